@@ -1,0 +1,15 @@
+import { homedir } from "node:os";
+import { posix, win32 } from "node:path";
+
+/** Where downloads and schemas are cached: `$XDG_CACHE_HOME/tfmux`, or the platform's equivalent. */
+export function cacheDir(
+  env: NodeJS.ProcessEnv = process.env,
+  platform: NodeJS.Platform = process.platform,
+  home: string = homedir(),
+): string {
+  const { join } = platform === "win32" ? win32 : posix;
+  if (env.XDG_CACHE_HOME) return join(env.XDG_CACHE_HOME, "tfmux");
+  if (platform === "darwin") return join(home, "Library", "Caches", "tfmux");
+  if (platform === "win32") return join(env.LOCALAPPDATA ?? join(home, "AppData", "Local"), "tfmux");
+  return join(home, ".cache", "tfmux");
+}

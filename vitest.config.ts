@@ -1,0 +1,27 @@
+import { defineConfig } from "vitest/config";
+
+const setupFiles = ["test/support/setup.ts"];
+
+/** A suite that runs real engines and providers, which its global set-up builds or fetches first. */
+const withEngines = (name: string, minutes: number) => ({
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    setupFiles,
+    globalSetup: ["test/support/global-setup.ts"],
+    testTimeout: minutes * 60_000,
+    hookTimeout: minutes * 60_000,
+  },
+});
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      { test: { name: "unit", include: ["src/**/*.test.ts"], setupFiles, testTimeout: 120_000 } },
+      withEngines("e2e", 5),
+      withEngines("cross", 10),
+      withEngines("aws", 20),
+    ],
+  },
+});
