@@ -1,0 +1,134 @@
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { cp, mkdir, realpath, rm, symlink } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { promisify } from "node:util";
+import * as esbuild from "esbuild";
+import writeFileAtomic from "write-file-atomic";
+import { licenceNotices } from "./notices.js";
+
+const root = dirname(import.meta.dirname);
+
+/** Programs, each one file with its libraries inside, and the module that each one starts. */
+const PROGRAMS = {
+  cli: "src/cli/main.ts",
+  pulumi: "src/pulumi/index.ts",
+  terraform: "src/terraform/index.ts",
+};
+
+/** What `import "tfmux"` and `import "tfmux/testing"` load. Their libraries stay in `node_modules`. */
+const LIBRARY = { index: "src/index.ts", testing: "src/testing/index.ts" };
+
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: "node",
+  target: "node20.20",
+  write: false,
+  logLevel: "silent",
+} satisfies esbuild.BuildOptions;
+
+const present = (entries: Record<string, string>): [string, string][] =>
+  Object.entries(entries).filter(([, file]) => existsSync(join(root, file)));
+
+/** Builds the package into `outDir`. `types` adds what only editors read: declarations and the manifest's schema. */
+export async function build(options: { outDir: string; types?: boolean }): Promise<void> {
+  const outDir = resolve(options.outDir);
+  if (existsSync(join(root, "scripts/generate-proto.ts"))) {
+    await (await import(join(root, "scripts/generate-proto.ts"))).generateProto();
+  }
+  await Promise.all([
+    buildPrograms(outDir),
+    buildLibrary(outDir),
+    options.types && buildDeclarations(outDir),
+    options.types && buildManifestSchema(outDir),
+  ]);
+  if (relative(root, outDir).startsWith("..")) await linkToCheckout(outDir);
+}
+
+async function buildPrograms(outDir: string): Promise<void> {
+  const [loader, programs] = await Promise.all([
+    esbuild.build({ ...common, entryPoints: ["src/bin/load.ts"], format: "cjs" }),
+    esbuild.build({
+      ...common,
+      entryPoints: present(PROGRAMS).map(([name]) => `src/bin/${name}.ts`),
+      outdir: outDir,
+      format: "cjs",
+      mainFields: ["module", "main"],
+      metafile: true,
+      legalComments: "none",
+      // esbuild runs a native binary, and openpgp's licence asks that users can replace it.
+      external: ["esbuild", "openpgp"],
+      supported: { "dynamic-import": false },
+      banner: { js: '"use strict"; const __fileUrl = require("node:url").pathToFileURL(__filename).href;' },
+      define: {
+        "import.meta.url": "__fileUrl",
+        "import.meta.dirname": "__dirname",
+        "import.meta.filename": "__filename",
+      },
+    }),
+  ]);
+  for (const { path, text } of programs.outputFiles) {
+    const stem = join(outDir, "runtime", basename(path, ".js"));
+    const digest = createHash("sha256").update(text).digest("hex").slice(0, 32);
+    await write(`${stem}.bundle.cjs`, `//${digest}\n${text}`);
+    await write(`${stem}.cjs`, loader.outputFiles.map((file) => file.text).join(""));
+  }
+  await write(
+    join(outDir, "runtime/LICENSES.txt"),
+    licenceNotices(root, Object.keys(programs.metafile.inputs)),
+  );
+  await write(join(outDir, "cli.js"), '#!/usr/bin/env node\nimport "./runtime/cli.cjs";\n', 0o755);
+}
+
+async function buildLibrary(outDir: string): Promise<void> {
+  const { outputFiles } = await esbuild.build({
+    ...common,
+    entryPoints: Object.fromEntries(present(LIBRARY)),
+    outdir: outDir,
+    format: "esm",
+    packages: "external",
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
+  });
+  for (const { path, text } of outputFiles) await write(path, text);
+}
+
+async function buildDeclarations(outDir: string): Promise<void> {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  const flags = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --skipLibCheck";
+  const language = "--module nodenext --target es2023 --types node --resolveJsonModule --rootDir src";
+  const args = [tsc, ...`${flags} ${language}`.split(" "), "--outDir", join(outDir, "types")];
+  await promisify(execFile)(process.execPath, [...args, ...present(LIBRARY).map(([, file]) => file)], {
+    cwd: root,
+  });
+  await cp(join(root, "src/wire/generated"), join(outDir, "types/wire/generated"), {
+    recursive: true,
+    filter: (path) => path.endsWith("generated") || path.endsWith(".d.ts"),
+  });
+}
+
+async function buildManifestSchema(outDir: string): Promise<void> {
+  const { manifestJsonSchema } = await import(join(root, "src/manifest/index.ts"));
+  await write(join(outDir, "tfmux.schema.json"), `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
+}
+
+/** Lets a build outside the checkout find its dependencies, as an installed package would. */
+async function linkToCheckout(outDir: string): Promise<void> {
+  await write(join(outDir, "package.json"), '{ "type": "module" }\n');
+  const link = join(outDir, "node_modules");
+  if (!existsSync(link)) await symlink(join(root, "node_modules"), link, "junction");
+}
+
+async function write(file: string, text: string, mode = 0o644): Promise<void> {
+  await mkdir(dirname(file), { recursive: true });
+  await writeFileAtomic(file, text, { mode, fsync: false });
+}
+
+if (process.argv[1] && (await realpath(process.argv[1])) === import.meta.filename) {
+  const outDir = join(root, "dist");
+  await rm(outDir, { recursive: true, force: true });
+  await build({ outDir, types: true });
+}

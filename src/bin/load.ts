@@ -1,0 +1,37 @@
+// Built as `NAME.cjs`, which runs the `NAME.bundle.cjs` beside it. It imports no index, to stay small.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, dirname, join } from "node:path";
+import { cacheDir } from "../base/dirs.js";
+import { compileCached } from "./code-cache.js";
+
+const filename = __filename.replace(/\.cjs$/, ".bundle.cjs");
+const source = readFileSync(filename, "utf8");
+// The build writes the bundle's digest as its first line.
+const digest = source.slice(2, source.indexOf("\n"));
+const { script, save } = compileCached(`(function (require, module, __filename, __dirname) {${source}\n})`, {
+  filename,
+  cacheFile: join(
+    cacheDir(),
+    "code",
+    [basename(__filename, ".cjs"), digest, process.version, process.arch].join("-"),
+  ),
+});
+// Saving late also captures the functions that were compiled on first call. Engines may kill us before "exit".
+process.once("exit", save);
+setTimeout(save, 3000).unref();
+
+// Cached code cannot use `import()`, so the build turns it into an awaited `require`, which passes URLs back here.
+const requireBeside = createRequire(filename);
+const requireOrImport = (id: string): unknown =>
+  /^(file|data):/.test(id)
+    ? // biome-ignore lint/suspicious/noThenProperty: a real promise does not survive esbuild's module interop
+      { then: (resolve: () => void, reject: () => void) => import(id).then(resolve, reject) }
+    : requireBeside(id);
+
+script.runInThisContext()(
+  Object.assign(requireOrImport, requireBeside),
+  { exports: {} },
+  filename,
+  dirname(filename),
+);

@@ -1,0 +1,17 @@
+import { inspect } from "node:util";
+import { redact, TfmuxError } from "../base/index.js";
+
+/** Runs a program. A number that it returns is the exit status; what it throws ends the process. */
+export function run(program: () => Promise<unknown>): void {
+  Promise.resolve()
+    .then(program)
+    .then(
+      (status) => {
+        if (typeof status === "number") process.exitCode = status;
+      },
+      (error: unknown) => {
+        const text = error instanceof TfmuxError ? error.message : inspect(error);
+        process.stderr.write(`error: ${redact(text)}\n`, () => process.exit(1));
+      },
+    );
+}
