@@ -1,0 +1,20 @@
+export type { CommandOptions, CommandResult, Env } from "./command.js";
+export type { Folder, JsonObject } from "./files.js";
+export type { PulumiDiagnostic, PulumiEvents, PulumiStep, StepState } from "./pulumi-events.js";
+export {
+  createPulumiProject,
+  type EngineOptions,
+  type PulumiProject,
+  type PulumiProjectOptions,
+  type PulumiResult,
+} from "./pulumi-project.js";
+export type { StackResource, StackState } from "./pulumi-state.js";
+export {
+  createTerraformProject,
+  type RequiredProvider,
+  type TerraformInstance,
+  type TerraformProject,
+  type TerraformProjectOptions,
+  type TerraformResult,
+  type TerraformState,
+} from "./terraform-project.js";
