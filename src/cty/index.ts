@@ -1,0 +1,54 @@
+export { convert, inferType } from "./convert.js";
+export { distinct, equals, hash, pairEqual } from "./equality.js";
+export { ValueError } from "./error.js";
+export { fromJson, toJson } from "./json.js";
+export { type Json, parseJson, stringifyJson } from "./json-text.js";
+export { MAX_DEPTH, MAX_VALUES } from "./limits.js";
+export { fromMsgpack, toMsgpack } from "./msgpack.js";
+export { BigNumber, compareNumbers, type Num, numberText, parseNumber, toNum } from "./number.js";
+export { formatPath, type Path, type Step, selectorOf } from "./path.js";
+export { PathSet } from "./path-set.js";
+export { fromPlain, toPlain } from "./plain.js";
+export { pathsRevealing, revealsAny, secretTexts } from "./secrecy.js";
+export {
+  boolType,
+  type CollectionType,
+  compareText,
+  describeType,
+  dynamicType,
+  hasDynamic,
+  listOf,
+  mapOf,
+  memberType,
+  numberType,
+  type ObjectType,
+  objectOf,
+  sameType,
+  setOf,
+  stringType,
+  type Type,
+  tupleOf,
+} from "./type.js";
+export { typeFromJson, typeToJson } from "./type-json.js";
+export {
+  attributeOf,
+  type Bound,
+  bare,
+  Dynamic,
+  describeValue,
+  isArray,
+  isMap,
+  isNull,
+  isNumber,
+  isUnknown,
+  isWhollyKnown,
+  type ObjectValue,
+  type Refinements,
+  Unknown,
+  unknown,
+  unknownsAsNull,
+  unwrap,
+  type Value,
+  valueAt,
+  withAttribute,
+} from "./value.js";

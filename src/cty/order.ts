@@ -1,0 +1,58 @@
+import { compareNumbers, numberText } from "./number.js";
+import { compareText, dynamicType, memberType, type Type } from "./type.js";
+import {
+  isArray,
+  isMap,
+  isNull,
+  isNumber,
+  isUnknown,
+  type ObjectValue,
+  unwrap,
+  type Value,
+} from "./value.js";
+
+/**
+ * A set's members in the order in which Terraform sends and stores them. Order has no meaning in a set, yet
+ * providers see it, and it becomes a list's order when a release changes the type.
+ */
+export function inSetOrder(type: Type, members: readonly Value[]): readonly Value[] {
+  if (members.length < 2) return members;
+  const keyed = members.map((member) => {
+    const [own, content] = unwrap(type, member);
+    const rank = isNull(content) ? 2 : isUnknown(content) ? 1 : 0;
+    const key = isNumber(content) || typeof content === "string" ? content : sortKey(own, content);
+    return { member, rank, key };
+  });
+  keyed.sort(({ rank: r, key: a }, { rank: s, key: b }) => {
+    if (r !== s) return r - s;
+    return isNumber(a) && isNumber(b) ? compareNumbers(a, b) : compareText(String(a), String(b));
+  });
+  return keyed.map(({ member }) => member);
+}
+
+/** A map's entries in key order. */
+export function inKeyOrder(map: ObjectValue): [string, Value][] {
+  return [...map].sort(([a], [b]) => compareText(a, b));
+}
+
+/** Terraform orders members that are not primitives by a text of this form. */
+function sortKey(slot: Type, value: Value): string {
+  const [type, content] = unwrap(slot, value);
+  const member = (selector: string | number, item: Value): string =>
+    `${sortKey(memberType(type, selector) ?? dynamicType, item)};`;
+  if (isArray(content)) {
+    const items = type.kind === "set" ? inSetOrder(type.element, content) : content;
+    const text = items.map((item, index) => member(index, item)).join("");
+    return type.kind === "tuple" ? `<${text}>` : `[${text}]`;
+  }
+  if (isMap(content)) {
+    if (type.kind === "object") {
+      return `<${[...type.attributes.keys()].map((name) => member(name, content.get(name) ?? null)).join("")}>`;
+    }
+    const entries = inKeyOrder(content).map(([key, item]) => `${JSON.stringify(key)}:${member(key, item)}`);
+    return `{${entries.join("")}}`;
+  }
+  if (isNumber(content)) return numberText(content);
+  if (typeof content === "string") return JSON.stringify(content);
+  return content === null ? "~" : content === true ? "T" : content === false ? "F" : "?";
+}

@@ -1,0 +1,1 @@
+export type { Member, Muxer, Release, Route, RoutedCall, Target, TypeOptions } from "./types.js";

@@ -1,0 +1,85 @@
+import type { ObjectValue } from "../cty/index.js";
+import type { Block, Kind, ProviderSchema } from "../schema/index.js";
+import type { CallName, Diagnostic, Request, Response, SubProvider } from "../shim/index.js";
+
+/** Which release of which provider. */
+export interface Release {
+  /** `host/namespace/type`. */
+  readonly address: string;
+  /** For people: the version, or a short content hash where none is known. */
+  readonly version: string;
+  /** Equal for the same release: the version of a registry's provider, the content hash of any other. */
+  readonly fingerprint: string;
+}
+
+/** One provider of a muxer. */
+export interface Member {
+  /** Its key in the manifest. */
+  readonly key: string;
+  readonly release: Release;
+  readonly schema: ProviderSchema;
+  readonly provider: SubProvider;
+  /** The token module, if the manifest sets one. */
+  readonly module?: string;
+  /** The Terraform-style name of the block that holds its configuration; `index` is the top level. */
+  readonly configKey: string;
+}
+
+/** What the manifest says of one served type. */
+export interface TypeOptions {
+  readonly token?: string;
+  readonly previousTokens?: readonly string[];
+  readonly movedFrom?: readonly string[];
+  readonly schemaVersions?: ReadonlyMap<number, number>;
+  readonly replace?: "deleteFirst" | "createFirst";
+  readonly upgradeReplace?: "error" | "allow";
+  readonly refreshBeforeUpdate?: boolean;
+}
+
+/** Where calls for one served name go. */
+export interface Route {
+  readonly kind: Kind;
+  /** The name that is served. */
+  readonly name: string;
+  readonly owner: Member;
+  /** The name that the owner knows. */
+  readonly upstream: string;
+  /** Why this owner has it, for people. */
+  readonly rule: string;
+  readonly options: TypeOptions;
+}
+
+/** The calls that concern one named thing. */
+export type RoutedCall = Exclude<CallName, "validateProvider" | "configure">;
+
+/** A route that can be called. Its owner is started, and configured if the muxer is, at the first call. */
+export interface Target extends Route {
+  /** Calls the owner under the upstream name. Warnings from configuring it come with the first answer. */
+  call<K extends RoutedCall>(name: K, request: Omit<Request<K>, "type">): Promise<Response<K>>;
+}
+
+/** Several providers as one. */
+export interface Muxer {
+  readonly members: ReadonlyMap<string, Member>;
+  /** Every served name of a kind, in name order. */
+  targets(kind: Kind): Iterable<Target>;
+  target(kind: Kind, name: string): Target | undefined;
+  /** A target for any type that a member offers, served or not: for state whose type is no longer served. */
+  direct(owner: Member, kind: Kind, upstream: string): Target | undefined;
+  /** Serves `name` a second time as `newName`, through the union map's `clone`. */
+  clone(kind: Kind, name: string, newName: string, options: TypeOptions): Target;
+
+  /** The merged configuration schema: one single block per `configKey`, and `tfmux_alias`. Nothing is required. */
+  readonly configBlock: Block;
+  /** Checks the program's layer against schemas, aliases and policies. Starts no provider. */
+  checkConfig(layer: ObjectValue): Diagnostic[];
+  /**
+   * Sets the program's layer: loose data shaped like `configBlock`, in which a key that is absent or null is not
+   * set. Starts no provider. Until this is called, providers are called unconfigured.
+   */
+  configure(layer: ObjectValue, terraformVersion?: string): void;
+
+  /** Asks every running provider to end its calls early. */
+  stop(): Promise<void>;
+  close(): Promise<void>;
+}

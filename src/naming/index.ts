@@ -1,0 +1,1 @@
+export type { Field, Mapping, ObjectShape, Shape } from "./shape.js";

@@ -1,0 +1,30 @@
+export { type DecodedConfig, decodeConfig } from "./config.js";
+export { absentBlock, emptyValue, impliedType, nestedType } from "./implied-type.js";
+export {
+  type Attribute,
+  type Block,
+  type Capabilities,
+  type Catalog,
+  type Documented,
+  emptyBlock,
+  type FunctionSignature,
+  type IdentitySchema,
+  isSingle,
+  KINDS,
+  type Kind,
+  type NestedBlock,
+  type Nesting,
+  nestedAt,
+  type Parameter,
+  type ProviderSchema,
+  type Schema,
+} from "./schema.js";
+export {
+  attributesAlong,
+  flaggedPaths,
+  hasFlag,
+  isSensitivePath,
+  mapFlagged,
+  mapObjects,
+  withoutWriteOnly,
+} from "./walk.js";

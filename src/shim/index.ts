@@ -1,0 +1,17 @@
+export {
+  ABSENT,
+  type ActionEvent,
+  type CallName,
+  type Calls,
+  type Diagnosed,
+  type Diagnostic,
+  hasErrors,
+  type Instance,
+  type Listed,
+  NO_PRIVATE,
+  type RawState,
+  type Request,
+  type Response,
+  type SubProvider,
+  type Typed,
+} from "./provider.js";
