@@ -13,6 +13,14 @@ export interface PluginFile {
 /** A plugin's folder, by path with forward slashes. */
 export type PluginFiles = Map<string, PluginFile>;
 
+/** A manifest made ready for a stand-alone plugin: its parameter, and the providers that travel with it. */
+export interface BuiltPackage {
+  readonly name: string;
+  readonly version: string;
+  readonly parameter: Uint8Array;
+  readonly files: PluginFiles;
+}
+
 /** What a plugin's folder is to hold. */
 export interface PluginOptions {
   readonly engine: "pulumi" | "terraform";

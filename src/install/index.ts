@@ -1,4 +1,8 @@
 export { formatAddress, parseSourceAddress, type SourceAddress } from "./address.js";
 export { parseConstraints } from "./constraints.js";
-export { ensureInstalled, LOCK_FILE, resolvePins } from "./resolve.js";
+export { LOCK_FILE, readLock, writeLock } from "./lock.js";
+export { platformName } from "./platform.js";
+export { resolvePins } from "./resolve.js";
+export { ensureInstalled } from "./session.js";
+export { readTerraformLock } from "./terraform-lock.js";
 export type { InstallOptions, Pin, Requirement, ResolveOptions } from "./types.js";

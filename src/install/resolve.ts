@@ -1,16 +1,138 @@
-import { TfmuxError } from "../base/index.js";
-import type { InstallOptions, Pin, Requirement, ResolveOptions } from "./types.js";
+import { isDeepStrictEqual } from "node:util";
+import { didYouMean, TfmuxError } from "../base/index.js";
+import { formatAddress, parseSourceAddress } from "./address.js";
+import { allows, newestFirst, parseConstraints } from "./constraints.js";
+import { mergeHashes } from "./hashes.js";
+import { type Lock, readLock, writeLock } from "./lock.js";
+import { platformName } from "./platform.js";
+import { binaryOf, type Session, withSession } from "./session.js";
+import type { Pin, Requirement, ResolveOptions } from "./types.js";
 
-export const LOCK_FILE = "tfmux.lock.json";
-
-export async function resolvePins(
-  _requirements: ReadonlyMap<string, Requirement>,
-  _options: ResolveOptions = {},
-): Promise<Map<string, Pin>> {
-  if (_requirements.size === 0) return new Map();
-  throw new TfmuxError("install", "source providers are not installable yet");
+interface Wanted {
+  readonly name: string;
+  readonly address: string;
+  readonly constraint: string | undefined;
+  /** What the lock says, if it speaks of this address. */
+  readonly locked: Pin | undefined;
+  readonly upgrade: boolean;
 }
 
-export async function ensureInstalled(_pin: Pin, _options: InstallOptions = {}): Promise<string> {
-  throw new TfmuxError("install", "source providers are not installable yet");
+/**
+ * Pins and installs each requirement, then updates the lock; if any of them fails, the lock stays as it was.
+ * A locked version moves only on `upgrade`, and a locked release's hashes change only by `platforms`.
+ */
+export async function resolvePins(
+  requirements: ReadonlyMap<string, Requirement>,
+  options: ResolveOptions = {},
+): Promise<Map<string, Pin>> {
+  checkOptions(requirements, options);
+  const { lockFile, upgrade = false, prune = false } = options;
+  const pins = new Map<string, Pin>();
+  if (requirements.size === 0 && !prune) return pins;
+
+  const lock: Lock = lockFile ? readLock(lockFile) : new Map();
+  const unclaimed = [...lock].filter(([name]) => !requirements.has(name));
+  const next = new Map(prune ? [] : unclaimed);
+  await withSession(options, async (session) => {
+    for (const [name, { source, version: constraint }] of requirements) {
+      const address = formatAddress(parseSourceAddress(source));
+      const own = lock.get(name);
+      const locked =
+        own?.address === address
+          ? own
+          : inherited(
+              unclaimed.map(([, pin]) => pin),
+              address,
+              constraint,
+            );
+      const wanted = {
+        name,
+        address,
+        constraint,
+        locked,
+        upgrade: typeof upgrade === "boolean" ? upgrade : upgrade.includes(name),
+      };
+      const pin = await settle(wanted, options, session);
+      pins.set(name, pin);
+      if (pin.hashes.length > 0) next.set(name, pin);
+    }
+  });
+
+  const changed = [...new Set([...lock.keys(), ...next.keys()])].filter(
+    (name) => !isDeepStrictEqual(lock.get(name), next.get(name)),
+  );
+  if (changed.length > 0 && options.frozen) throw outOfDate(changed);
+  if (changed.length > 0 && lockFile && !options.dryRun) await writeLock(lockFile, next);
+  return pins;
+}
+
+async function settle(wanted: Wanted, options: ResolveOptions, session: Session): Promise<Pin> {
+  const { name, address, constraint, locked, upgrade } = wanted;
+  const constraints = parseConstraints(constraint);
+  if (session.context.config.devOverrides.has(address)) {
+    // A provider under development may have no release at all.
+    const pin = locked ?? { address, version: "0.0.0", hashes: [] };
+    await binaryOf(pin, session);
+    return pin;
+  }
+  if (locked && !upgrade && !allows(constraints, locked.version)) {
+    throw new TfmuxError(
+      "install",
+      `Provider "${name}" is locked at ${address} ${locked.version}, which does not meet "${constraint ?? "any stable version"}". Run \`tfmux install --upgrade ${name}\` to move it.`,
+    );
+  }
+  if (!locked && options.frozen) throw outOfDate([name]);
+
+  const version =
+    locked && !upgrade ? locked.version : await (await session.fetcher()).newest(address, constraint);
+  let hashes = locked?.version === version ? locked.hashes : [];
+  const platforms = new Set([...(hashes.length === 0 ? [platformName()] : []), ...(options.platforms ?? [])]);
+  for (const platform of platforms) {
+    hashes = mergeHashes(
+      hashes,
+      (await (await session.fetcher()).install({ address, version, platform })).lockable,
+    );
+  }
+  const pin = { address, version, hashes };
+  await binaryOf(pin, session);
+  return pin;
+}
+
+/** Renaming a provider in the manifest must not move it, so a new name takes over a pin that has lost its own. */
+function inherited(
+  unclaimed: readonly Pin[],
+  address: string,
+  constraint: string | undefined,
+): Pin | undefined {
+  const fitting = unclaimed.filter(
+    (pin) => pin.address === address && allows(parseConstraints(constraint), pin.version),
+  );
+  const [newest] = newestFirst(fitting.map((pin) => pin.version));
+  return fitting.find((pin) => pin.version === newest);
+}
+
+function checkOptions(
+  requirements: ReadonlyMap<string, Requirement>,
+  { upgrade, platforms = [] }: ResolveOptions,
+): void {
+  for (const name of Array.isArray(upgrade) ? upgrade : []) {
+    if (!requirements.has(name)) {
+      throw new TfmuxError(
+        "usage",
+        `No provider with a source is named "${name}".${didYouMean(name, requirements.keys())}`,
+      );
+    }
+  }
+  for (const platform of platforms) {
+    if (!/^[a-z\d]+_[a-z\d]+$/.test(platform)) {
+      throw new TfmuxError("usage", `"${platform}" is not a platform. Write OS_ARCH, such as darwin_arm64.`);
+    }
+  }
+}
+
+function outOfDate(names: readonly string[]): TfmuxError {
+  return new TfmuxError(
+    "install",
+    `The lock is frozen, but is out of date for ${names.map((name) => `"${name}"`).join(", ")}. Run \`tfmux install\` and commit the lock.`,
+  );
 }

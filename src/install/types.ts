@@ -33,6 +33,10 @@ export interface ResolveOptions extends InstallOptions {
   readonly upgrade?: boolean | readonly string[] | undefined;
   /** Fail if the lock would have to change. */
   readonly frozen?: boolean | undefined;
+  /** Also fetch the packages of these `OS_ARCH` platforms, and add their hashes to the lock. */
+  readonly platforms?: readonly string[] | undefined;
+  /** Drop the pins of providers that are no longer required. */
+  readonly prune?: boolean | undefined;
   /** Choose as usual but leave the lock as it is, for commands that promise to change nothing. */
   readonly dryRun?: boolean | undefined;
 }

@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import { cacheDir } from "../base/index.js";
+import { type CliConfig, loadCliConfig } from "./cli-config.js";
+import type { InstallOptions } from "./types.js";
+
+/** Options with their defaults filled in, and the user's configuration. */
+export interface Context {
+  readonly env: NodeJS.ProcessEnv;
+  readonly config: CliConfig;
+  /** Holds unpacked providers. */
+  readonly cache: string;
+  readonly offline: boolean;
+  readonly signal: AbortSignal | undefined;
+  /** Says each thing once. */
+  readonly warn: (message: string) => void;
+}
+
+/** Reads the CLI configuration, and nothing else. */
+export function createContext(options: InstallOptions): Context {
+  const {
+    env = process.env,
+    offline = false,
+    signal,
+    warn = (message) => console.error(`warning: ${message}`),
+  } = options;
+  const said = new Set<string>();
+  return {
+    env,
+    offline,
+    signal,
+    config: loadCliConfig(env),
+    cache: join(cacheDir(env), "providers"),
+    warn(message) {
+      if (!said.has(message)) warn(message);
+      said.add(message);
+    },
+  };
+}

@@ -1,0 +1,208 @@
+import { createWriteStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Dispatcher, request } from "undici";
+import type * as z from "zod";
+import { lazy, log, messageOf, TfmuxError, VERSION } from "../base/index.js";
+import { createProgress } from "../base/progress.js";
+import type { Context } from "./context.js";
+import { tokenFor, tokenVariable } from "./credentials.js";
+import { createDispatcher } from "./dispatcher.js";
+
+const MAX_DOCUMENT_BYTES = 32 << 20;
+const MAX_ARCHIVE_BYTES = 4 * 2 ** 30;
+const MAX_REDIRECTS = 10;
+const DEFAULT_RETRIES = 3;
+const FIRST_DELAY_MS = 250;
+const MAX_DELAY_MS = 30_000;
+const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
+
+/** GET requests with retries. As in OpenTofu, only protocol documents are asked for with a token. */
+export interface Http {
+  /** A JSON document and the URL that it finally came from, or undefined if there is none. */
+  json<T>(url: URL, shape: z.ZodType<T>): Promise<{ body: T; url: URL } | undefined>;
+  bytes(url: URL): Promise<Buffer>;
+  download(url: URL, file: string, options: { label: string; retries: number | undefined }): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Response extends Dispatcher.ResponseData {
+  readonly url: URL;
+}
+
+/** A URL for messages, without the password or the signed query that it may carry. */
+export function displayUrl(url: URL): string {
+  return url.origin + url.pathname;
+}
+
+/** Resolves a link that a server sent. */
+export function linkFrom(base: URL, link: string): URL {
+  const url = URL.parse(link, base.href);
+  if (url?.protocol === "https:" || url?.protocol === "http:") return url;
+  throw new TfmuxError(
+    "install",
+    `${displayUrl(base)} links to something that is not an http: or https: URL.`,
+  );
+}
+
+/** Opens no connection until it is used. */
+export function createHttp(context: Context): Http {
+  const { env, config, signal } = context;
+  let opened: Dispatcher | undefined;
+  const dispatcher = lazy(() => {
+    opened = createDispatcher(env);
+    return opened;
+  });
+  const count = (name: string): number | undefined =>
+    /^\d+$/.test(env[name] ?? "") ? Number(env[name]) : undefined;
+  const documentRetries = count("TF_REGISTRY_DISCOVERY_RETRY") ?? config.retries ?? DEFAULT_RETRIES;
+  const timeout = 1000 * (count("TF_REGISTRY_CLIENT_TIMEOUT") ?? config.timeoutSeconds ?? 30);
+  const tokens = new Map<string, Promise<string | undefined>>();
+
+  function token(url: URL): Promise<string | undefined> | undefined {
+    if (url.protocol === "https:" && !tokens.has(url.origin))
+      tokens.set(url.origin, tokenFor(url.host, context));
+    return tokens.get(url.origin);
+  }
+
+  async function follow(start: URL, bearer: string | undefined): Promise<Response> {
+    const basic =
+      start.username &&
+      Buffer.from(decodeURIComponent(`${start.username}:${start.password}`)).toString("base64");
+    const authorization = bearer ? `Bearer ${bearer}` : basic && `Basic ${basic}`;
+    let url = start;
+    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+      const response = await request(url.origin + url.pathname + url.search, {
+        dispatcher: dispatcher(),
+        headers: {
+          "user-agent": `tfmux/${VERSION}`,
+          ...(authorization && url.origin === start.origin && { authorization }),
+        },
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+        signal,
+      });
+      log.debug({ url: displayUrl(url), status: response.statusCode }, "GET");
+      const { location } = response.headers;
+      if (![301, 302, 303, 307, 308].includes(response.statusCode) || typeof location !== "string")
+        return { ...response, url };
+      await response.body.dump();
+      const next = linkFrom(url, location);
+      if (url.protocol === "https:" && next.protocol !== "https:") {
+        throw new TfmuxError(
+          "install",
+          `${displayUrl(url)} redirects to an unencrypted URL, which is refused.`,
+        );
+      }
+      url = next;
+    }
+    throw new TfmuxError("install", `${displayUrl(start)} redirects more than ${MAX_REDIRECTS} times.`);
+  }
+
+  /** `read` is retried too, so a connection that breaks in mid-body starts again. */
+  async function get<T>(
+    url: URL,
+    { retries, authorize }: { retries: number; authorize?: boolean },
+    read: (response: Response) => Promise<T>,
+  ): Promise<T> {
+    const bearer = authorize ? await token(url) : undefined;
+    for (let attempt = 0; ; attempt++) {
+      let delay = FIRST_DELAY_MS * 2 ** attempt * (1 + Math.random() / 2);
+      try {
+        const response = await follow(url, bearer);
+        if (response.statusCode === 200) return await read(response);
+        await response.body.dump();
+        delay = Math.max(delay, 1000 * Number(response.headers["retry-after"]) || 0);
+        throw statusError(
+          response,
+          authorize ? { sent: Boolean(bearer) && response.url.origin === url.origin } : undefined,
+        );
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (error instanceof TfmuxError) throw error;
+        const untrusted = UNTRUSTED.test(String((error as NodeJS.ErrnoException).code));
+        if (untrusted || attempt >= retries) {
+          const advice = untrusted
+            ? "If the server uses a private certificate authority, name its file in SSL_CERT_FILE."
+            : `Tried ${attempt + 1} times. Check the network and HTTPS_PROXY, or configure a mirror.`;
+          const reason = messageOf(error) || (error as NodeJS.ErrnoException).code;
+          throw new TfmuxError("install", `Cannot get ${displayUrl(url)}: ${reason}. ${advice}`, {
+            cause: error,
+          });
+        }
+        log.debug({ url: displayUrl(url), error: messageOf(error) }, "retrying");
+      }
+      await sleep(Math.min(delay, MAX_DELAY_MS), undefined, { signal });
+    }
+  }
+
+  const whole = (response: Response): Promise<Buffer> => buffer(limited(response, MAX_DOCUMENT_BYTES));
+
+  return {
+    async json(url, shape) {
+      try {
+        return await get(url, { retries: documentRetries, authorize: true }, async (response) => ({
+          body: parseDocument(await whole(response), shape, response.url),
+          url: response.url,
+        }));
+      } catch (error) {
+        if (error instanceof TfmuxError && error.code === "not-found") return undefined;
+        throw error;
+      }
+    },
+    bytes: (url) => get(url, { retries: documentRetries }, whole),
+    download: (url, file, { label, retries = count("TF_PROVIDER_DOWNLOAD_RETRY") ?? DEFAULT_RETRIES }) =>
+      get(url, { retries }, async (response) => {
+        const progress = createProgress(label);
+        const total = Number(response.headers["content-length"]) || undefined;
+        const chunks = limited(response, MAX_ARCHIVE_BYTES, (done) => progress.update(done, total));
+        await pipeline(chunks, createWriteStream(file)).finally(progress.finish);
+      }),
+    close: async () => opened?.destroy(),
+  };
+}
+
+/** A plain Error is one that is worth a retry. */
+function statusError({ statusCode, url }: Response, token: { sent: boolean } | undefined): Error {
+  if (statusCode === 408 || statusCode === 429 || statusCode >= 500) return new Error(`status ${statusCode}`);
+  const problem = `${displayUrl(url)} answered with status ${statusCode}.`;
+  if (token && (statusCode === 401 || statusCode === 403)) {
+    const advice = token.sent
+      ? `The token for ${url.host} was refused; renew it.`
+      : `Set ${tokenVariable(url.host)}, or add a credentials "${url.host}" block to the CLI configuration.`;
+    return new TfmuxError("install", `${problem} ${advice}`);
+  }
+  return new TfmuxError(statusCode === 404 ? "not-found" : "install", problem);
+}
+
+async function* limited(
+  response: Response,
+  limit: number,
+  report?: (done: number) => void,
+): AsyncGenerator<Buffer> {
+  let done = 0;
+  for await (const chunk of response.body) {
+    done += chunk.length;
+    if (done > limit)
+      throw new TfmuxError("limit", `${displayUrl(response.url)} is larger than ${limit / 2 ** 20} MiB.`);
+    report?.(done);
+    yield chunk;
+  }
+}
+
+function parseDocument<T>(bytes: Buffer, shape: z.ZodType<T>, url: URL): T {
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    throw new TfmuxError(
+      "install",
+      `${displayUrl(url)} did not answer with JSON. Check the URL, and any proxy in between.`,
+    );
+  }
+  const { data, error } = shape.safeParse(json);
+  if (!error) return data;
+  const problems = error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".")}: ${message}`);
+  throw new TfmuxError("install", `${displayUrl(url)} does not follow the protocol: ${problems.join("; ")}.`);
+}

@@ -1,0 +1,79 @@
+import { basename, join } from "node:path";
+import { TfmuxError } from "../base/index.js";
+import { formatAddress, parseSourceAddress } from "./address.js";
+import { findInstalled } from "./cache.js";
+import { isVersion } from "./constraints.js";
+import { type Context, createContext } from "./context.js";
+import type { Fetcher } from "./fetcher.js";
+import { executableIn } from "./files.js";
+import { platformName } from "./platform.js";
+import type { InstallOptions, Pin } from "./types.js";
+
+/** A run of installs that share a configuration and connections. */
+export interface Session {
+  readonly context: Context;
+  fetcher(): Promise<Fetcher>;
+}
+
+/** Runs `work`, then closes any connections that it opened. */
+export async function withSession<T>(
+  options: InstallOptions,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const context = createContext(options);
+  let fetcher: Promise<Fetcher> | undefined;
+  try {
+    return await work({
+      context,
+      fetcher() {
+        fetcher ??= import("./fetcher.js").then(({ createFetcher }) => createFetcher(context));
+        return fetcher;
+      },
+    });
+  } catch (error) {
+    if (options.signal?.aborted)
+      throw new TfmuxError("cancelled", "The installation was cancelled.", { cause: error });
+    throw error;
+  } finally {
+    await (await fetcher)?.close();
+  }
+}
+
+/** The path of a pinned provider's binary, fetched first if need be. When it is cached this costs a few stats. */
+export function ensureInstalled(pin: Pin, options: InstallOptions = {}): Promise<string> {
+  return withSession(options, (session) => binaryOf(pin, session));
+}
+
+/** `ensureInstalled`, within a session. */
+export async function binaryOf(pin: Pin, { context, fetcher }: Session): Promise<string> {
+  const address = formatAddress(parseSourceAddress(pin.address));
+  const override = devOverride(address, context);
+  if (override) return override;
+  if (!isVersion(pin.version))
+    throw new TfmuxError("install", `${JSON.stringify(pin.version)} is not a version of ${address}.`);
+  if (pin.hashes.length === 0) {
+    throw new TfmuxError(
+      "install",
+      `${address} came from dev_overrides when this package was added, so no release of it is pinned. Restore the override, or add the package again.`,
+    );
+  }
+  const build = { address, version: pin.version, platform: platformName() };
+  const installed =
+    (await findInstalled(context.cache, build, pin.hashes)) ??
+    (await (await fetcher()).install(build, pin.hashes));
+  return installed.binary;
+}
+
+function devOverride(address: string, { config, warn }: Context): string | undefined {
+  const dir = config.devOverrides.get(address);
+  if (dir === undefined) return undefined;
+  const stem = `terraform-provider-${basename(address)}`;
+  const name = executableIn(dir, stem);
+  if (!name)
+    throw new TfmuxError(
+      "install",
+      `dev_overrides points ${address} at ${dir}, which holds no ${stem}. Build it there, or remove the override.`,
+    );
+  warn(`dev_overrides is in effect: ${address} runs from ${dir}, whatever version is locked.`);
+  return join(dir, name);
+}

@@ -1,0 +1,28 @@
+import { addressOf } from "./cli-config.js";
+import { isVersion } from "./constraints.js";
+import { readText } from "./files.js";
+import { isHash, mergeHashes } from "./hashes.js";
+import { childOf, childrenOf, invalid, parseHcl, stringOf, stringsOf } from "./hcl.js";
+import type { Pin } from "./types.js";
+
+/** A provider of a `.terraform.lock.hcl`: the release that was chosen, and the constraint that it was chosen under. */
+export interface TerraformPin {
+  readonly pin: Pin;
+  readonly constraints: string | undefined;
+}
+
+/** Reads the dependency lock of OpenTofu or Terraform. */
+export function readTerraformLock(file: string): TerraformPin[] {
+  return parseHcl(readText(file), file)
+    .entries.filter(({ key }) => key === "provider")
+    .flatMap(childrenOf)
+    .map((block) => {
+      const [version, constraints] = ["version", "constraints"].map((key) => {
+        const entry = childOf(block, key);
+        return entry && stringOf(entry);
+      });
+      if (!version || !isVersion(version)) throw invalid(block, "needs an exact version");
+      const hashes = mergeHashes(stringsOf(childOf(block, "hashes")).filter(isHash));
+      return { pin: { address: addressOf(block), version, hashes }, constraints };
+    });
+}
