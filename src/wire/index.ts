@@ -1,0 +1,1 @@
+export { type Codec, type Init, type Method, NO_BYTES } from "./codec.js";
