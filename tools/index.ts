@@ -170,3 +170,13 @@ export function moto(): Promise<string> {
     advice: "Install Python 3 with its venv module.",
   });
 }
+
+/** A provider of `test/providers`, whose version is `1.0.0` or `2.0.0` by its release. */
+export function testProvider(name: "sdk" | "fw" | "raw", release: 1 | 2 = 1): Promise<string> {
+  const file = `terraform-provider-${name}_v${release}.0.0`;
+  return obtain({
+    key: `${file}-${digestOf("test/providers")}`,
+    sources: [fromGo("test/providers", `./${name}`, file, `main.release=${release}`)],
+    advice: INSTALL_GO,
+  });
+}

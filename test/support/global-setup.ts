@@ -7,4 +7,6 @@ export default async function setup(): Promise<void> {
   await tools.pulumi();
   await tools.peer();
   await tools.yamlHost();
+  await tools.testProvider("sdk");
+  await tools.testProvider("fw");
 }
