@@ -1,0 +1,108 @@
+import { didYouMean } from "../../base/index.js";
+import {
+  dynamicType,
+  isArray,
+  isMap,
+  type ObjectValue,
+  type Path,
+  PathSet,
+  type Step,
+  secretTexts,
+  toNum,
+  Unknown,
+  unknown,
+  type Value,
+} from "../../cty/index.js";
+import type { ObjectShape, Shape } from "../../naming/index.js";
+import { Blob, isList, isObject, type Properties, type Property, Secret } from "./property.js";
+import { memberShape } from "./property-path.js";
+
+/** A property that has no counterpart under Terraform's names, and was left out. */
+export interface Stray {
+  /** The Terraform path of the value that holds it. */
+  readonly path: Path;
+  readonly reason: string;
+}
+
+export interface Translated<V extends Value = Value> {
+  /** Loose data under Terraform names, ready for `decodeConfig` or `convert`. */
+  readonly value: V;
+  readonly secrets: PathSet;
+  /** The text of what was secret. */
+  readonly texts: ReadonlySet<string>;
+  readonly strays: readonly Stray[];
+}
+
+const WHOLE = PathSet.of([[]]);
+const UNTYPED: Shape = { kind: "dynamic", type: dynamicType };
+
+/** The classic bridge lists defaulted keys under this one, at any depth. tfmux lists a generated name there. */
+export const DEFAULTS = "__defaults";
+
+/** Undoes Pulumi's renaming and flattening. It checks no types: what does not fit is passed on as it is. */
+export function fromProperty(root: Shape, rootProperty: Property): Translated {
+  const path: Step[] = [];
+  const secrets: Path[] = [];
+  const texts = new Set<string>();
+  const strays: Stray[] = [];
+  // How much of the path a secret marks: all of it, except within a set.
+  let addressable = Number.POSITIVE_INFINITY;
+
+  function member(shape: Shape, step: Step, item: Property): Value {
+    const outer = addressable;
+    if (shape.type.kind === "set") addressable = Math.min(outer, path.length);
+    path.push(step);
+    const value = translate(memberShape(shape, step) ?? UNTYPED, item);
+    path.pop();
+    addressable = outer;
+    return value;
+  }
+
+  function object(shape: ObjectShape, properties: Properties): Value {
+    const result = new Map<string, Value>();
+    for (const [key, item] of properties) {
+      const field = shape.properties.get(key);
+      if (field) {
+        const value = member(shape, field.name, item);
+        // Terraform has no block that is unknown by itself: their whole collection is.
+        const blurred = field.block && isArray(value) && value.some((block) => block instanceof Unknown);
+        result.set(field.name, blurred ? unknown : value);
+      } else if (!key.startsWith("__") && item !== null) {
+        const hint = didYouMean(shape.fields.get(key)?.property ?? key, shape.properties.keys());
+        strays.push({ path: [...path], reason: `there is no property ${JSON.stringify(key)}.${hint}` });
+      }
+    }
+    return result;
+  }
+
+  function translate(shape: Shape, property: Property): Value {
+    if (property instanceof Secret) {
+      secrets.push(path.slice(0, addressable));
+      const value = translate(shape, property.value);
+      secretTexts(shape.type, value, WHOLE, texts);
+      return value;
+    }
+    if (property === null || property instanceof Unknown) return property;
+    if (property instanceof Blob) return unknown;
+    if (shape.kind === "flattened") return [member(shape, 0, property)];
+    if (isList(property)) {
+      if (shape.kind !== "wrapped") return property.map((item, index) => member(shape, index, item));
+      if (property.length > 1) strays.push({ path: [...path], reason: "at most one item is allowed" });
+      return translate(shape.element, property[0] ?? null);
+    }
+    if (!isObject(property)) return typeof property === "number" ? toNum(property) : property;
+    if (shape.kind === "wrapped") return translate(shape.element, property);
+    if (shape.kind === "object") return object(shape, property);
+    const entries = [...property].filter(([key, item]) => key !== DEFAULTS || !isList(item));
+    return new Map(entries.map(([key, item]) => [key, member(shape, { key }, item)]));
+  }
+
+  const value = translate(root, rootProperty);
+  return { value, secrets: secrets.length === 0 ? PathSet.none : PathSet.of(secrets), texts, strays };
+}
+
+/** `fromProperty` for a whole resource or configuration. */
+export function fromProperties(shape: ObjectShape, properties: Properties): Translated<ObjectValue> {
+  const translated = fromProperty(shape, properties);
+  return { ...translated, value: isMap(translated.value) ? translated.value : new Map() };
+}

@@ -1,0 +1,23 @@
+export { DEFAULTS, fromProperties, fromProperty, type Translated } from "./from-properties.js";
+export {
+  Blob,
+  holdsSecret,
+  isList,
+  isObject,
+  type Properties,
+  type Property,
+  reveal,
+  revealAll,
+  Secret,
+} from "./property.js";
+export {
+  formatPropertyPath,
+  memberShape,
+  type PropertySteps,
+  parsePropertyPath,
+  propertyPath,
+  propertySteps,
+  terraformPath,
+} from "./property-path.js";
+export { decodeStruct, encodeStruct, openEnvelope, SECRET, SIGNATURE } from "./struct.js";
+export { type Loss, toProperties, toProperty } from "./to-properties.js";
