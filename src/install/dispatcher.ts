@@ -1,10 +1,18 @@
 import { rootCertificates } from "node:tls";
-import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { TfmuxError } from "../base/index.js";
 import { readText } from "./files.js";
 
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** Pools of connections, which stay empty until they are used. */
+export interface Dispatchers {
+  to(url: URL): Dispatcher;
+  close(): Promise<void>;
+}
+
 /** Connects as OpenTofu would in this environment: through the same proxies, trusting the same extra roots. */
-export function createDispatcher(env: NodeJS.ProcessEnv): Dispatcher {
+export function createDispatchers(env: NodeJS.ProcessEnv): Dispatchers {
   const setting = (name: string): string => env[name] || env[name.toLowerCase()] || "";
   const proxy = (name: string): string => {
     const value = setting(name);
@@ -13,14 +21,27 @@ export function createDispatcher(env: NodeJS.ProcessEnv): Dispatcher {
       throw new TfmuxError("config", `${name} is not a URL. Write http://HOST:PORT.`);
     return url;
   };
-  const roots = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) => file || []);
-  const tls = env.SSL_CERT_FILE ? { ca: [...rootCertificates, ...roots.map(readText)] } : {};
-  const noProxy = setting("NO_PROXY");
-  return new EnvHttpProxyAgent({
-    httpProxy: proxy("HTTP_PROXY"),
-    httpsProxy: proxy("HTTPS_PROXY"),
-    noProxy: noProxy === "*" ? noProxy : `${noProxy},localhost,127.0.0.1,[::1]`,
-    connect: tls,
-    proxyTls: tls,
-  });
+  let pools: { direct: Dispatcher; proxied: Dispatcher } | undefined;
+  const open = (): NonNullable<typeof pools> => {
+    const roots = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) => file || []);
+    const tls = env.SSL_CERT_FILE ? { ca: [...rootCertificates, ...roots.map(readText)] } : {};
+    const proxies = {
+      httpProxy: proxy("HTTP_PROXY"),
+      httpsProxy: proxy("HTTPS_PROXY"),
+      noProxy: setting("NO_PROXY"),
+    };
+    return {
+      direct: new Agent({ connect: tls }),
+      proxied: new EnvHttpProxyAgent({ ...proxies, connect: tls, proxyTls: tls }),
+    };
+  };
+  return {
+    to(url) {
+      pools ??= open();
+      return LOOPBACK.test(url.hostname) ? pools.direct : pools.proxied;
+    },
+    async close() {
+      await Promise.all([pools?.direct.destroy(), pools?.proxied.destroy()]);
+    },
+  };
 }

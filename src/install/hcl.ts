@@ -21,7 +21,9 @@ const BLANK = /\s+|(?:#|\/\/)[^\n]*|\/\*.*?\*\//sy;
 const WORD = /[\p{L}_][\p{L}\p{N}_.-]*/uy;
 const NUMBER = /0x[\da-f]+|-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy;
 const HEREDOC = /<<-?(\w+)\r?\n/y;
-const PLAIN = /[^"\\\n$]+|\$\{[^}\n]*\}|\$/y;
+const JSON_TEXT = /[^"\\\n]+/y;
+/** A template's `${ }` stays as it is written, and may hold quotes. */
+const HCL_TEXT = /[^"\\\n$]+|\$\{[^}\n]{0,999}\}|\$/y;
 const ESCAPE =
   /\\(?:([abfnrtv"\\/])|u([\da-fA-F]{4})|U(00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|x([\da-fA-F]{2}))/y;
 const CONTROLS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
@@ -67,7 +69,7 @@ export function parseHcl(text: string, file: string): HclObject {
   function quoted(): string {
     let result = "";
     while (text[offset] !== '"') {
-      const plain = take(PLAIN);
+      const plain = take(isJson ? JSON_TEXT : HCL_TEXT);
       if (plain) result += plain[0];
       else if (text[offset] === "\\") result += escaped();
       else fail("this string has no closing quote");
@@ -128,7 +130,8 @@ export function parseHcl(text: string, file: string): HclObject {
     return { entries };
   }
 
-  if (!accept("{")) return object(0, undefined);
+  const isJson = accept("{");
+  if (!isJson) return object(0, undefined);
   const json = object(0, "}");
   return peek() === undefined ? json : fail("expected the end of the file");
 }

@@ -4,11 +4,11 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dispatcher, request } from "undici";
 import type * as z from "zod";
-import { lazy, log, messageOf, TfmuxError, VERSION } from "../base/index.js";
+import { log, messageOf, TfmuxError, VERSION } from "../base/index.js";
 import { createProgress } from "../base/progress.js";
 import type { Context } from "./context.js";
 import { tokenFor, tokenVariable } from "./credentials.js";
-import { createDispatcher } from "./dispatcher.js";
+import { createDispatchers } from "./dispatcher.js";
 
 const MAX_DOCUMENT_BYTES = 32 << 20;
 const MAX_ARCHIVE_BYTES = 4 * 2 ** 30;
@@ -49,11 +49,7 @@ export function linkFrom(base: URL, link: string): URL {
 /** Opens no connection until it is used. */
 export function createHttp(context: Context): Http {
   const { env, config, signal } = context;
-  let opened: Dispatcher | undefined;
-  const dispatcher = lazy(() => {
-    opened = createDispatcher(env);
-    return opened;
-  });
+  const dispatchers = createDispatchers(env);
   const count = (name: string): number | undefined =>
     /^\d+$/.test(env[name] ?? "") ? Number(env[name]) : undefined;
   const documentRetries = count("TF_REGISTRY_DISCOVERY_RETRY") ?? config.retries ?? DEFAULT_RETRIES;
@@ -74,7 +70,7 @@ export function createHttp(context: Context): Http {
     let url = start;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const response = await request(url.origin + url.pathname + url.search, {
-        dispatcher: dispatcher(),
+        dispatcher: dispatchers.to(url),
         headers: {
           "user-agent": `tfmux/${VERSION}`,
           ...(authorization && url.origin === start.origin && { authorization }),
@@ -159,7 +155,7 @@ export function createHttp(context: Context): Http {
         const chunks = limited(response, MAX_ARCHIVE_BYTES, (done) => progress.update(done, total));
         await pipeline(chunks, createWriteStream(file)).finally(progress.finish);
       }),
-    close: async () => opened?.destroy(),
+    close: dispatchers.close,
   };
 }
 

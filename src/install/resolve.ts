@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import { didYouMean, TfmuxError } from "../base/index.js";
 import { formatAddress, parseSourceAddress } from "./address.js";
 import { allows, newestFirst, parseConstraints } from "./constraints.js";
-import { mergeHashes } from "./hashes.js";
+import { mergeHashes, overlap } from "./hashes.js";
 import { type Lock, readLock, writeLock } from "./lock.js";
 import { platformName } from "./platform.js";
 import { binaryOf, type Session, withSession } from "./session.js";
+import { describeBuild } from "./source.js";
 import type { Pin, Requirement, ResolveOptions } from "./types.js";
 
 interface Wanted {
@@ -88,10 +89,12 @@ async function settle(wanted: Wanted, options: ResolveOptions, session: Session)
   let hashes = locked?.version === version ? locked.hashes : [];
   const platforms = new Set([...(hashes.length === 0 ? [platformName()] : []), ...(options.platforms ?? [])]);
   for (const platform of platforms) {
-    hashes = mergeHashes(
-      hashes,
-      (await (await session.fetcher()).install({ address, version, platform })).lockable,
-    );
+    const build = { address, version, platform };
+    const { matches, lockable } = await (await session.fetcher()).install(build);
+    if (locked?.version === version && !overlap(matches, hashes)) {
+      session.context.warn(`No locked hash vouched for ${describeBuild(build)}; it is trusted as it is now.`);
+    }
+    hashes = mergeHashes(hashes, lockable);
   }
   const pin = { address, version, hashes };
   await binaryOf(pin, session);
