@@ -1,0 +1,59 @@
+import { compareText, type Path, PathSet } from "../../cty/index.js";
+import type { Mapping } from "../../naming/index.js";
+import { formatPropertyPath, parsePropertyPath, propertyPath } from "../values/index.js";
+import { type Change, findChanges, type Versions } from "./changes.js";
+
+/** What happens to one property, and whether that forces a replacement. */
+export type DiffKind = Change["kind"] | `${Change["kind"]}-replace`;
+
+/**
+ * The engine shows the old outputs and the new inputs at each path. So the sets of `prior` have to be in the order
+ * of the old outputs, and those of `config` in the program's.
+ */
+export interface DiffRequest extends Versions {
+  readonly mapping: Mapping;
+  /** The paths that force a replacement. */
+  readonly replace: readonly Path[];
+  /** What is secret in any of the three versions. */
+  readonly secrets: PathSet;
+}
+
+/**
+ * What a plan changes, by Pulumi property path and at full depth, down to a secret or sensitive value. Side effects
+ * of planning, such as computed attributes that become unknown, are named only if nothing else explains the
+ * change or the replacement. Each of the `replace` paths is marked.
+ */
+export function detailedDiff(request: DiffRequest): Map<string, DiffKind> {
+  const { mapping, secrets, replace } = request;
+  const forcing = PathSet.of(replace);
+  const changes = findChanges(mapping.shape, request, secrets, forcing);
+
+  const pathsOf = (some: readonly Change[]): PathSet => PathSet.of(some.map(({ path }) => path));
+  const causes = pathsOf(changes.filter(({ incidental }) => !incidental));
+  const unexplained = replace.filter((path) => !causes.touches(path));
+  const blamed = PathSet.of(unexplained);
+  const named = changes.filter(
+    ({ incidental, path }) => !incidental || blamed.touches(path) || (causes.isEmpty && forcing.isEmpty),
+  );
+
+  const diff = new Map<string, DiffKind>();
+  for (const { steps, path, kind } of named) {
+    const key = formatPropertyPath(steps);
+    // One member of a set may leave the index at which another arrives.
+    const merged = diff.has(key) ? "update" : kind;
+    diff.set(key, forcing.touches(path) ? `${merged}-replace` : merged);
+  }
+
+  // A write-only attribute forces a replacement with no trace in either state.
+  const shown = pathsOf(named);
+  for (const path of unexplained.filter((candidate) => !shown.touches(candidate))) {
+    diff.set(propertyPath(mapping.shape, path, secrets), "update-replace");
+  }
+  return diff;
+}
+
+/** The top-level properties that a diff concerns, in name order. */
+export function changedProperties(diff: ReadonlyMap<string, DiffKind>): string[] {
+  const names = [...diff.keys()].map((path) => String(parsePropertyPath(path)[0]));
+  return [...new Set(names)].sort(compareText);
+}

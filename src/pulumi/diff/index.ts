@@ -1,0 +1,1 @@
+export { changedProperties, type DiffKind, type DiffRequest, detailedDiff } from "./detailed-diff.js";
