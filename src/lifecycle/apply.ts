@@ -1,0 +1,55 @@
+import { TfmuxError } from "../base/index.js";
+import { isWhollyKnown, unknownsAsNull } from "../cty/index.js";
+import { checkApplied } from "../objchange/index.js";
+import { withoutWriteOnly } from "../schema/index.js";
+import type { Diagnostic, Instance } from "../shim/index.js";
+import { schemaOf } from "../upgrade/index.js";
+import { failure, judge, type Operation, triage } from "./operation.js";
+import type { Plan } from "./plan.js";
+
+/** An object that exists after an apply. If there is an error too, the object must still be saved. */
+export interface Applied {
+  readonly instance: Instance;
+  readonly error?: TfmuxError;
+}
+
+/**
+ * Carries out a plan, once, and checks the result against it. It throws only if the provider reported no new
+ * state, so that whatever was stored before is still the best that is known.
+ */
+export async function applyPlan(operation: Operation, plan: Plan): Promise<Applied> {
+  if (operation.signal?.aborted) throw new TfmuxError("cancelled", "Cancelled before anything was changed.");
+  const { block } = schemaOf(operation.target);
+  const { action, config, planned, prior } = plan;
+  const response = await operation.target.call("apply", { prior: prior.state, config, planned });
+  const errors = triage(operation, response);
+  const fault = (summary: string): Diagnostic => ({
+    severity: "error",
+    summary: `${summary}. This is a bug in that provider; check the remote object, then refresh.`,
+  });
+
+  if (action === "delete" || response.state === null) {
+    if (errors.length === 0 && (action === "delete") !== (response.state === null)) {
+      errors.push(fault(action === "delete" ? "it still reports the object" : "it returned no object"));
+    }
+    if (errors.length > 0) throw failure(operation, action, errors);
+    return { instance: response };
+  }
+
+  let state = withoutWriteOnly(block, response.state);
+  if (!isWhollyKnown(state)) {
+    if (errors.length === 0)
+      errors.push(fault("it left values unknown after the apply, which are saved as null"));
+    state = unknownsAsNull(state);
+    if (state === null) throw failure(operation, action, errors);
+  } else if (errors.length === 0 && !response.legacy && operation.checks !== "off") {
+    const violations = checkApplied(
+      block,
+      { planned: planned.state, actual: response.state },
+      operation.secrets,
+    );
+    errors.push(...judge(operation, "a result that contradicts its plan", violations));
+  }
+  const instance = { state, private: response.private, identity: unknownsAsNull(response.identity) };
+  return errors.length === 0 ? { instance } : { instance, error: failure(operation, action, errors) };
+}

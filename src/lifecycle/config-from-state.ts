@@ -1,0 +1,126 @@
+import { attributeOf, isArray, isMap, isNull, isWhollyKnown, type Value } from "../cty/index.js";
+import { absentBlock, type Block, impliedType, mapObjects, nestedAt } from "../schema/index.js";
+import { ABSENT, type Diagnostic, type Instance } from "../shim/index.js";
+import { schemaOf } from "../upgrade/index.js";
+import { configurablePart } from "./ignore-changes.js";
+import type { Operation } from "./operation.js";
+import { type Plan, planChange, sameAt } from "./plan.js";
+
+/** How much of an attribute's stored value a configuration repeats: none, what is not empty, or all. */
+type Level = "none" | "lean" | "full";
+
+/** A bound on the search, which changes at least one attribute in each round. */
+const ROUNDS = 40;
+
+function isZero(value: Value): boolean {
+  if (isArray(value)) return value.length === 0;
+  return isMap(value) ? value.size === 0 : isNull(value) || value === "" || value === 0 || value === false;
+}
+
+/** The part of a state that can be configured, without optional attributes that are empty. */
+export function leanConfig(block: Block, state: Value): Value {
+  const lean = (schema: Block, object: Value): Value => {
+    if (!isMap(object)) return object;
+    const members = [...object].map(([name, member]): [string, Value] => {
+      const attribute = schema.attributes.get(name);
+      const nested = nestedAt(schema, name);
+      if (attribute?.optional && isZero(member)) return [name, null];
+      return [name, nested ? mapObjects(nested, member, (item) => lean(nested.block, item)) : member];
+    });
+    return new Map(members);
+  };
+  return lean(block, configurablePart(block, state));
+}
+
+/**
+ * A small configuration that is valid and plans no change to an imported object. Schemas say nothing of
+ * defaults or conflicts, so the provider is asked: validation shows what to leave out, and a plan what to add.
+ */
+export async function configFromState(speaking: Operation, instance: Instance): Promise<Value> {
+  const operation: Operation = { ...speaking, checks: "off", warn: () => {} };
+  const { block } = schemaOf(operation.target);
+  const values = { lean: leanConfig(block, instance.state), full: configurablePart(block, instance.state) };
+  const names = [...impliedType(block).attributes.keys()];
+  const settable = names.filter((name) => !isNull(attributeOf(values.full, name)));
+  const isFree = (name: string): boolean => !block.attributes.get(name)?.required;
+  const isComputed = (name: string): boolean => Boolean(block.attributes.get(name)?.computed);
+
+  const build = (levels: ReadonlyMap<string, Level>): Value => {
+    const members = names.map((name): [string, Value] => {
+      const level = levels.get(name) ?? "none";
+      const nested = block.blocks.get(name);
+      return [
+        name,
+        level !== "none" ? attributeOf(values[level], name) : nested ? absentBlock(nested) : null,
+      ];
+    });
+    return new Map(members);
+  };
+  const validate = async (config: Value): Promise<Diagnostic[]> => {
+    const { diagnostics } = await operation.target.call("validateResource", { config });
+    return diagnostics.filter(({ severity }) => severity === "error");
+  };
+  const plan = (prior: Instance, config: Value): Promise<Plan | undefined> =>
+    planChange(operation, prior, config).catch(() => undefined);
+
+  // A computed attribute keeps its value when left out, so no plan would ask for it; yet it may be what makes
+  // the object what it is. It starts in, unless the provider would choose that same value for a new object.
+  const levels = new Map<string, Level>();
+  for (const name of settable) if (!isFree(name) || block.blocks.has(name)) levels.set(name, "lean");
+  const given = settable.filter((name) => !isComputed(name)).map((name) => [name, "lean"] as const);
+  const fresh = await plan(ABSENT, build(new Map(given)));
+  for (const name of settable.filter(isComputed)) {
+    if (name === "id" || block.attributes.get(name)?.deprecated || isZero(attributeOf(values.lean, name)))
+      continue;
+    if (!fresh || !sameAt(block, instance.state, fresh.planned.state, [name])) levels.set(name, "lean");
+  }
+
+  const banned = new Set<string>();
+  let best: Value | undefined;
+  for (let round = 0; round < ROUNDS; round++) {
+    const config = build(levels);
+    const errors = await validate(config);
+    if (errors.length > 0) {
+      const blamed = blame(
+        errors,
+        settable.filter((name) => isFree(name) && !banned.has(name)),
+      );
+      const present = blamed.filter(
+        (name) => !isZero(attributeOf(config, name)) || levels.get(name) === "full",
+      );
+      const dropped = present.find(isComputed) ?? present[0];
+      const added = blamed.find((name) => !levels.has(name) && !isZero(attributeOf(values.lean, name)));
+      // An error about an attribute that is absent asks for it; any other is a conflict or a refused value.
+      const wanted = errors.some(({ path }) => path?.[0] === added) || dropped === undefined;
+      if (added !== undefined && wanted) levels.set(added, "lean");
+      else if (dropped === undefined) break;
+      else levels.delete(dropped) && banned.add(dropped);
+      continue;
+    }
+    best = config;
+    const result = await plan(instance, config);
+    if (result?.action === "none") return config;
+    const open = settable.filter((name) => !banned.has(name) && levels.get(name) !== "full");
+    const changed = open.filter(
+      (name) => !result || !sameAt(block, instance.state, result.planned.state, [name]),
+    );
+    const known = changed.filter((name) => result && isWhollyKnown(attributeOf(result.planned.state, name)));
+    if (changed.length === 0) break;
+    for (const name of known.length > 0 ? known : changed) {
+      levels.set(name, levels.has(name) || isZero(attributeOf(values.lean, name)) ? "full" : "lean");
+    }
+  }
+  speaking.warn({
+    severity: "warning",
+    summary:
+      "No inputs were found that plan no change to this object. Check the next preview before running it.",
+  });
+  return best ?? values.lean;
+}
+
+/** The attributes that errors are about: by their paths first, then by the names in their text. */
+function blame(errors: readonly Diagnostic[], names: readonly string[]): string[] {
+  const words = new Set(errors.flatMap(({ summary, detail }) => `${summary} ${detail ?? ""}`.split(/\W+/)));
+  const pointedAt = names.filter((name) => errors.some(({ path }) => path?.[0] === name));
+  return [...new Set([...pointedAt, ...names.filter((name) => words.has(name))])];
+}

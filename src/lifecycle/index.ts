@@ -1,0 +1,18 @@
+export { type ChangeAfterUpgrade, planAfterUpgrade, unaskedReplacement } from "./after-upgrade.js";
+export { type Applied, applyPlan } from "./apply.js";
+export { configFromState, leanConfig } from "./config-from-state.js";
+export { createLeases, type Leases } from "./leases.js";
+export {
+  ask,
+  describeDiagnostic,
+  describeProvider,
+  failure,
+  type Operation,
+  plainOperation,
+  type Severity,
+  triage,
+} from "./operation.js";
+export { type Plan, planChange, planDelete, sameAt } from "./plan.js";
+export { importInstance, readInstance } from "./read.js";
+export { type Secrecy, secretPaths, sensitiveTexts, stillSecret } from "./secrecy.js";
+export { acceptsTimeout, type TimedStep, timedInstance, withTimeout, withTimeoutsOf } from "./timeouts.js";

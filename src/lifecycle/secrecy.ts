@@ -1,0 +1,40 @@
+import { dynamicType, type Path, PathSet, pathsRevealing, secretTexts, type Value } from "../cty/index.js";
+import { type Block, flaggedPaths, impliedType, mapFlagged } from "../schema/index.js";
+import { sameAt } from "./plan.js";
+
+const WHOLE = PathSet.of([[]]);
+
+/** What is known to be secret going into a call. */
+export interface Secrecy {
+  readonly paths: Iterable<Path>;
+  readonly texts: ReadonlySet<string>;
+}
+
+/** The text of every sensitive and write-only value in the objects, added to `known`. */
+export function sensitiveTexts(
+  block: Block,
+  objects: readonly Value[],
+  known: Iterable<string>,
+): Set<string> {
+  const texts = new Set(known);
+  const collect = (value: Value): Value => {
+    secretTexts(dynamicType, value, WHOLE, texts);
+    return value;
+  };
+  for (const object of objects) {
+    mapFlagged(block, object, "sensitive", collect);
+    mapFlagged(block, object, "writeOnly", collect);
+  }
+  return texts;
+}
+
+/** Where a result is secret: where the schema says, where the input was, and wherever either is repeated. */
+export function secretPaths(block: Block, result: Value, { paths, texts }: Secrecy): PathSet {
+  const repeated = pathsRevealing(impliedType(block), result, sensitiveTexts(block, [result], texts));
+  return PathSet.of(paths, flaggedPaths(block, result, "sensitive"), repeated);
+}
+
+/** The secret paths of `before` whose value is still the same in `after`, and so still secret. */
+export function stillSecret(block: Block, before: Value, after: Value, secrets: PathSet): Path[] {
+  return [...secrets].filter((path) => sameAt(block, before, after, path));
+}
