@@ -1,0 +1,97 @@
+import { mkdir, readFile, realpath } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { BuildFailure, Message, Plugin } from "esbuild";
+import writeFileAtomic from "write-file-atomic";
+import { cacheDir, messageOf, sha256, TfmuxError } from "../base/index.js";
+import * as library from "./library.js";
+
+/** A module and all that it imports, as one file in the cache. */
+export interface Bundle {
+  readonly sha256: string;
+  readonly path: string;
+}
+
+/** The key of the global through which a bundle reaches the running tfmux. Stored bundles depend on it. */
+export const HOST_KEY = "tfmux.host.v1";
+
+const HOST = `globalThis[Symbol.for("${HOST_KEY}")]`;
+
+/** Modules that exist only in the bundle. Unused exports are dropped, so a larger library changes no hash. */
+const VIRTUAL = new Map([
+  [
+    "tfmux",
+    Object.keys(library)
+      .sort()
+      .map((name) => `export const ${name} = /* @__PURE__ */ (() => ${HOST}.library.${name})();`)
+      .join("\n"),
+  ],
+  // Standard output belongs to the plugin handshake and to the output of commands.
+  [
+    "tfmux:globals",
+    `const console = /* @__PURE__ */ (() => ${HOST}.console)(), stdout = /* @__PURE__ */ (() => ${HOST}.stdout)();
+     export { console, stdout as "process.stdout" };`,
+  ],
+]);
+
+const virtualModules: Plugin = {
+  name: "tfmux",
+  setup(build) {
+    build.onResolve({ filter: /^tfmux(:globals)?$/ }, ({ path }) => ({ path, namespace: "host" }));
+    build.onLoad({ filter: /^/, namespace: "host" }, ({ path }) => ({ contents: VIRTUAL.get(path) }));
+  },
+};
+
+const pathOf = (hash: string): string => join(cacheDir(), "bundles", `${hash}.mjs`);
+
+/** Bundles a JavaScript or TypeScript module into the cache. The same sources give the same hash anywhere. */
+export async function bundleModule(file: string): Promise<Bundle> {
+  const code = await compile(file);
+  const hash = sha256(code);
+  const path = pathOf(hash);
+  if (await cachedBundle(hash)) return { sha256: hash, path };
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFileAtomic(path, code);
+  } catch (cause) {
+    const advice = "Make room there, or set XDG_CACHE_HOME to a folder that can be written.";
+    throw new TfmuxError("install", `Cannot cache ${file}: ${messageOf(cause)}. ${advice}`, { cause });
+  }
+  return { sha256: hash, path };
+}
+
+/** The path of a bundle, if the cache holds it whole. */
+export async function cachedBundle(hash: string): Promise<string | undefined> {
+  const code = await readFile(pathOf(hash)).catch(() => undefined);
+  return code && sha256(code) === hash ? pathOf(hash) : undefined;
+}
+
+async function compile(file: string): Promise<string> {
+  const esbuild = await import("esbuild");
+  try {
+    const entry = await realpath(file);
+    const { outputFiles } = await esbuild.build({
+      entryPoints: [entry],
+      absWorkingDir: dirname(entry),
+      bundle: true,
+      write: false,
+      format: "esm",
+      platform: "node",
+      target: "node20.20",
+      logLevel: "silent",
+      legalComments: "none",
+      // Comments would hold the path of each source, which differs between package managers.
+      minifyWhitespace: true,
+      inject: ["tfmux:globals"],
+      plugins: [virtualModules],
+      banner: { js: `const require = ${HOST}.require;` },
+    });
+    return outputFiles.map(({ text }) => text).join("");
+  } catch (cause) {
+    const reasons = (cause as Partial<BuildFailure>).errors?.map(describe) ?? [messageOf(cause)];
+    throw new TfmuxError("manifest", `Cannot bundle ${file}:\n  ${reasons.join("\n  ")}`, { cause });
+  }
+}
+
+function describe({ location, text }: Message): string {
+  return location ? `${location.file}:${location.line}:${location.column + 1}: ${text}` : text;
+}

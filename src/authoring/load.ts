@@ -1,0 +1,52 @@
+import { Console } from "node:console";
+import { createRequire } from "node:module";
+import { Writable } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { lazy, messageOf, redact, TfmuxError } from "../base/index.js";
+import type { SubProvider } from "../shim/index.js";
+import { HOST_KEY } from "./bundle.js";
+import { guard } from "./guard.js";
+import * as library from "./library.js";
+import type { Wrapped } from "./patch.js";
+
+/** The provider that a module exports. */
+export interface ModuleProvider {
+  /** For a patch, the manifest's key of the provider beneath, which `create` must be given. */
+  readonly wraps?: string;
+  create(wrapped?: Wrapped): SubProvider;
+}
+
+const installHost = lazy(() => {
+  const stdout = new Writable({
+    write(chunk: Buffer, _encoding, done) {
+      process.stderr.write(redact(chunk.toString()));
+      done();
+    },
+  });
+  const host = { library, stdout, console: new Console(stdout), require: createRequire(process.execPath) };
+  Object.assign(globalThis, { [Symbol.for(HOST_KEY)]: host });
+});
+
+/** Runs a bundle. `name` is the provider's key in the manifest, for messages. */
+export async function loadBundle(path: string, name: string): Promise<ModuleProvider> {
+  installHost();
+  let exported: Partial<ModuleProvider & SubProvider> | undefined;
+  try {
+    exported = (await import(pathToFileURL(path).href)).default;
+  } catch (cause) {
+    throw new TfmuxError("provider", `Provider "${name}" failed to load: ${redact(messageOf(cause))}`, {
+      cause,
+    });
+  }
+  if (typeof exported?.create === "function") {
+    const builder = exported as ModuleProvider;
+    return { wraps: builder.wraps, create: (wrapped) => guard(builder.create(wrapped), name) };
+  }
+  if (typeof exported?.call === "function" && typeof exported.schema === "function") {
+    return { create: () => guard(exported as SubProvider, name) };
+  }
+  throw new TfmuxError(
+    "provider",
+    `Provider "${name}" exports no provider. End its module with: export default defineProvider(...)`,
+  );
+}

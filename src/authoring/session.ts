@@ -1,0 +1,45 @@
+import { messageOf, redact } from "../base/index.js";
+import { type Path, ValueError } from "../cty/index.js";
+import type { Diagnosed, Diagnostic } from "../shim/index.js";
+import type { Context } from "./definition.js";
+
+/** One call of a user's function: what it is given to report with, and what it reported. */
+export interface Session {
+  readonly context: Context;
+  readonly diagnostics: Diagnostic[];
+}
+
+/** The calls in flight of one provider. */
+export interface Sessions {
+  /** Runs `work`. What it throws becomes a diagnostic, and the answer is then `otherwise()`. */
+  run<T extends object>(work: (session: Session) => Promise<T>, otherwise: () => T): Promise<T & Diagnosed>;
+  /** Aborts the signal of each call in flight. */
+  stop(): void;
+}
+
+export function createSessions(): Sessions {
+  const running = new Set<AbortController>();
+  return {
+    async run(work, otherwise) {
+      const controller = new AbortController();
+      const diagnostics: Diagnostic[] = [];
+      const report = (severity: Diagnostic["severity"]) => (message: string, path?: Path) => {
+        diagnostics.push({ severity, summary: redact(String(message)), ...(path && { path }) });
+      };
+      const context = { signal: controller.signal, warn: report("warning"), error: report("error") };
+      running.add(controller);
+      try {
+        return { ...(await work({ context, diagnostics })), diagnostics };
+      } catch (thrown) {
+        if (thrown instanceof ValueError) context.error(`Invalid result: ${thrown.reason}`, thrown.path);
+        else context.error(messageOf(thrown) || "Failed, with no message");
+        return { ...otherwise(), diagnostics };
+      } finally {
+        running.delete(controller);
+      }
+    },
+    stop() {
+      for (const controller of running) controller.abort(new Error("Interrupted"));
+    },
+  };
+}
