@@ -1,0 +1,98 @@
+import { type Json, type Path, PathSet, stringifyJson, ValueError } from "../../cty/index.js";
+import type { Route } from "../../muxer/index.js";
+import type { ObjectShape } from "../../naming/index.js";
+import { type Block, impliedType } from "../../schema/index.js";
+import type { Diagnostic } from "../../shim/index.js";
+import { isJsonObject, type JsonObject, schemaOf } from "../../upgrade/index.js";
+import { type Properties, reveal } from "../values/property.js";
+import { applyDelta } from "./delta.js";
+import { decodeMeta } from "./meta.js";
+import { rebuildObject } from "./rebuild.js";
+import type { ReadState, Resource, Saved } from "./types.js";
+import { DEFAULTS_KEY, DELTA_KEY, META_KEY, viewEntries } from "./view.js";
+
+/** The Pulumi ID that other bridges give a resource that has none. */
+const MISSING_ID = "missing ID";
+
+/** Reads state that has no record: exactly if the bridge that wrote it left a delta, and else from its outputs. */
+export function readForeign({ target, mapping }: Resource, { id, outputs, inputs }: Saved): ReadState {
+  const meta = decodeMeta(outputs.get(META_KEY));
+  const warnings: Diagnostic[] = [];
+  const hasDelta = reveal(outputs.get(DELTA_KEY)) !== null;
+  const exact = hasDelta ? recover(outputs, warnings) : undefined;
+  const { json, secrets } = exact ?? approximate(mapping.shape, outputs, id);
+  const type = likeliestType(target, json);
+  // With no version and no delta, a static provider takes the state to be current; every other bridge, version 0.
+  const isCurrent = !hasDelta && inputs.has(DEFAULTS_KEY) && type === target.upstream;
+  const stored = {
+    type,
+    version: meta.version ?? (isCurrent ? schemaOf(target).version : 0),
+    json: stringifyJson(json),
+    private: meta.private,
+    secrets: PathSet.of(secrets),
+    exact: exact !== undefined,
+  };
+  return { stored, warnings };
+}
+
+interface Recovered {
+  readonly json: JsonObject;
+  readonly secrets: readonly Path[];
+}
+
+function recover(outputs: Properties, warnings: Diagnostic[]): Recovered | undefined {
+  const secrets: Path[] = [];
+  try {
+    const json: Json = applyDelta(outputs.get(DELTA_KEY), outputs, [], secrets);
+    if (isJsonObject(json)) return { json, secrets };
+    throw new ValueError([], "the delta does not describe an object");
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    const [attribute] = error.path;
+    warnings.push({
+      severity: "warning",
+      summary: `The outputs do not match their ${DELTA_KEY}, so the state was rebuilt from the outputs alone`,
+      detail: typeof attribute === "string" ? `${attribute}: ${error.reason}` : error.reason,
+    });
+    return undefined;
+  }
+}
+
+function approximate(shape: ObjectShape, outputs: Properties, id: string): Recovered {
+  const secrets: Path[] = [];
+  const json = rebuildObject(shape, new Map(viewEntries(outputs)), [], secrets);
+  if (!shape.fields.has("id")) json.delete("id");
+  else if (!json.has("id") && id !== "" && id !== MISSING_ID) json.set("id", id);
+  return { json, secrets };
+}
+
+/**
+ * The upstream type of state that does not name it. The engine hides the token that a resource was aliased from,
+ * so where the manifest says `movedFrom`, the attributes have to tell. The target wins a tie.
+ */
+function likeliestType({ owner, upstream, options }: Route, json: JsonObject): string {
+  const misfit = (type: string): number => {
+    const block = owner.schema.resources.get(type)?.block;
+    // A type that the release has dropped is the answer only if the state lacks what the target requires.
+    return block
+      ? misfits(block, json)
+      : lacksRequired(owner.schema.resources.get(upstream)?.block, json)
+        ? 0
+        : Infinity;
+  };
+  return (options.movedFrom ?? []).reduce(
+    (best, type) => (misfit(type) < misfit(best) ? type : best),
+    upstream,
+  );
+}
+
+function lacksRequired(block: Block | undefined, json: JsonObject): boolean {
+  return [...(block?.attributes ?? [])].some(
+    ([name, { required, writeOnly }]) => required && !writeOnly && !json.has(name),
+  );
+}
+
+function misfits(block: Block, json: JsonObject): number {
+  const { attributes } = impliedType(block);
+  return [...json.keys()].filter((name) => !attributes.has(name)).length + Number(lacksRequired(block, json));
+}

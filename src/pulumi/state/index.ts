@@ -1,0 +1,2 @@
+export { readState, recordOf, writeState } from "./state.js";
+export { isReserved, sameView } from "./view.js";

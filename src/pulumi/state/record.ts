@@ -1,0 +1,124 @@
+import { TfmuxError } from "../../base/index.js";
+import { compareText, MAX_DEPTH, type Path, PathSet } from "../../cty/index.js";
+import { NO_PRIVATE } from "../../shim/index.js";
+import type { StoredState } from "../../upgrade/index.js";
+import { RECORD_KEY } from "./view.js";
+
+/** The newest format of the record that this release reads, and the one that it writes. */
+const FORMAT = 1;
+
+/** What the record knows of one top-level property: the attribute that it shows, and a digest of its value. */
+export type Shown = readonly [attribute: string, digest: string];
+
+/** The content of the `__tfmux` output. */
+export interface StateRecord {
+  readonly stored: StoredState;
+  /** By Pulumi name. */
+  readonly view: ReadonlyMap<string, Shown>;
+}
+
+/** Canonical JSON. The state is embedded as text, so that its numbers stay exact under any JSON tool. */
+export function encodeRecord({ stored, view }: StateRecord): string {
+  const { release, identity } = stored;
+  const secrets = [...stored.secrets].map((path) => ({ path, text: JSON.stringify(path) }));
+  return JSON.stringify({
+    format: FORMAT,
+    identity: identity && { json: identity.json, version: identity.version },
+    private: stored.private.length > 0 ? Buffer.from(stored.private).toString("base64") : undefined,
+    provider: release && {
+      address: release.address,
+      fingerprint: release.fingerprint,
+      version: release.version,
+    },
+    rebuilt: !stored.exact || undefined,
+    renumbered: stored.renumbered || undefined,
+    schemaVersion: stored.version,
+    secrets: secrets.sort((a, b) => compareText(a.text, b.text)).map(({ path }) => path),
+    state: stored.json,
+    tainted: stored.tainted || undefined,
+    type: stored.type,
+    view: Object.fromEntries([...view].sort(([a], [b]) => compareText(a, b))),
+  });
+}
+
+/** The error for a record that is not one. It names a field, never its content. */
+export function damaged(what: string): TfmuxError {
+  return new TfmuxError(
+    "state",
+    `The ${RECORD_KEY} output of this resource is damaged: ${what}. Restore the stack from a backup; or export ` +
+      `it, delete that output and import it, and the state will be rebuilt from the other outputs.`,
+  );
+}
+
+type Fields = Readonly<Record<string, unknown>>;
+
+function isFields(data: unknown): data is Fields {
+  return typeof data === "object" && data !== null && !Array.isArray(data);
+}
+
+const isText = (data: unknown): data is string => typeof data === "string";
+const isCount = (data: unknown): data is number => Number.isSafeInteger(data) && Number(data) >= 0;
+const isBase64 = (data: unknown): data is string => isText(data) && /^[A-Za-z0-9+/]*={0,2}$/.test(data);
+const isShown = (data: unknown): data is Shown =>
+  Array.isArray(data) && data.length === 2 && data.every(isText);
+const isStep = (data: unknown): boolean =>
+  isText(data) || isCount(data) || (isFields(data) && isText(data.key));
+const isPaths = (data: unknown): data is Path[] =>
+  Array.isArray(data) &&
+  data.every((path) => Array.isArray(path) && path.length <= MAX_DEPTH && path.every(isStep));
+const isView = (data: unknown): data is Record<string, Shown> =>
+  isFields(data) && Object.values(data).every(isShown);
+
+function field<T>(fields: Fields, name: string, is: (data: unknown) => data is T): T {
+  const data = fields[name];
+  if (is(data)) return data;
+  throw damaged(`its "${name}" is ${data === undefined ? "missing" : "malformed"}`);
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a record. Throws a `TfmuxError` if it is damaged, or in a newer format. */
+export function decodeRecord(text: string): StateRecord {
+  const record = parse(text);
+  if (!isFields(record)) throw damaged("it is not a JSON object");
+  const format = field(record, "format", isCount);
+  if (format > FORMAT) {
+    throw new TfmuxError(
+      "state",
+      `A newer tfmux stored this resource, in record format ${format}; this one reads up to format ${FORMAT}. ` +
+        "Upgrade tfmux and run `tfmux plugin install`.",
+    );
+  }
+  const provider = record.provider === undefined ? undefined : field(record, "provider", isFields);
+  const identity = record.identity === undefined ? undefined : field(record, "identity", isFields);
+  const stored: StoredState = {
+    ...(provider && {
+      release: {
+        address: field(provider, "address", isText),
+        version: field(provider, "version", isText),
+        fingerprint: field(provider, "fingerprint", isText),
+      },
+    }),
+    type: field(record, "type", isText),
+    version: field(record, "schemaVersion", isCount),
+    json: field(record, "state", isText),
+    private:
+      record.private === undefined
+        ? NO_PRIVATE
+        : new Uint8Array(Buffer.from(field(record, "private", isBase64), "base64")),
+    ...(identity && {
+      identity: { version: field(identity, "version", isCount), json: field(identity, "json", isText) },
+    }),
+    secrets: PathSet.of(field(record, "secrets", isPaths)),
+    exact: record.rebuilt !== true,
+    ...(record.tainted === true && { tainted: true }),
+    ...(record.renumbered === true && { renumbered: true }),
+  };
+  return { stored, view: new Map(Object.entries(field(record, "view", isView))) };
+}

@@ -1,0 +1,78 @@
+import { memoize, sha256 } from "../../base/index.js";
+import {
+  Blob,
+  isList,
+  isObject,
+  type Properties,
+  type Property,
+  reveal,
+  Secret,
+} from "../values/property.js";
+
+/** The output that holds the record. */
+export const RECORD_KEY = "__tfmux";
+/** The output in which Pulumi's own bridges keep the schema version. */
+export const META_KEY = "__meta";
+/** The output from which Pulumi's own bridges recover a provider's state. */
+export const DELTA_KEY = "__pulumi_raw_state_delta";
+/** The input in which static providers list the values that they filled in. */
+export const DEFAULTS_KEY = "__defaults";
+
+const RESERVED: ReadonlySet<string> = new Set([RECORD_KEY, META_KEY, DELTA_KEY, DEFAULTS_KEY]);
+
+/** Whether a top-level key is a bridge's bookkeeping, and so no part of the view. */
+export function isReserved(key: string): boolean {
+  return RESERVED.has(key);
+}
+
+/** The entries that survive the engine, which drops nulls from objects. */
+function present(properties: Properties): [string, Property][] {
+  return [...properties].filter(([, item]) => reveal(item) !== null);
+}
+
+/** The outputs that programs see. */
+export function viewEntries(outputs: Properties): [string, Property][] {
+  return present(outputs).filter(([key]) => !isReserved(key));
+}
+
+/** Text that is the same before and after the engine has stored a value: no secrecy, nulls or key order. */
+function canonical(property: Property): string {
+  const content = reveal(property);
+  if (typeof content === "string") return `${content.length}"${content}`;
+  if (isList(content)) return `[${content.map(canonical).join(",")}]`;
+  if (isObject(content)) {
+    const entries = present(content).sort(([a], [b]) => (a < b ? -1 : 1));
+    return `{${entries.map(([key, item]) => `${canonical(key)}:${canonical(item)}`).join(",")}}`;
+  }
+  if (content instanceof Blob) return `<${canonical(content.fields.get("hash") ?? null)}>`;
+  return content !== null && typeof content === "object" ? "?" : String(content);
+}
+
+/** A digest of each top-level property of the view, by which an edit is found and confined. */
+export const digestView: (outputs: Properties) => ReadonlyMap<string, string> = memoize(
+  (outputs: Properties) =>
+    new Map(viewEntries(outputs).map(([key, item]) => [key, sha256(canonical(item)).slice(0, 16)])),
+);
+
+/** Whether stored outputs already show a view: the same data, and secret wherever the view is. */
+export function sameView(outputs: Properties, view: Properties): boolean {
+  const [stored, wanted] = [viewEntries(outputs), viewEntries(view)];
+  return (
+    stored.length === wanted.length && wanted.every(([key, item]) => shows(outputs.get(key), item, false))
+  );
+}
+
+function shows(output: Property | undefined, view: Property, withinSecret: boolean): boolean {
+  const hidden = withinSecret || output instanceof Secret;
+  const [had, wanted] = [reveal(output), reveal(view)];
+  if (view instanceof Secret && !hidden && wanted !== null) return false;
+  if (isList(had) && isList(wanted)) {
+    return had.length === wanted.length && wanted.every((item, index) => shows(had[index], item, hidden));
+  }
+  if (!isObject(had) || !isObject(wanted)) return had === wanted;
+  const entries = present(wanted);
+  return (
+    entries.length === present(had).length &&
+    entries.every(([key, item]) => shows(had.get(key), item, hidden))
+  );
+}

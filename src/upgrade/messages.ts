@@ -1,0 +1,69 @@
+import { redact, rememberSecret, TfmuxError } from "../base/index.js";
+import { formatPath, type Path, parseJson, ValueError } from "../cty/index.js";
+import type { Release, Route } from "../muxer/index.js";
+import { flaggedPaths, isSensitivePath } from "../schema/index.js";
+import type { Diagnostic } from "../shim/index.js";
+import { storedSecretTexts } from "./secrecy.js";
+import { type StoredState, schemaOf } from "./stored.js";
+
+/** A release as people know it, such as `hashicorp/random 3.9.0`. */
+export function describeRelease({ address, version }: Release): string {
+  return `${address.split("/").slice(-2).join("/")} ${version}`.trim();
+}
+
+/** A path for a message. Secrets move during an upgrade, so state that has any shows no map key. */
+export function showPath(target: Route, { secrets }: StoredState, path: Path): string {
+  const { block } = schemaOf(target);
+  return formatPath(path, (parent) => {
+    const isKey = typeof path[parent.length] === "object";
+    return (isKey && !secrets.isEmpty) || secrets.covers(parent) || isSensitivePath(block, parent);
+  });
+}
+
+/** A provider's diagnostics without the stored secrets, which it may have quoted. */
+export function scrub(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  if (diagnostics.length === 0) return [];
+  try {
+    const json = stored.flatmap ?? parseJson(stored.json);
+    const paths = [...stored.secrets, ...flaggedPaths(schemaOf(target).block, json, "sensitive")];
+    for (const text of storedSecretTexts(json, paths)) rememberSecret(text);
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+  }
+  return diagnostics.map(({ summary, detail, ...rest }) => ({
+    ...rest,
+    summary: redact(summary),
+    ...(detail !== undefined && { detail: redact(detail) }),
+  }));
+}
+
+/** What a provider said in refusing, as one text. */
+export function quoteErrors(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): string {
+  const errors = scrub(target, stored, diagnostics).filter(({ severity }) => severity === "error");
+  const lines = errors.map(({ summary, detail, path }) =>
+    [path?.length ? showPath(target, stored, path) : "", summary, detail?.trim()].filter(Boolean).join(": "),
+  );
+  return lines.join("; ").replace(/\.?$/, ".");
+}
+
+/** The way out that always exists: stay on the release that wrote the state. */
+export function pinAdvice(target: Route, { release }: StoredState): string {
+  const writer = release?.version ? describeRelease(release) : "the release that wrote it";
+  return `Pin ${target.name} to ${writer} in the manifest`;
+}
+
+/** The error for state that cannot be brought to the target. Nothing has been changed by then. */
+export function blocked(target: Route, stored: StoredState, cause: string, wayOut: string): TfmuxError {
+  const verb = stored.type === target.upstream ? "read by" : `moved to ${target.upstream} by`;
+  const reader = describeRelease(target.owner.release);
+  return new TfmuxError(
+    "upgrade",
+    `The state of this ${stored.type} cannot be ${verb} ${reader}: ${cause} ${wayOut}`,
+  );
+}
+
+/** The cause of a refused downgrade, naming both versions. */
+export function newerThan(what: string, stored: StoredState, had: number, has: number): string {
+  const writer = stored.release?.version ? describeRelease(stored.release) : "a newer release";
+  return `${writer} stored it with ${what} version ${had}, and this release has version ${has}. State cannot be downgraded.`;
+}

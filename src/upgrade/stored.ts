@@ -1,0 +1,51 @@
+import { TfmuxError } from "../base/index.js";
+import { PathSet, stringifyJson, toJson, type Value } from "../cty/index.js";
+import type { Release, Route } from "../muxer/index.js";
+import { flaggedPaths, impliedType, type Schema, withoutWriteOnly } from "../schema/index.js";
+import type { Instance, RawState } from "../shim/index.js";
+
+/** One remote object as it was stored, in terms that need neither an engine nor the schema that wrote it. */
+export interface StoredState extends RawState {
+  /** Unknown where another bridge or the engine wrote the state. */
+  readonly release?: Release;
+  /** The type under the name that its provider knows. */
+  readonly type: string;
+  readonly private: Uint8Array;
+  readonly identity?: RawState;
+  /** The positions that were secret or sensitive. */
+  readonly secrets: PathSet;
+  /** Whether `json` is what the provider returned. If not, it was rebuilt from an engine's view of it. */
+  readonly exact: boolean;
+  /** Its creation failed part-way, so it has to be replaced. */
+  readonly tainted?: boolean;
+  /** `version` already follows the numbering that `schemaVersions` leads to, although that also lists it. */
+  readonly renumbered?: boolean;
+}
+
+/** The schema that a route's resources have today. */
+export function schemaOf({ owner, upstream }: Route): Schema {
+  const schema = owner.schema.resources.get(upstream);
+  if (!schema) throw new TfmuxError("not-found", `Provider "${owner.key}" has no resource type ${upstream}.`);
+  return schema;
+}
+
+function rawState({ version, block }: Schema, value: Value): RawState {
+  return { version, json: stringifyJson(toJson(impliedType(block), withoutWriteOnly(block, value))) };
+}
+
+/** Records an instance, which must hold no unknown, as the target's provider returned it. */
+export function storeState(target: Route, instance: Instance, secrets: PathSet): StoredState {
+  const schema = schemaOf(target);
+  const identity =
+    instance.identity === null ? undefined : target.owner.schema.identities.get(target.upstream);
+  return {
+    ...rawState(schema, instance.state),
+    release: target.owner.release,
+    type: target.upstream,
+    private: instance.private,
+    ...(identity && { identity: rawState(identity, instance.identity) }),
+    secrets: PathSet.of(secrets, flaggedPaths(schema.block, instance.state, "sensitive")),
+    exact: true,
+    ...(target.options.schemaVersions?.has(schema.version) && { renumbered: true }),
+  };
+}
