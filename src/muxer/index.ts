@@ -1,1 +1,22 @@
-export type { Member, Muxer, Release, Route, RoutedCall, Target, TypeOptions } from "./types.js";
+export { ALIAS_KEY, TOP_LEVEL } from "./config-schema.js";
+export { createMuxer, type MuxerOptions } from "./muxer.js";
+export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "./problems.js";
+export { isExact } from "./rules.js";
+export {
+  type Filter,
+  type Layers,
+  type Member,
+  type Muxer,
+  POLICIES,
+  type Policy,
+  type Release,
+  type Retired,
+  type Route,
+  type RoutedCall,
+  RULE_KINDS,
+  type Rule,
+  type RuleKind,
+  type Target,
+  type TypeOptions,
+} from "./types.js";
+export { type CloneOptions, createUnionMap, type UnionMap } from "./union-map.js";

@@ -23,6 +23,7 @@ export interface Member {
   readonly module?: string;
   /** The Terraform-style name of the block that holds its configuration; `index` is the top level. */
   readonly configKey: string;
+  readonly layers?: Layers;
 }
 
 /** What the manifest says of one served type. */
@@ -34,6 +35,46 @@ export interface TypeOptions {
   readonly replace?: "deleteFirst" | "createFirst";
   readonly upgradeReplace?: "error" | "allow";
   readonly refreshBeforeUpdate?: boolean;
+}
+
+/** The kinds that rules can name. List resources follow their resource. */
+export const RULE_KINDS = ["resources", "dataSources", "functions", "ephemeralResources", "actions"] as const;
+export type RuleKind = (typeof RULE_KINDS)[number];
+
+/** One entry under `resources` or another kind, as plain JSON. */
+export interface Rule extends Omit<TypeOptions, "schemaVersions"> {
+  readonly kind: RuleKind;
+  /** A name, in which `*` stands for any text. */
+  readonly pattern: string;
+  readonly provider?: string;
+  /** Makes `pattern` a second name for this type. */
+  readonly type?: string;
+  readonly exclude?: boolean;
+  readonly schemaVersions?: readonly (readonly [stored: number, presented: number])[];
+}
+
+/** `--include` and `--exclude`: names of any kind. An empty `include` admits all. */
+export interface Filter {
+  readonly include: readonly string[];
+  readonly exclude: readonly string[];
+}
+
+/** How a key that a layer of configuration sets is combined with what earlier layers gave it. */
+export const POLICIES = ["Replace", "Merge", "MergeObjectsAppendArrays"] as const;
+export type Policy = (typeof POLICIES)[number];
+
+/** What the manifest says of one provider's configuration. Each `config` is the exact JSON text of an object. */
+export interface Layers {
+  readonly config?: string;
+  /** For the program's layer. */
+  readonly policy?: Policy;
+  readonly aliases?: readonly { readonly name: string; readonly policy?: Policy; readonly config: string }[];
+}
+
+/** A provider that the manifest no longer has, kept so that its resources can be refreshed and deleted. */
+export interface Retired extends Pick<Member, "key" | "release" | "configKey" | "layers"> {
+  /** Fetches it and reads its schema, once. Pass the result to `direct`. */
+  member(): Promise<Member>;
 }
 
 /** Where calls for one served name go. */
@@ -54,18 +95,24 @@ export type RoutedCall = Exclude<CallName, "validateProvider" | "configure">;
 
 /** A route that can be called. Its owner is started, and configured if the muxer is, at the first call. */
 export interface Target extends Route {
-  /** Calls the owner under the upstream name. Warnings from configuring it come with the first answer. */
+  /**
+   * Calls the owner under the upstream name. Warnings from configuring it come with the first answer; if
+   * configuring failed, every call rejects with a `TfmuxError` of code `config`.
+   */
   call<K extends RoutedCall>(name: K, request: Omit<Request<K>, "type">): Promise<Response<K>>;
 }
 
 /** Several providers as one. */
 export interface Muxer {
   readonly members: ReadonlyMap<string, Member>;
+  readonly retired: readonly Retired[];
   /** Every served name of a kind, in name order. */
   targets(kind: Kind): Iterable<Target>;
   target(kind: Kind, name: string): Target | undefined;
   /** A target for any type that a member offers, served or not: for state whose type is no longer served. */
   direct(owner: Member, kind: Kind, upstream: string): Target | undefined;
+  /** Calls a member under its own type names, configuring it first: for a provider that wraps another. */
+  call<K extends RoutedCall>(owner: Member, name: K, request: Request<K>): Promise<Response<K>>;
   /** Serves `name` a second time as `newName`, through the union map's `clone`. */
   clone(kind: Kind, name: string, newName: string, options: TypeOptions): Target;
 

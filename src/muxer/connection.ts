@@ -1,0 +1,85 @@
+import { rememberSecret, TfmuxError } from "../base/index.js";
+import { formatPath, PathSet, secretTexts } from "../cty/index.js";
+import { flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
+import { type Diagnostic, hasErrors, type Request, type Response } from "../shim/index.js";
+import { aliasFault, configOf, type Layering } from "./layers.js";
+import type { Member, RoutedCall } from "./types.js";
+
+/** What `Muxer.configure` was given. */
+export interface Settings extends Layering {
+  readonly aliases: readonly string[];
+  readonly terraformVersion: string | undefined;
+}
+
+/** Calls one member, which is configured first. */
+export type Connection = <K extends RoutedCall>(name: K, request: Request<K>) => Promise<Response<K>>;
+
+/**
+ * Validates and configures a member at its first call, once however many calls wait. If it refuses its
+ * configuration, each call fails with its reasons; if it gave no answer, the next call tries again.
+ */
+export function connect(member: Member, settings: Settings): Connection {
+  let configured: Promise<Diagnostic[]> | undefined;
+  return async (name, request) => {
+    configured ??= configure(member, settings).catch((error: unknown) => {
+      configured = undefined;
+      throw error;
+    });
+    const diagnostics = await configured;
+    if (hasErrors({ diagnostics })) {
+      // Terraform calls functions without configuring their provider, so they need no credentials.
+      if (name === "callFunction") return member.provider.call(name, request);
+      throw refusal(member, diagnostics);
+    }
+    const response = await member.provider.call(name, request);
+    const warnings = diagnostics.splice(0).map((warning) => describe(member, warning));
+    return warnings.length === 0
+      ? response
+      : { ...response, diagnostics: [...warnings, ...response.diagnostics] };
+  };
+}
+
+async function configure(member: Member, settings: Settings): Promise<Diagnostic[]> {
+  const { provider, schema } = member;
+  const { block } = schema.provider;
+  const fault = aliasFault(settings.program, settings.aliases);
+  if (fault) return [{ severity: "error", summary: fault }];
+  const { value: config, problems } = configOf(member, settings);
+  if (problems.length > 0)
+    return problems.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));
+
+  const sensitive = PathSet.of(flaggedPaths(block, config, "sensitive"));
+  for (const text of secretTexts(impliedType(block), config, sensitive)) rememberSecret(text);
+  const validated = await provider.call("validateProvider", { config });
+  if (hasErrors(validated)) return [...validated.diagnostics];
+  const { terraformVersion } = settings;
+  const { diagnostics } = await provider.call("configure", {
+    config,
+    ...(terraformVersion && { terraformVersion }),
+  });
+  return [...validated.diagnostics, ...diagnostics];
+}
+
+function summaryOf({ schema }: Member, { summary, path = [] }: Diagnostic): string {
+  // Which maps the program holds as secrets is not known here, so no key is shown.
+  const shown = path.map((step) => (typeof step === "object" ? { key: "…" } : step));
+  const hidden = (at: typeof path): boolean => isSensitivePath(schema.provider.block, at);
+  return path.length === 0 ? summary : `${formatPath(shown, hidden)}: ${summary}`;
+}
+
+/** A warning as it travels with another call's answer, where its path would point into the wrong value. */
+function describe(member: Member, warning: Diagnostic): Diagnostic {
+  const summary = `Configuration of the provider "${member.key}": ${summaryOf(member, warning)}`;
+  return { severity: warning.severity, summary, ...(warning.detail && { detail: warning.detail }) };
+}
+
+function refusal(member: Member, diagnostics: readonly Diagnostic[]): TfmuxError {
+  const reasons = diagnostics
+    .filter(({ severity }) => severity === "error")
+    .map((error) => `${summaryOf(member, error)}${error.detail ? `: ${error.detail}` : ""}`);
+  const { key, release } = member;
+  return new TfmuxError(
+    "config",
+    `The provider "${key}" (${release.address} ${release.version}) could not be configured. Correct its configuration and try again.\n${reasons.join("\n")}`,
+  );
+}

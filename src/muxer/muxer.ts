@@ -1,0 +1,141 @@
+import { memoize } from "../base/index.js";
+import { compareText, type ObjectValue, type ValueError } from "../cty/index.js";
+import { decodeConfig, type Kind } from "../schema/index.js";
+import type { Diagnostic, Request, SubProvider } from "../shim/index.js";
+import { ALIAS_KEY, mergeConfigSchemas, TOP_LEVEL } from "./config-schema.js";
+import { asConfig } from "./config-values.js";
+import { type Connection, connect } from "./connection.js";
+import { aliasFault, checkLayers, configOf } from "./layers.js";
+import { type Locate, type Problem, refuse } from "./problems.js";
+import { type Entry, route } from "./routing.js";
+import type { Filter, Member, Muxer, Retired, Rule, Target } from "./types.js";
+
+/** What a muxer is made of. */
+export interface MuxerOptions {
+  readonly members: readonly Member[];
+  readonly rules?: readonly Rule[] | undefined;
+  readonly filter?: Filter | undefined;
+  /** The names of the provider aliases. By default, those that the members' layers mention. */
+  readonly aliases?: readonly string[] | undefined;
+  readonly retired?: readonly Retired[] | undefined;
+  /** Whether the program's layer comes from HCL, where a block that is not written arrives as an empty one. */
+  readonly hcl?: boolean | undefined;
+  /** Gives errors their position in the manifest. */
+  readonly locate?: Locate | undefined;
+}
+
+/** Joins providers into one. It starts none of them, and throws one error that lists all that is wrong. */
+export function createMuxer(options: MuxerOptions): Muxer {
+  const { rules = [], filter, hcl = false, locate } = options;
+  const sorted = options.members.toSorted((a, b) => compareText(a.key, b.key));
+  const members = new Map(sorted.map((member) => [member.key, member]));
+  const aliases = options.aliases ?? aliasNames(sorted);
+
+  const problems: Problem[] = [];
+  if (members.size < sorted.length)
+    problems.push({ at: ["providers"], message: "Two providers have the same key." });
+  const tables = route(sorted, rules, filter, problems);
+  const configBlock = mergeConfigSchemas(sorted, { aliases, hcl }, problems);
+  for (const member of sorted) checkLayers(member, problems);
+  refuse(problems, locate);
+
+  const providers = new Set<SubProvider>(sorted.map(({ provider }) => provider));
+  const retired = (options.retired ?? []).map((entry) => ({
+    ...entry,
+    async member(): Promise<Member> {
+      const member = await entry.member();
+      providers.add(member.provider);
+      return member;
+    },
+  }));
+  const usable = [...new Set([...aliases, ...aliasNames(retired)])];
+
+  let connectionOf =
+    (member: Member): Connection =>
+    (name, request) =>
+      member.provider.call(name, request);
+  const call: Muxer["call"] = (owner, name, request) => connectionOf(owner)(name, request);
+
+  function bind(kind: Kind, name: string, owner: Member, entry: Entry): Target {
+    return {
+      ...entry,
+      kind,
+      name,
+      owner,
+      call: (callName, request) =>
+        call(owner, callName, { ...request, type: entry.upstream } as Request<typeof callName>),
+    };
+  }
+
+  // The union map alone says who owns a name. A target is kept with its entry only so that its identity is stable.
+  const bound = new WeakMap<Entry, Target>();
+  function target(kind: Kind, name: string): Target | undefined {
+    const entry = tables[kind].get(name);
+    const owner = entry && members.get(tables[kind].ownerOf(name) ?? "");
+    if (!entry || !owner) return undefined;
+    const found = bound.get(entry) ?? bind(kind, name, owner, entry);
+    bound.set(entry, found);
+    return found;
+  }
+
+  function checkConfig(program: ObjectValue): Diagnostic[] {
+    const fault = aliasFault(program, usable);
+    if (fault) return [{ severity: "error", summary: fault, path: [ALIAS_KEY] }];
+    const isRetired = (key: string): boolean =>
+      !configBlock.blocks.has(key) &&
+      !configBlock.attributes.has(key) &&
+      retired.some(({ configKey }) => configKey === key);
+    const current = new Map([...program].filter(([key]) => !isRetired(key)));
+    const own = decodeConfig(configBlock, asConfig(configBlock, current)).problems;
+    if (own.length > 0) return own.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));
+    return sorted.flatMap((member) =>
+      configOf(member, { program, hcl, partial: true }).problems.map((problem) => diagnose(member, problem)),
+    );
+  }
+
+  /** Waits for every provider, whatever becomes of the others. */
+  async function each(action: (provider: SubProvider) => Promise<void>): Promise<void> {
+    const results = await Promise.allSettled([...providers].map(action));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+  }
+
+  return {
+    members,
+    retired,
+    configBlock,
+    call,
+    target,
+    checkConfig,
+    targets: (kind) => [...tables[kind].keys()].sort().flatMap((name) => target(kind, name) ?? []),
+    direct: (owner, kind, upstream) =>
+      owner.schema[kind].has(upstream)
+        ? bind(kind, upstream, owner, { upstream, rule: "stored state", options: {} })
+        : undefined,
+    clone(kind, name, newName, typeOptions) {
+      const rule = `second name for ${name}`;
+      tables[kind].clone(name, newName, {
+        change: ({ upstream }) => ({ upstream, rule, options: typeOptions }),
+      });
+      return target(kind, newName) as Target;
+    },
+    configure(program, terraformVersion) {
+      connectionOf = memoize((member: Member) =>
+        connect(member, { program, hcl, aliases: usable, terraformVersion }),
+      );
+    },
+    stop: () => each((provider) => provider.stop()),
+    close: () => each((provider) => provider.close()),
+  };
+}
+
+function aliasNames(members: readonly Pick<Member, "layers">[]): string[] {
+  return [...new Set(members.flatMap(({ layers }) => layers?.aliases?.map(({ name }) => name) ?? []))];
+}
+
+function diagnose({ key, configKey }: Member, { path, reason }: ValueError): Diagnostic {
+  return {
+    severity: "error",
+    summary: `for the provider "${key}", ${reason}`,
+    path: configKey === TOP_LEVEL ? path : [configKey, ...path],
+  };
+}
