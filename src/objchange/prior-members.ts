@@ -3,6 +3,7 @@ import {
   bare,
   equals,
   hash,
+  inSetOrder,
   isArray,
   isMap,
   isNull,
@@ -12,7 +13,6 @@ import {
   unwrap,
   type Value,
 } from "../cty/index.js";
-import { inSetOrder } from "../cty/order.js";
 import { type Block, impliedType, isSingle, type NestedBlock } from "../schema/index.js";
 import {
   type Column,
