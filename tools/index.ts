@@ -180,3 +180,12 @@ export function testProvider(name: "sdk" | "fw" | "raw", release: 1 | 2 = 1): Pr
     advice: INSTALL_GO,
   });
 }
+
+/** A provider on the classic bridge, as static Pulumi packages are built. */
+export function staticProvider(): Promise<string> {
+  return obtain({
+    key: `static-${digestOf("tools/go/peer")}`,
+    sources: [fromGo("tools/go/peer", "./static", "pulumi-resource-sdk")],
+    advice: INSTALL_GO,
+  });
+}

@@ -3,12 +3,8 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { type CommandOptions, type CommandResult, type Env, runCommand } from "../../src/testing/command.js";
 import { addToMirror, createFolder, type Folder, GO_PLATFORM, link } from "../../src/testing/files.js";
-import {
-  createPulumiProject,
-  createTerraformProject,
-  type PulumiProject,
-  type TerraformProject,
-} from "../../src/testing/index.js";
+import { createPulumiProject, type PulumiProject } from "../../src/testing/pulumi-project.js";
+import { createTerraformProject, type TerraformProject } from "../../src/testing/terraform-project.js";
 import { once } from "../../tools/cache.js";
 import * as tools from "../../tools/index.js";
 import { runDir } from "./run-dir.js";
@@ -52,6 +48,14 @@ export async function tfmux(args: readonly string[], options: CommandOptions = {
   return runCommand(process.execPath, [await builtCli(), ...args], { ...options, env });
 }
 
+/** The run's `PULUMI_HOME`, with the tfmux plugin installed. */
+export function pulumiHome(): Promise<string> {
+  return once(join(runDir(), "pulumi"), async (dir) => {
+    await tfmux(["plugin", "install"]);
+    return dir;
+  });
+}
+
 /** A Pulumi project, and the ways to give it a package that need this repository's tools. */
 export interface TestProject extends PulumiProject {
   /** Runs the `tfmux` command in the project. */
@@ -75,13 +79,7 @@ interface TestProjectOptions {
 
 /** A new Pulumi project on a file backend. */
 export async function pulumiProject(options: TestProjectOptions = {}): Promise<TestProject> {
-  const home =
-    options.home === "empty"
-      ? tempFolder().dir
-      : await once(join(runDir(), "pulumi"), async (dir) => {
-          await tfmux(["plugin", "install"]);
-          return dir;
-        });
+  const home = options.home === "empty" ? tempFolder().dir : await pulumiHome();
   const project = createPulumiProject({
     dir: tempFolder().dir,
     pulumi: options.pulumi ?? (await tools.pulumi()),
