@@ -1,3 +1,5 @@
+export { type BinaryOptions, createBinaryProvider } from "./binary.js";
+export { hashFile } from "./cache.js";
 export {
   ABSENT,
   type ActionEvent,
@@ -5,6 +7,7 @@ export {
   type Calls,
   type Diagnosed,
   type Diagnostic,
+  describeDiagnostic,
   hasErrors,
   type Instance,
   type Listed,

@@ -147,3 +147,8 @@ export const ABSENT: Instance = { state: null, private: NO_PRIVATE, identity: nu
 export function hasErrors({ diagnostics }: Diagnosed): boolean {
   return diagnostics.some(({ severity }) => severity === "error");
 }
+
+/** A diagnostic's summary and detail as one text. */
+export function describeDiagnostic({ summary, detail }: Diagnostic): string {
+  return detail ? `${summary}: ${detail}` : summary;
+}

@@ -29,7 +29,7 @@ export interface Method<Request, Response> {
 }
 
 /** The value of a `bytes` field that was not sent. */
-export const NO_BYTES: Uint8Array = new Uint8Array();
+export const NO_BYTES: Uint8Array = Buffer.alloc(0);
 
 export function codec<T>(
   read: (reader: Reader, end: number) => T,

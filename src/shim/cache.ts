@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { type BigIntStats, createReadStream } from "node:fs";
+import { mkdir, readFile, realpath, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { crc32 } from "node:zlib";
+import { cacheDir as defaultCacheDir, log, messageOf, sha256 } from "../base/index.js";
+import type { SchemaBytes } from "./protocol/catalogs.js";
+
+/** The first line of an entry says what it is for and what it must hold. Any other entry is a miss. */
+function headerOf(key: string, body: Uint8Array): string {
+  return `tfmux cache 1 ${sha256(key)} ${body.length} ${crc32(body)}\n`;
+}
+
+async function readEntry(file: string, key: string): Promise<Buffer | undefined> {
+  const bytes = await readFile(file).catch(() => Buffer.alloc(0));
+  const start = bytes.indexOf("\n") + 1;
+  const body = bytes.subarray(start);
+  return start < 256 && bytes.toString("latin1", 0, start) === headerOf(key, body) ? body : undefined;
+}
+
+/** A cache that cannot be written only makes the next start slower. */
+async function writeEntry(file: string, key: string, body: Buffer): Promise<void> {
+  try {
+    const { default: writeFileAtomic } = await import("write-file-atomic");
+    await mkdir(dirname(file), { recursive: true });
+    await writeFileAtomic(file, Buffer.concat([Buffer.from(headerOf(key, body)), body]), { fsync: false });
+  } catch (error) {
+    log.warn({ file }, `could not write to the cache: ${messageOf(error)}`);
+  }
+}
+
+const schemaFile = (cacheDir: string, hash: string): string => join(cacheDir, "schemas", sha256(hash));
+
+/** The schema of the binary with this hash, if it is cached and intact. */
+export async function readCachedSchema(cacheDir: string, hash: string): Promise<SchemaBytes | undefined> {
+  const body = await readEntry(schemaFile(cacheDir, hash), hash);
+  if (!body) return undefined;
+  const split = 4 + body.readUInt32BE();
+  return { catalogs: body.subarray(4, split), identities: body.subarray(split) };
+}
+
+export async function writeCachedSchema(cacheDir: string, hash: string, bytes: SchemaBytes): Promise<void> {
+  const body = Buffer.concat([Buffer.alloc(4), bytes.catalogs, bytes.identities]);
+  body.writeUInt32BE(bytes.catalogs.length);
+  await writeEntry(schemaFile(cacheDir, hash), hash, body);
+}
+
+function stampOf({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
+  return [dev, ino, size, mtimeNs, ctimeNs].join(" ");
+}
+
+/** A file's SHA-256 in hex. It is remembered until the file changes, since a provider can be a gigabyte. */
+export async function hashFile(path: string, cacheDir: string = defaultCacheDir()): Promise<string> {
+  const real = await realpath(path);
+  const memo = join(cacheDir, "hashes", sha256(real));
+  const before = await stat(real, { bigint: true });
+  const known = await readEntry(memo, stampOf(before));
+  if (known) return known.toString();
+  // A file can change again within one tick of its file system's clock, and keep its stamp.
+  const tick = before.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
+  const settled = Date.now() - Number(before.ctimeMs) > tick;
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(real, { highWaterMark: 1 << 22 })) hash.update(chunk);
+  const digest = hash.digest("hex");
+  if (settled) await writeEntry(memo, stampOf(before), Buffer.from(digest));
+  return digest;
+}

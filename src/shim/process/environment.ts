@@ -1,0 +1,34 @@
+import { basename } from "node:path";
+import { COOKIE } from "./handshake.js";
+
+/** Pulumi's credentials and decrypted configuration, and what an engine told us about our own connection. */
+const WITHHELD =
+  /^(PULUMI_(CONFIG|CONFIG_PASSPHRASE|CONFIG_PASSPHRASE_FILE|CONFIG_SECRET_KEYS|ACCESS_TOKEN)|PLUGIN_(MULTIPLEX_GRPC|UNIX_SOCKET_(DIR|GROUP)))$/i;
+
+/** The environment of a provider's process. */
+export function providerEnvironment(
+  inherited: NodeJS.ProcessEnv,
+  options: { executable: string; certificate: string; folder: string | undefined; logs: boolean },
+): NodeJS.ProcessEnv {
+  const { executable, certificate, folder, logs } = options;
+  const type = /^terraform-provider-([^_.]+)/.exec(basename(executable))?.[1] ?? "";
+  // Left on, the SDKs' trace logs cost a provider more than its work does.
+  const loggers = [
+    "SDK",
+    "SDK_PROTO",
+    "SDK_FRAMEWORK",
+    "SDK_HELPER_SCHEMA",
+    "SDK_MUX",
+    `PROVIDER_${type.toUpperCase().replaceAll("-", "_")}`,
+  ];
+  return {
+    ...Object.fromEntries(logs ? [] : loggers.map((logger) => [`TF_LOG_${logger}`, "off"])),
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !WITHHELD.test(name))),
+    [COOKIE.name]: COOKIE.value,
+    PLUGIN_PROTOCOL_VERSIONS: "5,6",
+    PLUGIN_CLIENT_CERT: certificate,
+    PLUGIN_MIN_PORT: inherited.PLUGIN_MIN_PORT ?? "10000",
+    PLUGIN_MAX_PORT: inherited.PLUGIN_MAX_PORT ?? "25000",
+    ...(folder && { TMPDIR: folder }),
+  };
+}

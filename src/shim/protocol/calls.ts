@@ -1,0 +1,336 @@
+import { boolType, dynamicType, numberType, type Type } from "../../cty/index.js";
+import type * as pb from "../../wire/generated/tfplugin.js";
+import { Provider } from "../../wire/generated/tfplugin.js";
+import type { Init } from "../../wire/index.js";
+import {
+  type ActionEvent,
+  type CallName,
+  type Diagnosed,
+  describeDiagnostic,
+  type Listed,
+  type Request,
+  type Response,
+} from "../provider.js";
+import type { Exchange } from "./exchange.js";
+import {
+  answering,
+  both,
+  client,
+  configured,
+  decodePath,
+  decodeStored,
+  diagnosed,
+  encodeDiagnosed,
+  encodePath,
+  encodeStored,
+  instance,
+  lease,
+  leased,
+  stored,
+} from "./lenses.js";
+import { type Translation, translate } from "./translation.js";
+
+/** What one message of a call's answer holds. */
+export type Message<K extends CallName> = K extends "list"
+  ? Listed
+  : K extends "invokeAction"
+    ? ActionEvent
+    : Response<K>;
+
+/** The calls that answer with a stream, and the field of the response that holds it. */
+export const STREAMS: Partial<Record<CallName, "results" | "events">> = {
+  list: "results",
+  invokeAction: "events",
+};
+
+/** What tfmux claims to be when no engine has said. Providers compare it with the versions that they need. */
+const TERRAFORM_VERSION = "1.13.0";
+
+const described = both(diagnosed, instance);
+
+function parameterType({ signature }: Exchange, index: number): Type {
+  return (signature.parameters[index] ?? signature.variadic)?.type ?? dynamicType;
+}
+
+function functionError({ diagnostics }: Diagnosed): Init<pb.FunctionResponse> {
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  if (errors.length === 0) return {};
+  const index = errors[0]?.path?.[0];
+  return {
+    error: {
+      text: errors.map(describeDiagnostic).join("\n"),
+      argument: typeof index === "number" ? index : undefined,
+    },
+  };
+}
+
+/** Every call, in both directions. */
+export const CALLS: { readonly [K in CallName]: Translation<Request<K>, Message<K>> } = {
+  validateProvider: translate(
+    Provider.validateProviderConfig,
+    undefined,
+    {
+      to: ({ config }, x) => ({ config: x.encode(config) }),
+      from: ({ config }, x) => ({ config: x.decode(config) }),
+    },
+    diagnosed,
+  ),
+  configure: translate(
+    Provider.configureProvider,
+    undefined,
+    {
+      to: ({ config, terraformVersion = TERRAFORM_VERSION }, x) => ({
+        config: x.encode(config),
+        terraformVersion,
+        client,
+      }),
+      from: ({ config, terraformVersion }, x): Request<"configure"> => ({
+        config: x.decode(config),
+        terraformVersion,
+      }),
+    },
+    diagnosed,
+  ),
+
+  validateResource: translate(
+    Provider.validateResourceConfig,
+    "resources",
+    {
+      to: (ours, x) => ({ ...configured.to(ours, x), client: { writeOnly: ours.writeOnly ?? true } }),
+      from: (wire, x): Request<"validateResource"> => ({
+        ...configured.from(wire, x),
+        writeOnly: wire.client?.writeOnly ?? false,
+      }),
+    },
+    diagnosed,
+  ),
+  upgradeState: translate(Provider.upgradeResourceState, "resources", stored, answering("state")),
+  upgradeIdentity: translate(Provider.upgradeResourceIdentity, "resources", stored, {
+    to: (ours, x) => ({ ...encodeDiagnosed(ours), identity: x.encodeIdentity(ours.identity) }),
+    from: (wire, x) => ({ ...diagnosed.from(wire, x), identity: x.decodeIdentity(wire.identity) }),
+  }),
+  moveState: translate(
+    Provider.moveResourceState,
+    "resources",
+    {
+      to: ({ state, identity, ...rest }, x) => ({
+        ...rest,
+        version: state.version,
+        state: encodeStored(state),
+        private: x.private(rest.private),
+        identityVersion: identity?.version,
+        identity: identity && encodeStored(identity),
+      }),
+      from: ({ version, state, identityVersion, identity, ...rest }, x): Request<"moveState"> => ({
+        ...rest,
+        state: decodeStored(version, state),
+        private: x.private(rest.private),
+        identity: identity?.json.length ? decodeStored(identityVersion, identity) : undefined,
+      }),
+    },
+    described,
+  ),
+  read: translate(
+    Provider.readResource,
+    "resources",
+    {
+      to: (ours, x) => ({ ...instance.to(ours, x), type: ours.type, meta: x.encodeMeta(ours.meta), client }),
+      from: (wire, x): Request<"read"> => ({
+        ...instance.from(wire, x),
+        type: wire.type,
+        meta: x.decodeMeta(wire.meta),
+      }),
+    },
+    described,
+  ),
+  plan: translate(
+    Provider.planResourceChange,
+    "resources",
+    both(configured, {
+      to: (ours: Omit<Request<"plan">, "type" | "config">, x) => ({
+        ...instance.to(ours.prior, x),
+        proposed: x.encode(ours.proposed),
+        meta: x.encodeMeta(ours.meta),
+      }),
+      from: (wire: pb.PlanRequest, x): Omit<Request<"plan">, "type" | "config"> => ({
+        prior: instance.from(wire, x),
+        proposed: x.decode(wire.proposed),
+        meta: x.decodeMeta(wire.meta),
+      }),
+    }),
+    {
+      to: (ours, x) => ({
+        ...described.to(ours, x),
+        requiresReplace: ours.requiresReplace.map(encodePath),
+        legacy: ours.legacy,
+      }),
+      from: (wire, x): Response<"plan"> => ({
+        ...described.from(wire, x),
+        requiresReplace: wire.requiresReplace.map(decodePath),
+        legacy: wire.legacy,
+      }),
+    },
+  ),
+  apply: translate(
+    Provider.applyResourceChange,
+    "resources",
+    both(configured, {
+      to: (ours: Omit<Request<"apply">, "type" | "config">, x) => ({
+        ...instance.to(ours.planned, x),
+        prior: x.encode(ours.prior),
+        meta: x.encodeMeta(ours.meta),
+      }),
+      from: (wire: pb.ApplyRequest, x): Omit<Request<"apply">, "type" | "config"> => ({
+        planned: instance.from(wire, x),
+        prior: x.decode(wire.prior),
+        meta: x.decodeMeta(wire.meta),
+      }),
+    }),
+    {
+      to: (ours, x) => ({ ...described.to(ours, x), legacy: ours.legacy }),
+      from: (wire, x): Response<"apply"> => ({ ...described.from(wire, x), legacy: wire.legacy }),
+    },
+  ),
+  import: translate(
+    Provider.importResourceState,
+    "resources",
+    {
+      to: ({ type, id, identity }, x) => ({ type, id, identity: x.encodeIdentity(identity), client }),
+      from: ({ type, id, identity }, x) => ({ type, id, identity: x.decodeIdentity(identity) }),
+    },
+    {
+      to: (ours, x) => ({
+        ...encodeDiagnosed(ours),
+        imported: ours.imported.map((item) => ({ ...instance.to(item, x), type: item.type })),
+      }),
+      from: (wire, x): Response<"import"> => ({
+        ...diagnosed.from(wire, x),
+        imported: wire.imported.map((item) => ({ ...instance.from(item, x), type: item.type })),
+      }),
+    },
+  ),
+  generateConfig: translate(
+    Provider.generateResourceConfig,
+    "resources",
+    {
+      to: ({ type, state }, x) => ({ type, state: x.encode(state) }),
+      from: ({ type, state }, x) => ({ type, state: x.decode(state) }),
+    },
+    answering("config"),
+  ),
+
+  validateDataSource: translate(Provider.validateDataResourceConfig, "dataSources", configured, diagnosed),
+  readDataSource: translate(
+    Provider.readDataSource,
+    "dataSources",
+    {
+      to: (ours, x) => ({ ...configured.to(ours, x), meta: x.encodeMeta(ours.meta) }),
+      from: (wire, x): Request<"readDataSource"> => ({
+        ...configured.from(wire, x),
+        meta: x.decodeMeta(wire.meta),
+      }),
+    },
+    answering("state"),
+  ),
+
+  callFunction: translate(
+    Provider.callFunction,
+    undefined,
+    {
+      to: (ours, x) => ({
+        type: ours.type,
+        arguments: ours.arguments.map((value, at) => x.encodeAs(parameterType(x, at), value)),
+      }),
+      from: (wire, x): Request<"callFunction"> => ({
+        type: wire.type,
+        arguments: wire.arguments.map((value, at) => x.decodeAs(parameterType(x, at), value)),
+      }),
+    },
+    {
+      to: (ours, x) => ({ ...functionError(ours), result: x.encodeAs(x.signature.returns, ours.result) }),
+      from: ({ result, error }, x): Response<"callFunction"> => ({
+        result: x.decodeAs(x.signature.returns, result),
+        diagnostics: error
+          ? [
+              {
+                severity: "error",
+                summary: error.text,
+                ...(error.argument !== undefined && { path: [error.argument] }),
+              },
+            ]
+          : [],
+      }),
+    },
+    functionError,
+  ),
+
+  validateEphemeral: translate(
+    Provider.validateEphemeralResourceConfig,
+    "ephemeralResources",
+    configured,
+    diagnosed,
+  ),
+  openEphemeral: translate(Provider.openEphemeralResource, "ephemeralResources", configured, {
+    to: (ours, x) => ({ ...lease.to(ours, x), result: x.encode(ours.result) }),
+    from: (wire, x): Response<"openEphemeral"> => ({ ...lease.from(wire, x), result: x.decode(wire.result) }),
+  }),
+  renewEphemeral: translate(Provider.renewEphemeralResource, "ephemeralResources", leased, lease),
+  closeEphemeral: translate(Provider.closeEphemeralResource, "ephemeralResources", leased, diagnosed),
+
+  validateList: translate(
+    Provider.validateListResourceConfig,
+    "listResources",
+    {
+      to: (ours, x) => ({
+        ...configured.to(ours, x),
+        includeState: x.encodeAs(boolType, ours.includeState ?? null),
+        limit: x.encodeAs(numberType, ours.limit ?? null),
+      }),
+      from: (wire, x): Request<"validateList"> => ({
+        ...configured.from(wire, x),
+        includeState: x.decodeAs(boolType, wire.includeState),
+        limit: x.decodeAs(numberType, wire.limit),
+      }),
+    },
+    diagnosed,
+  ),
+  list: translate(
+    Provider.listResource,
+    "listResources",
+    {
+      to: (ours, x) => ({ ...ours, config: x.encode(ours.config) }),
+      from: (wire, x): Request<"list"> => ({ ...wire, config: x.decode(wire.config) }),
+    },
+    {
+      to: (ours, x) => ({
+        ...encodeDiagnosed(ours),
+        displayName: ours.displayName,
+        identity: x.encodeIdentity(ours.identity),
+        state: ours.state === null ? undefined : x.encode(ours.state, x.resource(x.type)),
+      }),
+      from: (wire, x): Listed => ({
+        ...diagnosed.from(wire, x),
+        displayName: wire.displayName,
+        identity: x.decodeIdentity(wire.identity),
+        state: wire.state ? x.decode(wire.state, x.resource(x.type)) : null,
+      }),
+    },
+  ),
+
+  validateAction: translate(Provider.validateActionConfig, "actions", configured, diagnosed),
+  planAction: translate(Provider.planAction, "actions", configured, diagnosed),
+  invokeAction: translate(
+    Provider.invokeAction,
+    "actions",
+    configured,
+    {
+      to: (event) =>
+        "progress" in event
+          ? { progress: { message: event.progress } }
+          : { completed: encodeDiagnosed(event) },
+      from: ({ progress, completed }, x): ActionEvent =>
+        completed ? diagnosed.from(completed, x) : { progress: progress?.message ?? "" },
+    },
+    (ours) => ({ completed: encodeDiagnosed(ours) }),
+  ),
+};

@@ -1,0 +1,137 @@
+import { rememberSecret, TfmuxError } from "../../base/index.js";
+import {
+  fromJson,
+  fromMsgpack,
+  isMap,
+  parseJson,
+  type Type,
+  toMsgpack,
+  type Value,
+  ValueError,
+} from "../../cty/index.js";
+import {
+  type Block,
+  type Catalog,
+  type FunctionSignature,
+  impliedType,
+  type Kind,
+  type ProviderSchema,
+} from "../../schema/index.js";
+import type * as pb from "../../wire/generated/tfplugin.js";
+import type { Init } from "../../wire/index.js";
+import { NO_PRIVATE } from "../provider.js";
+import { privateTexts, sensitiveTexts } from "../secrets.js";
+import { salvage } from "./salvage.js";
+
+/** The kinds that a block describes. */
+export type BlockKind = Exclude<Kind, "functions">;
+
+/** Values are immutable, and most cross the wire several times. One that came from a provider goes back as it came. */
+const encodings = new WeakMap<object, { readonly type: Type; readonly msgpack: Uint8Array }>();
+
+/** Encodes and decodes the values of one call, and remembers the secrets among them. */
+export class Exchange {
+  /** What could not be decoded. It stands as null, or as the part of it that could be read. */
+  readonly malformed: ValueError[] = [];
+  /** The type or function that the call concerns. */
+  readonly type: string;
+  readonly schema: ProviderSchema;
+  readonly #kind: BlockKind | undefined;
+  readonly #secrets: string[] = [];
+
+  constructor(schema: ProviderSchema, kind: BlockKind | undefined, type: string) {
+    this.type = type;
+    this.schema = schema;
+    this.#kind = kind;
+  }
+
+  /** The schema of the call's subject: the named type, or else the provider. */
+  get block(): Block {
+    return this.#kind ? named(this.schema[this.#kind], this.type).block : this.schema.provider.block;
+  }
+
+  get signature(): FunctionSignature {
+    return named(this.schema.functions, this.type);
+  }
+
+  resource(type: string): Block {
+    return named(this.schema.resources, type).block;
+  }
+
+  encodeAs(type: Type, value: Value): Init<pb.Encoded> {
+    const known = isMap(value) ? encodings.get(value) : undefined;
+    if (known?.type === type) return known;
+    const encoding = { type, msgpack: toMsgpack(type, value) };
+    if (isMap(value)) encodings.set(value, encoding);
+    return encoding;
+  }
+
+  decodeAs(type: Type, encoded: pb.Encoded | undefined, block?: Block): Value {
+    if (!encoded) return null;
+    const { msgpack, json } = encoded;
+    try {
+      if (msgpack.length === 0)
+        return json.length > 0 ? fromJson(type, parseJson(Buffer.from(json).toString())) : null;
+      const value = fromMsgpack(type, msgpack);
+      if (isMap(value)) encodings.set(value, { type, msgpack });
+      return value;
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      this.malformed.push(error);
+      return block ? salvage(block, encoded) : null;
+    }
+  }
+
+  encode(value: Value, block = this.block): Init<pb.Encoded> {
+    this.#remember(sensitiveTexts(block, value));
+    return this.encodeAs(impliedType(block), value);
+  }
+
+  decode(encoded: pb.Encoded | undefined, block = this.block): Value {
+    const value = this.decodeAs(impliedType(block), encoded, block);
+    this.#remember(sensitiveTexts(block, value));
+    return value;
+  }
+
+  encodeIdentity(value: Value, type = this.type): Init<pb.EncodedIdentity> | undefined {
+    const block = value === null ? undefined : this.schema.identities.get(type)?.block;
+    return block && { data: this.encode(value, block) };
+  }
+
+  decodeIdentity(encoded: pb.EncodedIdentity | undefined, type = this.type): Value {
+    const block = encoded && this.schema.identities.get(type)?.block;
+    return block ? this.decode(encoded?.data, block) : null;
+  }
+
+  encodeMeta(value: Value = null): Init<pb.Encoded> | undefined {
+    return this.schema.providerMeta && this.encode(value, this.schema.providerMeta.block);
+  }
+
+  decodeMeta(encoded: pb.Encoded | undefined): Value | undefined {
+    return this.schema.providerMeta && this.decode(encoded, this.schema.providerMeta.block);
+  }
+
+  /** Private bytes, in either direction. */
+  private(bytes: Uint8Array): Uint8Array {
+    this.#remember(privateTexts(bytes));
+    return bytes.length === 0 ? NO_PRIVATE : bytes;
+  }
+
+  /** Remembers this call's secrets again: during a long call, thousands of others may have displaced them. */
+  refreshSecrets(): void {
+    for (const text of this.#secrets) rememberSecret(text);
+  }
+
+  #remember(texts: Iterable<string>): void {
+    for (const text of texts) {
+      this.#secrets.push(text);
+      rememberSecret(text);
+    }
+  }
+}
+
+function named<T>(catalog: Catalog<T>, name: string): T {
+  const entry = catalog.get(name);
+  if (!entry) throw new TfmuxError("not-found", `the provider has no ${name}`);
+  return entry;
+}

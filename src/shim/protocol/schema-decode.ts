@@ -1,0 +1,90 @@
+import { dynamicType, parseJson, type Type, typeFromJson } from "../../cty/index.js";
+import {
+  type Attribute,
+  type Block,
+  type Documented,
+  emptyBlock,
+  type FunctionSignature,
+  type NestedBlock,
+  type Nesting,
+  nestedType,
+  type Parameter,
+  type Schema,
+} from "../../schema/index.js";
+import type * as pb from "../../wire/generated/tfplugin-schema.js";
+
+/** By wire number, less one. */
+export const NESTINGS: readonly Nesting[] = ["single", "list", "set", "map", "group"];
+
+const COMMON_TYPES = new Map<string, Type>();
+
+function decodeType(bytes: Uint8Array): Type {
+  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+  const type = COMMON_TYPES.get(text) ?? typeFromJson(parseJson(text));
+  if (text.length <= 20) COMMON_TYPES.set(text, type);
+  return type;
+}
+
+function documented({ description, markdown, deprecated, deprecationMessage }: Documented): Documented {
+  return {
+    description: description || undefined,
+    markdown: markdown || undefined,
+    deprecated: deprecated || (deprecationMessage ? true : undefined),
+    deprecationMessage: deprecationMessage || undefined,
+  };
+}
+
+function decodeAttributes(attributes: readonly pb.Attribute[]): Map<string, Attribute> {
+  return new Map(
+    attributes.map((attribute): [string, Attribute] => {
+      const nested: NestedBlock | undefined = attribute.nested && {
+        nesting: NESTINGS[attribute.nested.nesting - 1] ?? "single",
+        block: { attributes: decodeAttributes(attribute.nested.attributes), blocks: emptyBlock.blocks },
+      };
+      const { name, required, optional, computed, sensitive, writeOnly } = attribute;
+      const type = nested ? nestedType(nested) : decodeType(attribute.type);
+      return [
+        name,
+        { type, nested, required, optional, computed, sensitive, writeOnly, ...documented(attribute) },
+      ];
+    }),
+  );
+}
+
+function decodeBlock(block: pb.Block | undefined): Block {
+  if (!block) return emptyBlock;
+  const blocks = block.blocks.map(
+    ({ name, block: inner, nesting, minItems, maxItems }): [string, NestedBlock] => [
+      name,
+      { nesting: NESTINGS[nesting - 1] ?? "single", block: decodeBlock(inner), minItems, maxItems },
+    ],
+  );
+  return { attributes: decodeAttributes(block.attributes), blocks: new Map(blocks), ...documented(block) };
+}
+
+export function decodeSchema(schema: pb.Schema | undefined): Schema {
+  return { version: schema?.version ?? 0, block: decodeBlock(schema?.block) };
+}
+
+export function decodeIdentity({ version, attributes }: pb.Identity): Schema {
+  const decoded = attributes.map(({ name, type, required, optional, description }): [string, Attribute] => [
+    name,
+    { type: decodeType(type), required, optional, ...documented({ description }) },
+  ]);
+  return { version, block: { attributes: new Map(decoded), blocks: emptyBlock.blocks } };
+}
+
+function decodeParameter(parameter: pb.Signature_Parameter): Parameter {
+  const { name, type, allowNull, allowUnknown } = parameter;
+  return { name, type: decodeType(type), allowNull, allowUnknown, ...documented(parameter) };
+}
+
+export function decodeSignature(signature: pb.Signature): FunctionSignature {
+  return {
+    parameters: signature.parameters.map(decodeParameter),
+    variadic: signature.variadic && decodeParameter(signature.variadic),
+    returns: signature.returns ? decodeType(signature.returns.type) : dynamicType,
+    summary: signature.summary || undefined,
+    ...documented(signature),
+  };
+}

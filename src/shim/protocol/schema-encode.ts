@@ -1,0 +1,55 @@
+import { stringifyJson, type Type, typeToJson } from "../../cty/index.js";
+import type { Block, FunctionSignature, Parameter, Schema } from "../../schema/index.js";
+import type * as pb from "../../wire/generated/tfplugin-schema.js";
+import type { Init } from "../../wire/index.js";
+import { NESTINGS } from "./schema-decode.js";
+
+function encodeType(type: Type): Uint8Array {
+  return Buffer.from(stringifyJson(typeToJson(type)));
+}
+
+function encodeAttributes({ attributes }: Block): Init<pb.Attribute>[] {
+  return [...attributes].map(([name, { type, nested, ...rest }]) =>
+    nested
+      ? {
+          ...rest,
+          name,
+          nested: {
+            attributes: encodeAttributes(nested.block),
+            nesting: NESTINGS.indexOf(nested.nesting) + 1,
+          },
+        }
+      : { ...rest, name, type: encodeType(type) },
+  );
+}
+
+function encodeBlock(block: Block): Init<pb.Block> {
+  const blocks = [...block.blocks].map(([name, nested]) => ({
+    ...nested,
+    name,
+    block: encodeBlock(nested.block),
+    nesting: NESTINGS.indexOf(nested.nesting) + 1,
+  }));
+  return { ...block, attributes: encodeAttributes(block), blocks };
+}
+
+export function encodeSchema({ version, block }: Schema): Init<pb.Schema> {
+  return { version, block: encodeBlock(block) };
+}
+
+export function encodeIdentity({ version, block }: Schema): Init<pb.Identity> {
+  return { version, attributes: encodeAttributes(block) };
+}
+
+function encodeParameter(parameter: Parameter): Init<pb.Signature_Parameter> {
+  return { ...parameter, type: encodeType(parameter.type) };
+}
+
+export function encodeSignature(signature: FunctionSignature): Init<pb.Signature> {
+  return {
+    ...signature,
+    parameters: signature.parameters.map(encodeParameter),
+    variadic: signature.variadic && encodeParameter(signature.variadic),
+    returns: { type: encodeType(signature.returns) },
+  };
+}
