@@ -1,6 +1,6 @@
 import type { Pin } from "../install/index.js";
 import type { Manifest, ProviderEntry } from "../manifest/index.js";
-import type { Filter, Locate } from "../muxer/index.js";
+import type { Filter, Locate, Release } from "../muxer/index.js";
 
 /** The newest format of the SDK parameter that this version reads, and the one that it writes. */
 export const FORMAT = 1;
@@ -23,6 +23,12 @@ export interface PinnedProvider extends Omit<ProviderEntry, "origin"> {
   readonly pin: ProviderPin;
 }
 
+/** A provider as history keeps it: with all that can be known of it without fetching it. It is plain JSON. */
+export interface RetiredProvider extends PinnedProvider {
+  readonly configKey: string;
+  readonly release: Release;
+}
+
 /** All that is needed to serve a package on any machine, as plain JSON. Encoded, it is the SDK's parameter. */
 export interface Definition extends Omit<Manifest, "providers"> {
   readonly format: typeof FORMAT;
@@ -30,8 +36,8 @@ export interface Definition extends Omit<Manifest, "providers"> {
   readonly manifestFile?: string;
   readonly providers: readonly PinnedProvider[];
   readonly filter?: Filter;
-  /** Providers that only retired routes use. Each has its `configKey`; none is fetched until it is needed. */
-  readonly retired?: readonly PinnedProvider[];
+  /** Providers that only retired routes use. None is fetched until it is needed. */
+  readonly retired?: readonly RetiredProvider[];
   /** What the runtime needs of the package's history. */
   readonly published?: unknown;
 }

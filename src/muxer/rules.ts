@@ -88,7 +88,11 @@ export function createRuleBook(rules: readonly Rule[], problems: Problem[]): Rul
     const options: Record<string, unknown> = {};
     for (const key of OPTIONS) {
       const rule = winner(key, (candidate) => candidate[key]);
-      if (rule) options[key] = key === "schemaVersions" ? new Map(rule.schemaVersions) : rule[key];
+      if (rule)
+        options[key] =
+          key === "schemaVersions"
+            ? new Map(rule.schemaVersions?.map(({ stored, presented }) => [stored, presented]))
+            : rule[key];
     }
     // To name a type, or to give it a provider, is to ask for it, whatever a wider rule excludes.
     const asks = (rule: Rule): boolean => isExact(rule) || rule.provider !== undefined;

@@ -50,7 +50,7 @@ export interface Rule extends Omit<TypeOptions, "schemaVersions"> {
   /** Makes `pattern` a second name for this type. */
   readonly type?: string;
   readonly exclude?: boolean;
-  readonly schemaVersions?: readonly (readonly [stored: number, presented: number])[];
+  readonly schemaVersions?: readonly { readonly stored: number; readonly presented: number }[];
 }
 
 /** `--include` and `--exclude`: names of any kind. An empty `include` admits all. */

@@ -1,0 +1,107 @@
+import { memoize } from "../base/index.js";
+import type { InstallOptions } from "../install/index.js";
+import { createMuxer, type Locate, type Member, type Muxer, TOP_LEVEL } from "../muxer/index.js";
+import { KINDS } from "../schema/index.js";
+import type { Definition } from "./definition.js";
+import { createOpener, type Opened } from "./members.js";
+import { pinRoot } from "./paths.js";
+
+/** Where and how a definition is served. */
+export interface AssembleOptions extends InstallOptions {
+  /** The folder of `Pulumi.yaml`, or of a stand-alone plugin. */
+  readonly baseDir: string;
+  /** Gives errors their position in the manifest, if it was just read. */
+  readonly locate?: Locate | undefined;
+  /** Under OpenTofu or Terraform, the type in the address that the build is installed under. */
+  readonly servedAs?: string | undefined;
+}
+
+/**
+ * Makes a muxer from a definition, for either server or the CLI. When schemas are cached it starts no provider.
+ * The caller closes the result.
+ */
+export async function assemble(definition: Definition, options: AssembleOptions): Promise<Muxer> {
+  const { baseDir, locate, servedAs, offline, env, warn, signal } = options;
+  const { providers, retired = [], rules, filter, aliases } = definition;
+  const opener = createOpener({
+    baseDir,
+    root: pinRoot(definition, baseDir),
+    install: { offline, env, warn, signal },
+    locate,
+    entries: [...providers, ...retired],
+    call: (opened, name, request) => muxer.call(memberOf(opened), name, request),
+  });
+  const memberOf = memoize((opened: Opened): Member => {
+    const { entry, release, schema, provider } = opened;
+    const { key, config, policy } = entry;
+    const layers = { config, policy, aliases: entry.aliases };
+    return {
+      key,
+      release,
+      schema,
+      provider,
+      layers,
+      module: moduleOf(opened),
+      configKey: configKeyOf(opened),
+    };
+  });
+
+  function configKeyOf(opened: Opened): string {
+    const { entry, beneath } = opened;
+    if (entry.configKey !== undefined) return entry.configKey;
+    if (beneath) return configKeyOf(beneath);
+    const prefix = prefixOf(opened);
+    // The user's existing `provider` block belongs to the provider whose place the build takes.
+    const takesItsPlace = prefix === servedAs || current.every((other) => prefixOf(other) === prefix);
+    if (servedAs !== undefined && takesItsPlace) return TOP_LEVEL;
+    const module = entry.module ?? (prefix === definition.name ? TOP_LEVEL : prefix);
+    return module
+      .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
+      .replace(/\W/g, "_")
+      .toLowerCase();
+  }
+
+  let muxer: Muxer;
+  const current: Opened[] = [];
+  try {
+    // Every provider is waited for, so that none is still starting when a failure closes them.
+    for (const result of await Promise.allSettled(providers.map(opener.open))) {
+      if (result.status === "rejected") throw result.reason;
+      current.push(result.value);
+    }
+    muxer = createMuxer({
+      members: current.map(memberOf),
+      retired: retired.map((entry) => ({
+        key: entry.key,
+        release: entry.release,
+        configKey: entry.configKey,
+        layers: entry,
+        member: async () => memberOf(await opener.open(entry)),
+      })),
+      rules,
+      filter,
+      aliases,
+      hcl: servedAs !== undefined,
+      locate,
+    });
+  } catch (error) {
+    await opener.close();
+    throw error;
+  }
+  return { ...muxer, close: opener.close };
+}
+
+/** A patch keeps the module of what it wraps, so that routing a type to it renames nothing. */
+function moduleOf({ entry, beneath }: Opened): string | undefined {
+  return entry.module ?? (beneath && moduleOf(beneath));
+}
+
+/** The first word of a provider's types. Where they have none in common, the type in its address. */
+const prefixOf = memoize(({ schema, release }: Opened): string => {
+  const kind = KINDS.find((candidate) => candidate !== "functions" && schema[candidate].size > 0);
+  const [first, ...others] = kind ? schema[kind].keys() : [];
+  const [prefix] = first?.split("_") ?? [];
+  const stem = `${prefix}_`;
+  if (prefix && others.every((name) => name.startsWith(stem) || name === prefix)) return prefix;
+  return release.address.slice(release.address.lastIndexOf("/") + 1);
+});

@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { constants, existsSync } from "node:fs";
+import { copyFile, mkdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { cacheDir, log, sha256, TfmuxError } from "../base/index.js";
+import { hashFile } from "../shim/index.js";
+import type { Definition, FilePin } from "./definition.js";
+import { pinRoot } from "./paths.js";
+
+/** Where a definition's files are looked for. */
+export interface Folders {
+  /** The Pulumi project, or a stand-alone plugin. */
+  readonly baseDir: string;
+  /** The folder that pins are relative to. */
+  readonly root: string;
+}
+
+/** The name of a pinned file within the cache, or within a stand-alone plugin. */
+function storedName({ kind, path, sha256: hash }: FilePin): string {
+  return `pinned/${hash}/${kind === "import" ? "provider.mjs" : basename(path)}`;
+}
+
+async function hasHash(file: string, hash: string): Promise<boolean> {
+  return existsSync(file) && (await hashFile(file).catch(() => undefined)) === hash;
+}
+
+/**
+ * Copies a binary into the cache. Deletes go to the parameter in state, which may be older than the file now at
+ * its path. A cache that cannot be written does not stop today's work.
+ */
+export async function keepBinary(file: string, pin: FilePin): Promise<void> {
+  const copy = join(cacheDir(), storedName(pin));
+  const staged = `${copy}.${randomUUID()}`;
+  try {
+    const kept = await stat(copy).catch(() => undefined);
+    if (kept?.size === (await stat(file)).size) return;
+    await mkdir(dirname(copy), { recursive: true });
+    // Not a hard link, which would change along with a file that is overwritten in place.
+    await copyFile(file, staged, constants.COPYFILE_FICLONE);
+    await rename(staged, copy);
+  } catch (error) {
+    log.warn({ err: error, file }, "could not keep a copy of a provider binary");
+    await rm(staged, { force: true }).catch(() => {});
+  }
+}
+
+async function findBinary(pin: FilePin, { baseDir, root }: Folders): Promise<string | undefined> {
+  const [carried, original, cached] = [
+    join(baseDir, storedName(pin)),
+    resolve(root, pin.path),
+    join(cacheDir(), storedName(pin)),
+  ];
+  if (await hasHash(carried, pin.sha256)) return carried;
+  if (await hasHash(original, pin.sha256)) {
+    await keepBinary(original, pin);
+    return original;
+  }
+  if (await hasHash(cached, pin.sha256)) return cached;
+  // A damaged copy goes, so that a good one is kept once the file is back.
+  await rm(cached, { force: true }).catch(() => {});
+  return undefined;
+}
+
+async function findBundle(pin: FilePin, { baseDir, root }: Folders): Promise<string | undefined> {
+  const [carried, original] = [join(baseDir, storedName(pin)), resolve(root, pin.path)];
+  if (existsSync(carried) && sha256(await readFile(carried)) === pin.sha256) return carried;
+  const { bundleModule, cachedBundle } = await import("../authoring/index.js");
+  const cached = await cachedBundle(pin.sha256);
+  if (cached || !existsSync(original)) return cached;
+  const bundle = await bundleModule(original);
+  return bundle.sha256 === pin.sha256 ? bundle.path : undefined;
+}
+
+/** A file with exactly the pinned content: the one at its path, or a copy made while that was so. */
+export async function findPinned(key: string, pin: FilePin, folders: Folders): Promise<string> {
+  const found = await (pin.kind === "path" ? findBinary : findBundle)(pin, folders);
+  if (found) return found;
+  const file = resolve(folders.root, pin.path);
+  const fate = existsSync(file)
+    ? `has changed${pin.kind === "import" ? " (or something that it imports has)" : ""}`
+    : "is missing";
+  throw new TfmuxError(
+    "install",
+    `The provider "${key}" is pinned to ${file} as it was when the package was added (SHA-256 ${pin.sha256.slice(0, 12)}). That file ${fate}, and the cache has no copy of it. Restore it, or run \`pulumi package add tfmux\` or \`tfmux build\` again to use the manifest as it is now.`,
+  );
+}
+
+/** A file that a stand-alone plugin holds. */
+export interface CarriedFile {
+  /** Relative to the plugin's folder, which `assemble` is given as `baseDir`. */
+  readonly name: string;
+  readonly from: string;
+  readonly executable: boolean;
+}
+
+/** The binaries and bundles that a plugin must hold to work away from the manifest. Retired ones come if found. */
+export async function filesToCarry(definition: Definition, baseDir: string): Promise<CarriedFile[]> {
+  const folders = { baseDir, root: pinRoot(definition, baseDir) };
+  const files = new Map<string, CarriedFile>();
+  for (const provider of [...definition.providers, ...(definition.retired ?? [])]) {
+    const { key, pin } = provider;
+    if (pin.kind === "source") continue;
+    const finding = findPinned(key, pin, folders);
+    const from = await (definition.providers.includes(provider) ? finding : finding.catch(() => undefined));
+    if (from) files.set(storedName(pin), { name: storedName(pin), from, executable: pin.kind === "path" });
+  }
+  return [...files.values()];
+}

@@ -1,0 +1,100 @@
+import { stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { messageOf, TfmuxError } from "../base/index.js";
+import type { Requirement, ResolveOptions } from "../install/index.js";
+import type { Manifest, Origin } from "../manifest/index.js";
+import { type Locate, type Problem, refuse } from "../muxer/index.js";
+import { hashFile } from "../shim/index.js";
+import {
+  type Definition,
+  type FilePin,
+  FORMAT,
+  type LoadedDefinition,
+  type PinnedProvider,
+  type ProviderPin,
+} from "./definition.js";
+import { keepBinary } from "./files.js";
+import { findBaseDir, portablePath } from "./paths.js";
+
+/** How a manifest becomes a definition. */
+export interface LoadOptions extends Omit<ResolveOptions, "lockFile"> {
+  /** By default, the folder of the `Pulumi.yaml` at or above the manifest, or else the manifest's. */
+  readonly baseDir?: string | undefined;
+}
+
+/** Reads a manifest and pins its providers, updating the lock unless `dryRun` or `frozen` is set. */
+export async function loadDefinition(file: string, options: LoadOptions = {}): Promise<LoadedDefinition> {
+  const manifestFile = resolve(file);
+  const root = dirname(manifestFile);
+  const baseDir = resolve(options.baseDir ?? findBaseDir(root));
+  const [{ readManifest }, { LOCK_FILE }] = await Promise.all([
+    import("../manifest/index.js"),
+    import("../install/index.js"),
+  ]);
+  const { manifest, locate } = await readManifest(manifestFile, relative(".", manifestFile) || ".");
+  const pinned = await pinManifest(manifest, root, { ...options, lockFile: join(root, LOCK_FILE) }, locate);
+  const definition = { ...pinned, manifestFile: portablePath(baseDir, manifestFile) };
+  return { definition, baseDir, manifestFile, locate };
+}
+
+/** Resolves each provider to exact bytes. `root` is the folder that paths start from. */
+export async function pinManifest(
+  manifest: Manifest,
+  root: string,
+  options: ResolveOptions,
+  locate?: Locate,
+): Promise<Definition> {
+  const pins = new Map<string, ProviderPin>();
+  const requirements = new Map<string, Requirement>();
+  const problems: Problem[] = [];
+  for (const { key, origin } of manifest.providers) {
+    if (origin.kind === "source") requirements.set(key, origin);
+    else {
+      try {
+        pins.set(key, await pinFile(key, origin, root));
+      } catch (error) {
+        problems.push({ at: ["providers", key, origin.kind], message: messageOf(error) });
+      }
+    }
+  }
+  refuse(problems, locate);
+  const { resolvePins } = await import("../install/index.js");
+  for (const [key, pin] of await resolvePins(requirements, options))
+    pins.set(key, { kind: "source", ...pin });
+  const providers = manifest.providers.map(
+    ({ origin: _, ...entry }): PinnedProvider => ({ ...entry, pin: pins.get(entry.key) as ProviderPin }),
+  );
+  return { ...manifest, format: FORMAT, providers };
+}
+
+/** The provider's type in a binary's name, such as `random` in `terraform-provider-random_v3.1.0_x5`. */
+export function typeInName(path: string): string | undefined {
+  return /.*terraform-provider-([A-Za-z0-9-]+)/.exec(basename(path))?.[1];
+}
+
+async function pinFile(
+  key: string,
+  origin: Exclude<Origin, { kind: "source" }>,
+  root: string,
+): Promise<FilePin> {
+  const { kind } = origin;
+  const file = resolve(root, origin.path);
+  const stats = await stat(file).catch(() => undefined);
+  if (!stats?.isFile()) {
+    const what = kind === "path" ? "the provider's binary" : "the module that exports the provider";
+    throw new TfmuxError("manifest", `${file} ${stats ? "is not a file" : "does not exist"}. Name ${what}.`);
+  }
+  // An absolute path outside the project does not move with a checkout, so it stays as it is.
+  const within = portablePath(root, file);
+  const path = isAbsolute(origin.path) && within.startsWith("../") ? file.replaceAll(sep, "/") : within;
+  // As in Terraform, a provider that names no source is taken for the default registry's.
+  const address =
+    origin.address ?? `registry.opentofu.org/hashicorp/${(typeInName(path) ?? key).toLowerCase()}`;
+  if (kind === "import") {
+    const { bundleModule } = await import("../authoring/index.js");
+    return { kind, path, address, sha256: (await bundleModule(file)).sha256 };
+  }
+  const pin = { kind, path, address, sha256: await hashFile(file) };
+  await keepBinary(file, pin);
+  return pin;
+}

@@ -1,0 +1,155 @@
+import { basename } from "node:path";
+import { didYouMean, TfmuxError } from "../base/index.js";
+import type { InstallOptions } from "../install/index.js";
+import {
+  type Locate,
+  type Member,
+  type Muxer,
+  type Release,
+  type RoutedCall,
+  refuse,
+} from "../muxer/index.js";
+import { createBinaryProvider, type Request, type SubProvider } from "../shim/index.js";
+import type { Definition, FilePin, PinnedProvider, ProviderPin, RetiredProvider } from "./definition.js";
+import { type Folders, findPinned } from "./files.js";
+
+/** A provider with its schema read. Its configuration key is settled later, when all schemas are known. */
+export interface Opened extends Pick<Member, "release" | "schema" | "provider"> {
+  readonly entry: PinnedProvider;
+  /** For a patch, the provider that it wraps. */
+  readonly beneath?: Opened;
+}
+
+/** What opening a provider needs from its assembly. */
+export interface Surroundings extends Folders {
+  readonly install: InstallOptions;
+  readonly locate: Locate | undefined;
+  /** The providers that a patch may wrap; of two with one key, the first. */
+  readonly entries: readonly PinnedProvider[];
+  /** Calls a provider as the muxer does, configuring it first. */
+  call<K extends RoutedCall>(opened: Opened, name: K, request: Request<K>): ReturnType<Muxer["call"]>;
+}
+
+/** Opens providers, each once, and closes all that it opened. */
+export interface Opener {
+  open(entry: PinnedProvider): Promise<Opened>;
+  close(): Promise<void>;
+}
+
+/** The release that a pin names. A binary's version, for people, is the one in its name if it has one. */
+function releaseOf(pin: ProviderPin): Release {
+  if (pin.kind === "source") return { address: pin.address, version: pin.version, fingerprint: pin.version };
+  const named =
+    pin.kind === "path"
+      ? /_v(\d+\.\d+\.\d+(?:-[0-9A-Za-z.]+?)?)(?:_x\d+)?(?:\.exe)?$/.exec(basename(pin.path))
+      : null;
+  return { address: pin.address, version: named?.[1] ?? pin.sha256.slice(0, 12), fingerprint: pin.sha256 };
+}
+
+/** A member as history keeps it, so that it can be served after the manifest has dropped it. */
+export function pinnedMember(definition: Definition, { key, configKey, release }: Member): RetiredProvider {
+  const entry = definition.providers.find((provider) => provider.key === key);
+  if (!entry) throw new TfmuxError("not-found", `The package has no provider "${key}".`);
+  return { ...entry, configKey, release };
+}
+
+/** Remembers a result, but not a failure, which may pass. */
+export function once<T>(work: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => {
+    result ??= work().catch((error: unknown) => {
+      result = undefined;
+      throw error;
+    });
+    return result;
+  };
+}
+
+export function createOpener(surroundings: Surroundings): Opener {
+  const { entries, locate } = surroundings;
+  const openings = new Map<PinnedProvider, () => Promise<Opened>>();
+  const wraps = new Map<PinnedProvider, PinnedProvider>();
+  const providers: SubProvider[] = [];
+
+  async function withSchema(opened: Omit<Opened, "schema">): Promise<Opened> {
+    providers.push(opened.provider);
+    return { ...opened, schema: await opened.provider.schema() };
+  }
+
+  function openBinary(entry: PinnedProvider): Promise<Opened> {
+    const { key, pin } = entry;
+    const release = releaseOf(pin);
+    const name = `${key} (${release.address} ${release.version})`;
+    if (pin.kind === "source") {
+      // No hash is given: with `dev_overrides`, the binary need not be the pinned one.
+      const executable = once(async () =>
+        (await import("../install/index.js")).ensureInstalled(pin, surroundings.install),
+      );
+      return withSchema({ entry, release, provider: createBinaryProvider({ name, executable }) });
+    }
+    const executable = (): Promise<string> => findPinned(key, pin, surroundings);
+    return withSchema({
+      entry,
+      release,
+      provider: createBinaryProvider({ name, executable, hash: pin.sha256 }),
+    });
+  }
+
+  function wrappedBy(entry: PinnedProvider, key: string): PinnedProvider {
+    const wrapped = entries.find((other) => other.key === key);
+    let reached = wrapped;
+    while (reached && reached !== entry) reached = wraps.get(reached);
+    if (!wrapped || reached) {
+      const reason = wrapped
+        ? "which leads back to it. A patch must end at a provider of its own."
+        : `which the manifest does not have.${didYouMean(
+            key,
+            entries.map((other) => other.key),
+          )}`;
+      refuse(
+        [
+          {
+            at: ["providers", entry.key, "import"],
+            message: `The provider "${entry.key}" patches "${key}", ${reason}`,
+          },
+        ],
+        locate,
+      );
+    }
+    wraps.set(entry, wrapped as PinnedProvider);
+    return wrapped as PinnedProvider;
+  }
+
+  async function openModule(entry: PinnedProvider, pin: FilePin): Promise<Opened> {
+    const { loadBundle } = await import("../authoring/index.js");
+    const module = await loadBundle(await findPinned(entry.key, pin, surroundings), entry.key);
+    const own = releaseOf(pin);
+    if (module.wraps === undefined) return withSchema({ entry, release: own, provider: module.create() });
+
+    const beneath = await open(wrappedBy(entry, module.wraps));
+    const call = (name: RoutedCall, request: Request<RoutedCall>): unknown =>
+      surroundings.call(beneath, name, request);
+    const provider = module.create({ schema: beneath.schema, call: call as SubProvider["call"] });
+    // A change to either is an upgrade.
+    const { address, version, fingerprint } = beneath.release;
+    const release = {
+      address,
+      version: `${version}+${own.version}`,
+      fingerprint: `${fingerprint}+${own.fingerprint}`,
+    };
+    return withSchema({ entry, release, provider, beneath });
+  }
+
+  function open(entry: PinnedProvider): Promise<Opened> {
+    const { pin } = entry;
+    const opening =
+      openings.get(entry) ?? once(() => (pin.kind === "import" ? openModule(entry, pin) : openBinary(entry)));
+    openings.set(entry, opening);
+    return opening();
+  }
+
+  return {
+    open,
+    close: async () => void (await Promise.allSettled(providers.map((provider) => provider.close()))),
+  };
+}

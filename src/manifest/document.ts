@@ -1,0 +1,138 @@
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  visit,
+  type YAMLMap,
+} from "yaml";
+import { TfmuxError } from "../base/index.js";
+import { numberText, parseNumber } from "../cty/index.js";
+import type { Locate, ManifestPath } from "../muxer/index.js";
+
+/** The most characters in a manifest, both as written and with its YAML aliases written out. */
+export const MAX_SIZE = 4 * 1024 * 1024;
+const MAX_NODES = 200_000;
+const MAX_NESTING = 64;
+
+/** A YAML document as plain data, and where each part of it was written. */
+export interface Document {
+  readonly data: unknown;
+  readonly locate: Locate;
+}
+
+/**
+ * A number is one only if that loses nothing of how it was written. `1.10` and `007` stay text, which still
+ * converts wherever a schema wants a number.
+ */
+function scalarOf({ value, source = "" }: Scalar): unknown {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  const number = parseNumber(source);
+  return number !== undefined && numberText(number) === source ? number : source;
+}
+
+/** Parses YAML or JSON, following anchors and merge keys within limits. `file` is for messages. */
+export function readDocument(text: string, file: string): Document {
+  const lineCounter = new LineCounter();
+  const position = (offset: number): string => {
+    const { line, col } = lineCounter.linePos(offset);
+    return `${file}:${line}:${col}`;
+  };
+  function fail(offset: number, message: string): never {
+    throw new TfmuxError("manifest", `${position(offset)}: ${message}`);
+  }
+
+  // The library's own search for repeated keys is quadratic.
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, merge: false });
+  const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+  if (fault?.code === "MULTIPLE_DOCS")
+    fail(fault.pos[0], "A manifest is one YAML document. Remove this one.");
+  if (fault && text[fault.pos[0]] === "*")
+    fail(fault.pos[0], 'A pattern that starts with * needs quotes: "*".');
+  if (fault) fail(fault.pos[0], `This is not valid YAML: ${fault.message}.`);
+
+  const anchors = new Map<string, ParsedNode>();
+  const targets = new Map<ParsedNode, ParsedNode | undefined>();
+  visit(document, {
+    Node(_, visited, ancestors) {
+      const node = visited as ParsedNode;
+      if (ancestors.length > 2 * MAX_NESTING)
+        fail(node.range[0], `This is nested more than ${MAX_NESTING} deep.`);
+      if (isAlias(node)) targets.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+
+  const offsets = new Map<string, number>();
+  let [nodes, size] = [0, 0];
+
+  function resolve(node: ParsedNode, depth: number): Exclude<ParsedNode, { resolve: unknown }> {
+    const [offset] = node.range;
+    const target = isAlias(node) ? targets.get(node) : node;
+    if (!target || isAlias(target)) {
+      return fail(
+        offset,
+        "No anchor of this name comes before it. A pattern that starts with * needs quotes.",
+      );
+    }
+    size += isScalar(target) ? target.source.length : 0;
+    if (depth > MAX_NESTING)
+      fail(offset, `This is nested more than ${MAX_NESTING} deep, or an anchor contains itself.`);
+    if (++nodes > MAX_NODES || size > MAX_SIZE) {
+      fail(
+        offset,
+        `With its YAML aliases written out, the manifest has over ${MAX_NODES} values or ${MAX_SIZE} characters.`,
+      );
+    }
+    return target;
+  }
+
+  /** A map's keys, each with the nodes of its key and value. Its own come before those that `<<` brings. */
+  function entriesOf(map: YAMLMap.Parsed, depth: number): Map<string, [ParsedNode, ParsedNode | null]> {
+    const entries = new Map<string, [ParsedNode, ParsedNode | null]>();
+    const merged: ParsedNode[] = [];
+    for (const { key, value } of map.items) {
+      const name = resolve(key ?? map, depth);
+      if (!isScalar(name)) return fail(name.range[0], "A key must be text.");
+      if (name.source === "<<" && name.type === "PLAIN" && value) {
+        const source = resolve(value, depth);
+        merged.push(...(isMap(source) || isScalar(source) ? [source] : source.items));
+      } else if (entries.has(name.source)) {
+        fail(key.range[0], `The key ${JSON.stringify(name.source)} is repeated. Keep one.`);
+      } else entries.set(name.source, [key, value]);
+    }
+    for (const node of merged) {
+      const source = resolve(node, depth + 1);
+      if (!isMap(source)) return fail(node.range[0], "Only a map can be merged with <<.");
+      for (const [name, entry] of entriesOf(source, depth + 1))
+        if (!entries.has(name)) entries.set(name, entry);
+    }
+    return entries;
+  }
+
+  function read(written: ParsedNode | null, at: ManifestPath, marker: ParsedNode | null): unknown {
+    if (marker && at.length > 0) offsets.set(at.join("\0"), marker.range[0]);
+    if (written === null) return null;
+    const node = resolve(written, at.length);
+    if (isScalar(node)) return scalarOf(node);
+    if (!isMap(node)) return node.items.map((item, index) => read(item, [...at, index], item));
+    const entries = [...entriesOf(node, at.length)];
+    return Object.fromEntries(entries.map(([name, [key, value]]) => [name, read(value, [...at, name], key)]));
+  }
+
+  return {
+    data: read(document.contents, [], null),
+    locate(at) {
+      // A single block may be written without the list around it, so an index that is not there is passed over.
+      let found: ManifestPath = [];
+      for (const step of at) {
+        if (offsets.has([...found, step].join("\0"))) found = [...found, step];
+        else if (typeof step === "string") break;
+      }
+      return position(offsets.get(found.join("\0")) ?? document.contents?.range[0] ?? 0);
+    },
+  };
+}

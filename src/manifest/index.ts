@@ -1,0 +1,3 @@
+export { parseManifest, readManifest } from "./parse.js";
+export { manifestJsonSchema, PACKAGE_NAME } from "./schema.js";
+export type { Manifest, Origin, ParsedManifest, ProviderEntry } from "./types.js";

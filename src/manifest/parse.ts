@@ -1,0 +1,78 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import type * as z from "zod";
+import { didYouMean, messageOf, TfmuxError } from "../base/index.js";
+import { type Problem, refuse } from "../muxer/index.js";
+import { MAX_SIZE, readDocument } from "./document.js";
+import { normalise } from "./normalise.js";
+import { manifestSchema } from "./schema.js";
+import type { ParsedManifest } from "./types.js";
+
+const EXPECTED = new Map([
+  ["object", "a map of keys"],
+  ["record", "a map of keys"],
+  ["array", "a list"],
+  ["string", "text"],
+  ["boolean", "true or false"],
+]);
+
+/** Our wording for the issues that a schema does not word itself. */
+function reasonOf(issue: z.core.$ZodRawIssue): string {
+  if (issue.code === "invalid_key") return issue.issues[0]?.message ?? "this key is not allowed.";
+  if (issue.code === "invalid_value") {
+    const values = issue.values.map(String);
+    return `expected one of ${values.join(", ")}.${typeof issue.input === "string" ? didYouMean(issue.input, values) : ""}`;
+  }
+  return `expected ${(issue.code === "invalid_type" && EXPECTED.get(issue.expected)) || "a whole number, 0 or more"}.`;
+}
+
+function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+  const path = issue.path.map((step) => (typeof step === "number" ? step : String(step)));
+  const problem = (at: typeof path, reason: string): Problem => ({
+    at,
+    message: `${at.length > 0 ? `\`${at.join(".")}\`` : "The manifest"}: ${reason}`,
+  });
+  if (issue.code === "unrecognized_keys") {
+    const reasons = issue.message.split("\n");
+    return issue.keys.map((key, index) => problem([...path, key], reasons[index] ?? ""));
+  }
+  return [problem(path, issue.input === undefined ? "this key is required." : issue.message)];
+}
+
+/** Validates a manifest's text. Each error gives `file`, line and column. */
+export function parseManifest(text: string, file: string): ParsedManifest {
+  const { data, locate } = readDocument(text, file);
+  const result = manifestSchema.safeParse(data ?? {}, { error: reasonOf, reportInput: true });
+  refuse(result.error?.issues.flatMap(problemsOf) ?? [], locate);
+  const problems: Problem[] = [];
+  // What validation returns is a copy that lacks any key named `__proto__`, which configuration may have.
+  const manifest = normalise({ ...result.data, ...(data as z.output<typeof manifestSchema>) }, problems);
+  refuse(problems, locate);
+  return { manifest: JSON.parse(JSON.stringify(manifest)), locate };
+}
+
+/** Reads and validates a manifest. `shownAs` is how messages name the file. */
+export async function readManifest(file: string, shownAs: string = file): Promise<ParsedManifest> {
+  const bytes = await buffer(createReadStream(file, { end: MAX_SIZE })).catch(
+    (cause: NodeJS.ErrnoException) => {
+      const reason =
+        cause.code === "ENOENT"
+          ? "there is no such file. Name another, or write one with `tfmux init`."
+          : messageOf(cause);
+      throw new TfmuxError("manifest", `Cannot read the manifest ${shownAs}: ${reason}`, { cause });
+    },
+  );
+  if (bytes.length > MAX_SIZE) {
+    throw new TfmuxError(
+      "limit",
+      `${shownAs} has over ${MAX_SIZE} bytes, the most for a manifest. Patterns can stand for many rules.`,
+    );
+  }
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new TfmuxError("manifest", `${shownAs} is not UTF-8 text. Save it as UTF-8.`, { cause });
+  }
+  return parseManifest(text, shownAs);
+}

@@ -1,0 +1,133 @@
+import * as z from "zod";
+import { didYouMean } from "../base/index.js";
+import { POLICIES } from "../muxer/index.js";
+
+/** A map with known keys, which suggests the nearest for any other. */
+function keys<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.core.$strict> {
+  const known = Object.keys(shape);
+  const unknownKey = (key: string): string =>
+    `there is no such key.${didYouMean(key, known) || ` The keys here are ${known.join(", ")}.`}`;
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys" ? issue.keys.map(unknownKey).join("\n") : undefined,
+  });
+}
+
+const text = (pattern: RegExp, expected: string): z.ZodString =>
+  z.string().regex(pattern, `expected ${expected}.`);
+
+/** What Pulumi accepts as a package's name, and every SDK language as part of an identifier. */
+export const PACKAGE_NAME = /^[A-Za-z][A-Za-z0-9_-]{0,99}$/;
+
+const name = text(PACKAGE_NAME, "a letter followed by letters, digits, _ or -");
+const key = text(
+  /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u,
+  "a letter or digit followed by letters, digits, _, . or -",
+);
+const typeName = text(/^[A-Za-z0-9][A-Za-z0-9_-]*$/, "a Terraform name, such as random_pet");
+const token = text(/^[\w-]+:[\w./-]+:\w+$/, "a token, such as acme:names/pet:Pet");
+const versionText = z.union([z.string(), z.number()], "expected a version.");
+const filePath = text(/^[^\0]+$/, "a path");
+const policy = z.enum(POLICIES);
+const config = z.record(z.string(), z.unknown());
+
+const provider = keys({
+  source: z.string().optional().describe("A registry address: [HOST/]NAMESPACE/TYPE."),
+  version: versionText.optional().describe("A Terraform version constraint for `source`."),
+  path: filePath.optional().describe("A provider binary, relative to this file."),
+  import: filePath.optional().describe("A TypeScript or JavaScript provider, relative to this file."),
+  address: z
+    .string()
+    .optional()
+    .describe("The registry address of a `path` or `import` provider, for moves."),
+  module: text(/^[A-Za-z]\w*([/-]\w+)*$/, "a module, such as storage or aws/v5")
+    .optional()
+    .describe("The module of its tokens."),
+  configKey: text(/^[a-z][a-z0-9_]*$/, "a Terraform name, such as aws_v5, or index")
+    .optional()
+    .describe("The key that holds its configuration; `index` is the top level."),
+  config: config.nullish().describe("The first layer of its configuration, under Terraform names."),
+  policy: policy.optional().describe("How the program's configuration is laid over the manifest's."),
+});
+
+const routing = {
+  provider: key.optional().describe("The provider that serves it."),
+  type: typeName.optional().describe("Makes this a second name for that type."),
+  exclude: z.boolean().optional().describe("Do not serve it."),
+};
+
+const naming = {
+  token: token.optional().describe("Its Pulumi token."),
+  previousTokens: z
+    .array(token)
+    .optional()
+    .describe("Tokens it had elsewhere, such as in a static Pulumi package."),
+};
+
+const resourceRule = keys({
+  ...routing,
+  ...naming,
+  movedFrom: z.array(typeName).optional().describe("Upstream types that it replaces."),
+  schemaVersions: z
+    .record(text(/^(0|[1-9]\d{0,8})$/, "a schema version"), z.int().nonnegative())
+    .optional()
+    .describe("Presents state that an earlier release stored under one schema version as another."),
+  replace: z.enum(["deleteFirst", "createFirst"]).optional().describe("The order of a replacement."),
+  upgradeReplace: z
+    .enum(["error", "allow"])
+    .optional()
+    .describe("Whether an upgrade of the provider alone may replace it."),
+  refreshBeforeUpdate: z.boolean().optional().describe("Read it before each plan."),
+});
+
+function rules<T extends z.ZodType>(
+  rule: T,
+  what: string,
+): z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, T>>> {
+  const pattern = text(/^[A-Za-z0-9*][A-Za-z0-9_*-]*$/, "a Terraform name, in which * stands for any text");
+  return z
+    .record(pattern, rule)
+    .nullish()
+    .describe(`Rules for ${what}, by name or pattern. The most specific wins.`);
+}
+
+const alias = keys({
+  policy: policy.optional().describe("How this layer is laid over each provider's `config`."),
+  config: z.record(key, config).nullish().describe("Configuration by provider, under Terraform names."),
+});
+
+/** The manifest as it is written. */
+export const manifestSchema = keys({
+  $schema: z.string().optional().describe("Where an editor finds this schema."),
+  name: name.describe("The package's name."),
+  version: versionText.describe("The package's version."),
+  providers: z
+    .record(key, provider)
+    .describe("The providers. Each has exactly one of source, path and import."),
+  resources: rules(resourceRule, "resources"),
+  dataSources: rules(keys({ ...routing, ...naming }), "data sources"),
+  functions: rules(keys({ ...routing, ...naming }), "functions"),
+  ephemeralResources: rules(keys(routing), "ephemeral resources"),
+  actions: rules(keys(routing), "actions"),
+  aliases: z
+    .record(key, alias)
+    .nullish()
+    .describe("Provider aliases, picked by the `tfmuxAlias` configuration key."),
+  checks: z
+    .enum(["off", "warn", "error"])
+    .default("warn")
+    .describe("What happens when a provider breaks the rules of plan and apply."),
+  shareTypes: z
+    .boolean()
+    .default(true)
+    .describe("Whether equal nested types of very large resources share one token."),
+});
+
+export type Written = z.output<typeof manifestSchema>;
+export type WrittenProvider = z.output<typeof provider>;
+export type WrittenRule = z.output<typeof resourceRule>;
+
+/** The manifest's JSON Schema, for editors. */
+export function manifestJsonSchema(): Record<string, unknown> {
+  return { title: "tfmux manifest", ...z.toJSONSchema(manifestSchema, { io: "input", target: "draft-7" }) };
+}
