@@ -1,0 +1,44 @@
+import { Command, CommanderError } from "commander";
+import { TfmuxError, VERSION } from "../base/index.js";
+import { registerPluginInstall } from "./plugin-install.js";
+import { examples, printError } from "./shared.js";
+
+/** In the order of `--help`. */
+const COMMANDS = [registerPluginInstall];
+
+const HELP = `${examples(
+  "tfmux plugin install                    once, for Pulumi",
+  "tfmux init hashicorp/random hashicorp/tls",
+  "tfmux routes                            who owns each type, and by which rule",
+  "pulumi package add tfmux ./tfmux.yaml",
+)}
+
+Environment:
+  TFMUX_LOG=debug    write logs to standard error
+  NO_COLOR=1         never colour the output
+  XDG_CACHE_HOME     the folder whose tfmux/ holds downloads and schemas`;
+
+/** Runs the command line, and gives the exit status: 1 for an error, or what the command set. */
+export async function main(argv: readonly string[]): Promise<number> {
+  const program = new Command("tfmux")
+    .description("Serve several Terraform providers as one Pulumi or OpenTofu provider.")
+    .version(VERSION, "-v, --version", "print the version")
+    .showHelpAfterError("Add --help to see the usage.")
+    .addHelpText("after", HELP)
+    .exitOverride();
+  for (const register of COMMANDS) register(program);
+
+  // A reader such as `head` may leave before the output ends.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+  try {
+    await program.parseAsync([...argv], { from: "user" });
+    return Number(process.exitCode ?? 0);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode;
+    if (!(error instanceof TfmuxError)) throw error;
+    printError(error.message);
+    return 1;
+  }
+}

@@ -1,0 +1,86 @@
+import { styleText } from "node:util";
+import { Option } from "commander";
+import { redact } from "../base/index.js";
+
+/** `--manifest FILE`, which is `./tfmux.yaml` unless given. */
+export function manifestOption(): Option {
+  return new Option("-m, --manifest <file>", "the manifest").default("tfmux.yaml");
+}
+
+/** `--json`, for commands that report. */
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON");
+}
+
+/** Characters that move the cursor, start an escape sequence or reorder text; not tab or newline. */
+const CONTROL = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from a provider, manifest or state, with its control characters written out so that it stays text. */
+export function plain(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Styled text, for `print`. */
+export interface Painted {
+  readonly style: Style;
+  readonly text: string;
+}
+
+/** Marks text to be coloured where the output is a terminal and `NO_COLOR` is not set. */
+export function paint(style: Style, text: string): Painted {
+  return { style, text };
+}
+
+function write(stream: NodeJS.WriteStream, parts: readonly (string | Painted)[]): void {
+  const texts = parts.map((part) =>
+    typeof part === "string" ? plain(part) : styleText(part.style, plain(part.text), { stream }),
+  );
+  stream.write(`${texts.join("")}\n`);
+}
+
+/** Writes its parts as one line of standard output. Only `paint` can style it. */
+export function print(...parts: readonly (string | Painted)[]): void {
+  write(process.stdout, parts);
+}
+
+/** Writes data as indented JSON, in which control characters are escapes too. */
+export function printJson(data: unknown): void {
+  print(JSON.stringify(data, null, 2));
+}
+
+/** Writes rows under a heading, in columns. */
+export function printTable(head: readonly string[], rows: readonly (readonly (string | Painted)[])[]): void {
+  const textOf = (cell: string | Painted): string =>
+    plain(typeof cell === "string" ? cell : cell.text).replace(/[\t\n]/g, " ");
+  const widths = head.map((title, column) =>
+    rows.reduce((width, row) => Math.max(width, textOf(row[column] ?? "").length), title.length),
+  );
+  for (const row of [head.map((title) => paint("bold", title)), ...rows]) {
+    const last = row.findLastIndex((cell) => textOf(cell) !== "");
+    print(
+      ...row.slice(0, last + 1).map((cell, column) => {
+        const text = column === last ? textOf(cell) : textOf(cell).padEnd((widths[column] ?? 0) + 2);
+        return typeof cell === "string" ? text : paint(cell.style, text);
+      }),
+    );
+  }
+}
+
+/** Writes a warning to standard error. */
+export function warn(text: string): void {
+  write(process.stderr, [paint("yellow", "warning: "), redact(text)]);
+}
+
+/** Writes an error to standard error. */
+export function printError(text: string): void {
+  write(process.stderr, [paint("red", "error: "), redact(text)]);
+}
+
+/** Help text that lists example command lines. */
+export function examples(...lines: readonly string[]): string {
+  return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
