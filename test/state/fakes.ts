@@ -10,6 +10,8 @@ import {
   ValueError,
 } from "../../src/cty/index.js";
 import type { Release, Target, TypeOptions } from "../../src/muxer/index.js";
+import { type Mapping, resourceMapping } from "../../src/naming/index.js";
+import { Blob, type Properties, type Property, Secret } from "../../src/pulumi/values/index.js";
 import {
   type Attribute,
   type Block,
@@ -19,7 +21,7 @@ import {
   type Schema,
 } from "../../src/schema/index.js";
 import { NO_PRIVATE } from "../../src/shim/index.js";
-import type { StoredState } from "../../src/upgrade/index.js";
+import { type StoredState, schemaOf } from "../../src/upgrade/index.js";
 
 /** A block whose members are types (optional attributes), attributes or nested blocks. */
 export function block(members: Record<string, Type | Attribute | NestedBlock>): Block {
@@ -117,4 +119,21 @@ export function fakeTarget(schema: Block, fake: FakeOptions = {}): Target & { re
       return { diagnostics: [], ...{ upgradeState, ...calls }[name as "upgradeState"](request) };
     },
   };
+}
+
+/** A target with its Pulumi names. */
+export function resourceOf(target: Target): { target: Target; mapping: Mapping } {
+  const names = { packageName: "x", type: target.upstream, prefix: "x" };
+  return { target, mapping: resourceMapping(schemaOf(target).block, names) };
+}
+
+/** Pulumi properties from ordinary data, which may hold secrets and assets. */
+export function properties(data: object): Properties {
+  const property = (item: Loose): Property => {
+    if (Array.isArray(item)) return item.map(property);
+    const isPlain =
+      typeof item === "object" && item !== null && !(item instanceof Secret || item instanceof Blob);
+    return isPlain ? properties(item) : item;
+  };
+  return new Map(Object.entries(data).map(([key, item]) => [key, property(item)]));
 }

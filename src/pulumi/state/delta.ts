@@ -8,7 +8,7 @@ import {
   type Property,
   reveal,
   Secret,
-} from "../values/property.js";
+} from "../values/index.js";
 import { blobText, rebuild, snakeCase } from "./rebuild.js";
 import { isReserved } from "./view.js";
 

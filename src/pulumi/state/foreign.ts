@@ -4,7 +4,7 @@ import type { ObjectShape } from "../../naming/index.js";
 import { type Block, impliedType } from "../../schema/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { isJsonObject, type JsonObject, schemaOf } from "../../upgrade/index.js";
-import { type Properties, reveal } from "../values/property.js";
+import { type Properties, reveal } from "../values/index.js";
 import { applyDelta } from "./delta.js";
 import { decodeMeta } from "./meta.js";
 import { rebuildObject } from "./rebuild.js";

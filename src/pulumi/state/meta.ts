@@ -2,7 +2,7 @@ import { TfmuxError } from "../../base/index.js";
 import { isNumber, type Json, numberText, parseJson, ValueError } from "../../cty/index.js";
 import { NO_PRIVATE } from "../../shim/index.js";
 import { isJsonObject } from "../../upgrade/index.js";
-import { type Property, reveal } from "../values/property.js";
+import { type Property, reveal } from "../values/index.js";
 import { META_KEY } from "./view.js";
 
 /** What another bridge kept in `__meta`. */

@@ -1,14 +1,6 @@
 import { convert, dynamicType, type Json, type Path, toJson, toNum, Unknown } from "../../cty/index.js";
 import { type Field, type ObjectShape, pluralize, type Shape, singularize } from "../../naming/index.js";
-import {
-  Blob,
-  isList,
-  isObject,
-  type Properties,
-  type Property,
-  reveal,
-  Secret,
-} from "../values/property.js";
+import { Blob, isList, isObject, type Properties, type Property, reveal, Secret } from "../values/index.js";
 import { DEFAULTS_KEY } from "./view.js";
 
 /** A Pulumi name in Terraform's style: each capital becomes an underscore and its lower case. */

@@ -9,7 +9,7 @@ import {
   ValueError,
 } from "../../cty/index.js";
 import { isJsonObject, type StoredState } from "../../upgrade/index.js";
-import { type Properties, type Property, reveal, Secret } from "../values/property.js";
+import { type Properties, type Property, reveal, Secret } from "../values/index.js";
 import { readForeign } from "./foreign.js";
 import { encodeMeta } from "./meta.js";
 import { fieldFor, rebuild, snakeCase } from "./rebuild.js";

@@ -2,7 +2,7 @@ import type { Route } from "../../muxer/index.js";
 import type { Mapping } from "../../naming/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import type { StoredState } from "../../upgrade/index.js";
-import type { Properties } from "../values/property.js";
+import type { Properties } from "../values/index.js";
 
 /** A resource type, with its Pulumi names. */
 export interface Resource {

@@ -1,13 +1,5 @@
 import { memoize, sha256 } from "../../base/index.js";
-import {
-  Blob,
-  isList,
-  isObject,
-  type Properties,
-  type Property,
-  reveal,
-  Secret,
-} from "../values/property.js";
+import { Blob, isList, isObject, type Properties, type Property, reveal, Secret } from "../values/index.js";
 
 /** The output that holds the record. */
 export const RECORD_KEY = "__tfmux";
