@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import type { Command } from "commander";
+import { TfmuxError } from "../base/index.js";
+import { LOCK_FILE, type Pin, readLock, writeLock } from "../install/index.js";
+import { providersFromArguments, providersFromLock, type WrittenProviders } from "./init-providers.js";
+import { examples, manifestOption, print } from "./shared.js";
+
+const SCHEMA_FILE = "tfmux.schema.json";
+
+interface InitFlags {
+  readonly manifest: string;
+  readonly name?: string;
+  readonly fromLock?: true | string;
+  readonly fromState?: string;
+  readonly force?: boolean;
+}
+
+/** A manifest's data, with what else `init` writes and says. */
+interface Draft {
+  readonly manifest: object;
+  readonly pins?: ReadonlyMap<string, Pin>;
+  readonly notes?: readonly string[];
+}
+
+/** `tfmux init`: writes a first manifest. */
+export function registerInit(program: Command): void {
+  program
+    .command("init")
+    .description("write a manifest, from providers, a Terraform lock or a stack's state")
+    .argument("[provider...]", "[NAME=]SOURCE[@VERSION], or [NAME=]./PATH of a binary or a module")
+    .addOption(manifestOption())
+    .option("--name <name>", 'the package\'s name (default: "tf", or the one in the state)')
+    .option("--from-lock [file]", "take providers, versions and hashes from a .terraform.lock.hcl")
+    .option("--from-state <file>", "take providers and tokens from an exported stack or a .tfstate")
+    .option("--force", "overwrite an existing manifest")
+    .addHelpText(
+      "after",
+      examples(
+        'tfmux init --name acme "hashicorp/random@~> 3.9" hashicorp/tls',
+        "tfmux init old=hashicorp/aws@5.100.0 new=hashicorp/aws@6.46.0",
+        "tfmux init --from-lock ../network/.terraform.lock.hcl",
+      ),
+    )
+    .action(init);
+}
+
+async function init(args: string[], flags: InitFlags): Promise<void> {
+  const file = flags.manifest;
+  if (existsSync(file) && !flags.force)
+    throw new TfmuxError("usage", `${file} exists. Edit it, or add --force to start again.`);
+  const dir = resolve(dirname(file));
+  const { manifest, pins, notes = [] } = await draft(args, flags, dir);
+
+  const [{ stringify }, { manifestJsonSchema, parseManifest }] = await Promise.all([
+    import("yaml"),
+    import("../manifest/index.js"),
+  ]);
+  const installed = installedSchema(dir);
+  const schema = installed ?? `./${SCHEMA_FILE}`;
+  const text = file.endsWith(".json")
+    ? `${JSON.stringify({ $schema: schema, ...manifest }, null, 2)}\n`
+    : `# yaml-language-server: $schema=${schema}\n${stringify(manifest)}`;
+  parseManifest(text, file);
+  const lockFile = join(dir, LOCK_FILE);
+  const lock = pins && new Map([...readLock(lockFile), ...pins]);
+
+  await mkdir(dir, { recursive: true });
+  await writeFile(file, text);
+  if (!installed)
+    await writeFile(join(dir, SCHEMA_FILE), `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
+  if (lock) await writeLock(lockFile, lock);
+
+  print(
+    `Wrote ${[file, lock && LOCK_FILE, !installed && `${SCHEMA_FILE} (for editors)`].filter(Boolean).join(", ")}.`,
+  );
+  for (const note of notes) print(note);
+  const flag = file === "tfmux.yaml" ? "" : ` --manifest ${file}`;
+  print(`Next: tfmux check${flag} && pulumi package add tfmux ${file}`);
+}
+
+async function draft(args: readonly string[], flags: InitFlags, dir: string): Promise<Draft> {
+  const { name, fromLock, fromState } = flags;
+  if ([args[0], fromLock, fromState].filter((given) => given !== undefined).length !== 1) {
+    throw new TfmuxError(
+      "usage",
+      "Give one of: providers, as in `tfmux init hashicorp/random`; --from-lock; --from-state FILE.",
+    );
+  }
+  const manifestOf = (providers: WrittenProviders): object => ({
+    name: name ?? "tf",
+    version: "1.0.0",
+    providers: Object.fromEntries(providers),
+  });
+  if (fromState !== undefined) {
+    throw new TfmuxError("usage", "FROMSTATE");
+  }
+  if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };
+  const { providers, pins } = providersFromLock(fromLock === true ? ".terraform.lock.hcl" : fromLock);
+  return { manifest: manifestOf(providers), pins };
+}
+
+/** The schema in the project's own copy of tfmux, which stays current, as a path that holds in any checkout. */
+function installedSchema(dir: string): string | undefined {
+  for (let at = dir; ; at = dirname(at)) {
+    const file = join(at, "node_modules", "tfmux", "dist", SCHEMA_FILE);
+    if (existsSync(file)) return `./${relative(dir, file).replaceAll(sep, "/")}`;
+    if (dirname(at) === at) return undefined;
+  }
+}

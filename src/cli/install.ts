@@ -1,0 +1,77 @@
+import { dirname, join } from "node:path";
+import { type Command, Option } from "commander";
+import { LOCK_FILE, type Requirement, readLock, resolvePins } from "../install/index.js";
+import { examples, jsonOption, manifestOption, print, printJson, printTable, warn } from "./shared.js";
+
+interface InstallFlags {
+  readonly manifest: string;
+  readonly json?: boolean;
+  readonly upgrade?: true | string[];
+  readonly frozen?: boolean;
+  readonly offline?: boolean;
+  readonly platform?: string[];
+}
+
+/** `tfmux install`: brings the lock and the cache in line with the manifest. */
+export function registerInstall(program: Command): void {
+  program
+    .command("install")
+    .description(`fetch the providers that have a source, and write ${LOCK_FILE}`)
+    .addOption(manifestOption())
+    .option("--upgrade [name...]", "move these providers, or all, to the newest allowed version")
+    .addOption(new Option("--frozen", "fail if the lock would change").conflicts("upgrade"))
+    .option("--offline", "use only the cache and filesystem mirrors")
+    .option("--platform <os_arch...>", "also lock the packages of these platforms")
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        "tfmux install --frozen",
+        "tfmux install --upgrade aws",
+        "tfmux install --platform darwin_arm64 linux_amd64",
+      ),
+    )
+    .action(install);
+}
+
+async function install(flags: InstallFlags): Promise<void> {
+  const { readManifest } = await import("../manifest/index.js");
+  const { manifest } = await readManifest(flags.manifest);
+  const requirements = new Map<string, Requirement>();
+  for (const { key, origin } of manifest.providers)
+    if (origin.kind === "source") requirements.set(key, origin);
+
+  const lockFile = join(dirname(flags.manifest), LOCK_FILE);
+  const before = readLock(lockFile);
+  const { upgrade, frozen, offline, platform: platforms } = flags;
+  const pins = await resolvePins(requirements, {
+    lockFile,
+    upgrade,
+    frozen,
+    offline,
+    platforms,
+    prune: true,
+    warn,
+  });
+  const providers = [...pins].map(([name, pin]) => ({
+    name,
+    ...pin,
+    previousVersion: before.get(name)?.version ?? null,
+  }));
+
+  if (flags.json) return printJson({ providers });
+  if (providers.length === 0) return print("No provider has a source, so there is nothing to fetch.");
+  const moved = providers.filter(
+    ({ version, previousVersion }) => previousVersion && previousVersion !== version,
+  );
+  printTable(
+    ["PROVIDER", "SOURCE", "VERSION"],
+    providers.map((row) => [
+      row.name,
+      row.address,
+      moved.includes(row) ? `${row.version} (was ${row.previousVersion})` : row.version,
+    ]),
+  );
+  if (moved.length > 0)
+    print("\nTry your stacks with `tfmux plan-upgrade`, then add or build the package again.");
+}
