@@ -31,28 +31,28 @@ const BOOLS = new Map<Value, boolean>([
  * null, and a dynamic slot takes the type that its content suggests. Throws a `ValueError` under `path`.
  */
 export function convert(type: Type, value: Value, path: Path = []): Value {
-  return convertAt(type, value, [...path], (content) =>
-    content instanceof Dynamic ? content : wrap(content),
-  );
+  return convertAt(type, value, [...path], inferred);
 }
 
+/** Turns the content of a dynamic slot, or of an `untyped` collection, into a value. */
+export type Fill = (content: Value, path: Step[], slot: Type) => Value;
+
+const inferred: Fill = (content, path, slot) => {
+  if (slot.kind !== "dynamic") return convertAt({ ...slot, untyped: false } as Type, content, path, inferred);
+  if (content instanceof Dynamic) return content;
+  const type = inferType(content);
+  return new Dynamic(type, convertAt(type, content, path, inferred));
+};
+
 /** `convert`, with the caller's way of filling a dynamic slot. `path` is a stack, restored on return. */
-export function convertAt(
-  type: Type,
-  loose: Value,
-  path: Step[],
-  fill: (content: Value, path: Step[], type: Type) => Value,
-): Value {
+export function convertAt(type: Type, loose: Value, path: Step[], fill: Fill): Value {
   const value = bare(loose);
   if (type.kind === "dynamic") {
     return loose === null || loose instanceof Unknown ? loose : fill(loose, path, type);
   }
   if (value === null || value instanceof Unknown) return value;
   if (path.length > MAX_DEPTH) throw new ValueError(path, `nested more than ${MAX_DEPTH} deep`);
-  if ("untyped" in type && type.untyped && !(loose instanceof Dynamic)) {
-    const filled = fill(loose, path, type);
-    if (filled instanceof Dynamic) return convert({ ...type, untyped: false }, filled.value, path);
-  }
+  if ("untyped" in type && type.untyped) return fill(loose, path, type);
   const member = (step: Step, memberType: Type, item: Value): Value => {
     path.push(step);
     const converted = convertAt(memberType, item, path, fill);
@@ -102,11 +102,6 @@ export function convertAt(
   throw new ValueError(path, `expected ${describeType(type)}, found ${describeValue(value)}`);
 }
 
-function wrap(content: Value): Dynamic {
-  const type = inferType(content);
-  return new Dynamic(type, convert(type, content));
-}
-
 /** The type that Terraform gives a literal: arrays are tuples, and Maps are objects. */
 export function inferType(value: Value): Type {
   if (value instanceof Dynamic) return value.type;
@@ -114,20 +109,4 @@ export function inferType(value: Value): Type {
   if (isMap(value)) return objectOf([...value].map(([name, member]) => [name, inferType(member)]));
   if (isNumber(value)) return numberType;
   return typeof value === "string" ? stringType : typeof value === "boolean" ? boolType : dynamicType;
-}
-
-/** An `untyped` collection as it travels: a tuple or object in which each dynamic slot shows its own type. */
-export function asDynamic(type: Type, value: Value): Dynamic {
-  const concrete = (slot: Type, content: Value, top = false): Type => {
-    if (content instanceof Dynamic) return content.type;
-    const member = (selector: string | number, item: Value): Type =>
-      concrete(memberType(slot, selector) ?? dynamicType, item);
-    const spread = top || slot.kind === "object" || ("untyped" in slot && slot.untyped);
-    if (spread && isArray(content)) return tupleOf(content.map((item, index) => member(index, item)));
-    if (spread && isMap(content))
-      return objectOf([...content].map(([key, item]) => [key, member(key, item)]));
-    return slot;
-  };
-  const own = concrete(type, value, true);
-  return new Dynamic(own, convert(own, value));
 }

@@ -6,7 +6,7 @@ export { type Json, parseJson, stringifyJson } from "./json-text.js";
 export { MAX_DEPTH, MAX_VALUES } from "./limits.js";
 export { fromMsgpack, toMsgpack } from "./msgpack.js";
 export { BigNumber, compareNumbers, type Num, numberText, parseNumber, toNum } from "./number.js";
-export { inSetOrder } from "./order.js";
+export { inSetOrder, withSetsInOrder } from "./order.js";
 export { formatPath, type Path, type Step, selectorOf } from "./path.js";
 export { PathSet } from "./path-set.js";
 export { fromPlain, toPlain } from "./plain.js";

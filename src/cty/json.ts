@@ -1,10 +1,11 @@
-import { asDynamic, convert, convertAt } from "./convert.js";
+import { convertAt } from "./convert.js";
 import { ValueError } from "./error.js";
 import type { Json } from "./json-text.js";
 import { inSetOrder } from "./order.js";
 import type { Step } from "./path.js";
 import { dynamicType, memberType, type Type } from "./type.js";
 import { typeFromJson, typeToJson } from "./type-json.js";
+import { asDynamic, fromDynamic, isUntyped } from "./untyped.js";
 import { Dynamic, isArray, isMap, Unknown, type Value } from "./value.js";
 
 /** A value in the JSON form of Terraform's state, where a dynamic slot is `{"value", "type"}`. */
@@ -20,7 +21,7 @@ function write(type: Type, value: Value, path: Step[]): Json {
       ["value", write(value.type, value.value, path)],
     ]);
   }
-  if (value !== null && "untyped" in type && type.untyped) return write(type, asDynamic(type, value), path);
+  if (value !== null && isUntyped(type)) return write(type, asDynamic(type, value), path);
   const member = (step: Step, selector: string | number, item: Value): Json => {
     path.push(step);
     const json = write(memberType(type, selector) ?? dynamicType, item, path);
@@ -49,6 +50,6 @@ function readDynamic(content: Value, path: Step[], slot: Type): Value {
   }
   const type = typeFromJson(description as Json);
   const value = convertAt(type, json, path, readDynamic);
-  if (type.kind === "dynamic") return value;
-  return slot.kind === "dynamic" ? new Dynamic(type, value) : new Dynamic(type, convert(type, value));
+  if (slot.kind !== "dynamic") return fromDynamic(slot, new Dynamic(type, value), path);
+  return type.kind === "dynamic" ? value : new Dynamic(type, value);
 }

@@ -1,4 +1,3 @@
-import { asDynamic, convert } from "./convert.js";
 import { distinct } from "./equality.js";
 import { ValueError } from "./error.js";
 import { parseJson, stringifyJson } from "./json-text.js";
@@ -10,6 +9,7 @@ import { inKeyOrder, inSetOrder } from "./order.js";
 import type { Step } from "./path.js";
 import { describeType, memberType, type Type } from "./type.js";
 import { typeFromJson, typeToJson } from "./type-json.js";
+import { asDynamic, fromDynamic, isUntyped } from "./untyped.js";
 import { Dynamic, describeValue, isArray, isMap, isNumber, Unknown, type Value } from "./value.js";
 
 /** Encodes a value as providers expect it. Throws a `ValueError` if it does not conform to the type. */
@@ -41,7 +41,7 @@ function write(out: Writer, type: Type, value: Value, path: Step[]): void {
     out.header(ARRAY, 2);
     out.binary(Buffer.from(stringifyJson(typeToJson(value.type))));
     write(out, value.type, value.value, path);
-  } else if ("untyped" in type && type.untyped) write(out, { kind: "dynamic" }, asDynamic(type, value), path);
+  } else if (isUntyped(type)) write(out, { kind: "dynamic" }, asDynamic(type, value), path);
   else if (type.kind === "map" && isMap(value)) {
     out.header(MAP, value.size);
     for (const [key, item] of inKeyOrder(value)) {
@@ -84,12 +84,12 @@ function readKnown(input: Reader, type: Type, path: Step[], depth: number): Valu
     const number = input.number() ?? parseNumber(input.text() ?? "");
     return Number.isNaN(number) ? undefined : number;
   }
-  if (type.kind === "dynamic" || ("untyped" in type && type.untyped)) {
+  if (type.kind === "dynamic" || isUntyped(type)) {
     const description = input.count(ARRAY) === 2 ? input.text() : undefined;
     if (description === undefined) return undefined;
     const own = typeFromJson(parseJson(description));
     const value = read(input, own, path, depth);
-    if (type.kind !== "dynamic") return convert(type, new Dynamic(own, value), path);
+    if (type.kind !== "dynamic") return fromDynamic(type, new Dynamic(own, value), path);
     return own.kind === "dynamic" ? value : new Dynamic(own, value);
   }
   const member = (step: Step, selector: string | number): Value => {

@@ -1,6 +1,7 @@
 import { compareNumbers, numberText } from "./number.js";
 import { compareText, dynamicType, memberType, type Type } from "./type.js";
 import {
+  Dynamic,
   isArray,
   isMap,
   isNull,
@@ -35,9 +36,31 @@ export function inKeyOrder(map: ObjectValue): [string, Value][] {
   return [...map].sort(([a], [b]) => compareText(a, b));
 }
 
-/** Terraform orders members that are not primitives by a text of this form. */
+/** The value with every set in it, at any depth, in that order. */
+export function withSetsInOrder(slot: Type, value: Value): Value {
+  if (value instanceof Dynamic) return new Dynamic(value.type, withSetsInOrder(value.type, value.value));
+  const member = (selector: string | number, item: Value): Value =>
+    withSetsInOrder(memberType(slot, selector) ?? dynamicType, item);
+  if (isMap(value)) return new Map([...value].map(([key, item]) => [key, member(key, item)]));
+  if (!isArray(value)) return value;
+  return (slot.kind === "set" ? inSetOrder(slot.element, value) : value).map((item, i) => member(i, item));
+}
+
+/** Without these, each level of nested sets would double the work. */
+const sortKeys = new WeakMap<object, { type: Type; key: string }>();
+
 function sortKey(slot: Type, value: Value): string {
   const [type, content] = unwrap(slot, value);
+  if (!isArray(content) && !isMap(content)) return describe(type, content);
+  const known = sortKeys.get(content);
+  if (known?.type === type) return known.key;
+  const key = describe(type, content);
+  sortKeys.set(content, { type, key });
+  return key;
+}
+
+/** Terraform orders members that are not primitives by a text of this form. */
+function describe(type: Type, content: Value): string {
   const member = (selector: string | number, item: Value): string =>
     `${sortKey(memberType(type, selector) ?? dynamicType, item)};`;
   if (isArray(content)) {

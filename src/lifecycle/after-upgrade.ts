@@ -5,8 +5,10 @@ import { showValue } from "../objchange/index.js";
 import type { Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { describeProvider, type Operation } from "./operation.js";
-import { type Plan, planChange, sameAt } from "./plan.js";
+import { type Plan, planChange } from "./plan.js";
 import { readInstance } from "./read.js";
+import { sameAt } from "./same-at.js";
+import { secretPaths } from "./secrecy.js";
 
 /** A change to an object whose state another release wrote. */
 export interface ChangeAfterUpgrade {
@@ -43,10 +45,11 @@ export function unaskedReplacement(
   { config, oldConfig }: ChangeAfterUpgrade,
   from: Release | undefined,
 ): TfmuxError | undefined {
-  const { target, secrets } = operation;
+  const { target } = operation;
   const { block } = schemaOf(target);
   if (plan.action !== "replace" || target.options.upgradeReplace === "allow") return undefined;
   if (plan.replace.some((path) => sameAt(block, oldConfig, config, path) === false)) return undefined;
+  const secrets = secretPaths(block, [plan.prior.state, plan.planned.state], operation.secrecy);
   const causes = plan.replace.map(
     (path) =>
       `  * ${operation.name(path)}: upgraded ${showValue(block, plan.prior.state, path, secrets)}, ` +

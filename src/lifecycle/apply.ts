@@ -42,13 +42,13 @@ export async function applyPlan(operation: Operation, plan: Plan): Promise<Appli
       errors.push(fault("it left values unknown after the apply, which are saved as null"));
     state = unknownsAsNull(state);
     if (state === null) throw failure(operation, action, errors);
-  } else if (errors.length === 0 && !response.legacy && operation.checks !== "off") {
-    const violations = checkApplied(
-      block,
-      { planned: planned.state, actual: response.state },
-      operation.secrets,
+  } else if (errors.length === 0 && !response.legacy) {
+    const versions = { planned: planned.state, actual: response.state };
+    errors.push(
+      ...judge(operation, "a result that contradicts its plan", Object.values(versions), (secrets) =>
+        checkApplied(block, versions, secrets),
+      ),
     );
-    errors.push(...judge(operation, "a result that contradicts its plan", violations));
   }
   const instance = { state, private: response.private, identity: unknownsAsNull(response.identity) };
   return errors.length === 0 ? { instance } : { instance, error: failure(operation, action, errors) };

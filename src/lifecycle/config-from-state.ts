@@ -4,7 +4,8 @@ import { ABSENT, type Diagnostic, type Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { configurablePart } from "./ignore-changes.js";
 import type { Operation } from "./operation.js";
-import { type Plan, planChange, sameAt } from "./plan.js";
+import { type Plan, planChange } from "./plan.js";
+import { sameAt } from "./same-at.js";
 
 /** How much of an attribute's stored value a configuration repeats: none, what is not empty, or all. */
 type Level = "none" | "lean" | "full";

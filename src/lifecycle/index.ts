@@ -8,11 +8,11 @@ export {
   describeProvider,
   failure,
   type Operation,
-  plainOperation,
   type Severity,
   triage,
 } from "./operation.js";
-export { type Plan, planChange, planDelete, sameAt } from "./plan.js";
+export { type Plan, planChange, planDelete } from "./plan.js";
 export { importInstance, readInstance } from "./read.js";
+export { sameAt } from "./same-at.js";
 export { type Secrecy, secretPaths, sensitiveTexts, stillSecret } from "./secrecy.js";
 export { acceptsTimeout, type TimedStep, timedInstance, withTimeout, withTimeoutsOf } from "./timeouts.js";

@@ -1,8 +1,10 @@
 import { type ErrorCode, redact, TfmuxError } from "../base/index.js";
-import { formatPath, type Path, type PathSet } from "../cty/index.js";
+import { type Path, PathSet, type Value } from "../cty/index.js";
 import type { RoutedCall, Target } from "../muxer/index.js";
 import type { Violation } from "../objchange/index.js";
 import type { Diagnosed, Diagnostic, Request, Response } from "../shim/index.js";
+import { schemaOf } from "../upgrade/index.js";
+import { type Secrecy, secretPaths } from "./secrecy.js";
 
 /** How a provider's breach of the plan and apply contract is treated. */
 export type Severity = "off" | "warn" | "error";
@@ -11,24 +13,13 @@ export type Severity = "off" | "warn" | "error";
 export interface Operation {
   readonly target: Target;
   readonly checks: Severity;
-  /** Where the configuration and the prior state are secret. Messages withhold these. */
-  readonly secrets: PathSet;
+  /** What is secret in the configuration and the prior state. Messages withhold it. */
+  readonly secrecy: Secrecy;
   /** Once aborted, no further change is applied. */
   readonly signal?: AbortSignal;
   warn(diagnostic: Diagnostic): void;
   /** A path as the user knows it. */
   name(path: Path): string;
-}
-
-/** An operation that names paths as Terraform does. */
-export function plainOperation(target: Target, secrets: PathSet, warn: Operation["warn"]): Operation {
-  return {
-    target,
-    secrets,
-    warn,
-    checks: "warn",
-    name: (path) => formatPath(path, (at) => secrets.covers(at)),
-  };
 }
 
 /** The provider, for messages. */
@@ -74,8 +65,19 @@ export async function ask<K extends RoutedCall>(
   return response;
 }
 
-/** Reports violations of the contract at the manifest's severity, and returns those that are errors. */
-export function judge(operation: Operation, what: string, violations: readonly Violation[]): Diagnostic[] {
+/**
+ * Runs a check of the contract on some values, reports its violations at the manifest's severity, and returns
+ * those that are errors.
+ */
+export function judge(
+  operation: Operation,
+  what: string,
+  values: readonly Value[],
+  check: (secrets: PathSet) => readonly Violation[],
+): Diagnostic[] {
+  // Finding every copy of a secret is worth its cost only when there is something to say.
+  if (operation.checks === "off" || check(PathSet.none).length === 0) return [];
+  const violations = check(secretPaths(schemaOf(operation.target).block, values, operation.secrecy));
   const diagnostics = violations.map(
     ({ path, message }): Diagnostic => ({
       severity: operation.checks === "error" ? "error" : "warning",

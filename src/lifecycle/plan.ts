@@ -1,10 +1,11 @@
-import { dynamicType, equals, isWhollyKnown, type Path, type Value, valueAt } from "../cty/index.js";
+import { equals, type Path, type Value } from "../cty/index.js";
 import { checkPlan, proposedNew } from "../objchange/index.js";
 import { attributesAlong, type Block, impliedType, withoutWriteOnly } from "../schema/index.js";
 import type { Diagnostic, Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { configurablePart, ignoreChanges } from "./ignore-changes.js";
 import { ask, failure, judge, type Operation } from "./operation.js";
+import { sameAt } from "./same-at.js";
 
 export type Action = "none" | "create" | "update" | "replace" | "delete";
 
@@ -37,13 +38,11 @@ export async function planChange(
   // The legacy SDK cannot keep the contract, and may undo what was ignored. Terraform allows for both.
   const answered = withoutWriteOnly(block, response.state);
   const state = response.legacy ? ignoreChanges(prior.state, answered, ignored) : answered;
-  if (!response.legacy && operation.checks !== "off") {
-    const violations = checkPlan(
-      block,
-      { prior: prior.state, config, planned: response.state },
-      operation.secrets,
+  if (!response.legacy) {
+    const versions = { prior: prior.state, config, planned: response.state };
+    const errors = judge(operation, "an invalid plan", Object.values(versions), (secrets) =>
+      checkPlan(block, versions, secrets),
     );
-    const errors = judge(operation, "an invalid plan", violations);
     if (errors.length > 0) throw failure(operation, "plan", errors, "check");
   }
 
@@ -58,14 +57,6 @@ export async function planChange(
     planned,
     replace,
   };
-}
-
-/** Whether the value at a path is certainly the same in two objects; `undefined` if neither has the path. */
-export function sameAt(block: Block, a: Value, b: Value, path: Path): boolean | undefined {
-  const [before, after] = [valueAt(impliedType(block), a, path), valueAt(impliedType(block), b, path)];
-  if (!before && !after) return undefined;
-  const value = after?.value ?? null;
-  return isWhollyKnown(value) && equals((before ?? after)?.type ?? dynamicType, before?.value ?? null, value);
 }
 
 /** Providers list more paths than change. Only those that differ, may differ or cannot be compared count. */

@@ -1,6 +1,6 @@
 import { dynamicType, type Path, PathSet, pathsRevealing, secretTexts, type Value } from "../cty/index.js";
 import { type Block, flaggedPaths, impliedType, mapFlagged } from "../schema/index.js";
-import { sameAt } from "./plan.js";
+import { sameAt } from "./same-at.js";
 
 const WHOLE = PathSet.of([[]]);
 
@@ -28,10 +28,14 @@ export function sensitiveTexts(
   return texts;
 }
 
-/** Where a result is secret: where the schema says, where the input was, and wherever either is repeated. */
-export function secretPaths(block: Block, result: Value, { paths, texts }: Secrecy): PathSet {
-  const repeated = pathsRevealing(impliedType(block), result, sensitiveTexts(block, [result], texts));
-  return PathSet.of(paths, flaggedPaths(block, result, "sensitive"), repeated);
+/** Where any of the objects is secret: where the schema says, where the input was, and wherever either is repeated. */
+export function secretPaths(block: Block, objects: readonly Value[], { paths, texts }: Secrecy): PathSet {
+  const known = sensitiveTexts(block, objects, texts);
+  return PathSet.of(
+    paths,
+    ...objects.map((object) => flaggedPaths(block, object, "sensitive")),
+    ...objects.map((object) => pathsRevealing(impliedType(block), object, known)),
+  );
 }
 
 /** The secret paths of `before` whose value is still the same in `after`, and so still secret. */

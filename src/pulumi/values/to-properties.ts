@@ -1,6 +1,7 @@
 import {
   BigNumber,
   bare,
+  inSetOrder,
   isArray,
   isMap,
   type Path,
@@ -51,8 +52,9 @@ export function toProperty(
     }
     if (shape.kind === "wrapped") return [view(shape.element, content, secrets, hidden)];
     if (isArray(content)) {
-      if (shape.kind !== "flattened")
-        return content.map((item, i) => member(shape, i, item, secrets, hidden));
+      // A set has one order, so that the same state always gives the same view.
+      const items = shape.kind === "set" ? inSetOrder(shape.element.type, content) : content;
+      if (shape.kind !== "flattened") return items.map((item, i) => member(shape, i, item, secrets, hidden));
       if (content.length > 1) options.onLoss?.({ path: [...path], kind: "truncated" });
       return member(shape, 0, content[0] ?? null, secrets, hidden);
     }

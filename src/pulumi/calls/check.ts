@@ -1,0 +1,54 @@
+import { triage } from "../../lifecycle/index.js";
+import type { Diagnostic } from "../../shim/index.js";
+import { DEFAULTS, type Properties, reveal } from "../values/index.js";
+import { chooseName, type Naming, withName } from "./autoname.js";
+import { decodeInputs, type Inputs, sealSensitive } from "./inputs.js";
+import { resolveBlobs } from "./resolve-blobs.js";
+import { parseUrn, type Resource } from "./resource.js";
+import { type Failure, toFailures } from "./speaker.js";
+
+export interface Checked {
+  readonly inputs: Properties;
+  readonly failures: readonly Failure[];
+}
+
+/** How the two SDKs word an attribute that another one rules out, as `name_prefix` does `name`. */
+const CONFLICT = /conflict|invalid (attribute )?combination/i;
+
+/** Validates inputs as Terraform does, and returns them as they are to be stored. */
+export async function check(
+  resource: Resource,
+  news: Properties,
+  naming: Omit<Naming, "logicalName">,
+): Promise<Checked> {
+  const { mapping, target, session, urn } = resource;
+  session.refreshed.delete(urn);
+  const given = new Map(await resolveBlobs(mapping, news));
+  given.delete(DEFAULTS);
+
+  async function validate(properties: Properties): Promise<[Properties, Inputs, readonly Diagnostic[]]> {
+    const inputs = decodeInputs(mapping, properties);
+    if (inputs.errors.length > 0) return [properties, inputs, inputs.errors];
+    return [
+      properties,
+      inputs,
+      (await target.call("validateResource", { config: inputs.config })).diagnostics,
+    ];
+  }
+
+  const field = mapping.autoname;
+  const unnamed = field !== undefined && reveal(given.get(field.property)) === null;
+  const name = unnamed ? chooseName(field, { ...naming, logicalName: parseUrn(urn).name }) : null;
+  let result = await validate(field && name !== null ? withName(field, given, name) : given);
+  const conflicts = ({ severity, summary }: Diagnostic): boolean =>
+    severity === "error" && CONFLICT.test(summary);
+  if (name !== null && !field?.attribute?.required && result[2].some(conflicts))
+    result = await validate(given);
+
+  const [properties, inputs, diagnostics] = result;
+  const errors = triage(resource.operation(inputs), { diagnostics });
+  return {
+    inputs: sealSensitive(mapping, properties),
+    failures: toFailures(mapping.shape, inputs.paths, errors),
+  };
+}

@@ -1,0 +1,139 @@
+import { keepSecret, sha256 } from "../../base/index.js";
+import {
+  BigNumber,
+  isArray,
+  isMap,
+  type Json,
+  type ObjectValue,
+  parseJson,
+  ValueError,
+} from "../../cty/index.js";
+import { TOP_LEVEL } from "../../muxer/index.js";
+import { configMapping, type Mapping, type Shape } from "../../naming/index.js";
+import type { Block } from "../../schema/index.js";
+import type { DiffKind } from "../diff/index.js";
+import type { Package } from "../package/index.js";
+import { sameView } from "../state/index.js";
+import {
+  formatPropertyPath,
+  fromProperties,
+  holdsSecret,
+  openEnvelope,
+  type Properties,
+  type Property,
+  Secret,
+  type Translated,
+} from "../values/index.js";
+import type { Checked } from "./check.js";
+import type { Difference } from "./diff.js";
+import { sealSensitive } from "./inputs.js";
+import type { Session } from "./session.js";
+import { toFailures } from "./speaker.js";
+
+/** The engine never shows DiffConfig the parameter, so the checked configuration carries its digest. */
+const DIGEST = "__tfmuxParameter";
+
+/** Keys that the engine itself puts among a provider's configuration. */
+const ENGINE_KEYS = new Set(["version", "pluginDownloadURL"]);
+
+function fromJson(json: Json): Property {
+  if (json instanceof BigNumber) return json.text;
+  if (isArray(json)) return (json as readonly Json[]).map(fromJson);
+  if (!isMap(json)) return json as Property;
+  return openEnvelope(new Map([...json].map(([key, item]) => [key, fromJson(item as Json)])));
+}
+
+/** SDKs and stack files give a value that is not a string as JSON text. */
+function decodeText(shape: Shape | undefined, property: Property): Property {
+  if (property instanceof Secret) return new Secret(decodeText(shape, property.value));
+  if (typeof property !== "string" || shape?.type.kind === "string") return property;
+  try {
+    return fromJson(parseJson(property));
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    // Left as it is, it is reported against the type that it should have had.
+    return property;
+  }
+}
+
+/** The program's own keys, decoded, with sensitive values made secret. */
+function decode(mapping: Mapping, config: Properties): Properties {
+  const own = [...config].filter(([key]) => !ENGINE_KEYS.has(key) && !key.startsWith("__"));
+  const decoded = own.map(
+    ([key, item]) => [key, decodeText(mapping.shape.properties.get(key)?.shape, item)] as const,
+  );
+  return sealSensitive(mapping, new Map(decoded));
+}
+
+/** A program may still configure a provider that the manifest has dropped, so that its resources can be deleted. */
+async function mappingFor({ config, muxer }: Package, given: Properties): Promise<Mapping> {
+  if ([...decode(config, given).keys()].every((key) => config.shape.properties.has(key))) return config;
+  let block: Block = config.block;
+  for (const retired of muxer.retired) {
+    const own = (await retired.member()).schema.provider.block;
+    const added: Block =
+      retired.configKey === TOP_LEVEL
+        ? own
+        : {
+            attributes: new Map(),
+            blocks: new Map([[retired.configKey, { nesting: "single", block: own }]]),
+          };
+    block = {
+      attributes: new Map([...added.attributes, ...block.attributes]),
+      blocks: new Map([...added.blocks, ...block.blocks]),
+    };
+  }
+  return block === config.block ? config : configMapping(block);
+}
+
+/** The program's layer of configuration, whose secrets are kept out of every message from now on. */
+function layerOf(mapping: Mapping, decoded: Properties): Translated<ObjectValue> {
+  const layer = fromProperties(mapping.shape, decoded);
+  for (const text of layer.texts) keepSecret(text);
+  return layer;
+}
+
+/** Checks a provider's configuration against the schemas, without starting any provider. */
+export async function checkConfig(
+  { pkg, reporter }: Session,
+  urn: string,
+  news: Properties,
+): Promise<Checked> {
+  const mapping = await mappingFor(pkg, news);
+  const decoded = decode(mapping, news);
+  const { value, secrets, strays } = layerOf(mapping, decoded);
+  const diagnostics = pkg.muxer.checkConfig(value);
+  for (const { severity, summary } of diagnostics)
+    if (severity === "warning") reporter.report(severity, urn, summary);
+  const errors = [
+    ...strays.map(({ path, reason }) => ({ severity: "error" as const, path, summary: reason })),
+    ...diagnostics.filter(({ severity }) => severity === "error"),
+  ];
+
+  // Values are stored as they came, perhaps as JSON text, so one that holds a secret is secret as a whole.
+  const inputs = new Map(news).set(DIGEST, sha256(pkg.parameter));
+  for (const [key, item] of news) {
+    if (!(item instanceof Secret) && holdsSecret(decoded.get(key) ?? null)) inputs.set(key, new Secret(item));
+  }
+  return { inputs, failures: toFailures(mapping.shape, secrets, errors) };
+}
+
+/** Reports what changed, and never a replacement, which would replace every resource of the provider. */
+export function diffConfig({ pkg }: Session, olds: Properties, news: Properties): Difference {
+  const [before, after] = [decode(pkg.config, olds), decode(pkg.config, news)];
+  const detail = new Map<string, DiffKind>();
+  for (const key of new Set([...before.keys(), ...after.keys()])) {
+    const only = (config: Properties): Properties => new Map([[key, config.get(key) ?? null]]);
+    if (sameView(only(before), only(after))) continue;
+    detail.set(formatPropertyPath([key]), !before.has(key) ? "add" : after.has(key) ? "update" : "delete");
+  }
+  if (detail.size > 0) return { changes: "some", detail };
+  const kept = [DIGEST, ...ENGINE_KEYS].every((key) => olds.get(key) === news.get(key));
+  return { changes: kept ? "none" : "some" };
+}
+
+/** Hands the configuration to the muxer, which configures each provider when it is first used. */
+export async function configure({ pkg }: Session, args: Properties): Promise<void> {
+  const mapping = await mappingFor(pkg, args);
+  pkg.muxer.configure(layerOf(mapping, decode(mapping, args)).value);
+}

@@ -1,0 +1,48 @@
+import {
+  applyPlan,
+  failure,
+  planChange,
+  secretPaths,
+  withTimeout,
+  withTimeoutsOf,
+} from "../../lifecycle/index.js";
+import { ABSENT } from "../../shim/index.js";
+import type { Properties } from "../values/index.js";
+import { newId } from "./id.js";
+import { decodeInputs } from "./inputs.js";
+import { outputsOf, PartialFailure, type Resource, usesTimeout, viewOf } from "./resource.js";
+
+export interface CreateRequest {
+  readonly news: Properties;
+  readonly preview: boolean;
+  /** In seconds; 0 for none. */
+  readonly timeout: number;
+}
+
+/** Plans and, outside a preview, creates an object. One that is left half made is saved, marked for replacement. */
+export async function create(
+  resource: Resource,
+  { news, preview, timeout }: CreateRequest,
+): Promise<{ id: string; outputs: Properties }> {
+  const { block } = resource.mapping;
+  const inputs = decodeInputs(resource.mapping, news);
+  const operation = resource.operation(inputs);
+  if (inputs.errors.length > 0) throw failure(operation, "create", inputs.errors, "invalid-value");
+  const timed = usesTimeout(resource, "create", timeout);
+  const config = timed ? withTimeout(block, inputs.config, "create", timeout) : inputs.config;
+  const plan = await planChange(operation, ABSENT, config);
+
+  const { instance, error } = preview
+    ? { instance: plan.planned, error: undefined }
+    : await applyPlan(operation, plan);
+  const state = timed ? withTimeoutsOf(inputs.config, instance.state) : instance.state;
+  const secrets = secretPaths(block, [state], inputs);
+  if (preview) return { id: "", outputs: viewOf(resource, state, secrets) };
+
+  const id = newId(resource, state, secrets);
+  const outputs = outputsOf(resource, { ...instance, state }, secrets, error !== undefined);
+  if (!error) return { id, outputs };
+  const advice =
+    "The object exists and is saved in state: the next `up` replaces it, and `destroy` removes it.";
+  throw new PartialFailure(`${error.message}\n${advice}`, id, outputs);
+}

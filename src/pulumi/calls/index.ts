@@ -1,0 +1,11 @@
+export { type Checked, check } from "./check.js";
+export { checkConfig, configure, diffConfig } from "./config.js";
+export { create } from "./create.js";
+export { remove } from "./delete.js";
+export { type Difference, diff } from "./diff.js";
+export { invoke } from "./invoke.js";
+export { list } from "./list.js";
+export { read } from "./read.js";
+export { findResource, PartialFailure, parseUrn, type Resource } from "./resource.js";
+export type { Reporter, Session } from "./session.js";
+export { update } from "./update.js";

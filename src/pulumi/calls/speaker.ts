@@ -1,0 +1,69 @@
+import { redact } from "../../base/index.js";
+import { type Path, PathSet } from "../../cty/index.js";
+import { describeDiagnostic, type Operation, type Secrecy } from "../../lifecycle/index.js";
+import type { Target } from "../../muxer/index.js";
+import type { Shape } from "../../naming/index.js";
+import type { Diagnostic } from "../../shim/index.js";
+import { type Loss, type Properties, propertyPath } from "../values/index.js";
+import type { Session } from "./session.js";
+
+/** An input that the engine should report against its property. */
+export interface Failure {
+  readonly property: string;
+  readonly reason: string;
+}
+
+export type Invoked = { readonly result: Properties } | { readonly failures: readonly Failure[] };
+
+export const NO_SECRETS: Secrecy = { paths: [], texts: new Set() };
+
+const LOSSES = {
+  rounded:
+    "Pulumi's numbers cannot hold this one, so the output is rounded. The provider still gets it exactly.",
+  truncated:
+    "This is published as one item, so the output shows only the first of several. All are kept in state.",
+};
+
+/** Providers quote their own attribute names in messages; users know the Pulumi ones. */
+function renamed(shape: Shape, diagnostic: Diagnostic): Diagnostic {
+  const rename = (text: string): string =>
+    text.replace(/(["'`])([a-z0-9_]+)\1/g, (quoted, quote: string, name: string) => {
+      const field = shape.kind === "object" ? shape.fields.get(name) : undefined;
+      return field ? `${quote}${field.property}${quote}` : quoted;
+    });
+  return { ...diagnostic, summary: rename(diagnostic.summary), detail: rename(diagnostic.detail ?? "") };
+}
+
+/** An operation that speaks under Pulumi's names, about the resource `urn` or, if that is empty, the stack. */
+export function createOperation(
+  { pkg, reporter, signal }: Session,
+  { target, shape, urn }: { target: Target; shape: Shape; urn: string },
+  secrecy: Secrecy,
+): Operation {
+  const operation: Operation = {
+    target,
+    secrecy,
+    signal,
+    checks: pkg.definition.checks,
+    name: (path: Path) => redact(propertyPath(shape, path, PathSet.of(secrecy.paths))),
+    warn: (diagnostic) =>
+      reporter.report("warning", urn, describeDiagnostic(operation, renamed(shape, diagnostic))),
+  };
+  return operation;
+}
+
+/** Errors about inputs, each against its property. */
+export function toFailures(shape: Shape, secrets: PathSet, errors: readonly Diagnostic[]): Failure[] {
+  return errors.map((error) => {
+    const { summary, detail, path } = renamed(shape, error);
+    return {
+      property: redact(propertyPath(shape, path ?? [], secrets)),
+      reason: redact(detail ? `${summary}: ${detail}` : summary),
+    };
+  });
+}
+
+/** Warns wherever a view says less than the provider did. */
+export function warnOfLoss(operation: Operation): (loss: Loss) => void {
+  return ({ path, kind }) => operation.warn({ severity: "warning", path, summary: LOSSES[kind] });
+}

@@ -1,0 +1,56 @@
+import { log, messageOf, redact } from "../base/index.js";
+import { Engine } from "../wire/generated/pulumi_engine.js";
+import { connectGrpc, type GrpcClient } from "../wire/index.js";
+import type { Reporter } from "./calls/index.js";
+
+const SEVERITIES = { info: 1, warning: 2, error: 3 } as const;
+
+/** How many messages are remembered, so that the same one from Diff and from Update is shown once. */
+const REMEMBERED = 4096;
+
+/** The plugin's line to the engine's display. */
+export interface EngineLine extends Reporter {
+  /** An error fails the run, although the call that reports it succeeds. */
+  report(severity: keyof typeof SEVERITIES, urn: string, message: string): void;
+  connect(address: string): void;
+  /** Waits for what was reported to arrive, since the engine may end the plugin as soon as it has an answer. */
+  flush(): Promise<unknown> | undefined;
+}
+
+/** Providers' text must reach the terminal as text: no escape sequences, and none of the engine's colour tags. */
+export function forDisplay(message: string): string {
+  return redact(message)
+    .replace(/[^\P{Cc}\n\t]/gu, "")
+    .replaceAll("<{%", "<{ %");
+}
+
+export function createEngineLine(): EngineLine {
+  let address: string | undefined;
+  let client: GrpcClient | undefined;
+  const shown = new Set<string>();
+  const pending = new Set<Promise<unknown>>();
+
+  return {
+    connect(given) {
+      address = given;
+    },
+    report(severity, urn, text) {
+      const message = `${forDisplay(text)}\n`;
+      const key = `${urn} ${message}`;
+      if (shown.has(key)) return;
+      if (shown.size >= REMEMBERED) shown.clear();
+      shown.add(key);
+      if (!address) return void process.stderr.write(`${severity}: ${message}`);
+      const colon = address.lastIndexOf(":");
+      client ??= connectGrpc({ host: address.slice(0, colon), port: Number(address.slice(colon + 1)) });
+      const sent = client
+        .unary(Engine.log, { severity: SEVERITIES[severity], urn, message })
+        .catch((error: unknown) =>
+          log.warn({ message, error: messageOf(error) }, "the engine took no message"),
+        )
+        .finally(() => pending.delete(sent));
+      pending.add(sent);
+    },
+    flush: () => (pending.size > 0 ? Promise.all(pending) : undefined),
+  };
+}

@@ -1,0 +1,51 @@
+import { TfmuxError } from "../base/index.js";
+import { createLeases } from "../lifecycle/index.js";
+import type { Session } from "./calls/index.js";
+import { createEngineLine, type EngineLine } from "./engine.js";
+import type { Package } from "./package/index.js";
+
+/** What one plugin process holds between calls. */
+export interface Plugin {
+  readonly engine: EngineLine;
+  /** Whether it was built for one package, and so takes no parameter. */
+  readonly standalone: boolean;
+  /** Serves a package from now on. */
+  adopt(pkg: Package): Promise<void>;
+  session(): Session;
+  /** Asks the providers to end their calls early, and closes ephemeral resources. What they return is still saved. */
+  cancel(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function createPlugin(standalone: boolean): Plugin {
+  const engine = createEngineLine();
+  const abort = new AbortController();
+  let session: Session | undefined;
+
+  async function close(): Promise<void> {
+    await session?.leases.closeAll();
+    await session?.pkg.muxer.close();
+  }
+
+  return {
+    engine,
+    standalone,
+    close,
+    async adopt(pkg) {
+      await close();
+      session = { pkg, reporter: engine, leases: createLeases(), signal: abort.signal, refreshed: new Map() };
+    },
+    session() {
+      if (session) return session;
+      throw new TfmuxError(
+        "usage",
+        "tfmux was given no package. Add one with `pulumi package add tfmux ./tfmux.yaml`, and use its resources.",
+      );
+    },
+    async cancel() {
+      abort.abort();
+      await session?.pkg.muxer.stop();
+      await session?.leases.closeAll();
+    },
+  };
+}

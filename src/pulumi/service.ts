@@ -1,0 +1,160 @@
+import { findBaseDir } from "../assembly/index.js";
+import { log, messageOf, TfmuxError, VERSION } from "../base/index.js";
+import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
+import { GrpcError, type Handler, type Init, type Method, Status, streaming, unary } from "../wire/index.js";
+import * as calls from "./calls/index.js";
+import { forDisplay } from "./engine.js";
+import { openPackage, publishPackage } from "./package/index.js";
+import type { Plugin } from "./plugin.js";
+import { diffResponse, initFailed } from "./responses.js";
+import { decodeStruct, encodeStruct, type Properties } from "./values/index.js";
+
+const FEATURES = { acceptSecrets: true, supportsPreview: true, supportsAutonaming: true };
+const MAPPING_KEYS = new Set(["terraform", "tf"]);
+
+/** The handlers of Pulumi's provider service, and the calls to them that have not been answered yet. */
+export interface Service {
+  readonly handlers: readonly Handler[];
+  readonly inFlight: ReadonlySet<Promise<unknown>>;
+}
+
+/** Protobuf stops here: each handler decodes a request, makes one call, and encodes its answer or its error. */
+export function createService(plugin: Plugin): Service {
+  const { engine, session, standalone } = plugin;
+  const inFlight = new Set<Promise<unknown>>();
+
+  function handle<Q, R>(method: Method<Q, R>, answer: (request: Q) => Init<R> | Promise<Init<R>>): Handler {
+    async function run(request: Q): Promise<Init<R>> {
+      const urn = String((request as { urn?: string }).urn ?? "");
+      log.debug({ call: method.path, urn }, "called by the engine");
+      try {
+        return await answer(request);
+      } catch (error) {
+        if (error instanceof GrpcError) throw error;
+        if (!(error instanceof TfmuxError)) log.error({ err: error }, "unexpected failure");
+        const subject = urn && `${calls.parseUrn(urn).name}: `;
+        throw new GrpcError(Status.unknown, forDisplay(subject + messageOf(error)));
+      } finally {
+        await engine.flush();
+      }
+    }
+    return unary(method, (request) => {
+      const answered = run(request).finally(() => inFlight.delete(answered));
+      inFlight.add(answered);
+      return answered;
+    });
+  }
+
+  /** The answer to a Create or an Update, whose state is saved even if it failed. */
+  async function saving(resource: calls.Resource, change: Promise<{ id: string; outputs: Properties }>) {
+    const refreshBeforeUpdate = resource.target.options.refreshBeforeUpdate === true;
+    const { id, outputs } = await change.catch((error: unknown) => {
+      if (!(error instanceof calls.PartialFailure)) throw error;
+      const partial = initFailed(error, refreshBeforeUpdate);
+      if (partial) throw partial;
+      engine.report("error", resource.urn, error.message);
+      return error;
+    });
+    return { id, properties: encodeStruct(outputs), refreshBeforeUpdate };
+  }
+
+  /** The resource that a call names, and what the engine has stored of it. */
+  async function stored(urn: string, id: string, outputs: Uint8Array, inputs: Uint8Array | undefined) {
+    const held = { id, outputs: decodeStruct(outputs), inputs: inputs ? decodeStruct(inputs) : new Map() };
+    return { held, resource: await calls.findResource(session(), urn, held.outputs) };
+  }
+
+  const checked = ({ inputs, failures }: calls.Checked) => ({ inputs: encodeStruct(inputs), failures });
+
+  const handlers = [
+    handle(rpc.handshake, ({ engineAddress }) => {
+      if (engineAddress) engine.connect(engineAddress);
+      return FEATURES;
+    }),
+    handle(rpc.attach, ({ address }) => {
+      engine.connect(address);
+      return {};
+    }),
+    handle(rpc.getPluginInfo, () => ({ version: standalone ? session().pkg.version : VERSION })),
+    handle(rpc.cancel, () => plugin.cancel().then(() => ({}))),
+
+    handle(rpc.parameterize, async ({ args, value }) => {
+      if (standalone)
+        throw new TfmuxError("usage", "This plugin was built for one package, and takes no arguments.");
+      const warn = (message: string): void => engine.report("warning", "", message);
+      const pkg = value
+        ? await openPackage(value.value, findBaseDir(process.cwd()))
+        : await publishPackage(args?.args ?? [], process.cwd(), { warn });
+      await plugin.adopt(pkg);
+      return { name: pkg.name, version: pkg.version };
+    }),
+    handle(rpc.getSchema, async () => ({ schema: Buffer.from(await session().pkg.schema({ standalone })) })),
+    handle(rpc.getMappings, ({ key }) =>
+      MAPPING_KEYS.has(key) ? { providers: session().pkg.terraformProviders() } : {},
+    ),
+    handle(rpc.getMapping, async ({ key, provider }) => {
+      return (MAPPING_KEYS.has(key) && (await session().pkg.terraformMapping(provider || undefined))) || {};
+    }),
+
+    handle(rpc.checkConfig, async ({ urn, news }) =>
+      checked(await calls.checkConfig(session(), urn, decodeStruct(news))),
+    ),
+    handle(rpc.diffConfig, ({ olds, oldInputs, news }) => {
+      const before = decodeStruct(oldInputs.length > 0 ? oldInputs : olds);
+      return diffResponse(calls.diffConfig(session(), before, decodeStruct(news)));
+    }),
+    handle(rpc.configure, ({ args }) => calls.configure(session(), decodeStruct(args)).then(() => FEATURES)),
+
+    handle(rpc.check, async ({ urn, olds, news, oldOutputs, randomSeed: seed, autonaming }) => {
+      const naming = { olds: decodeStruct(olds), oldOutputs: decodeStruct(oldOutputs), seed, autonaming };
+      return checked(await calls.check(await calls.findResource(session(), urn), decodeStruct(news), naming));
+    }),
+    handle(rpc.diff, async ({ urn, id, olds, oldInputs, news, ignoreChanges }) => {
+      const { resource, held } = await stored(urn, id, olds, oldInputs);
+      return diffResponse(await calls.diff(resource, { held, news: decodeStruct(news), ignoreChanges }));
+    }),
+    handle(rpc.create, async ({ urn, properties, preview, timeout }) => {
+      const resource = await calls.findResource(session(), urn);
+      return saving(resource, calls.create(resource, { news: decodeStruct(properties), preview, timeout }));
+    }),
+    handle(rpc.update, async ({ urn, id, olds, oldInputs, news, ignoreChanges, preview, timeout }) => {
+      const { resource, held } = await stored(urn, id, olds, oldInputs);
+      const change = calls.update(resource, {
+        held,
+        news: decodeStruct(news),
+        ignoreChanges,
+        preview,
+        timeout,
+      });
+      return saving(
+        resource,
+        change.then((outputs) => ({ id, outputs })),
+      );
+    }),
+    handle(rpc.read, async ({ urn, id, properties, inputs, timeout }) => {
+      const { resource, held } = await stored(urn, id, properties, inputs);
+      const found = await calls.read(resource, held, timeout);
+      if (!found) return {};
+      const { refreshBeforeUpdate } = resource.target.options;
+      return {
+        id: found.id,
+        properties: encodeStruct(found.outputs),
+        inputs: encodeStruct(found.inputs),
+        refreshBeforeUpdate,
+      };
+    }),
+    handle(rpc.delete, async ({ urn, id, properties, oldInputs, timeout }) => {
+      const { resource, held } = await stored(urn, id, properties, oldInputs);
+      await calls.remove(resource, held, timeout);
+      return {};
+    }),
+    handle(rpc.invoke, async ({ tok, args }) => {
+      const invoked = await calls.invoke(session(), tok, decodeStruct(args));
+      return "result" in invoked ? { result: encodeStruct(invoked.result) } : invoked;
+    }),
+    streaming(rpc.list, (request) =>
+      calls.list(session(), { ...request, query: decodeStruct(request.query) }),
+    ),
+  ];
+  return { handlers, inFlight };
+}
