@@ -1,1 +1,15 @@
-export type { Field, Mapping, ObjectShape, Shape } from "./shape.js";
+export { describeChanges, publish } from "./history.js";
+export {
+  entryOf,
+  type History,
+  type Offer,
+  type Offered,
+  type Published,
+  retiredKey,
+} from "./history-types.js";
+export { pluralize, singularize } from "./inflect.js";
+export { type LayoutJson, layoutFromJson } from "./layout.js";
+export { blockMapping, configMapping, functionMapping, resourceMapping } from "./mapping.js";
+export { camelCase, firstFree, upperFirst } from "./names.js";
+export type { Field, FunctionMapping, Mapping, NamedParameter, ObjectShape, Shape } from "./shape.js";
+export { defaultToken, NAMED_KINDS, type NamedKind, parseToken, sharedPrefix } from "./tokens.js";

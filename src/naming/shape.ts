@@ -1,5 +1,5 @@
 import type { Type } from "../cty/index.js";
-import type { Attribute, Block, NestedBlock } from "../schema/index.js";
+import type { Attribute, Block, FunctionSignature, NestedBlock, Parameter } from "../schema/index.js";
 
 /** One attribute or block, under both its names. A field of a plain object type has neither schema. */
 export interface Field {
@@ -37,4 +37,22 @@ export interface Mapping {
   readonly shape: ObjectShape;
   /** The resource's top-level string input `name`, which is generated when the program leaves it out. */
   readonly autoname?: Field;
+}
+
+/** A function's parameter, under its Pulumi name. */
+export interface NamedParameter {
+  readonly parameter: Parameter;
+  readonly property: string;
+  readonly shape: Shape;
+}
+
+/** The mapping of one provider function. */
+export interface FunctionMapping {
+  readonly signature: FunctionSignature;
+  readonly parameters: readonly NamedParameter[];
+  /** Takes all remaining arguments as one array: its shape is a list of the parameter's type. */
+  readonly variadic?: NamedParameter;
+  readonly result: Shape;
+  /** Whether the result travels under the key `result`, as all but objects do. */
+  readonly wrapped: boolean;
 }

@@ -1,0 +1,105 @@
+import type { Block } from "../schema/index.js";
+import type { LayoutJson } from "./layout.js";
+import type { NamedKind } from "./tokens.js";
+
+/** A token that a type had, and the last major version in which it was the current one. */
+export interface PastToken {
+  readonly token: string;
+  readonly major: number;
+}
+
+/** The forms that were published, and those among them that the provider's schema no longer has. */
+export interface PublishedShapes {
+  readonly shapes?: LayoutJson | undefined;
+  readonly pinned?: LayoutJson | undefined;
+}
+
+/** All that is remembered of one served name. */
+export interface HistoryEntry extends PublishedShapes {
+  readonly token: string;
+  /** A key of the history's `providers`. */
+  readonly provider: string;
+  /** The provider's own name for it, where that differs. */
+  readonly type?: string | undefined;
+  /** A resource that is no longer served, but may still be in a stack. */
+  readonly retired?: true | undefined;
+  /** Oldest first. */
+  readonly past?: readonly PastToken[] | undefined;
+}
+
+/** A release of a provider. Its other members, kept as they are, start it after the manifest has dropped it. */
+export interface HistoryProvider {
+  readonly release: { readonly address: string; readonly fingerprint: string };
+}
+
+/** What a package has published. It is plain JSON. */
+export type History = {
+  readonly major: number;
+  /** Under the manifest's keys; a release that the manifest has dropped is under its `retiredKey`. */
+  readonly providers: Readonly<Record<string, HistoryProvider>>;
+  readonly config?: PublishedShapes | undefined;
+} & { readonly [K in NamedKind]?: Readonly<Record<string, HistoryEntry>> | undefined };
+
+/** One name that is about to be published. */
+export interface Offered {
+  readonly kind: NamedKind;
+  readonly name: string;
+  readonly type: string;
+  readonly provider: string;
+  readonly defaultToken: string;
+  /** The token that the manifest asks for. */
+  readonly token?: string | undefined;
+  readonly previousTokens?: readonly string[] | undefined;
+  /** The types that it replaces, each with its default token. */
+  readonly movedFrom?: readonly { readonly type: string; readonly token: string }[] | undefined;
+  /** Absent for functions, and where no history is kept. */
+  readonly block?: Block | undefined;
+}
+
+/** A package that is about to be published. */
+export interface Offer {
+  readonly name: string;
+  readonly major: number;
+  /** In the order of `NAMED_KINDS`, then of names. */
+  readonly types: readonly Offered[];
+  readonly providers: ReadonlyMap<
+    string,
+    { readonly stored: HistoryProvider; offers(resource: string): boolean }
+  >;
+  readonly config: Block;
+}
+
+/** How one served name departs from its defaults. */
+export interface PublishedType {
+  /** Only where a clash took it away from the default. */
+  readonly token?: string | undefined;
+  /** Its earlier tokens, oldest first, then those of the types that it replaces. */
+  readonly aliases?: readonly string[] | undefined;
+  /** The earlier tokens that are still served, oldest first. */
+  readonly legacy?: readonly string[] | undefined;
+  readonly pinned?: LayoutJson | undefined;
+}
+
+/** Where the calls for a token that is no longer served go. */
+export interface RetiredRoute {
+  readonly provider: string;
+  readonly type: string;
+  readonly pinned?: LayoutJson | undefined;
+}
+
+/** The part of a history that the runtime needs. It travels in the SDK's parameter, and is usually empty. */
+export type Published = {
+  readonly config?: LayoutJson | undefined;
+  /** By token. */
+  readonly retired?: Readonly<Record<string, RetiredRoute>> | undefined;
+} & { readonly [K in NamedKind]?: Readonly<Record<string, PublishedType>> | undefined };
+
+/** The key under which a history keeps a release that the manifest has dropped. */
+export function retiredKey(key: string, fingerprint: string): string {
+  return `${key}@${fingerprint.slice(0, 24)}`;
+}
+
+/** A record's own entry: names come from providers and users, and one may be `constructor`. */
+export function entryOf<T>(record: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
+  return record && Object.hasOwn(record, name) ? record[name] : undefined;
+}

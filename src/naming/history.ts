@@ -1,0 +1,197 @@
+import { TfmuxError } from "../base/index.js";
+import { compareText } from "../cty/index.js";
+import type { Block } from "../schema/index.js";
+import { append, assignTokens, findEarlier, tokensOf } from "./assign-tokens.js";
+import {
+  entryOf,
+  type History,
+  type HistoryEntry,
+  type HistoryProvider,
+  type Offer,
+  type Offered,
+  type PastToken,
+  type Published,
+  type PublishedShapes,
+  type PublishedType,
+  type RetiredRoute,
+  retiredKey,
+} from "./history-types.js";
+import { layoutFromJson, layoutOf, layoutToJson } from "./layout.js";
+import { NAMED_KINDS, type NamedKind, parseToken, tokenKey } from "./tokens.js";
+
+/** The outcome of publishing a package. */
+export interface Publication {
+  readonly history: History;
+  readonly published: Published;
+  /** The releases that only retired routes use. */
+  readonly retiredProviders: readonly HistoryProvider[];
+}
+
+/** Decides a package's tokens and shapes in the light of what it published before. Doing it twice changes nothing. */
+export function publish(offer: Offer, previous: History | undefined): Publication {
+  const earlier = findEarlier(offer.types, previous);
+  const tokens = assignTokens(offer.types, earlier, previous);
+  const holders = new Map([...tokens].map(([offered, token]) => [token, offered]));
+  const sameMajor = previous?.major === offer.major;
+  const shapesOf = (block: Block | undefined, before: PublishedShapes | undefined): PublishedShapes => {
+    if (!block) return {};
+    const { layout, pins } = layoutOf(block, layoutFromJson(sameMajor ? before?.shapes : undefined));
+    return { shapes: layoutToJson(layout), pinned: layoutToJson(pins) };
+  };
+
+  const entries = new Map<Offered, HistoryEntry>();
+  for (const [offered, token] of tokens) {
+    const before = earlier.get(offered);
+    const all = before && previous ? [...(before.past ?? []), { ...before, major: previous.major }] : [];
+    const past = all
+      .filter(
+        (item) => !holders.has(item.token) && (offered.kind === "resources" || item.major === offer.major),
+      )
+      .map((item): PastToken => ({ token: item.token, major: item.major }));
+    entries.set(offered, {
+      token,
+      provider: offered.provider,
+      type: offered.type === offered.name ? undefined : offered.type,
+      past: nonEmpty(past),
+      ...shapesOf(offered.block, before),
+    });
+  }
+
+  const { retired, frozen } = retire(offer, previous, new Set(earlier.values()), holders);
+  const byKind = <T>(make: (kind: NamedKind, own: [Offered, HistoryEntry][]) => [string, T][]) => {
+    const ofKind = (kind: NamedKind) => [...entries].filter(([offered]) => offered.kind === kind);
+    return Object.fromEntries(NAMED_KINDS.map((kind) => [kind, sortedRecord(make(kind, ofKind(kind)))]));
+  };
+  const config = shapesOf(offer.config, previous?.config);
+  const current = [...offer.providers].map(([key, { stored }]): [string, HistoryProvider] => [key, stored]);
+  const history: History = {
+    major: offer.major,
+    providers: sortedRecord([...current, ...frozen]) ?? {},
+    config: config.shapes && config,
+    ...byKind<HistoryEntry>((kind, own) => [
+      ...own.map(([{ name }, entry]): [string, HistoryEntry] => [name, entry]),
+      ...(kind === "resources" ? retired : []),
+    ]),
+  };
+
+  const extract = createExtractor(offer, history, holders);
+  const routes = retired.flatMap(([name, entry]) => {
+    const route: RetiredRoute = { provider: entry.provider, type: entry.type ?? name, pinned: entry.pinned };
+    return tokensOf(entry).map((token): [string, RetiredRoute] => [token, route]);
+  });
+  return {
+    history,
+    published: {
+      config: config.pinned,
+      ...byKind((_, own) => own.flatMap(([offered, entry]) => extract(offered, entry))),
+      retired: sortedRecord(routes),
+    },
+    retiredProviders: Object.values(sortedRecord([...frozen]) ?? {}),
+  };
+}
+
+/** The resources that are no longer served, each with a provider that can still delete it. */
+function retire(
+  offer: Offer,
+  previous: History | undefined,
+  continued: ReadonlySet<HistoryEntry>,
+  served: ReadonlyMap<string, Offered>,
+): { retired: [string, HistoryEntry][]; frozen: Map<string, HistoryProvider> } {
+  const retired: [string, HistoryEntry][] = [];
+  const frozen = new Map<string, HistoryProvider>();
+  for (const [name, entry] of Object.entries(previous?.resources ?? {})) {
+    const owner = entryOf(previous?.providers, entry.provider);
+    if (continued.has(entry) || !owner || tokensOf(entry).every((token) => served.has(token))) continue;
+    const { address, fingerprint } = owner.release;
+    const heir = [...offer.providers].find(
+      ([
+        key,
+        {
+          stored: { release },
+          offers,
+        },
+      ]) =>
+        address === release.address &&
+        (key === entry.provider || fingerprint === release.fingerprint) &&
+        offers(entry.type ?? name),
+    );
+    const provider =
+      heir?.[0] ?? (entry.provider.includes("@") ? entry.provider : retiredKey(entry.provider, fingerprint));
+    if (!heir) frozen.set(provider, owner);
+    const { token, type, past } = entry;
+    const { shapes, pinned }: PublishedShapes = previous?.major === offer.major ? entry : {};
+    retired.push([name, { token, provider, type, retired: true, past, shapes, pinned }]);
+  }
+  return { retired, frozen };
+}
+
+/** Makes the function that picks from an entry what the runtime cannot work out, if there is any such thing. */
+function createExtractor(
+  offer: Offer,
+  history: History,
+  holders: ReadonlyMap<string, Offered>,
+): (offered: Offered, entry: HistoryEntry) => [string, PublishedType][] {
+  const taken = new Set([...holders.keys()].map(tokenKey));
+  const claim = ({ token, major }: PastToken): boolean => {
+    if (major !== offer.major || parseToken(token).packageName !== offer.name) return false;
+    return !taken.has(tokenKey(token)) && Boolean(taken.add(tokenKey(token)));
+  };
+  const byType = new Map<string, HistoryEntry[]>();
+  for (const [name, entry] of Object.entries(history.resources ?? {}))
+    append(byType, entry.type ?? name, entry);
+
+  const aliasesOf = (offered: Offered, past: readonly PastToken[]): string[] => {
+    const isClone = (token: string): boolean => holders.get(token)?.type === offered.type;
+    const inUse = offered.previousTokens?.find((token) => isClone(token) && holders.get(token) !== offered);
+    if (inUse) {
+      throw new TfmuxError(
+        "manifest",
+        `resources.${offered.name} lists "${inUse}" under \`previousTokens\`, but ${holders.get(inUse)?.name} is still served under it. Stop serving that, or move single resources with the \`aliases\` resource option.`,
+      );
+    }
+    const moved = (offered.movedFrom ?? []).flatMap(({ type, token }) => [
+      ...((holders.get(token)?.type ?? type) === type ? [token] : []),
+      ...(byType.get(type)?.flatMap(tokensOf) ?? []),
+    ]);
+    const all = [...past.map(({ token }) => token), ...(offered.previousTokens ?? []), ...moved];
+    return [...new Set(all)].filter((token) => !isClone(token));
+  };
+
+  return (offered, { token, past = [], pinned }) => {
+    const extract: PublishedType = {
+      token: offered.token || token === offered.defaultToken ? undefined : token,
+      aliases: offered.kind === "resources" ? nonEmpty(aliasesOf(offered, past)) : undefined,
+      legacy: nonEmpty(past.filter(claim).map((item) => item.token)),
+      pinned,
+    };
+    return Object.values(extract).some(Boolean) ? [[offered.name, extract]] : [];
+  };
+}
+
+function nonEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+function sortedRecord<T>(entries: [string, T][]): Record<string, T> | undefined {
+  return entries.length > 0 ? Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b))) : undefined;
+}
+
+/** What programs would notice between two histories, a line each. Which release serves a type is not among it. */
+export function describeChanges(before: History, after: History): string[] {
+  const changes = before.major === after.major ? [] : [`the major version is now ${after.major}`];
+  const differ = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
+  if (differ(before.config?.shapes, after.config?.shapes)) changes.push("the configuration has other blocks");
+  for (const kind of NAMED_KINDS) {
+    for (const name of new Set(Object.keys({ ...before[kind], ...after[kind] }))) {
+      const [was, is] = [before, after].map((history) => {
+        const entry = entryOf(history[kind], name);
+        return entry?.retired ? undefined : entry;
+      });
+      if (was && !is) changes.push(`${kind}.${name} is no longer served`);
+      else if (is && !was) changes.push(`${kind}.${name} is new`);
+      else if (was?.token !== is?.token) changes.push(`${kind}.${name} now has the token ${is?.token}`);
+      else if (differ(was?.shapes, is?.shapes)) changes.push(`${kind}.${name} has other blocks`);
+    }
+  }
+  return changes;
+}

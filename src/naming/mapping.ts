@@ -1,0 +1,154 @@
+import { listOf, type ObjectType, type Type } from "../cty/index.js";
+import {
+  type Block,
+  type FunctionSignature,
+  impliedType,
+  nestedAt,
+  type Parameter,
+} from "../schema/index.js";
+import { pluralize } from "./inflect.js";
+import { type Form, type Layout, naturalForm, servedForm } from "./layout.js";
+import { camelCase, firstFree } from "./names.js";
+import type { Field, FunctionMapping, Mapping, NamedParameter, ObjectShape, Shape } from "./shape.js";
+
+/** What a resource's fixed-up property names are made from. */
+export interface ResourceNames {
+  readonly packageName: string;
+  /** The provider's own name for the type, so that every served name of it has the same properties. */
+  readonly type: string;
+  /** The prefix that the provider's resources share. */
+  readonly prefix: string;
+}
+
+/** Terraform-style names to use in place of fields' own. */
+type Renames = ReadonlyMap<string, string>;
+
+/** The engine refuses a property called `pulumi` anywhere. */
+const NESTED_RENAMES: Renames = new Map([["pulumi", "pulumi_info"]]);
+
+/** Keys that tfmux and the bridges store beside a resource's properties. */
+const BOOKKEEPING = new Set(["__tfmux", "__meta", "__defaults"]);
+
+/** The mapping of a data source, an ephemeral resource or a list's query. `pins` are forms published earlier. */
+export function blockMapping(block: Block, pins?: Layout): Mapping {
+  return { block, shape: objectShape(impliedType(block), block, pins, NESTED_RENAMES) };
+}
+
+/** The mapping of a provider configuration, in which the engine keeps `version` for itself. */
+export function configMapping(block: Block, pins?: Layout): Mapping {
+  const renames = new Map([...NESTED_RENAMES, ["version", "provider_version"]]);
+  return { block, shape: objectShape(impliedType(block), block, pins, renames) };
+}
+
+/** The mapping of a resource, whose `id` and `urn` make way for Pulumi's own. */
+export function resourceMapping(block: Block, names: ResourceNames, pins?: Layout): Mapping {
+  const type = impliedType(block);
+  const pkg = names.packageName.replaceAll("-", "_");
+  const renames = new Map([...NESTED_RENAMES, ["urn", `${pkg}_urn`]]);
+
+  const id = block.attributes.get("id");
+  if (id?.type.kind !== "string" || id.optional || id.required) {
+    const bare = names.type.startsWith(names.prefix) ? names.type.slice(names.prefix.length) : "";
+    const own = (bare || names.type).replace(/^_+/, "");
+    const candidates = [`${own}_id`, `${pkg}_${own}_id`, "resource_id", `${pkg}_id`];
+    renames.set("id", candidates.find((name) => !type.attributes.has(name)) ?? `${own}_id`);
+  }
+
+  const shape = objectShape(type, block, pins, renames);
+  const name = shape.fields.get("name");
+  const isInput = name?.attribute?.optional || name?.attribute?.required;
+  return name && isInput && name.shape.type.kind === "string"
+    ? { block, shape, autoname: name }
+    : { block, shape };
+}
+
+/** The mapping of a provider function. */
+export function functionMapping(signature: FunctionSignature): FunctionMapping {
+  const taken = new Set(["pulumi"]);
+  const named = (parameter: Parameter, position: number, type: Type): NamedParameter => {
+    const wanted = parameter.name ? propertyName(parameter.name) : `arg${position + 1}`;
+    const property = firstFree(wanted, (name) => taken.has(name), "");
+    taken.add(property);
+    return { parameter, property, shape: shapeOf(type) };
+  };
+  const { variadic, returns } = signature;
+  const parameters = signature.parameters.map((parameter, index) => named(parameter, index, parameter.type));
+  return {
+    signature,
+    parameters,
+    ...(variadic && { variadic: named(variadic, parameters.length, listOf(variadic.type)) }),
+    result: shapeOf(returns),
+    wrapped: returns.kind !== "object",
+  };
+}
+
+function shapeOf(type: Type, block?: Block, pins?: Layout): Shape {
+  switch (type.kind) {
+    case "object":
+      return objectShape(type, block, pins, NESTED_RENAMES);
+    case "tuple":
+      return { kind: "tuple", type, elements: type.elements.map((element) => shapeOf(element)) };
+    case "list":
+    case "set":
+    case "map":
+      return { kind: type.kind, type, element: shapeOf(type.element, block, pins) };
+    default:
+      return { kind: type.kind === "dynamic" ? "dynamic" : "scalar", type };
+  }
+}
+
+function inForm(shape: Shape, form: Form | undefined): Shape {
+  if (form === "array" && shape.kind === "object")
+    return { kind: "wrapped", type: shape.type, element: shape };
+  if (form === "one" && "element" in shape) return { ...shape, kind: "flattened" };
+  return shape;
+}
+
+function objectShape(
+  type: ObjectType,
+  block: Block | undefined,
+  pins: Layout | undefined,
+  renames: Renames,
+): ObjectShape {
+  const fields = new Map<string, Field>();
+  const properties = new Map<string, Field>();
+  const isTaken = (property: string): boolean => properties.has(property) || BOOKKEEPING.has(property);
+
+  const add = (name: string, member: Type): void => {
+    const nested = block?.blocks.get(name);
+    const attribute = block?.attributes.get(name);
+    const pin = pins?.get(name);
+    const natural = naturalForm(member, nested?.maxItems);
+    const shape = inForm(
+      shapeOf(member, block && nestedAt(block, name)?.block, pin?.within),
+      natural && servedForm(natural, pin?.form),
+    );
+    const isArray = shape.kind === "list" || shape.kind === "set" || shape.kind === "wrapped";
+    const plural = isArray ? pluralize(name) : name;
+    const wanted = plural !== name && !type.attributes.has(plural) ? plural : (renames.get(name) ?? name);
+    const property = firstFree(propertyName(wanted), isTaken);
+    const field: Field = {
+      name,
+      property,
+      shape,
+      ...(attribute && { attribute }),
+      ...(nested && { block: nested }),
+    };
+    fields.set(name, field);
+    properties.set(property, field);
+  };
+
+  // A renamed field comes last, so that it never takes the name of one that needs no fixup.
+  for (const [name, member] of type.attributes) if (!renames.has(name)) add(name, member);
+  for (const name of renames.keys()) {
+    const member = type.attributes.get(name);
+    if (member) add(name, member);
+  }
+  return { kind: "object", type, fields, properties };
+}
+
+/** The engine wants a letter in every property name, and no white space. */
+function propertyName(name: string): string {
+  const printable = name.replace(/[\s\p{C}]/gu, "_");
+  return camelCase(/[a-z]/i.test(printable) ? printable : `field_${printable}`);
+}

@@ -1,0 +1,88 @@
+import { lowerFirst, pascalCase, upperFirst } from "./names.js";
+
+/** The kinds that have a token of their own, in the order in which they get first pick of a contested one. */
+export const NAMED_KINDS = ["resources", "dataSources", "functions", "ephemeralResources"] as const;
+export type NamedKind = (typeof NAMED_KINDS)[number];
+
+/** What a default token is made from. */
+export interface TokenSource {
+  readonly packageName: string;
+  readonly kind: NamedKind;
+  /** The Terraform-style name that is served. */
+  readonly name: string;
+  /** The provider's `module`, if it has one. */
+  readonly module?: string | undefined;
+  /** The prefix of the provider's types, which stands in for the one that a function's name lacks. */
+  readonly prefix?: string | undefined;
+}
+
+const DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];
+
+/** A type's name up to its first underscore. */
+export function prefixOf(name: string): string {
+  return name.split("_", 1)[0] ?? name;
+}
+
+/** The prefix that all the names have, if there is one. */
+export function sharedPrefix(names: Iterable<string>): string | undefined {
+  let shared: string | undefined;
+  for (const name of names) {
+    if (!name.includes("_")) continue;
+    shared ??= prefixOf(name);
+    if (!name.startsWith(`${shared}_`)) return undefined;
+  }
+  return shared;
+}
+
+/** `<package>:<module>/<member>:<Member>`, before any clash with another token is settled. */
+export function defaultToken(source: TokenSource): string {
+  const { packageName, kind, name } = source;
+  const prefix = kind === "functions" ? (source.prefix ?? packageName) : prefixOf(name);
+  const module = source.module ?? (prefix === packageName ? "index" : lowerFirst(identifier(prefix)));
+  const stem = (kind === "functions" ? "" : pascalCase(name.slice(prefix.length))) || pascalCase(name);
+  return formatToken(packageName, module, memberName(source, stem));
+}
+
+function memberName({ kind, packageName }: TokenSource, stem: string): string {
+  switch (kind) {
+    case "resources":
+      // Every SDK already has a class of this name.
+      return identifier(stem === "Provider" ? `${packageName}_provider` : stem);
+    case "dataSources":
+      return `get${stem}`;
+    case "ephemeralResources":
+      return `ephemeral${stem}`;
+    case "functions":
+      // The engine reserves the name.
+      return stem === "Pulumi" ? "pulumiFunction" : lowerFirst(identifier(stem));
+  }
+}
+
+function identifier(name: string): string {
+  return pascalCase(name).replace(
+    /^(\d)(.?)/,
+    (_, digit: string, next: string) => `${DIGITS[Number(digit)]}${upperFirst(next)}`,
+  );
+}
+
+function formatToken(packageName: string, module: string, member: string): string {
+  return `${packageName}:${module}/${lowerFirst(member)}:${member}`;
+}
+
+/** The parts of a token. The module is without its last segment, which names a file in SDKs. */
+export function parseToken(token: string): { packageName: string; module: string; member: string } {
+  const [packageName = "", path = "", member = ""] = token.split(":");
+  return { packageName, module: path.replace(/\/[^/]*$/, ""), member };
+}
+
+/** The token of the same module with another member. */
+export function withMember(token: string, member: string): string {
+  const { packageName, module } = parseToken(token);
+  return formatToken(packageName, module, member);
+}
+
+/** Equal for tokens that the engine cannot tell apart: it ignores case and the file name. */
+export function tokenKey(token: string): string {
+  const { packageName, module, member } = parseToken(token);
+  return `${packageName}:${module}:${member}`.toLowerCase();
+}

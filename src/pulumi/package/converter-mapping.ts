@@ -1,0 +1,94 @@
+import { camelCase, type Field, type Mapping, type ObjectShape, type Shape } from "../../naming/index.js";
+import { localName } from "./catalogue.js";
+import { isInput, isRequiredInput } from "./specs.js";
+import type { Package, Served } from "./types.js";
+
+/** The converter's numbers for types. An object is a map whose element is a `resource`. */
+const TYPE = { bool: 1, number: 3, string: 4, list: 5, map: 6, dynamic: 8 } as const;
+
+type Typed = Served & { readonly mapping: Mapping };
+
+/**
+ * What `pulumi convert` needs to translate one Terraform provider's programs, in the JSON of Pulumi's bridges:
+ * the provider's schema, each type's token, and the property names that it could not derive.
+ */
+export function converterMapping(pkg: Package, provider: string): object {
+  const own = (all: readonly Typed[]): Map<string, Typed> => {
+    const byType = new Map<string, Typed>();
+    for (const served of all) {
+      const { owner, name, upstream } = served.target;
+      if (served.successor || localName(owner) !== provider) continue;
+      // Programs use the provider's own names. A second name answers for one only if that is not served.
+      if (name === upstream || !byType.has(upstream)) byType.set(upstream, served);
+    }
+    return byType;
+  };
+  const resources = own(pkg.resources());
+  const dataSources = own(pkg.invokes().flatMap((served) => (served.kind === "dataSources" ? [served] : [])));
+  const each = (types: Map<string, Typed>, describe: (served: Typed) => object): object =>
+    Object.fromEntries([...types].map(([type, served]) => [type, describe(served)]));
+  const schemaOf = ({ mapping }: Typed): object => objectSchema(mapping.shape);
+  const infoOf = ({ token, mapping }: Typed): object => ({ tok: token, fields: overrides(mapping.shape) });
+  return {
+    name: pkg.name,
+    version: pkg.version,
+    provider: {
+      schema: objectSchema(pkg.config.shape),
+      resources: each(resources, schemaOf),
+      dataSources: each(dataSources, schemaOf),
+    },
+    config: overrides(pkg.config.shape),
+    resources: each(resources, infoOf),
+    dataSources: each(dataSources, infoOf),
+  };
+}
+
+function objectSchema({ fields }: ObjectShape): object {
+  return Object.fromEntries([...fields].map(([name, field]) => [name, fieldSchema(field)]));
+}
+
+function fieldSchema(field: Field): object {
+  const required = isRequiredInput(field);
+  return {
+    ...shapeSchema(field.shape),
+    required: required || undefined,
+    optional: (isInput(field) && !required) || undefined,
+    computed: field.attribute?.computed || undefined,
+    sensitive: field.attribute?.sensitive || undefined,
+  };
+}
+
+function shapeSchema(shape: Shape): object {
+  if (shape.kind === "object") return { type: TYPE.map, element: { resource: objectSchema(shape) } };
+  if (shape.kind === "map") return { type: TYPE.map, element: { schema: shapeSchema(shape.element) } };
+  if (!("element" in shape)) {
+    const { kind } = shape.type;
+    return { type: kind === "bool" || kind === "number" || kind === "string" ? TYPE[kind] : TYPE.dynamic };
+  }
+  const { element } = shape;
+  return {
+    type: TYPE.list,
+    maxItems: shape.kind === "flattened" ? 1 : undefined,
+    element:
+      element.kind === "object" ? { resource: objectSchema(element) } : { schema: shapeSchema(element) },
+  };
+}
+
+function overrides({ fields }: ObjectShape): object | undefined {
+  const entries = [...fields.values()].flatMap(({ name, property, shape }) => {
+    const element = elementOverrides(shape);
+    const isRenamed = property !== camelCase(name);
+    return isRenamed || element ? [[name, { name: isRenamed ? property : undefined, element }]] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function elementOverrides(shape: Shape): object | undefined {
+  if (shape.kind === "object") {
+    const fields = overrides(shape);
+    return fields && { fields };
+  }
+  const inner = "element" in shape ? elementOverrides(shape.element) : undefined;
+  const holdsObjects = "element" in shape && shape.kind !== "map" && shape.element.kind === "object";
+  return holdsObjects ? inner : inner && { element: inner };
+}

@@ -1,0 +1,73 @@
+import {
+  assemble,
+  type Definition,
+  type LoadedDefinition,
+  parseRetiredProvider,
+  pinnedMember,
+} from "../../assembly/index.js";
+import type { Muxer } from "../../muxer/index.js";
+import { describeChanges, NAMED_KINDS, type Offer, type Offered, publish } from "../../naming/index.js";
+import { tokenOf } from "./catalogue.js";
+import { openHistory } from "./history-file.js";
+import type { PublishOptions } from "./types.js";
+
+/** Settles a definition's tokens and shapes against its history, and assembles the result. */
+export async function applyHistory(
+  loaded: LoadedDefinition,
+  options: PublishOptions,
+): Promise<{ definition: Definition; muxer: Muxer; unrecorded: string[] }> {
+  const { manifestFile, definition: plain } = loaded;
+  const file = manifestFile === undefined ? undefined : await openHistory(manifestFile, plain.name);
+  let muxer = await assemble(plain, { ...options, ...loaded });
+  try {
+    const { history, published, retiredProviders } = publish(
+      offerOf(plain, muxer, file !== undefined),
+      file?.history,
+    );
+    const retired = retiredProviders.map(parseRetiredProvider);
+    const definition: Definition = { ...plain, published, ...(retired.length > 0 && { retired }) };
+    if (retired.length > 0) {
+      // Which providers are retired shows only once the others are assembled, and a muxer takes them at its start.
+      await muxer.close();
+      muxer = await assemble(definition, { ...options, ...loaded });
+    }
+    if (options.write ?? !options.dryRun) await file?.save(history);
+    return { definition, muxer, unrecorded: file?.history ? describeChanges(file.history, history) : [] };
+  } catch (error) {
+    await muxer.close();
+    throw error;
+  }
+}
+
+/** Without a history to keep, shapes are left out, and no type's schema has to be decoded. */
+function offerOf(definition: Definition, muxer: Muxer, withShapes: boolean): Offer {
+  const types = NAMED_KINDS.flatMap((kind) =>
+    [...muxer.targets(kind)].map(
+      ({ name, upstream, owner, options }): Offered => ({
+        kind,
+        name,
+        type: upstream,
+        provider: owner.key,
+        defaultToken: tokenOf(definition.name, owner, kind, name),
+        token: options.token,
+        previousTokens: options.previousTokens,
+        movedFrom: options.movedFrom?.map((type) => ({
+          type,
+          token: tokenOf(definition.name, owner, kind, type),
+        })),
+        block: withShapes && kind !== "functions" ? owner.schema[kind].get(upstream)?.block : undefined,
+      }),
+    ),
+  );
+  const providers = [...muxer.members].map(([key, member]) => {
+    const offers = (type: string): boolean => member.schema.resources.has(type);
+    return [key, { stored: pinnedMember(definition, member), offers }] as const;
+  });
+  return {
+    name: definition.name,
+    major: Number.parseInt(definition.version, 10),
+    types,
+    providers: new Map(providers),
+    config: muxer.configBlock,
+  };
+}

@@ -1,0 +1,169 @@
+import { VERSION } from "../../base/index.js";
+import type { Field, FunctionMapping, Mapping } from "../../naming/index.js";
+import type { Documented } from "../../schema/index.js";
+import { createNestedTypes, type Describer, type NestedTypes } from "./nested-types.js";
+import {
+  type Docs,
+  docsOf,
+  isInput,
+  isRequiredInput,
+  isRequiredOutput,
+  namesOf,
+  type ObjectSpec,
+  type PropertySpec,
+} from "./specs.js";
+import type { Package, SchemaOptions, Served, ServedResource } from "./types.js";
+
+/** The settings that bridged packages have, so that SDKs look the same after a move. */
+const COMMON = { compatibility: "tfbridge20", respectSchemaVersion: true };
+
+/** The package schema, ready for `JSON.stringify`. */
+export function generateSchema(pkg: Package, { standalone }: SchemaOptions): object {
+  const { name, version, definition, muxer } = pkg;
+  const types = createNestedTypes(definition.shareTypes);
+  const resources = pkg.resources().map((served) => [served.token, resourceSpec(served, types)]);
+  const functions = pkg.invokes().map((served) => {
+    if (served.kind === "functions") return [served.token, functionSpec(served, types)];
+    return [served.token, readerSpec(served, served.kind === "ephemeralResources", types)];
+  });
+  const settings = fieldsOf(pkg.config).filter(isInput);
+  const variables = propertiesOf(settings, types.describer(`${name}:config/:`, "none"));
+  const inputProperties = propertiesOf(settings, types.describer(`${name}:index/:Provider`, "none"));
+  const addresses = new Set([...muxer.members.values()].map(({ release }) => release.address));
+  return {
+    name,
+    version,
+    description: `A Pulumi package served by tfmux from ${[...addresses].join(", ")}.`,
+    meta: { moduleFormat: "(.*)(?:/[^/]*)" },
+    language: {
+      csharp: COMMON,
+      go: { respectSchemaVersion: true, generateExtraInputTypes: true },
+      nodejs: { ...COMMON, disableUnionOutputTypes: true },
+      python: { ...COMMON, pyproject: { enabled: true } },
+    },
+    config: { variables },
+    provider: {
+      description: `The provider of the ${name} package. Create one to give resources settings of their own.`,
+      inputProperties,
+      properties: without(inputProperties, "id", "urn"),
+    },
+    resources: Object.fromEntries(resources),
+    functions: Object.fromEntries(functions),
+    types: types.finish(),
+    parameterization: standalone
+      ? undefined
+      : {
+          baseProvider: { name: "tfmux", version: VERSION },
+          parameter: Buffer.from(pkg.parameter).toString("base64"),
+        },
+  };
+}
+
+function fieldsOf({ shape }: Pick<Mapping, "shape">): Field[] {
+  return [...shape.fields.values()];
+}
+
+function propertiesOf(fields: readonly Field[], describer: Describer): Record<string, PropertySpec> {
+  return Object.fromEntries(fields.map((field) => [field.property, describer.property(field)]));
+}
+
+function without<T>(record: Record<string, T>, ...keys: string[]): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+}
+
+function mapValues<T>(record: Record<string, T>, change: (value: T) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+}
+
+function inputsSpec(fields: readonly Field[], describer: Describer): ObjectSpec {
+  const inputs = fields.filter(isInput);
+  return {
+    type: "object",
+    properties: propertiesOf(inputs, describer),
+    required: namesOf(inputs, isRequiredInput),
+  };
+}
+
+function servedDocs({ token, successor }: Served, source: Documented): Docs {
+  if (!successor) return docsOf(source);
+  const deprecationMessage = `${token} is now ${successor}. The old name goes away in the next major version.`;
+  return { ...docsOf(source), deprecationMessage };
+}
+
+function resourceSpec(served: ServedResource, types: NestedTypes): object {
+  const { token, mapping, aliases, list } = served;
+  const describer = types.describer(token, "inputs", mapping.shape);
+  const fields = fieldsOf(mapping).filter(({ property }) => property !== "id");
+  const properties = propertiesOf(fields, describer);
+  return {
+    ...servedDocs(served, mapping.block),
+    properties,
+    required: namesOf(fields, (field) => isRequiredOutput(field) || field === mapping.autoname),
+    inputProperties: propertiesOf(fields.filter(isInput), describer),
+    requiredInputs: namesOf(fields, (field) => isRequiredInput(field) && field !== mapping.autoname),
+    stateInputs: {
+      type: "object",
+      // The engine parses every description as Markdown, and these would be the third copy.
+      properties: mapValues(properties, (spec) => ({ ...spec, description: undefined })),
+    },
+    listInputs: list && inputsSpec(fieldsOf(list.mapping), describer),
+    aliases: aliases.length > 0 ? aliases.map((type) => ({ type })) : undefined,
+  };
+}
+
+/** The peer gives every data source an `id`, and programs written for it may name one. */
+const ABSENT_ID = { id: { type: "string", description: "Never set: this data source has no ID." } };
+
+function readerSpec(served: Served & { mapping: Mapping }, isEphemeral: boolean, types: NestedTypes): object {
+  const { token, mapping } = served;
+  const describer = types.describer(token, "outputs", mapping.shape);
+  const fields = fieldsOf(mapping);
+  const outputs = propertiesOf(fields, describer);
+  return {
+    ...servedDocs(served, mapping.block),
+    inputs: fields.some(isInput) ? inputsSpec(fields, describer) : undefined,
+    outputs: {
+      type: "object",
+      properties: isEphemeral
+        ? mapValues(outputs, (spec) => ({ ...spec, secret: true as const }))
+        : { ...ABSENT_ID, ...outputs },
+      required: namesOf(fields, isRequiredOutput),
+    },
+  };
+}
+
+function functionSpec(served: Served & FunctionMapping, types: NestedTypes): object {
+  const { token, signature, parameters, variadic, result } = served;
+  const describer = types.describer(token, "all");
+  const all = variadic ? [...parameters, variadic] : parameters;
+  // Languages cannot put a required argument after an optional one.
+  const required = parameters.slice(0, parameters.findLastIndex(({ parameter }) => !parameter.allowNull) + 1);
+  const properties = all.map(({ parameter, property, shape }) => [
+    property,
+    { ...describer.type(shape, property), ...docsOf(parameter) },
+  ]);
+  const inputs = {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    required: required.map(({ property }) => property),
+  };
+  const description = [...new Set([signature.summary, signature.description])].filter(Boolean).join("\n\n");
+  return {
+    ...servedDocs(served, { ...signature, description }),
+    ...(all.length > 0 && { inputs, multiArgumentInputs: all.map(({ property }) => property) }),
+    outputs:
+      result.kind === "object"
+        ? resultSpec(token, { shape: result }, types)
+        : describer.type(result, "Result"),
+  };
+}
+
+function resultSpec(token: string, result: Pick<Mapping, "shape">, types: NestedTypes): ObjectSpec {
+  const fields = fieldsOf(result);
+  const describer = types.describer(`${token}Result`, "all");
+  return {
+    type: "object",
+    properties: propertiesOf(fields, describer),
+    required: namesOf(fields, () => true),
+  };
+}
