@@ -1,6 +1,5 @@
 import { open } from "node:fs/promises";
-import { cacheDir as defaultCacheDir, messageOf, TfmuxError } from "../base/index.js";
-import { keepSecret } from "../base/redact.js";
+import { cacheDir as defaultCacheDir, keepSecret, messageOf, TfmuxError } from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
 import { hashFile, readCachedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";

@@ -1,5 +1,6 @@
 export { type BinaryOptions, createBinaryProvider } from "./binary.js";
 export { hashFile } from "./cache.js";
+export type { EncodedCatalog } from "./protocol/catalogs.js";
 export {
   ABSENT,
   type ActionEvent,
@@ -18,3 +19,4 @@ export {
   type SubProvider,
   type Typed,
 } from "./provider.js";
+export { serveProvider } from "./serve.js";

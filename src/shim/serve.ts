@@ -1,0 +1,11 @@
+import type { SubProvider } from "./provider.js";
+
+/**
+ * Makes this process a provider binary of protocol 6: go-plugin's handshake, AutoMTLS, and an exit as soon as
+ * the engine asks for one or is gone. Resolves once it is listening.
+ */
+export async function serveProvider(provider: SubProvider): Promise<void> {
+  // Whoever imports the shim only to call providers never loads the server.
+  const { listen } = await import("./server.js");
+  await listen(provider);
+}

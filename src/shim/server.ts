@@ -1,0 +1,117 @@
+import { join } from "node:path";
+import { lazy, log, messageOf, redact, TfmuxError } from "../base/index.js";
+import type { ProviderSchema } from "../schema/index.js";
+import { GRPCController } from "../wire/generated/go-plugin.js";
+import { Provider } from "../wire/generated/tfplugin.js";
+import { Catalogs, Functions, Identities } from "../wire/generated/tfplugin-schema.js";
+import { createCertificate, type Handler, rawMethod, serveGrpc, streaming, unary } from "../wire/index.js";
+import { createGuard } from "./process/guard.js";
+import { COOKIE, formatHandshake } from "./process/handshake.js";
+import { CALLS, type Message, STREAMS } from "./protocol/calls.js";
+import { encodeCatalogs, encodeFunctions, encodeIdentities } from "./protocol/catalogs.js";
+import type { Exchange } from "./protocol/exchange.js";
+import { encodeDiagnosed } from "./protocol/lenses.js";
+import { type CallName, type Diagnostic, hasErrors, type Response, type SubProvider } from "./provider.js";
+
+function diagnosticOf(thrown: unknown): Diagnostic {
+  if (!(thrown instanceof TfmuxError)) log.error(thrown);
+  const text = redact(messageOf(thrown));
+  const end = text.search(/\.\s|\n|$/);
+  return { severity: "error", summary: text.slice(0, end), detail: text.slice(end + 1).trim() };
+}
+
+function callHandler<K extends CallName>(provider: SubProvider, name: K): Handler {
+  const { path, decodeRequest, encodeMessage, encodeDiagnostics } = CALLS[name];
+  const stream = STREAMS[name];
+
+  async function forward(bytes: Uint8Array): Promise<[Response<K>, Exchange]> {
+    const [request, exchange] = decodeRequest(bytes, await provider.schema());
+    if (exchange.malformed[0]) throw exchange.malformed[0];
+    return [await provider.call(name, request), exchange];
+  }
+
+  if (!stream) {
+    return unary(rawMethod(path), (bytes) =>
+      forward(bytes)
+        .then(([response, exchange]) => encodeMessage(response as Message<K>, exchange))
+        .catch((error) => encodeDiagnostics([diagnosticOf(error)])),
+    );
+  }
+  return streaming(rawMethod(path, true), async function* (bytes) {
+    try {
+      const [response, exchange] = await forward(bytes);
+      // The stream has no place for what concerns the call as a whole. An action's last event takes it.
+      const general = response.diagnostics;
+      if (general.length > 0 && (name === "list" || hasErrors(response))) yield encodeDiagnostics(general);
+      if (hasErrors(response)) return;
+      for await (const message of Reflect.get(response, stream) as AsyncIterable<Message<K>>) {
+        const isLast = name === "invokeAction" && "diagnostics" in message;
+        yield isLast
+          ? encodeDiagnostics([...general, ...message.diagnostics])
+          : encodeMessage(message, exchange);
+      }
+    } catch (error) {
+      yield encodeDiagnostics([diagnosticOf(error)]);
+    }
+  });
+}
+
+/** What answers each method of protocol 6. */
+function providerHandlers(provider: SubProvider): Handler[] {
+  const describing = (
+    { path }: { path: string },
+    encode: (schema: ProviderSchema) => Uint8Array,
+    failure: { encode(message: ReturnType<typeof encodeDiagnosed>): Uint8Array },
+  ): Handler =>
+    unary(rawMethod(path), () =>
+      provider
+        .schema()
+        .then(encode)
+        .catch((error) => failure.encode(encodeDiagnosed({ diagnostics: [diagnosticOf(error)] }))),
+    );
+  return [
+    describing(Provider.getProviderSchema, encodeCatalogs, Catalogs),
+    describing(Provider.getResourceIdentitySchemas, encodeIdentities, Identities),
+    describing(Provider.getFunctions, encodeFunctions, Functions),
+    unary(Provider.stopProvider, () => provider.stop().then(() => ({}))),
+    ...Object.keys(CALLS).map((name) => callHandler(provider, name as CallName)),
+  ];
+}
+
+/** The body of `serveProvider`. */
+export async function listen(provider: SubProvider): Promise<void> {
+  const { env } = process;
+  if (env[COOKIE.name] !== COOKIE.value) {
+    throw new TfmuxError(
+      "usage",
+      "This program is a provider. OpenTofu or Terraform starts it when it is needed.",
+    );
+  }
+  if (!(env.PLUGIN_PROTOCOL_VERSIONS ?? "6").split(",").includes("6")) {
+    throw new TfmuxError(
+      "usage",
+      "This provider speaks protocol 6. Use OpenTofu, or Terraform 1.0 or later.",
+    );
+  }
+  const guard = createGuard();
+  const exit = lazy(async () => {
+    await provider.close().catch((error) => log.error(error));
+    guard.release();
+    process.exit(0);
+  });
+  // Ctrl-C reaches the whole process group. The engine decides what it means, and calls StopProvider.
+  process.on("SIGINT", () => {}).on("SIGTERM", exit);
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+  const ca = env.PLUGIN_CLIENT_CERT;
+  const own = ca ? createCertificate() : undefined;
+  const { address } = await serveGrpc({
+    handlers: [...providerHandlers(provider), unary(GRPCController.shutdown, exit)],
+    listen: guard.folder ? { path: join(guard.folder, "plugin") } : { host: "127.0.0.1", port: 0 },
+    tls: own && ca ? { key: own.key, cert: own.cert, ca } : undefined,
+  });
+  process.stdout.write(formatHandshake(address, own?.der));
+
+  const engine = process.ppid;
+  setInterval(() => process.ppid === engine || exit(), 500).unref();
+}

@@ -1,0 +1,20 @@
+import { isMap, type Value } from "../cty/index.js";
+import { absentBlock, type Block, mapObjects, nestedAt } from "../schema/index.js";
+
+/** A configuration for an imported object, for a provider that cannot propose one: its state, less what cannot be set. */
+export function configFromState(block: Block, state: Value, top = true): Value {
+  if (!isMap(state)) return state;
+  const members = [...state].map(([name, value]): [string, Value] => {
+    const attribute = block.attributes.get(name);
+    const nested = nestedAt(block, name);
+    if (attribute && !attribute.required) {
+      // SDKv2 declares `id` as optional, and stores an unset string as an empty one.
+      const unsettable = attribute.computed && (!attribute.optional || (top && name === "id"));
+      if (unsettable || attribute.deprecated || value === "") return [name, null];
+    }
+    if (!nested) return [name, value];
+    if (!attribute && nested.block.deprecated) return [name, absentBlock(nested)];
+    return [name, mapObjects(nested, value, (object) => configFromState(nested.block, object, false))];
+  });
+  return new Map(members);
+}

@@ -1,0 +1,1 @@
+export { serveTerraform, withServedAddress } from "./serve.js";
