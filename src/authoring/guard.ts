@@ -2,6 +2,7 @@ import { lazy, messageOf, redact, TfmuxError } from "../base/index.js";
 import { convert, fromPlain, type Type } from "../cty/index.js";
 import { impliedType, type ProviderSchema, type Schema } from "../schema/index.js";
 import { type CallName, type Diagnosed, NO_PRIVATE, type SubProvider } from "../shim/index.js";
+import { contain } from "./contain.js";
 
 type Answer = Diagnosed & Record<string, unknown>;
 
@@ -27,7 +28,7 @@ const DEFAULTS: { [K in CallName]?: object } = {
 export function guard(provider: SubProvider, name: string): SubProvider {
   async function attempt<T>(what: string, work: () => Promise<T>): Promise<T> {
     try {
-      return await work();
+      return await contain(name, work);
     } catch (cause) {
       const message = `Provider "${name}" failed in ${what}: ${redact(messageOf(cause))}`;
       throw new TfmuxError(cause instanceof TfmuxError ? cause.code : "provider", message);

@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { lazy, messageOf, redact, TfmuxError } from "../base/index.js";
 import type { SubProvider } from "../shim/index.js";
 import { HOST_KEY } from "./bundle.js";
+import { contain } from "./contain.js";
 import { guard } from "./guard.js";
 import * as library from "./library.js";
 import type { Wrapped } from "./patch.js";
@@ -32,7 +33,7 @@ export async function loadBundle(path: string, name: string): Promise<ModuleProv
   installHost();
   let exported: Partial<ModuleProvider & SubProvider> | undefined;
   try {
-    exported = (await import(pathToFileURL(path).href)).default;
+    exported = (await contain(name, () => import(pathToFileURL(path).href))).default;
   } catch (cause) {
     throw new TfmuxError("provider", `Provider "${name}" failed to load: ${redact(messageOf(cause))}`, {
       cause,

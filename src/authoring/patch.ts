@@ -17,6 +17,7 @@ import {
   type Response,
   type SubProvider,
 } from "../shim/index.js";
+import { uncontained } from "./contain.js";
 import type { Awaitable, Context, Nothing, Stored } from "./definition.js";
 import type { Data } from "./infer.js";
 import { emptySchema } from "./provider.js";
@@ -90,6 +91,7 @@ function createPatch(
   wrapped: Wrapped,
 ): SubProvider {
   const { run, stop } = createSessions();
+  const delegate: Wrapped["call"] = (name, request) => uncontained(() => wrapped.call(name, request));
   const resources = new Map<string, Schema>();
   const identities = new Map<string, Schema>();
   for (const type of patches.keys()) {
@@ -118,7 +120,7 @@ function createPatch(
     [K in CallName]?: (request: Request<K>, patch: ResourcePatch, schema: Schema) => Promise<Response<K>>;
   } = {
     async plan(request, { plan }, { block }) {
-      const answer = await wrapped.call("plan", request);
+      const answer = await delegate("plan", request);
       if (!plan || answer.state === null || hasErrors(answer)) return answer;
       return amend(answer, async ({ context }) => {
         const paths = [...answer.requiresReplace];
@@ -138,7 +140,7 @@ function createPatch(
     },
 
     async read(request, { read }, { block }) {
-      const answer = await wrapped.call("read", request);
+      const answer = await delegate("read", request);
       if (!read || answer.state === null || hasErrors(answer)) return answer;
       return amend(answer, async ({ context }) => {
         const result = await read({ ...context, prior: plain(request.state), state: plain(answer.state) });
@@ -160,7 +162,7 @@ function createPatch(
         () => request,
       );
       if (hasErrors(own)) return { state: null, diagnostics: own.diagnostics };
-      const answer = await wrapped.call("upgradeState", { ...request, version: own.version, json: own.json });
+      const answer = await delegate("upgradeState", { ...request, version: own.version, json: own.json });
       return { ...answer, diagnostics: [...own.diagnostics, ...answer.diagnostics] };
     },
   };
@@ -170,7 +172,7 @@ function createPatch(
     async call(name, request) {
       if (!("type" in request)) return { diagnostics: [] } as Response<typeof name>;
       const [handler, patch, own] = [handlers[name], patches.get(request.type), resources.get(request.type)];
-      return handler && patch && own ? handler(request, patch, own) : wrapped.call(name, request);
+      return handler && patch && own ? handler(request, patch, own) : delegate(name, request);
     },
     stop: async () => stop(),
     close: async () => {},

@@ -1,19 +1,19 @@
 import {
   attributeOf,
   BigNumber,
-  bare,
   equals,
   isArray,
   isMap,
   isNull,
+  isUnknown,
   isWhollyKnown,
   type Path,
-  pairEqual,
   selectorOf,
   type Type,
   unknown,
   type Value,
 } from "../cty/index.js";
+import { pairCompatible } from "../objchange/index.js";
 import { emptyBlock, isSingle, mapObjects } from "../schema/index.js";
 import type { Context } from "./definition.js";
 import type { FieldSpec, Fields } from "./field.js";
@@ -100,24 +100,32 @@ export function planFields(fields: Fields, config: Value, prior: Value, updating
   });
 }
 
-/** Finds the prior object of each object: by index or key, and in a set by all that is not computed. */
+/** Finds the prior object of each object: by index or key, and in a set by all that is configured. */
 function partners(type: Type, objects: Objects, value: Value, prior: Value): (steps: Path) => Value {
   if (isSingle(objects.nesting)) return () => prior;
   if (objects.nesting === "set" && type.kind === "set" && isArray(value) && isArray(prior)) {
-    const strip = (item: Value): Value => withoutComputed(objects.fields, item);
-    const pairs = pairEqual(type.element, value.map(strip), prior.map(strip));
-    return ([index]) => prior[pairs[Number(index)] ?? -1] ?? null;
+    // Those that leave least open choose first, so that a vague member cannot take the partner of a precise one.
+    const members = value
+      .map((item, index) => ({ index, pattern: planFields(objects.fields, item, null, false) }))
+      .filter(({ index }) => isWhollyKnown(value[index] ?? null))
+      .map((member) => ({ ...member, open: countUnknowns(member.pattern) }))
+      .sort((a, b) => a.open - b.open);
+    const pairs = pairCompatible(
+      type.element,
+      members.map(({ pattern }) => pattern),
+      prior,
+    );
+    const partner = new Map(members.map(({ index }, at) => [index, prior[pairs[at] ?? -1]]));
+    return ([index]) => partner.get(Number(index)) ?? null;
   }
   return ([step = 0]) =>
     (isArray(prior) ? prior[Number(step)] : isMap(prior) ? prior.get(String(selectorOf(step))) : null) ??
     null;
 }
 
-function withoutComputed(fields: Fields, object: Value): Value {
-  return eachField(fields, object, ({ computed, objects }, name) => {
-    const value = computed ? null : attributeOf(object, name);
-    return objects ? eachObject(objects, value, (item) => withoutComputed(objects.fields, item)) : value;
-  });
+function countUnknowns(value: Value): number {
+  if (!isArray(value) && !isMap(value)) return isUnknown(value) ? 1 : 0;
+  return [...value.values()].reduce<number>((count, member) => count + countUnknowns(member), 0);
 }
 
 /** The paths at which a `forceNew` field changes. Within a collection of objects, the collection's path. */
@@ -130,7 +138,7 @@ export function forcedPaths(fields: Fields, prior: Value, planned: Value): Path[
     if (!objects) return [];
     const within = (a: Value, b: Value): Path[] => forcedPaths(objects.fields, a, b);
     if (isSingle(objects.nesting)) return within(before, after).map((path) => [name, ...path]);
-    if (objects.nesting === "set" || bare(after) === unknown) {
+    if (objects.nesting === "set" || isUnknown(after)) {
       const forced = (value: Value): Value =>
         eachObject(objects, value, (item) => onlyForced(objects.fields, item));
       const same = equals(spec.type, forced(before ?? []), forced(after ?? []));

@@ -1,6 +1,7 @@
 import { messageOf, redact } from "../base/index.js";
 import { type Path, ValueError } from "../cty/index.js";
 import type { Diagnosed, Diagnostic } from "../shim/index.js";
+import { containWithin } from "./contain.js";
 import type { Context } from "./definition.js";
 
 /** One call of a user's function: what it is given to report with, and what it reported. */
@@ -29,7 +30,7 @@ export function createSessions(): Sessions {
       const context = { signal: controller.signal, warn: report("warning"), error: report("error") };
       running.add(controller);
       try {
-        return { ...(await work({ context, diagnostics })), diagnostics };
+        return { ...(await containWithin(() => work({ context, diagnostics }))), diagnostics };
       } catch (thrown) {
         if (thrown instanceof ValueError) context.error(`Invalid result: ${thrown.reason}`, thrown.path);
         else context.error(messageOf(thrown) || "Failed, with no message");

@@ -1,0 +1,51 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { lazy, messageOf, redact } from "../base/index.js";
+
+/** Whose code is running, and how to fail its call while that is still pending. */
+interface Scope {
+  readonly name: string;
+  fail: ((thrown: unknown) => void) | undefined;
+}
+
+const scopes = new AsyncLocalStorage<Scope>();
+
+/** Runs a module's code so that a throw in one of its callbacks rejects this promise and spares the process. */
+export function contain<T>(name: string, work: () => Promise<T>): Promise<T> {
+  watchProcess();
+  return new Promise((resolve, reject) => {
+    const scope: Scope = { name, fail: reject };
+    scopes
+      .run(scope, async () => work())
+      .then(resolve, reject)
+      .finally(() => {
+        scope.fail = undefined;
+      });
+  });
+}
+
+/** Within `contain`, sends such a throw to this promise instead, for a caller that has state to save. */
+export function containWithin<T>(work: () => Promise<T>): Promise<T> {
+  const outer = scopes.getStore();
+  return outer ? contain(outer.name, work) : work();
+}
+
+/** Runs tfmux's own code from a module's, without blaming the module for it. */
+export function uncontained<T>(work: () => T): T {
+  return scopes.exit(work);
+}
+
+const watchProcess = lazy(() =>
+  process.on("uncaughtException", (thrown, origin) => {
+    const scope = scopes.getStore();
+    if (!scope) {
+      if (process.listenerCount("uncaughtException") === 1) throw thrown;
+    } else if (scope.fail && origin === "uncaughtException") {
+      scope.fail(thrown);
+    } else {
+      // Nothing awaits this failure, so the call may yet succeed, and ending it could lose what it creates.
+      process.stderr.write(
+        `warning: provider "${scope.name}" left an error unhandled: ${redact(messageOf(thrown))}\n`,
+      );
+    }
+  }),
+);
