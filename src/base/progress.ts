@@ -1,7 +1,7 @@
 const WIDTH = 24;
 const REDRAW_MS = 100;
 
-/** A bar for one transfer. */
+/** A bar for one task. */
 export interface Progress {
   update(done: number, total: number | undefined): void;
   /** Erases the bar. */
@@ -12,6 +12,7 @@ export interface Progress {
 export function createProgress(
   label: string,
   stream: Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write"> = process.stderr,
+  show: (done: number, total?: number) => string = showBytes,
 ): Progress {
   let drawnAt = 0;
   const draw = (line: string): void => {
@@ -22,14 +23,14 @@ export function createProgress(
     update(done, total) {
       if (Date.now() - drawnAt < REDRAW_MS) return;
       drawnAt = Date.now();
-      if (!total) return draw(`${megabytes(done)} MB ${label}`);
+      if (!total) return draw(`${show(done)} ${label}`);
       const bar = "#".repeat(Math.round(WIDTH * Math.min(1, done / total))).padEnd(WIDTH, "-");
-      draw(`[${bar}] ${megabytes(done)}/${megabytes(total)} MB ${label}`);
+      draw(`[${bar}] ${show(done, total)} ${label}`);
     },
     finish: () => draw(""),
   };
 }
 
-function megabytes(bytes: number): string {
-  return (bytes / 1e6).toFixed(1);
+function showBytes(done: number, total?: number): string {
+  return `${(total ? [done, total] : [done]).map((bytes) => (bytes / 1e6).toFixed(1)).join("/")} MB`;
 }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { chmod, copyFile, mkdir, mkdtemp, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { TfmuxError } from "../base/index.js";
 
 /** A file of a plugin's folder. */
 export interface PluginFile {
-  readonly content: string | Uint8Array;
+  readonly content: string | Uint8Array | { readonly copyOf: string };
   readonly executable?: boolean;
 }
 
@@ -57,7 +57,7 @@ export function launcherFiles(options: PluginOptions): PluginFiles {
 export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> {
   const files = launcherFiles(options);
   for (const name of [`${options.engine}.cjs`, `${options.engine}.bundle.cjs`, "LICENSES.txt"]) {
-    files.set(`runtime/${name}`, { content: await readFile(join(import.meta.dirname, name)) });
+    files.set(`runtime/${name}`, { content: { copyOf: join(import.meta.dirname, name) } });
   }
   await addPackage(files, "openpgp", ["LICENSE", "dist/node/openpgp.min.cjs"]);
   if (options.parameter) {
@@ -71,16 +71,23 @@ export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> 
   return files;
 }
 
+/** Writes files under a folder, with modes that do not depend on the umask or on the originals. */
+export async function writeFiles(dir: string, files: PluginFiles): Promise<void> {
+  for (const [path, { content, executable }] of files) {
+    const file = join(dir, path);
+    await mkdir(dirname(file), { recursive: true });
+    if (typeof content === "object" && "copyOf" in content) await copyFile(content.copyOf, file);
+    else await writeFile(file, content);
+    await chmod(file, executable ? 0o755 : 0o644);
+  }
+}
+
 /** Makes `dir` hold exactly these files. An engine that looks meanwhile never sees half a plugin. */
 export async function writePlugin(dir: string, files: PluginFiles): Promise<void> {
   await mkdir(dirname(dir), { recursive: true });
   const staging = await mkdtemp(join(dirname(dir), `.${basename(dir)}-`));
   try {
-    for (const [path, { content, executable }] of files) {
-      const file = join(staging, "new", path);
-      await mkdir(dirname(file), { recursive: true });
-      await writeFile(file, content, { mode: executable ? 0o755 : 0o644 });
-    }
+    await writeFiles(join(staging, "new"), files);
     if (existsSync(dir)) await rename(dir, join(staging, "old"));
     await rename(join(staging, "new"), dir);
   } finally {
@@ -105,7 +112,7 @@ async function addPackage(
     );
   }
   for (const path of ["package.json", ...paths]) {
-    const content = await readFile(join(dir, path));
+    const content = { copyOf: join(dir, path) };
     files.set(`runtime/node_modules/${name}/${path}`, { content, executable: /esbuild(\.exe)?$/.test(path) });
   }
   return realpath(dir);
