@@ -1,10 +1,22 @@
 import { Command, CommanderError } from "commander";
 import { TfmuxError, VERSION } from "../base/index.js";
+import { registerCheck } from "./check.js";
+import { registerInit } from "./init.js";
+import { registerInstall } from "./install.js";
 import { registerPluginInstall } from "./plugin-install.js";
+import { registerRoutes } from "./routes.js";
+import { registerSchema } from "./schema.js";
 import { examples, printError } from "./shared.js";
 
 /** In the order of `--help`. */
-const COMMANDS = [registerPluginInstall];
+const COMMANDS = [
+  registerPluginInstall,
+  registerInit,
+  registerInstall,
+  registerCheck,
+  registerRoutes,
+  registerSchema,
+];
 
 const HELP = `${examples(
   "tfmux plugin install                    once, for Pulumi",

@@ -17,6 +17,7 @@ import type { Locate, ManifestPath } from "../muxer/index.js";
 export const MAX_SIZE = 4 * 1024 * 1024;
 const MAX_NODES = 200_000;
 const MAX_NESTING = 64;
+const QUOTE_STAR = "A pattern that starts with * needs quotes.";
 
 /** A YAML document as plain data, and where each part of it was written. */
 export interface Document {
@@ -50,9 +51,14 @@ export function readDocument(text: string, file: string): Document {
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (fault?.code === "MULTIPLE_DOCS")
     fail(fault.pos[0], "A manifest is one YAML document. Remove this one.");
-  if (fault && text[fault.pos[0]] === "*")
-    fail(fault.pos[0], 'A pattern that starts with * needs quotes: "*".');
-  if (fault) fail(fault.pos[0], `This is not valid YAML: ${fault.message}.`);
+  if (fault) {
+    const [offset] = fault.pos;
+    const line = text.slice(offset - lineCounter.linePos(offset).col + 1, offset + 1);
+    fail(
+      offset,
+      `This is not valid YAML: ${fault.message.replace(/\.?$/, ".")}${line.trimStart().startsWith("*") ? ` ${QUOTE_STAR}` : ""}`,
+    );
+  }
 
   const anchors = new Map<string, ParsedNode>();
   const targets = new Map<ParsedNode, ParsedNode | undefined>();
@@ -73,10 +79,7 @@ export function readDocument(text: string, file: string): Document {
     const [offset] = node.range;
     const target = isAlias(node) ? targets.get(node) : node;
     if (!target || isAlias(target)) {
-      return fail(
-        offset,
-        "No anchor of this name comes before it. A pattern that starts with * needs quotes.",
-      );
+      return fail(offset, `No anchor of this name comes before it. ${QUOTE_STAR}`);
     }
     size += isScalar(target) ? target.source.length : 0;
     if (depth > MAX_NESTING)

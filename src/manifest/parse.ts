@@ -39,11 +39,22 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   return [problem(path, issue.input === undefined ? "this key is required." : issue.message)];
 }
 
+/** Validation passes over any key named `__proto__`. It is data within a `config`, and a mistake elsewhere. */
+function unseenKeys(data: unknown, at: readonly string[] = []): Problem[] {
+  if (typeof data !== "object" || data === null || at[2] === "config") return [];
+  return Object.entries(data).flatMap(([key, value]) => {
+    const path = [...at, key];
+    return key === "__proto__"
+      ? [{ at: path, message: `\`${path.join(".")}\`: this key is not allowed.` }]
+      : unseenKeys(value, path);
+  });
+}
+
 /** Validates a manifest's text. Each error gives `file`, line and column. */
 export function parseManifest(text: string, file: string): ParsedManifest {
   const { data, locate } = readDocument(text, file);
   const result = manifestSchema.safeParse(data ?? {}, { error: reasonOf, reportInput: true });
-  refuse(result.error?.issues.flatMap(problemsOf) ?? [], locate);
+  refuse(result.error?.issues.flatMap(problemsOf) ?? unseenKeys(data), locate);
   const problems: Problem[] = [];
   // What validation returns is a copy that lacks any key named `__proto__`, which configuration may have.
   const manifest = normalise({ ...result.data, ...(data as z.output<typeof manifestSchema>) }, problems);

@@ -1,7 +1,13 @@
 import { rememberSecret, TfmuxError } from "../base/index.js";
 import { formatPath, PathSet, secretTexts } from "../cty/index.js";
 import { flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
-import { type Diagnostic, hasErrors, type Request, type Response } from "../shim/index.js";
+import {
+  type Diagnostic,
+  describeDiagnostic,
+  hasErrors,
+  type Request,
+  type Response,
+} from "../shim/index.js";
 import { aliasFault, configOf, type Layering } from "./layers.js";
 import type { Member, RoutedCall } from "./types.js";
 
@@ -76,7 +82,7 @@ function describe(member: Member, warning: Diagnostic): Diagnostic {
 function refusal(member: Member, diagnostics: readonly Diagnostic[]): TfmuxError {
   const reasons = diagnostics
     .filter(({ severity }) => severity === "error")
-    .map((error) => `${summaryOf(member, error)}${error.detail ? `: ${error.detail}` : ""}`);
+    .map((error) => describeDiagnostic({ ...error, summary: summaryOf(member, error) }));
   const { key, release } = member;
   return new TfmuxError(
     "config",

@@ -1,7 +1,7 @@
 export { ALIAS_KEY, TOP_LEVEL } from "./config-schema.js";
 export { createMuxer, type MuxerOptions } from "./muxer.js";
 export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "./problems.js";
-export { isExact } from "./rules.js";
+export { isExact, matcherOf } from "./rules.js";
 export {
   type Filter,
   type Layers,

@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { TfmuxError } from "../base/index.js";
+import { KINDS } from "../schema/index.js";
+import { addressOption, manifestCommand, type Opened, type OpenFlags, withManifest } from "./open.js";
+import { examples, jsonOption, paint, print, printJson, printTable } from "./shared.js";
+
+/** `tfmux check`: all that `pulumi package add` would find wrong, and a history that is behind the manifest. */
+export function registerCheck(program: Command): void {
+  manifestCommand(program, "check")
+    .description("validate the manifest against its providers and its history, changing nothing")
+    .addOption(addressOption())
+    .addOption(jsonOption())
+    .addHelpText("after", examples("tfmux check", "tfmux check --manifest infra/tfmux.yaml --offline --json"))
+    .action(async (flags: OpenFlags & { json?: boolean }) => {
+      try {
+        await withManifest(flags, (opened) => report(opened, flags.json));
+      } catch (error) {
+        if (flags.json && error instanceof TfmuxError)
+          printJson({ ok: false, code: error.code, error: error.message });
+        throw error;
+      }
+    });
+}
+
+function report({ definition: { name, version }, muxer, pulumi }: Opened, json = false): void {
+  const unrecorded = pulumi?.unrecorded ?? [];
+  if (unrecorded.length > 0) {
+    const more = unrecorded.length > 20 ? [`and ${unrecorded.length - 20} more`] : [];
+    const changes = [...unrecorded.slice(0, 20), ...more].map((line) => `  ${line}\n`).join("");
+    throw new TfmuxError(
+      "check",
+      `tfmux.history.json is behind the manifest:\n${changes}Run \`pulumi package add tfmux\` or \`tfmux build\` on the manifest, and commit the history.`,
+    );
+  }
+  const served = KINDS.map((kind) => [kind, [...muxer.targets(kind)]] as const);
+  const providers = [...muxer.members.values()].map((member) => ({
+    name: member.key,
+    address: member.release.address,
+    version: member.release.version,
+    configKey: member.configKey,
+    serves: Object.fromEntries(
+      served.map(([kind, targets]) => [kind, targets.filter(({ owner }) => owner === member).length]),
+    ),
+  }));
+  if (json) {
+    printJson({ ok: true, name, version, providers });
+    return;
+  }
+  printTable(
+    ["PROVIDER", "ADDRESS", "VERSION", "CONFIG KEY", "RESOURCES", "DATA SOURCES", "OTHER"],
+    providers.map(({ serves: { resources, dataSources, ...other }, ...row }) => [
+      ...Object.values(row),
+      ...[resources, dataSources, Object.values(other).reduce((sum, count) => sum + count)].map(String),
+    ]),
+  );
+  print("\n", paint("green", `${name} ${version} is valid.`));
+}
