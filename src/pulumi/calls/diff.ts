@@ -3,12 +3,12 @@ import { secretPaths } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
 import { schemaOf } from "../../upgrade/index.js";
 import { type DiffKind, detailedDiff } from "../diff/index.js";
-import { sameView } from "../state/index.js";
+import { REFRESH_MARK, sameView } from "../state/index.js";
 import type { Properties } from "../values/index.js";
 import { hasGeneratedName } from "./autoname.js";
 import { type ChangeRequest, planUpdate, secretsAfter } from "./change.js";
 import { decodeInputs, type Inputs } from "./inputs.js";
-import { loadPrior, type Prior, REFRESH_MARK, type Resource, viewOf } from "./resource.js";
+import { loadPrior, type Prior, type Resource, viewOf } from "./resource.js";
 
 export interface Difference {
   /** With `some` and no detail, only the state changes. `unknown` leaves the comparison to the engine. */

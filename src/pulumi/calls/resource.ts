@@ -5,7 +5,7 @@ import { impliedType } from "../../schema/index.js";
 import type { Instance } from "../../shim/index.js";
 import { type StoredState, storeState, upgradeState } from "../../upgrade/index.js";
 import type { ServedResource } from "../package/index.js";
-import { readState, recordOf, writeState } from "../state/index.js";
+import { REFRESH_MARK, readState, recordOf, writeState } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
 import type { Session } from "./session.js";
 import { createOperation, warnOfLoss } from "./speaker.js";
@@ -44,9 +44,6 @@ export class PartialFailure extends TfmuxError {
     this.outputs = outputs;
   }
 }
-
-/** The engine does not say whether it refreshes before updates, so the outputs remember what it was told. */
-export const REFRESH_MARK = "__refreshBeforeUpdate";
 
 /** The parts of `urn:pulumi:stack::project::parent$type::name`. */
 export function parseUrn(urn: string): { token: string; name: string } {
