@@ -1,2 +1,2 @@
 export { readState, recordOf, writeState } from "./state.js";
-export { isReserved, sameView } from "./view.js";
+export { isReserved, REFRESH_MARK, sameView } from "./view.js";

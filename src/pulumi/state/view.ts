@@ -10,7 +10,10 @@ export const DELTA_KEY = "__pulumi_raw_state_delta";
 /** The input in which static providers list the values that they filled in. */
 export const DEFAULTS_KEY = "__defaults";
 
-const RESERVED: ReadonlySet<string> = new Set([RECORD_KEY, META_KEY, DELTA_KEY, DEFAULTS_KEY]);
+/** The engine does not say whether it refreshes before updates, so this output remembers what it was told. */
+export const REFRESH_MARK = "__refreshBeforeUpdate";
+
+const RESERVED: ReadonlySet<string> = new Set([RECORD_KEY, META_KEY, DELTA_KEY, DEFAULTS_KEY, REFRESH_MARK]);
 
 /** Whether a top-level key is a bridge's bookkeeping, and so no part of the view. */
 export function isReserved(key: string): boolean {

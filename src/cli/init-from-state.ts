@@ -1,0 +1,198 @@
+import { TfmuxError } from "../base/index.js";
+import { camelCase, defaultToken, firstFree, pluralize } from "../naming/index.js";
+import { publishPackage } from "../pulumi/package/index.js";
+import { isReserved } from "../pulumi/state/index.js";
+import { staticMapping } from "./init-from-state-mapping.js";
+import { warn } from "./shared.js";
+import { readStateFile } from "./state-file.js";
+import { peerOrigin, shortSource } from "./state-file-peer.js";
+import type { StackProvider, StackResource } from "./state-file-pulumi.js";
+import type { TerraformResource } from "./state-file-terraform.js";
+
+interface Options {
+  readonly name?: string | undefined;
+  /** The manifest's folder. */
+  readonly dir: string;
+}
+
+/** A manifest's data, and what its reader still has to do. */
+export interface Adoption {
+  readonly manifest: object;
+  readonly notes: string[];
+}
+
+/** One package of a stack, as a provider of the manifest. */
+interface Adopted {
+  readonly origin: object;
+  /** By token. `createFirst` is false where the bridge deleted first, as tfmux does by default. */
+  readonly types: ReadonlyMap<string, { readonly type: string; readonly createFirst: boolean }>;
+  readonly notes: readonly string[];
+}
+
+/** The manifest under which the resources of an exported stack or a `.tfstate` carry on with nothing replaced. */
+export async function manifestFromState(file: string, options: Options): Promise<Adoption> {
+  const state = await readStateFile(file);
+  if (state.resources.length === 0) throw new TfmuxError("usage", `${file} has no resources.`);
+  return state.engine === "pulumi"
+    ? fromStack(file, state.resources, options)
+    : fromTfstate(state.resources, options);
+}
+
+function fromTfstate(resources: readonly TerraformResource[], { name = "tf" }: Options): Adoption {
+  const providers = new Map<string, object>();
+  for (const address of new Set(resources.map(({ provider }) => provider))) {
+    if (address.startsWith("terraform.io/builtin/")) continue;
+    const key = firstFree(address.slice(address.lastIndexOf("/") + 1), (taken) => providers.has(taken), "");
+    providers.set(key, { source: shortSource(address) });
+  }
+  return {
+    manifest: { name, version: "1.0.0", providers: Object.fromEntries(providers) },
+    notes: ["A .tfstate names no releases. Give each provider a `version`, or use --from-lock."],
+  };
+}
+
+async function fromStack(
+  file: string,
+  resources: readonly StackResource[],
+  options: Options,
+): Promise<Adoption> {
+  const packages = new Map<string, StackResource[]>();
+  for (const resource of resources) {
+    packages.get(resource.provider.name)?.push(resource) ?? packages.set(resource.provider.name, [resource]);
+  }
+  const notes: string[] = [];
+  const adopted = new Map<string, Adopted>();
+  for (const [key, own] of packages) {
+    const tokens = [...new Set(own.map(({ token }) => token))].sort();
+    try {
+      const result = await adopt(own, options);
+      const unmapped = tokens.filter((token) => !result.types.has(token));
+      if (unmapped.length < tokens.length) adopted.set(key, result);
+      notes.push(...result.notes);
+      if (unmapped.length > 0)
+        notes.push(`Not adopted, as no Terraform type has the token: ${unmapped.join(", ")}.`);
+    } catch (error) {
+      if (!(error instanceof TfmuxError)) throw error;
+      notes.push(
+        `Package ${key} is not adopted, as ${error.message.replace(/\.$/, "")}. Its types: ${tokens.join(", ")}.`,
+      );
+    }
+  }
+  if (adopted.size === 0)
+    throw new TfmuxError("usage", [`Nothing in ${file} can be adopted.`, ...notes].join("\n"));
+
+  // One package keeps its name, and so its configuration keys; the dynamic bridge's keeps its tokens too.
+  const [first = "tf"] = adopted.keys();
+  const name = options.name ?? (adopted.size === 1 ? first : "tf");
+  const { rules, renames } = rulesFor(name, adopted);
+  if (renames.length > 0)
+    notes.push("Use the new tokens in the program; each aliases its old one:", ...renames);
+  const regrouped = [...adopted.keys()].filter((key) => key !== name);
+  if (regrouped.length > 0)
+    notes.push(`Move the stack's configuration of ${regrouped.join(", ")} to the package ${name}.`);
+  const providers = Object.fromEntries([...adopted].map(([key, { origin }]) => [key, origin]));
+  return {
+    manifest: {
+      name,
+      version: "1.0.0",
+      providers,
+      ...(Object.keys(rules).length > 0 && { resources: rules }),
+    },
+    notes,
+  };
+}
+
+function rulesFor(
+  packageName: string,
+  adopted: ReadonlyMap<string, Adopted>,
+): { rules: object; renames: string[] } {
+  const all = [...adopted.values()].flatMap(({ types }) => [...types]);
+  const everywhere = all.every(([, { createFirst }]) => createFirst);
+  const rules = new Map<string, { previousTokens?: string[]; replace?: string }>();
+  if (everywhere) rules.set("*", { replace: "createFirst" });
+  const renames: string[] = [];
+  for (const [token, { type, createFirst }] of all.sort(([, a], [, b]) => (a.type < b.type ? -1 : 1))) {
+    const current = defaultToken({ packageName, kind: "resources", name: type });
+    const rule = { ...rules.get(type) };
+    if (token !== current) {
+      rule.previousTokens = [...(rule.previousTokens ?? []), token];
+      renames.push(`  ${token} -> ${current}`);
+    }
+    if (createFirst && !everywhere) rule.replace = "createFirst";
+    if (Object.keys(rule).length > 0) rules.set(type, rule);
+  }
+  return { rules: Object.fromEntries(rules), renames };
+}
+
+function adopt(resources: readonly StackResource[], options: Options): Promise<Adopted> {
+  // Where a stack has several releases of a package, only the newest can read the state of all.
+  const order = new Intl.Collator("en", { numeric: true }).compare;
+  const provider = resources
+    .map((resource) => resource.provider)
+    .reduce((newest, other) => (order(other.version ?? "", newest.version ?? "") > 0 ? other : newest));
+  return provider.base ? adoptDynamic(provider, resources, options) : adoptStatic(provider, resources);
+}
+
+async function adoptDynamic(
+  provider: StackProvider,
+  resources: readonly StackResource[],
+  { dir }: Options,
+): Promise<Adopted> {
+  const origin = peerOrigin(provider);
+  if (!origin) throw new TfmuxError("not-found", `the plugin ${provider.base?.plugin} serves it`);
+  const subject = "path" in origin ? [origin.path] : [origin.source, origin.version];
+  const pkg = await publishPackage([...subject, "--provider-name", provider.name], dir, {
+    dryRun: true,
+    warn,
+  }).catch((error: unknown) => {
+    throw error instanceof TfmuxError
+      ? new TfmuxError(error.code, `its provider cannot be opened: ${error.message}`)
+      : error;
+  });
+  await pkg.muxer.close();
+  const types = resources.flatMap(({ token }) => {
+    const type = pkg.resource(token)?.target.upstream;
+    return type ? [[token, { type, createFirst: true }] as const] : [];
+  });
+  return { origin, types: new Map(types), notes: [] };
+}
+
+async function adoptStatic(provider: StackProvider, resources: readonly StackResource[]): Promise<Adopted> {
+  // Native providers may offer a mapping too, for converting programs, but their state is their own.
+  const isBridged = resources.some(
+    ({ keys }) => [...keys.inputs, ...keys.outputs].some(isReserved) || keys.outputs.includes("id"),
+  );
+  if (!isBridged) throw new TfmuxError("not-found", "no Terraform bridge wrote its state");
+  const mapping = await staticMapping(provider);
+  const version = mapping.tfProviderVersion || undefined;
+  const notes = [
+    `Check the source${version ? "" : " and set the version"} of the provider ${provider.name}: its plugin does not name ${version ? "it" : "them"}.`,
+  ];
+  const types = new Map<string, { type: string; createFirst: boolean }>();
+  const used = new Map<string, Set<string>>();
+  for (const { token, keys } of resources)
+    used.set(token, new Set([...(used.get(token) ?? []), ...keys.inputs]));
+
+  for (const [name, { tok, fields }] of Object.entries(mapping.resources)) {
+    const inputs = used.get(tok);
+    if (!inputs) continue;
+    // A token that was renamed is served from a copy of the type under this suffix.
+    const original = name.replace(/_legacy$/, "");
+    const type = Object.hasOwn(mapping.resources, original) ? original : name;
+    let isNamed = false;
+    for (const [attribute, field] of Object.entries(fields ?? {})) {
+      const property = field?.name || camelCase(attribute);
+      if (!inputs.has(property)) continue;
+      if (property !== camelCase(attribute) && property !== camelCase(pluralize(attribute))) {
+        notes.push(`In ${tok}, ${property} is Terraform's ${attribute}: rename it in the program.`);
+      }
+      if (!field?.default?.autonamed) continue;
+      isNamed = true;
+      if (attribute !== "name")
+        notes.push(`In ${tok}, tfmux does not generate ${property}: set it for new resources.`);
+    }
+    // The classic bridge deletes first unless it generated the name, and so does tfmux.
+    types.set(tok, { type, createFirst: !(isNamed && inputs.has("__defaults")) });
+  }
+  return { origin: { source: `hashicorp/${mapping.name}`, version }, types, notes };
+}

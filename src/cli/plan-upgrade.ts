@@ -1,0 +1,65 @@
+import type { Command } from "commander";
+import { TfmuxError } from "../base/index.js";
+import { createProgress } from "../base/progress.js";
+import { examples, jsonOption, manifestOption, warn } from "./shared.js";
+
+interface PlanUpgradeFlags {
+  readonly state: string;
+  readonly manifest: string;
+  readonly json?: boolean;
+}
+
+/** `tfmux plan-upgrade`: what the manifest's providers would make of stored state. */
+export function registerPlanUpgrade(program: Command): void {
+  program
+    .command("plan-upgrade")
+    .description("try every resource of a state against the manifest, changing nothing")
+    .requiredOption("--state <file>", "an exported stack with its secrets shown, or a .tfstate")
+    .addOption(manifestOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      "\nExit status: 0 if every resource can be upgraded, 2 if some are blocked, 1 for an error.",
+    )
+    .addHelpText(
+      "after",
+      examples(
+        "pulumi stack export --show-secrets > stack.json && tfmux plan-upgrade --state stack.json",
+        "tfmux plan-upgrade --state terraform.tfstate --json",
+      ),
+    )
+    .action(planUpgrade);
+}
+
+async function planUpgrade(flags: PlanUpgradeFlags): Promise<void> {
+  const { readStateFile } = await import("./state-file.js");
+  const { loadDefinition } = await import("../assembly/index.js");
+  const { publishDefinition } = await import("../pulumi/package/index.js");
+  const { subjectsOf } = await import("./plan-upgrade-subjects.js");
+  const { tryUpgrades } = await import("./plan-upgrade-trial.js");
+  const { pinsFor } = await import("./plan-upgrade-pins.js");
+  const { describeOthers, printReport, printReportJson } = await import("./plan-upgrade-report.js");
+
+  const state = await readStateFile(flags.state);
+  const pkg = await publishDefinition(await loadDefinition(flags.manifest, { dryRun: true, warn }), {
+    write: false,
+  });
+  try {
+    const { subjects, others } = subjectsOf(pkg, state);
+    if (subjects.length === 0 && others.size > 0) {
+      throw new TfmuxError(
+        "usage",
+        `${flags.manifest} serves none of the resources in ${flags.state}, which belong to ${describeOthers(others)}. ` +
+          "`tfmux init --from-state` writes a manifest that adopts them.",
+      );
+    }
+    const progress = createProgress("resources", undefined, (done, total) => `${done}/${total}`);
+    const trials = await tryUpgrades(subjects, (done) => progress.update(done, subjects.length)).finally(
+      progress.finish,
+    );
+    (flags.json ? printReportJson : printReport)({ trials, others, pins: pinsFor(pkg, trials) });
+    if (trials.some(({ outcome }) => outcome === "blocked")) process.exitCode = 2;
+  } finally {
+    await pkg.muxer.close();
+  }
+}

@@ -1,0 +1,113 @@
+import { z } from "zod";
+import { memoize, TfmuxError } from "../base/index.js";
+import { MAX_DEPTH } from "../cty/index.js";
+import {
+  openEnvelope,
+  type Properties,
+  type Property,
+  SECRET,
+  Secret,
+  SIGNATURE,
+} from "../pulumi/values/index.js";
+
+/** The plugin that manages a resource, as the stack names it. */
+export interface StackProvider {
+  /** The package, which is the first part of its tokens. */
+  readonly name: string;
+  readonly version: string | undefined;
+  /** For a parameterized package, the plugin that serves it and what that is given. */
+  readonly base: { readonly plugin: string; readonly parameter: Uint8Array } | undefined;
+}
+
+/** One resource of an exported stack. */
+export interface StackResource {
+  readonly urn: string;
+  readonly token: string;
+  readonly id: string;
+  readonly provider: StackProvider;
+  /** The top-level keys of its inputs and outputs, which are never encrypted. */
+  readonly keys: { readonly inputs: readonly string[]; readonly outputs: readonly string[] };
+  /** Throws a `TfmuxError` if the stack was exported without its secrets. */
+  open(): { readonly id: string; readonly inputs: Properties; readonly outputs: Properties };
+}
+
+const bag = z
+  .custom<Record<string, unknown>>((data) => typeof data === "object" && !Array.isArray(data))
+  .nullish();
+const resourceSchema = z.object({
+  urn: z.string(),
+  type: z.string(),
+  custom: z.boolean().optional(),
+  external: z.boolean().optional(),
+  id: z.string().default(""),
+  provider: z.string().optional(),
+  inputs: bag,
+  outputs: bag,
+});
+const stackSchema = z.object({ deployment: z.object({ resources: z.array(resourceSchema).nullish() }) });
+const providerInputs = z.object({
+  version: z.string().optional().catch(undefined),
+  __internal: z.object({ name: z.string(), parameterization: z.string() }).optional().catch(undefined),
+});
+
+type Entry = z.infer<typeof resourceSchema>;
+
+const PROVIDER_TYPE = "pulumi:providers:";
+
+const providerOf = memoize(({ type, inputs }: Entry): StackProvider => {
+  const { version, __internal: internal } = providerInputs.parse(inputs ?? {});
+  const base = internal && {
+    plugin: internal.name,
+    parameter: Buffer.from(internal.parameterization, "base64"),
+  };
+  return { name: type.slice(PROVIDER_TYPE.length), version, base };
+});
+
+/** The resources that providers manage: not components, providers, or what a program only reads. */
+export function readStack(data: unknown): StackResource[] {
+  const entries = stackSchema.parse(data).deployment.resources ?? [];
+  const providers = new Map(
+    entries
+      .filter(({ type }) => type.startsWith(PROVIDER_TYPE))
+      .map((entry) => [`${entry.urn}::${entry.id}`, entry]),
+  );
+  return entries.flatMap(({ urn, type, custom, external, id, provider, inputs, outputs }) => {
+    const manager = providers.get(provider ?? "");
+    if (!custom || external || type.startsWith("pulumi:")) return [];
+    if (!manager) throw new TfmuxError("state", `it has no provider for ${urn}`);
+    return {
+      urn,
+      token: type,
+      id,
+      provider: providerOf(manager),
+      keys: { inputs: Object.keys(inputs ?? {}), outputs: Object.keys(outputs ?? {}) },
+      open: () => ({ id, inputs: toProperties(inputs ?? {}, 0), outputs: toProperties(outputs ?? {}, 0) }),
+    };
+  });
+}
+
+function toProperties(object: object, depth: number): Properties {
+  if (depth > MAX_DEPTH) throw new TfmuxError("limit", `A property is nested more than ${MAX_DEPTH} deep.`);
+  return new Map(Object.entries(object).map(([key, item]) => [key, toProperty(item, depth + 1)]));
+}
+
+function toProperty(data: unknown, depth: number): Property {
+  if (typeof data !== "object" || data === null) return data as Property;
+  const members = toProperties(data, depth);
+  if (Array.isArray(data)) return [...members.values()];
+  if (members.get(SIGNATURE) !== SECRET || members.has("value")) return openEnvelope(members);
+  const plaintext = members.get("plaintext");
+  if (typeof plaintext !== "string") {
+    throw new TfmuxError(
+      "usage",
+      "The stack's secrets are encrypted. Export it with `pulumi stack export --show-secrets`.",
+    );
+  }
+  try {
+    return new Secret(toProperty(JSON.parse(plaintext), depth + 1));
+  } catch (error) {
+    throw error instanceof SyntaxError
+      ? new TfmuxError("state", "The plaintext of a secret is not JSON.")
+      : error;
+  }
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { TfmuxError } from "../base/index.js";
+import { type Json, type Path, PathSet, parseJson, stringifyJson } from "../cty/index.js";
+import { isJsonObject, type StoredState } from "../upgrade/index.js";
+
+/** One instance in a `.tfstate`. */
+export interface TerraformResource {
+  /** Such as `module.a.random_pet.b[0]`. */
+  readonly address: string;
+  /** `host/namespace/type`. The file does not say which release. */
+  readonly provider: string;
+  readonly stored: StoredState;
+}
+
+/** An object of which only this level is checked, so that attributes keep their exact numbers. */
+function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {
+  return z.preprocess((data) => (data instanceof Map ? Object.fromEntries(data) : data), z.object(shape));
+}
+
+const json = z.custom<Json>().optional();
+const version = z.int().nonnegative().default(0);
+const instanceSchema = object({
+  index_key: z.union([z.string(), z.number()]).optional(),
+  deposed: z.string().optional(),
+  schema_version: version,
+  attributes: json,
+  attributes_flat: z.map(z.string(), z.string()).optional(),
+  sensitive_attributes: z.array(z.array(object({ value: json }))).nullish(),
+  private: z.string().default(""),
+  identity: json,
+  identity_schema_version: version,
+});
+const stateSchema = object({
+  resources: z
+    .array(
+      object({
+        module: z.string().optional(),
+        mode: z.string(),
+        type: z.string(),
+        name: z.string(),
+        provider: z.string(),
+        instances: z.array(instanceSchema),
+      }),
+    )
+    .nullish(),
+});
+
+/** The managed instances in the text of a `.tfstate`, whose format has been version 4 since Terraform 0.12. */
+export function readTfstate(text: string): TerraformResource[] {
+  const state = parseJson(text);
+  const format = isJsonObject(state) ? state.get("version") : undefined;
+  if (format !== 4) throw new TfmuxError("state", "only version 4 of Terraform's state format is known");
+  const managed = stateSchema.parse(state).resources?.filter(({ mode }) => mode === "managed") ?? [];
+  return managed.flatMap(({ module, type, name, provider, instances }) =>
+    instances.map((instance) => {
+      const { index_key: key, deposed, attributes, attributes_flat: flatmap, identity } = instance;
+      const index = key === undefined ? "" : `[${JSON.stringify(key)}]`;
+      return {
+        address: `${module ? `${module}.` : ""}${type}.${name}${index}${deposed ? ` (deposed ${deposed})` : ""}`,
+        provider: providerAddress(provider),
+        stored: {
+          type,
+          version: instance.schema_version,
+          json: stringifyJson(attributes ?? null),
+          ...(attributes === undefined && flatmap && { flatmap }),
+          private: Buffer.from(instance.private, "base64"),
+          ...(identity && {
+            identity: { version: instance.identity_schema_version, json: stringifyJson(identity) },
+          }),
+          secrets: PathSet.of((instance.sensitive_attributes ?? []).map(toPath)),
+          exact: true,
+        },
+      };
+    }),
+  );
+}
+
+/** From `provider["host/namespace/type"].alias`, or Terraform 0.12's `provider.type`. */
+function providerAddress(reference: string): string {
+  const [, address, type] = /provider(?:\["([^"]+)"\]|\.([\w-]+))/.exec(reference) ?? [];
+  return address ?? `registry.opentofu.org/hashicorp/${type ?? reference}`;
+}
+
+/** A step is an attribute's name, or a typed index. Any other ends the path, which then covers more. */
+function toPath(steps: readonly { value?: Json | undefined }[]): Path {
+  const path: Path[number][] = [];
+  for (const { value } of steps) {
+    const index = isJsonObject(value) ? value.get("value") : undefined;
+    if (typeof value === "string") path.push(value);
+    else if (typeof index === "string") path.push({ key: index });
+    else if (typeof index === "number") path.push(index);
+    else break;
+  }
+  return path;
+}
