@@ -111,13 +111,25 @@ function split({ left, right }: Group, hashes: Hashes, offset: number): Group[] 
   );
 }
 
-/** Whether some member has more than one candidate, so that the order of pairing can matter. */
-export function isContested(groups: readonly Group[]): boolean {
-  return (["left", "right"] as const).some(
-    (side) =>
-      groups.some((group) => group[side].length > 1) ||
-      new Set(groups.map((group) => group[side][0])).size < groups.length,
-  );
+/** Whether some member may `fit` more than one other, so that the order of pairing can matter. */
+export function isContested(
+  groups: readonly Group[],
+  fits: (left: number, right: number) => boolean,
+): boolean {
+  const claimed = { left: new Set<number>(), right: new Set<number>() };
+  return groups.some(({ left, right }) => {
+    const pairs = left.length * right.length;
+    if (pairs > FEW_PAIRS) return true;
+    for (const a of left) {
+      for (const b of right) {
+        if (pairs > 1 && !fits(a, b)) continue;
+        if (claimed.left.has(a) || claimed.right.has(b)) return true;
+        claimed.left.add(a);
+        claimed.right.add(b);
+      }
+    }
+    return false;
+  });
 }
 
 /** Gives each left member, in order, the first right member that `fits` it and is not yet taken. */

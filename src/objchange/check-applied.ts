@@ -1,3 +1,4 @@
+import { memoize } from "../base/index.js";
 import {
   describeType,
   dynamicType,
@@ -66,7 +67,8 @@ function fulfils(walk: Walk, slot: Type, block: Block | undefined, plan: Value, 
   if (planned instanceof Unknown) {
     if (keepsPromises(planned, actualType, actual)) return true;
   } else if (isArray(planned) && isArray(actual)) {
-    if (type.kind === "set") return fulfilsSet(walk, type.element, block, planned, actual);
+    if (type.kind === "set" && walk.report) return fulfilsSet(walk, type.element, block, planned, actual);
+    if (type.kind === "set") return setCanBecome(type.element, block, planned, actual);
     if (!block || planned.length === actual.length) return fulfilsMembers(walk, type, block, planned, actual);
     return fail(walk, recounted(planned, actual));
   } else if (isMap(planned) && isMap(actual)) return fulfilsMembers(walk, type, block, planned, actual);
@@ -144,4 +146,24 @@ function fulfilsSet(
   for (const member of unplanned) fail(walk, (show) => `the member ${show(member)} was not planned`);
   if (actual.length > planned.length) return fail(walk, recounted(planned, actual));
   return lost.length + unplanned.length === 0;
+}
+
+/** By planned set, then by actual set. A value lies at one place in a schema, so only its leniency can vary. */
+const verdicts = {
+  ofBlocks: memoize((_: readonly Value[]) => new WeakMap<readonly Value[], boolean>()),
+  ofAttributes: memoize((_: readonly Value[]) => new WeakMap<readonly Value[], boolean>()),
+};
+
+/** Verdicts are kept: a diff asks about a set within a set once for each level above it. */
+function setCanBecome(
+  type: Type,
+  block: Block | undefined,
+  planned: readonly Value[],
+  actual: readonly Value[],
+): boolean {
+  if (!isMap(planned[0])) return fulfilsSet({ path: [] }, type, block, planned, actual);
+  const known = (block ? verdicts.ofBlocks : verdicts.ofAttributes)(planned);
+  const holds = known.get(actual) ?? fulfilsSet({ path: [] }, type, block, planned, actual);
+  known.set(actual, holds);
+  return holds;
 }

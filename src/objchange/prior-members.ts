@@ -41,17 +41,17 @@ export function priorMembers(
       (member, root, state) => describe(block, member, root, state, false),
     );
   let [configured, stored] = [config, prior];
+  const fits = (c: number, p: number): boolean =>
+    couldProduce(block, configured[c] ?? null, stored[p] ?? null);
   let groups = groupsOf(configured, stored);
-  if (isContested(groups)) {
+  if (isContested(groups, fits)) {
     [configured, stored] = [inSetOrder(impliedType(block), config), inSetOrder(impliedType(block), prior)];
     groups = groupsOf(configured, stored);
   }
   const pairs = new Map<Value, Value>();
-  pairFirst(groups, (c, p) => couldProduce(block, configured[c] ?? null, stored[p] ?? null)).forEach(
-    (p, c) => {
-      if (p !== undefined) pairs.set(configured[c] ?? null, stored[p] ?? null);
-    },
-  );
+  pairFirst(groups, fits).forEach((p, c) => {
+    if (p !== undefined) pairs.set(configured[c] ?? null, stored[p] ?? null);
+  });
   return pairs;
 }
 
