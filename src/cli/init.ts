@@ -94,7 +94,8 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
     providers: Object.fromEntries(providers),
   });
   if (fromState !== undefined) {
-    throw new TfmuxError("usage", "FROMSTATE");
+    const { manifestFromState } = await import("./init-from-state.js");
+    return manifestFromState(fromState, { name, dir });
   }
   if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };
   const { providers, pins } = providersFromLock(fromLock === true ? ".terraform.lock.hcl" : fromLock);
