@@ -3,6 +3,8 @@
  * bridges', so the mistakes are deliberate: `data` gives `datas`, `archive` gives `arc`, `archives` gives `archife`.
  */
 
+import { memoizeText } from "./names.js";
+
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Singular and plural, for names that are the whole word: `left_foot` is regular. */
@@ -78,21 +80,14 @@ const TO_SINGULAR: Endings = [
 ];
 
 function createInflector(irregular: ReadonlyMap<string, string>, endings: Endings): (name: string) => string {
-  const inflect = (name: string): string => {
+  return memoizeText((name) => {
     const start = name.search(/\w*$/);
     const special = irregular.get(name.slice(start).toLowerCase());
     if (special) return name.slice(0, start) + name.charAt(0) + special.slice(1);
     if (INVARIANT.has(name.toLowerCase()) || INVARIANT_ENDING.test(name)) return name;
     const rule = endings.find(([pattern]) => name.search(pattern) >= 0);
     return rule ? name.replace(...rule) : name;
-  };
-  // A large provider repeats a few thousand names tens of thousands of times.
-  const known = new Map<string, string>();
-  return (name) => {
-    const result = known.get(name) ?? inflect(name);
-    known.set(name, result);
-    return result;
-  };
+  });
 }
 
 /** The plural of a name's last word. */

@@ -8,7 +8,7 @@ import {
 } from "../schema/index.js";
 import { pluralize } from "./inflect.js";
 import { type Form, type Layout, naturalForm, servedForm } from "./layout.js";
-import { camelCase, firstFree } from "./names.js";
+import { camelCase, firstFree, memoizeText } from "./names.js";
 import type { Field, FunctionMapping, Mapping, NamedParameter, ObjectShape, Shape } from "./shape.js";
 
 /** What a resource's fixed-up property names are made from. */
@@ -148,7 +148,7 @@ function objectShape(
 }
 
 /** The engine wants a letter in every property name, and no white space. */
-function propertyName(name: string): string {
+const propertyName = memoizeText((name) => {
   const printable = name.replace(/[\s\p{C}]/gu, "_");
   return camelCase(/[a-z]/i.test(printable) ? printable : `field_${printable}`);
-}
+});

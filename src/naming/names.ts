@@ -29,3 +29,13 @@ export function firstFree(name: string, isTaken: (candidate: string) => boolean,
   for (let variant = 2; isTaken(candidate); variant++) candidate = `${name}${infix}${variant}`;
   return candidate;
 }
+
+/** Computes once per name: a large provider repeats a few thousand names hundreds of thousands of times. */
+export function memoizeText(compute: (name: string) => string): (name: string) => string {
+  const known = new Map<string, string>();
+  return (name) => {
+    const result = known.get(name) ?? compute(name);
+    known.set(name, result);
+    return result;
+  };
+}

@@ -1,73 +1,29 @@
 import { lazy, memoize } from "../../base/index.js";
-import type { Member, Muxer, Target } from "../../muxer/index.js";
+import type { Muxer } from "../../muxer/index.js";
 import {
   blockMapping,
   configMapping,
-  defaultToken,
   entryOf,
-  firstFree,
   functionMapping,
-  type LayoutJson,
   layoutFromJson,
   NAMED_KINDS,
-  type NamedKind,
   type Published,
   resourceMapping,
   retiredKey,
-  sharedPrefix,
 } from "../../naming/index.js";
 import { type Catalog, emptyBlock } from "../../schema/index.js";
-import type { Catalogue, RecordedRoute, Served, ServedInvoke, ServedResource } from "./types.js";
+import { createTokenTable, resourcePrefix, type Slot } from "./token-table.js";
+import type { Catalogue, RecordedRoute, ServedInvoke, ServedResource } from "./types.js";
 
-/** A token before its mapping is built. */
-interface Slot extends Served {
-  readonly aliases?: readonly string[] | undefined;
-  readonly pinned?: LayoutJson | undefined;
-  readonly list?: Target | undefined;
-}
-
-const resourcePrefix = memoize((owner: Member) => sharedPrefix(owner.schema.resources.keys()) ?? "");
-
-/** What a provider is called in Terraform programs: the prefix of its types, or else its address's type. */
-export function localName(owner: Member): string {
-  return resourcePrefix(owner) || (owner.release.address.split("/").at(-1) ?? owner.key);
-}
-
-/** The token that a name of a provider gets when neither the manifest nor a clash says otherwise. */
-export function tokenOf(packageName: string, owner: Member, kind: NamedKind, name: string): string {
-  const prefix = kind === "functions" ? localName(owner) : undefined;
-  return defaultToken({ packageName, kind, name, module: owner.module, prefix });
-}
-
-/** Gives a muxer's names their tokens, and serves each legacy token as a clone of the name that had it. */
+/** Gives a muxer's names their tokens and mappings. */
 export function createCatalogue(packageName: string, muxer: Muxer, published: Published): Catalogue {
-  function slotsOf(kind: NamedKind): [string, Slot][] {
-    return [...muxer.targets(kind)].flatMap((target) => {
-      const { name, owner, options } = target;
-      const { token: settled, aliases = [], legacy = [], pinned } = entryOf(published[kind], name) ?? {};
-      const token = options.token ?? settled ?? tokenOf(packageName, owner, kind, name);
-      const list = kind === "resources" ? muxer.target("listResources", name) : undefined;
-      const clones = legacy.map((earlier, index): Slot => {
-        const cloneName = firstFree(`${name}_legacy`, (other) => Boolean(muxer.target(kind, other)), "");
-        // A clone keeps the aliases it had while it was current, for stacks that are further behind than their program.
-        const later = legacy.slice(index);
-        return {
-          token: earlier,
-          target: muxer.clone(kind, name, cloneName, { ...options, token: earlier }),
-          successor: token,
-          aliases: aliases.filter((alias) => !later.includes(alias)),
-          pinned,
-          list,
-        };
-      });
-      return [{ token, target, aliases, pinned, list }, ...clones].map((slot): [string, Slot] => [
-        slot.token,
-        slot,
-      ]);
-    });
-  }
-  const resources = lazy(() => new Map(slotsOf("resources")));
-  const invokes = lazy(() => new Map(NAMED_KINDS.filter((kind) => kind !== "resources").flatMap(slotsOf)));
+  const resources = createTokenTable(packageName, muxer, published, ["resources"]);
+  const invokes = createTokenTable(
+    packageName,
+    muxer,
+    published,
+    NAMED_KINDS.filter((kind) => kind !== "resources"),
+  );
 
   const resourceAt = memoize(
     ({ token, target, successor, aliases = [], pinned, list }: Slot): ServedResource => {
@@ -97,11 +53,11 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
   });
 
   const heirs = lazy(() => {
-    const current = [...resources().values()].filter((slot) => !slot.successor);
+    const current = resources.all().filter((slot) => !slot.successor);
     return new Map(current.flatMap((slot) => (slot.aliases ?? []).map((alias) => [alias, slot] as const)));
   });
 
-  /** Tries the history first, since it knows the shapes and options that the token had; then the record. */
+  /** Prefers the type that took the token over, then the release that wrote the record, then the history's. */
   async function retiredResource(
     token: string,
     recorded?: RecordedRoute,
@@ -144,15 +100,15 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
   return {
     config: configMapping(muxer.configBlock, layoutFromJson(published.config)),
     resource(token) {
-      const slot = resources().get(token);
+      const slot = resources.get(token);
       return slot && resourceAt(slot);
     },
     invoke(token) {
-      const slot = invokes().get(token);
+      const slot = invokes.get(token);
       return slot && invokeAt(slot);
     },
-    resources: () => [...resources().values()].map(resourceAt),
-    invokes: () => [...invokes().values()].map(invokeAt),
+    resources: () => resources.all().map(resourceAt),
+    invokes: () => invokes.all().map(invokeAt),
     retiredResource(token, recorded) {
       const key = JSON.stringify([token, recorded?.address, recorded?.fingerprint, recorded?.type]);
       const found = retired.get(key) ?? retiredResource(token, recorded);

@@ -1,6 +1,6 @@
 import { camelCase, type Field, type Mapping, type ObjectShape, type Shape } from "../../naming/index.js";
-import { localName } from "./catalogue.js";
 import { isInput, isRequiredInput } from "./specs.js";
+import { localName } from "./token-table.js";
 import type { Package, Served } from "./types.js";
 
 /** The converter's numbers for types. An object is a map whose element is a `resource`. */

@@ -104,8 +104,11 @@ export function createNestedTypes(shareTypes: boolean): NestedTypes {
     function property(field: Field, parent: string): PropertySpec {
       const { shape } = field;
       const isArray = shape.kind === "list" || shape.kind === "set" || shape.kind === "wrapped";
-      const name = typeName(parent, isArray ? singularize(field.property) : field.property);
-      return { ...type(shape, name), ...fieldDocs(field), secret: isSecret(field) || undefined };
+      const name = typeName(parent, parent && isArray ? singularize(field.property) : field.property);
+      const { type: kind, $ref, items, additionalProperties } = type(shape, name);
+      const { description, deprecationMessage } = fieldDocs(field);
+      const secret = isSecret(field) || undefined;
+      return { type: kind, $ref, items, additionalProperties, description, deprecationMessage, secret };
     }
 
     return {
@@ -123,7 +126,7 @@ export function createNestedTypes(shareTypes: boolean): NestedTypes {
   };
 }
 
-/** A configuration's types have no parent, and so start with a small letter. */
+/** A configuration's types have no parent, and are named exactly like their property. */
 function typeName(parent: string, property: string): string {
   const word = property.replace(/\W+(\w?)/g, (_, next: string) => next.toUpperCase());
   return parent ? parent + upperFirst(word) : word.replace(/^(?=\d|$)/, "config");
@@ -164,19 +167,21 @@ function createStructures(): (shape: ObjectShape) => Structure {
   function structureOf(object: ObjectShape): Structure {
     const found = known.get(object);
     if (found) return found;
-    let [text, objects] = ["", 1];
+    const parts: (string | number)[] = [];
+    let objects = 1;
     for (const field of object.fields.values()) {
       const { description = "", deprecationMessage = "" } = fieldDocs(field);
-      text += `\0${field.property}\0${description}\0${deprecationMessage}\0`;
-      text += `${+isRequiredInput(field)}${+isRequiredOutput(field)}${+isSecret(field)}`;
+      const flags = +isRequiredInput(field) + 2 * +isRequiredOutput(field) + 4 * +isSecret(field);
+      parts.push(field.property, description, deprecationMessage, flags);
       let { shape } = field;
       for (; "element" in shape; shape = shape.element) {
-        if (shape.kind !== "flattened") text += shape.kind === "map" ? "{" : "[";
+        if (shape.kind !== "flattened") parts.push(shape.kind === "map" ? "{" : "[");
       }
       const inner = shape.kind === "object" ? structureOf(shape) : undefined;
-      text += inner?.id ?? shape.type.kind;
+      parts.push(inner?.id ?? shape.type.kind);
       objects += inner?.objects ?? 0;
     }
+    const text = parts.join("\0");
     const structure = { id: ids.get(text) ?? ids.size, objects };
     ids.set(text, structure.id);
     known.set(object, structure);

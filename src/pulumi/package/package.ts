@@ -8,7 +8,8 @@ import {
 } from "../../assembly/index.js";
 import type { Muxer } from "../../muxer/index.js";
 import type { Published } from "../../naming/index.js";
-import { createCatalogue, localName } from "./catalogue.js";
+import { createCatalogue } from "./catalogue.js";
+import { localName } from "./token-table.js";
 import type { Package, PublishedPackage, PublishOptions } from "./types.js";
 
 /** Opens the package that an SDK's parameter describes. Its paths are relative to `baseDir`. */

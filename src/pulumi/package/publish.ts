@@ -7,8 +7,8 @@ import {
 } from "../../assembly/index.js";
 import type { Muxer } from "../../muxer/index.js";
 import { describeChanges, NAMED_KINDS, type Offer, type Offered, publish } from "../../naming/index.js";
-import { tokenOf } from "./catalogue.js";
 import { openHistory } from "./history-file.js";
+import { tokenOf } from "./token-table.js";
 import type { PublishOptions } from "./types.js";
 
 /** Settles a definition's tokens and shapes against its history, and assembles the result. */

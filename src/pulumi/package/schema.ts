@@ -21,11 +21,12 @@ const COMMON = { compatibility: "tfbridge20", respectSchemaVersion: true };
 export function generateSchema(pkg: Package, { standalone }: SchemaOptions): object {
   const { name, version, definition, muxer } = pkg;
   const types = createNestedTypes(definition.shareTypes);
-  const resources = pkg.resources().map((served) => [served.token, resourceSpec(served, types)]);
-  const functions = pkg.invokes().map((served) => {
-    if (served.kind === "functions") return [served.token, functionSpec(served, types)];
-    return [served.token, readerSpec(served, served.kind === "ephemeralResources", types)];
-  });
+  const resources = describeAll(pkg.resources(), (served) => resourceSpec(served, types));
+  const functions = describeAll(pkg.invokes(), (served) =>
+    served.kind === "functions"
+      ? functionSpec(served, types)
+      : readerSpec(served, served.kind === "ephemeralResources", types),
+  );
   const settings = fieldsOf(pkg.config).filter(isInput);
   const variables = propertiesOf(settings, types.describer(`${name}:config/:`, "none"));
   const inputProperties = propertiesOf(settings, types.describer(`${name}:index/:Provider`, "none"));
@@ -47,8 +48,8 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
       inputProperties,
       properties: without(inputProperties, "id", "urn"),
     },
-    resources: Object.fromEntries(resources),
-    functions: Object.fromEntries(functions),
+    resources,
+    functions,
     types: types.finish(),
     parameterization: standalone
       ? undefined
@@ -57,6 +58,12 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
           parameter: Buffer.from(pkg.parameter).toString("base64"),
         },
   };
+}
+
+/** The last is described first: where `Foo` and `FooBar` want one name for a type, the peer gives it to `FooBar`. */
+function describeAll<T extends Served>(all: readonly T[], describe: (served: T) => object): object {
+  const specs = all.toReversed().map((served) => [served.token, describe(served)]);
+  return Object.fromEntries(specs.reverse());
 }
 
 function fieldsOf({ shape }: Pick<Mapping, "shape">): Field[] {
@@ -99,7 +106,9 @@ function resourceSpec(served: ServedResource, types: NestedTypes): object {
     ...servedDocs(served, mapping.block),
     properties,
     required: namesOf(fields, (field) => isRequiredOutput(field) || field === mapping.autoname),
-    inputProperties: propertiesOf(fields.filter(isInput), describer),
+    inputProperties: Object.fromEntries(
+      fields.filter(isInput).map(({ property }) => [property, properties[property]]),
+    ),
     requiredInputs: namesOf(fields, (field) => isRequiredInput(field) && field !== mapping.autoname),
     stateInputs: {
       type: "object",
