@@ -1,4 +1,7 @@
 export type { CommandOptions, CommandResult, Env } from "./command.js";
+export type { CaseProvider, CaseResource, CaseResources, CaseStep, CrossCase } from "./cross/case.js";
+export { formatMismatch, type Mismatch, type Subject } from "./cross/compare.js";
+export { type CrossResult, type CrossTestOptions, crossTest, type StepRecord } from "./cross/cross-test.js";
 export type { Folder, JsonObject } from "./files.js";
 export type { PulumiDiagnostic, PulumiEvents, PulumiStep, StepState } from "./pulumi-events.js";
 export {
@@ -9,6 +12,7 @@ export {
   type PulumiResult,
 } from "./pulumi-project.js";
 export type { StackResource, StackState } from "./pulumi-state.js";
+export type { Call, CallKind, Difference, Tree } from "./recording/index.js";
 export {
   createTerraformProject,
   type RequiredProvider,

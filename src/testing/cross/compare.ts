@@ -1,0 +1,132 @@
+import {
+  type Call,
+  type CallKind,
+  callKey,
+  type Difference,
+  differences,
+  render,
+  type Tree,
+} from "../recording/index.js";
+import type { CaseStep } from "./case.js";
+
+/** The ways through tfmux: under Pulumi, or as a provider of the reference engine itself. */
+export type Subject = "pulumi" | "engine";
+
+/** Something that tfmux did otherwise than the reference. `expected` is the reference's. */
+export interface Mismatch extends Difference {
+  /** The index of the step. */
+  readonly step: number;
+  readonly subject: Subject;
+  /** A kind of call; or the action chosen, the stored state, Pulumi's outputs, or the command's success. */
+  readonly what: CallKind | "action" | "state" | "outputs" | "outcome";
+  /** The resource's name; for a call, which does not carry it, the type. */
+  readonly of: string;
+  /** The call that has no equal on the other side. */
+  readonly call?: Call;
+}
+
+/** A mismatch before it is placed in a case. */
+export type Finding = Omit<Mismatch, "step" | "subject">;
+
+/** Says whether a call that only one side made is a difference that docs/compatibility.md accepts. */
+type Excuse = (call: Call, madeBy: "reference" | "subject", step: CaseStep["do"]) => boolean;
+
+/** Providers are configured on first use. */
+const lazyConfiguration: Excuse = ({ kind }, madeBy) => kind === "configure" && madeBy === "reference";
+
+const EXCUSES: Record<Subject, readonly Excuse[]> = {
+  engine: [lazyConfiguration],
+  pulumi: [
+    lazyConfiguration,
+    // Terraform also validates before it knows any reference, and in commands that run no Pulumi program.
+    ({ kind }, madeBy) => kind === "validate" && madeBy === "reference",
+    ({ kind }, madeBy, step) => kind === "data" && madeBy === "reference" && step !== "apply",
+    // Pulumi plans after a refresh, to say what drifted.
+    ({ kind }, madeBy, step) => kind === "plan" && madeBy === "subject" && step === "refresh",
+    // After a switch Terraform reads, then plans. tfmux plans, and reads only if that plan is not empty.
+    ({ kind }, _, step) => (kind === "plan" || kind === "read") && step === "switch",
+  ],
+};
+
+/** The calls that the other side lacks. Every apply counts; other calls may be repeated freely. */
+function unmatched(calls: readonly Call[], others: readonly Call[]): Call[] {
+  const left = new Map<string, number>();
+  for (const key of others.map(callKey)) left.set(key, (left.get(key) ?? 0) + 1);
+  return calls.filter((call) => {
+    const key = callKey(call);
+    const count = left.get(key) ?? 0;
+    left.set(key, call.kind === "apply" ? Math.max(0, count - 1) : 1);
+    return count === 0;
+  });
+}
+
+function leaves(tree: Tree, path: string, into: Set<string>): Set<string> {
+  if (typeof tree === "string") return into.add(`${path}=${tree}`);
+  for (const [key, item] of Object.entries(tree)) leaves(item, `${path}.${key}`, into);
+  return into;
+}
+
+/** The candidate that was most likely meant to be the same call: it shares the most, and the rarest, values. */
+function closest(call: Call, candidates: readonly Call[]): Call | undefined {
+  const own = leaves(call.request, "", new Set());
+  const alike = candidates
+    .filter(({ kind, type }) => kind === call.kind && type === call.type)
+    .map((other) => ({
+      other,
+      shared: [...leaves(other.request, "", new Set())].filter((leaf) => own.has(leaf)),
+    }));
+  const holders = new Map<string, number>();
+  for (const leaf of alike.flatMap(({ shared }) => shared)) holders.set(leaf, (holders.get(leaf) ?? 0) + 1);
+  const score = (shared: string[]): number =>
+    shared.reduce((sum, leaf) => sum + 1 / (holders.get(leaf) ?? 1), 0);
+  return alike.sort((a, b) => score(b.shared) - score(a.shared))[0]?.other;
+}
+
+function explain(call: Call, expected: Call | undefined, actual: Call | undefined): Finding[] {
+  const whole = (side?: Call): Tree | undefined => side && { ...side.request, release: side.version };
+  const found = differences(whole(expected), whole(actual));
+  const repeated = { path: "", expected: "another number of these calls", actual: render(call.request) };
+  return (found.length > 0 ? found : [repeated]).map((one) => ({
+    ...one,
+    what: call.kind,
+    of: call.type,
+    call,
+  }));
+}
+
+/** Compares what the providers received during one step. */
+export function compareCalls(
+  reference: readonly Call[],
+  actual: readonly Call[],
+  subject: Subject,
+  step: CaseStep["do"],
+): Finding[] {
+  const unexcused = (calls: Call[], madeBy: "reference" | "subject"): Call[] =>
+    calls.filter((call) => !EXCUSES[subject].some((excuse) => excuse(call, madeBy, step)));
+  const missing = unexcused(unmatched(reference, actual), "reference");
+  const extra = new Set(unexcused(unmatched(actual, reference), "subject"));
+  const findings = missing.flatMap((call) => {
+    const counterpart = closest(call, [...extra]) ?? closest(call, actual);
+    if (counterpart) extra.delete(counterpart);
+    return explain(call, call, counterpart);
+  });
+  return [...findings, ...[...extra].flatMap((call) => explain(call, closest(call, reference), call))];
+}
+
+/** Compares something that each side has for each resource. */
+export function compareByName(
+  what: Mismatch["what"],
+  expected: Readonly<Record<string, Tree>>,
+  actual: Readonly<Record<string, Tree>>,
+): Finding[] {
+  return [...new Set([...Object.keys(expected), ...Object.keys(actual)])].flatMap((of) =>
+    differences(expected[of], actual[of]).map((difference) => ({ ...difference, what, of })),
+  );
+}
+
+/** A mismatch for people: where, and both values. */
+export function formatMismatch({ step, subject, what, of, path, expected, actual }: Mismatch): string {
+  const through = subject === "pulumi" ? "under Pulumi" : "as a provider";
+  const place = `Step ${step + 1}, ${through}: ${what} of ${of}${path && ` at ${path}`}`;
+  return `${place}\n  reference: ${expected}\n  tfmux:     ${actual}`;
+}
