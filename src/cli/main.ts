@@ -1,8 +1,10 @@
 import { Command, CommanderError } from "commander";
 import { TfmuxError, VERSION } from "../base/index.js";
+import { registerBuild } from "./build.js";
 import { registerCheck } from "./check.js";
 import { registerInit } from "./init.js";
 import { registerInstall } from "./install.js";
+import { registerPlanUpgrade } from "./plan-upgrade.js";
 import { registerPluginInstall } from "./plugin-install.js";
 import { registerRoutes } from "./routes.js";
 import { registerSchema } from "./schema.js";
@@ -16,6 +18,8 @@ const COMMANDS = [
   registerCheck,
   registerRoutes,
   registerSchema,
+  registerPlanUpgrade,
+  registerBuild,
 ];
 
 const HELP = `${examples(
