@@ -3,7 +3,7 @@ import { cacheDir as defaultCacheDir, keepSecret, messageOf, TfmuxError } from "
 import type { ProviderSchema } from "../schema/index.js";
 import { hashFile, readCachedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";
-import { openSchema } from "./protocol/catalogs.js";
+import { openSchema, type SchemaBytes } from "./protocol/catalogs.js";
 import {
   type CallName,
   describeDiagnostic,
@@ -39,6 +39,7 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
   const endings = new Set<Promise<unknown>>();
   let current: Promise<Session> | undefined;
   let loading: Promise<ProviderSchema> | undefined;
+  let refreshCache: ((bytes: SchemaBytes) => Promise<void>) | undefined;
   let configuration: Request<"configure"> | undefined;
 
   function retire({ connection }: Session): void {
@@ -79,7 +80,13 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
         });
       }));
     const cached = await readCachedSchema(cacheDir, hash);
-    if (cached) return openSchema(cached, name);
+    if (cached) {
+      // A schema can depend on the environment. Its entries come in any order, so only its size is compared.
+      refreshCache = async (bytes) => {
+        if (bytes.catalogs.length !== cached.catalogs.length) await writeCachedSchema(cacheDir, hash, bytes);
+      };
+      return openSchema(cached, name);
+    }
     const session = await running();
     const bytes = await session.connection.fetchSchema();
     session.gaveSchema = true;
@@ -99,7 +106,10 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
   /** Brings a new process to where the last one was. */
   async function prepare(session: Session, known: ProviderSchema): Promise<void> {
     try {
-      if (!session.gaveSchema && !known.capabilities.schemaOptional) await session.connection.fetchSchema();
+      if (!session.gaveSchema && !known.capabilities.schemaOptional) {
+        const bytes = await session.connection.fetchSchema();
+        await refreshCache?.(bytes);
+      }
       const response = configuration && (await session.connection.call("configure", configuration, known));
       if (!response || !hasErrors(response)) return;
       const reasons = response.diagnostics.map(describeDiagnostic).join("\n");
