@@ -60,6 +60,8 @@ export function pulumiHome(): Promise<string> {
 export interface TestProject extends PulumiProject {
   /** Runs the `tfmux` command in the project. */
   tfmux(args: readonly string[], options?: CommandOptions): Promise<CommandResult>;
+  /** Installs the peer and puts a provider in its cache. Returns the source to give `pulumi package add`. */
+  stagePeer(name: string, version: string, path?: string): Promise<string>;
   /** Adds a provider through the peer, as the package `name`. `path` defaults to the released provider. */
   usePeer(name: string, version: string, path?: string): Promise<CommandResult>;
 }
@@ -97,7 +99,7 @@ export async function pulumiProject(options: TestProjectOptions = {}): Promise<T
     ...project,
     tfmux: (args, more = {}) =>
       tfmux(args, { cwd: project.dir, ...more, env: { ...project.env, ...more.env } }),
-    async usePeer(name, version, path) {
+    async stagePeer(name, version, path) {
       await once(join(home, "peer"), async () => {
         const plugin = join(home, "plugins", `resource-terraform-provider-v${tools.PEER_VERSION}`);
         link(await tools.peer(), join(plugin, "pulumi-resource-terraform-provider"));
@@ -108,8 +110,16 @@ export async function pulumiProject(options: TestProjectOptions = {}): Promise<T
         path ?? (await tools.provider(name, version)),
         join(cached, `terraform-provider-${name}_v${version}`),
       );
-      const source = `terraform-provider@${tools.PEER_VERSION}`;
-      return project.pulumi(["package", "add", source, `hashicorp/${name}`, version]);
+      return `terraform-provider@${tools.PEER_VERSION}`;
+    },
+    async usePeer(name, version, path) {
+      return project.pulumi([
+        "package",
+        "add",
+        await this.stagePeer(name, version, path),
+        `hashicorp/${name}`,
+        version,
+      ]);
     },
   };
 }
