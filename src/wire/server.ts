@@ -21,7 +21,7 @@ export interface Handler {
 
 export interface GrpcServer {
   readonly address: Address;
-  /** Stops listening and drops every connection. */
+  /** Stops serving, without waiting for calls in flight. */
   close(): void;
 }
 
