@@ -58,7 +58,10 @@ async function buildPrograms(outDir: string): Promise<void> {
       format: "cjs",
       mainFields: ["module", "main"],
       metafile: true,
+      // Without comments the text is ASCII, which V8 holds in half the memory. Names stay, for stack traces.
       legalComments: "none",
+      minifyWhitespace: true,
+      lineLimit: 200,
       // esbuild runs a native binary, and openpgp's licence asks that users can replace it.
       external: ["esbuild", "openpgp"],
       supported: { "dynamic-import": false },
@@ -73,7 +76,10 @@ async function buildPrograms(outDir: string): Promise<void> {
   for (const { path, text } of programs.outputFiles) {
     const stem = join(outDir, "runtime", basename(path, ".js"));
     const digest = createHash("sha256").update(text).digest("hex").slice(0, 32);
-    await write(`${stem}.bundle.cjs`, `//${digest}\n${text}`);
+    await write(
+      `${stem}.bundle.cjs`,
+      `//${digest}\n(function (require, module, __filename, __dirname) {${text}})\n`,
+    );
     await write(`${stem}.cjs`, loader.outputFiles.map((file) => file.text).join(""));
   }
   await write(

@@ -7,9 +7,9 @@ import { compileCached } from "./code-cache.js";
 
 const filename = __filename.replace(/\.cjs$/, ".bundle.cjs");
 const source = readFileSync(filename, "utf8");
-// The build writes the bundle's digest as its first line.
+// A bundle is a comment that holds its digest, then one function expression.
 const digest = source.slice(2, source.indexOf("\n"));
-const { script, save } = compileCached(`(function (require, module, __filename, __dirname) {${source}\n})`, {
+const { script, save } = compileCached(source, {
   filename,
   cacheFile: join(
     cacheDir(),
