@@ -1,0 +1,3 @@
+name: provider-aliases
+runtime: yaml
+description: One provider, configured three ways by aliases in the manifest
