@@ -3,9 +3,12 @@ import {
   BigNumber,
   isArray,
   isMap,
+  isWhollyKnown,
   type Json,
   type ObjectValue,
   parseJson,
+  stringifyJson,
+  unknown,
   ValueError,
 } from "../../cty/index.js";
 import { TOP_LEVEL } from "../../muxer/index.js";
@@ -18,9 +21,11 @@ import {
   formatPropertyPath,
   fromProperties,
   holdsSecret,
+  isObject,
   openEnvelope,
   type Properties,
   type Property,
+  revealAll,
   Secret,
   type Translated,
 } from "../values/index.js";
@@ -93,6 +98,13 @@ function layerOf(mapping: Mapping, decoded: Properties): Translated<ObjectValue>
   return layer;
 }
 
+/** The engine rebuilds an object that it gets back from CheckConfig without the secret around it; text survives. */
+function sealWhole(property: Property): Secret {
+  if (!isObject(property)) return new Secret(property);
+  const plain = revealAll(property) as Json;
+  return new Secret(isWhollyKnown(plain) ? stringifyJson(plain) : unknown);
+}
+
 /** Checks a provider's configuration against the schemas, without starting any provider. */
 export async function checkConfig(
   { pkg, reporter }: Session,
@@ -113,7 +125,7 @@ export async function checkConfig(
   // Values are stored as they came, perhaps as JSON text, so one that holds a secret is secret as a whole.
   const inputs = new Map(news).set(DIGEST, sha256(pkg.parameter));
   for (const [key, item] of news) {
-    if (!(item instanceof Secret) && holdsSecret(decoded.get(key) ?? null)) inputs.set(key, new Secret(item));
+    if (!(item instanceof Secret) && holdsSecret(decoded.get(key) ?? null)) inputs.set(key, sealWhole(item));
   }
   return { inputs, failures: toFailures(mapping.shape, secrets, errors) };
 }
