@@ -111,7 +111,7 @@ export async function startPlugin(name: string, executable: string, signal: Abor
     const end = lazy(async () => {
       const wasConnected = client.open;
       // The provider is usually gone before it has answered.
-      client.unary(GRPCController.shutdown, {}).catch(() => {});
+      if (wasConnected) client.unary(GRPCController.shutdown, {}).catch(() => {});
       const how = await within(wasConnected ? EXIT_MS : EXIT_MS / 2, ended);
       if (how === undefined) kill();
       await ended;
