@@ -35,7 +35,8 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
     name,
     version,
     description: `A Pulumi package served by tfmux from ${[...addresses].join(", ")}.`,
-    meta: { moduleFormat: "(.*)(?:/[^/]*)" },
+    // Unlike the peer's, this lets a `token` in the manifest leave out the file name.
+    meta: { moduleFormat: "^(.*?)(?:/[^/]*)?$" },
     language: {
       csharp: COMMON,
       go: { respectSchemaVersion: true, generateExtraInputTypes: true },
