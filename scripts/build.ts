@@ -7,16 +7,13 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import * as esbuild from "esbuild";
 import writeFileAtomic from "write-file-atomic";
+import { generateProto } from "./generate-proto.js";
 import { licenceNotices } from "./notices.js";
 
 const root = dirname(import.meta.dirname);
 
-/** Programs, each one file with its libraries inside, and the module that each one starts. */
-const PROGRAMS = {
-  cli: "src/cli/main.ts",
-  pulumi: "src/pulumi/index.ts",
-  terraform: "src/terraform/index.ts",
-};
+/** Each is one file with its libraries inside, and gets a loader of the same name. */
+const PROGRAMS = ["src/bin/cli.ts", "src/bin/pulumi.ts", "src/bin/terraform.ts"];
 
 /** What `import "tfmux"` and `import "tfmux/testing"` load. Their libraries stay in `node_modules`. */
 const LIBRARY = { index: "src/index.ts", testing: "src/testing/index.ts" };
@@ -30,15 +27,10 @@ const common = {
   logLevel: "silent",
 } satisfies esbuild.BuildOptions;
 
-const present = (entries: Record<string, string>): [string, string][] =>
-  Object.entries(entries).filter(([, file]) => existsSync(join(root, file)));
-
 /** Builds the package into `outDir`. `types` adds what only editors read: declarations and the manifest's schema. */
 export async function build(options: { outDir: string; types?: boolean }): Promise<void> {
   const outDir = resolve(options.outDir);
-  if (existsSync(join(root, "scripts/generate-proto.ts"))) {
-    await (await import(join(root, "scripts/generate-proto.ts"))).generateProto();
-  }
+  await generateProto();
   await Promise.all([
     buildPrograms(outDir),
     buildLibrary(outDir),
@@ -53,7 +45,7 @@ async function buildPrograms(outDir: string): Promise<void> {
     esbuild.build({ ...common, entryPoints: ["src/bin/load.ts"], format: "cjs" }),
     esbuild.build({
       ...common,
-      entryPoints: present(PROGRAMS).map(([name]) => `src/bin/${name}.ts`),
+      entryPoints: PROGRAMS,
       outdir: outDir,
       format: "cjs",
       mainFields: ["module", "main"],
@@ -92,7 +84,7 @@ async function buildPrograms(outDir: string): Promise<void> {
 async function buildLibrary(outDir: string): Promise<void> {
   const { outputFiles } = await esbuild.build({
     ...common,
-    entryPoints: Object.fromEntries(present(LIBRARY)),
+    entryPoints: LIBRARY,
     outdir: outDir,
     format: "esm",
     packages: "external",
@@ -107,7 +99,7 @@ async function buildDeclarations(outDir: string): Promise<void> {
   const flags = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --skipLibCheck";
   const language = "--module nodenext --target es2023 --types node --resolveJsonModule --rootDir src";
   const args = [tsc, ...`${flags} ${language}`.split(" "), "--outDir", join(outDir, "types")];
-  await promisify(execFile)(process.execPath, [...args, ...present(LIBRARY).map(([, file]) => file)], {
+  await promisify(execFile)(process.execPath, [...args, ...Object.values(LIBRARY)], {
     cwd: root,
   });
   await cp(join(root, "src/wire/generated"), join(outDir, "types/wire/generated"), {
@@ -117,7 +109,7 @@ async function buildDeclarations(outDir: string): Promise<void> {
 }
 
 async function buildManifestSchema(outDir: string): Promise<void> {
-  const { manifestJsonSchema } = await import(join(root, "src/manifest/index.ts"));
+  const { manifestJsonSchema } = await import("../src/manifest/index.js");
   await write(join(outDir, "tfmux.schema.json"), `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
 }
 
