@@ -28,6 +28,7 @@ func newSized(typeName string, version int64) sized {
 func (r sized) convert(ctx context.Context, text []byte, diags *diag.Diagnostics) tftypes.Value {
 	object := map[string]any{}
 	failed(diags, json.Unmarshal(text, &object))
+	object["id"] = object["name"]
 	if size, ok := object["size"].(string); ok {
 		object["gigabytes"] = json.Number(strings.TrimSuffix(size, "GB"))
 	}

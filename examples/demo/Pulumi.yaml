@@ -1,0 +1,3 @@
+name: demo
+runtime: yaml
+description: Two releases of the random provider, and the tls provider, as one package
