@@ -89,13 +89,16 @@ test.each([
   [5, 1],
   [1, 1],
 ])("with schemaVersions {3: 0}, stored version %i is presented as %i", async (version, presented) => {
-  const { provider, calls } = serve({}, [{ pattern: "x_thing", provider: "able", schemaVersions: [[3, 0]] }]);
+  const { provider, calls } = serve({}, [
+    { pattern: "x_thing", provider: "able", schemaVersions: [{ stored: 3, presented: 0 }] },
+  ]);
   expect((await provider.schema()).resources.get("x_thing").version).toBe(5);
   await provider.call("upgradeState", { type: "x_thing", version, json: '{"id":"i"}' });
   expect(calls).toMatchObject([{ name: "upgradeState", version: presented }]);
 });
 
 test.each([
+  ["x", "x_thing", { name: "upgradeState", type: "x_thing" }],
   ["other.host/us/mux", "x_thing", { name: "upgradeState", type: "x_thing" }],
   [
     "example.com/us/mux",

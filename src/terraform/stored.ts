@@ -40,8 +40,9 @@ export async function moveStored(
   request: Request<"moveState">,
 ): Promise<Response<"moveState">> {
   const { sourceAddress, sourceType, state } = request;
-  const source =
-    tail(sourceAddress, 2) === tail(address, 2) ? muxer.target("resources", sourceType) : undefined;
+  // OpenTofu 1.11 sends only the first word of the type in place of an address.
+  const isOurs = !sourceAddress.includes("/") || tail(sourceAddress, 2) === tail(address, 2);
+  const source = isOurs ? muxer.target("resources", sourceType) : undefined;
   let release: Release = source?.owner.release ?? { address: sourceAddress, version: "", fingerprint: "" };
   // In the place of the source's provider, we have the address that a mover would have seen without us.
   if (tail(release.address, 1) === tail(address, 1)) release = { ...release, address: sourceAddress };
