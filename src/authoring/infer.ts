@@ -1,5 +1,4 @@
 import type { BigNumber, Unknown } from "../cty/index.js";
-import type { Field } from "./field.js";
 
 /** Ordinary data of any shape. */
 export type Data =
@@ -41,12 +40,17 @@ export type Single<M> = { nesting: "single"; fields: M };
 /** The value of a member of a collection. */
 export type Element<S, P extends Phase> = Known<S, P> | (P extends "draft" ? Unknown : never);
 
+/** How a field carries its shape and flags. The member is never set. */
+export interface Inferred<S, F> {
+  readonly inferred?: { readonly shape: S; readonly flags: F };
+}
+
 /** The shape of a field. */
-export type ShapeOf<X> = X extends Field<infer S, Flag> ? S : never;
+export type ShapeOf<X> = X extends Inferred<infer S, Flag> ? S : never;
 
 /** Whether a field has any of some flags. */
 export type Has<X, G extends Flag> =
-  X extends Field<Shape, infer F> ? ([Extract<F, G>] extends [never] ? false : true) : never;
+  X extends Inferred<Shape, infer F> ? ([Extract<F, G>] extends [never] ? false : true) : never;
 
 /** `null`, if the field can be null in a phase. */
 export type NullIn<X, P extends Phase> =

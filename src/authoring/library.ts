@@ -8,6 +8,7 @@ export {
   Dynamic,
   dynamicType,
   equals,
+  formatPath,
   fromPlain,
   isWhollyKnown,
   listOf,
@@ -15,6 +16,7 @@ export {
   numberText,
   numberType,
   objectOf,
+  PathSet,
   parseNumber,
   setOf,
   stringType,
@@ -23,7 +25,8 @@ export {
   Unknown,
   unknown,
 } from "../cty/index.js";
-export { impliedType } from "../schema/index.js";
+export { checkApplied, checkPlan, proposedNew } from "../objchange/index.js";
+export { decodeConfig, impliedType } from "../schema/index.js";
 export { ABSENT, hasErrors } from "../shim/index.js";
 export { t } from "./field.js";
 export { patchProvider } from "./patch.js";

@@ -1,0 +1,3 @@
+name: typescript-provider
+runtime: yaml
+description: A provider of text files, written in TypeScript

@@ -1,0 +1,6 @@
+name: notes
+version: 1.0.0
+providers:
+  notes:
+    import: ./notes.ts
+    config: { folder: ./notes }
