@@ -73,7 +73,7 @@ export async function definitionFromArgs(
     givenName ?? type ?? misuse(`${subject} is not named terraform-provider-TYPE, so give --provider-name.`);
   if (!PACKAGE_NAME.test(name) || name === "pulumi") {
     misuse(
-      `${JSON.stringify(name)} cannot name a package. Give --provider-name a letter followed by letters, digits, _ or -.`,
+      `${JSON.stringify(name)} cannot name a package. Give --provider-name an ASCII letter followed by letters, digits, _ or -.`,
     );
   }
   const providers = [{ key: type ?? name, origin, module: TOP_LEVEL }];

@@ -54,7 +54,7 @@ export function pinnedMember(definition: Definition, { key, configKey, release }
 }
 
 /** Remembers a result, but not a failure, which may pass. */
-export function once<T>(work: () => Promise<T>): () => Promise<T> {
+function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
   return () => {
     result ??= work().catch((error: unknown) => {
@@ -65,6 +65,7 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
   };
 }
 
+/** Nothing is opened until it is asked for. */
 export function createOpener(surroundings: Surroundings): Opener {
   const { entries, locate } = surroundings;
   const openings = new Map<PinnedProvider, () => Promise<Opened>>();

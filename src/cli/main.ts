@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { TfmuxError, VERSION } from "../base/index.js";
 import { registerBuild } from "./build.js";
 import { registerCheck } from "./check.js";
+import { registerCompare } from "./compare.js";
 import { registerInit } from "./init.js";
 import { registerInstall } from "./install.js";
 import { registerPlanUpgrade } from "./plan-upgrade.js";
@@ -18,6 +19,7 @@ const COMMANDS = [
   registerCheck,
   registerRoutes,
   registerSchema,
+  registerCompare,
   registerPlanUpgrade,
   registerBuild,
 ];

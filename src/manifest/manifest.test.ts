@@ -168,7 +168,7 @@ test.each([
   [`${HEAD}\tchecks: off`, "5:1: This is not valid YAML"],
   [`${HEAD}---\nname: b`, "5:1: A manifest is one YAML document"],
   [HEAD.replace("1.0.0", "latest"), '2:1: "latest" is not a version'],
-  [HEAD.replace("acme", '"$(reboot)"'), "1:1: `name`: expected a letter"],
+  [HEAD.replace("acme", '"$(reboot)"'), "1:1: `name`: expected an ASCII letter"],
 ])("error %#", (text, message) => {
   expect(() => read(text)).toThrow(`m.yaml:${message}`);
 });

@@ -19,7 +19,7 @@ const text = (pattern: RegExp, expected: string): z.ZodString =>
 /** What Pulumi accepts as a package's name, and every SDK language as part of an identifier. */
 export const PACKAGE_NAME = /^[A-Za-z][A-Za-z0-9_-]{0,99}$/;
 
-const name = text(PACKAGE_NAME, "a letter followed by letters, digits, _ or -");
+const name = text(PACKAGE_NAME, "an ASCII letter followed by letters, digits, _ or -");
 const key = text(
   /^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u,
   "a letter or digit followed by letters, digits, _, . or -",

@@ -1,4 +1,4 @@
-import { rememberSecret, TfmuxError } from "../base/index.js";
+import { keepSecret, TfmuxError } from "../base/index.js";
 import { formatPath, PathSet, secretTexts } from "../cty/index.js";
 import { flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
 import {
@@ -55,7 +55,7 @@ async function configure(member: Member, settings: Settings): Promise<Diagnostic
     return problems.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));
 
   const sensitive = PathSet.of(flaggedPaths(block, config, "sensitive"));
-  for (const text of secretTexts(impliedType(block), config, sensitive)) rememberSecret(text);
+  for (const text of secretTexts(impliedType(block), config, sensitive)) keepSecret(text);
   const validated = await provider.call("validateProvider", { config });
   if (hasErrors(validated)) return [...validated.diagnostics];
   const { terraformVersion } = settings;

@@ -1,4 +1,4 @@
-export { ALIAS_KEY, TOP_LEVEL } from "./config-schema.js";
+export { TOP_LEVEL } from "./config-schema.js";
 export { createMuxer, type MuxerOptions } from "./muxer.js";
 export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "./problems.js";
 export { isExact, matcherOf } from "./rules.js";

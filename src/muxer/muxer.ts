@@ -56,14 +56,16 @@ export function createMuxer(options: MuxerOptions): Muxer {
       member.provider.call(name, request);
   const call: Muxer["call"] = (owner, name, request) => connectionOf(owner)(name, request);
 
-  function bind(kind: Kind, name: string, owner: Member, entry: Entry): Target {
+  function bind(kind: Kind, name: string, owner: Member, { upstream, rule, options }: Entry): Target {
     return {
-      ...entry,
+      upstream,
+      rule,
+      options,
       kind,
       name,
       owner,
       call: (callName, request) =>
-        call(owner, callName, { ...request, type: entry.upstream } as Request<typeof callName>),
+        call(owner, callName, { ...request, type: upstream } as Request<typeof callName>),
     };
   }
 
@@ -84,7 +86,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     const isRetired = (key: string): boolean =>
       !configBlock.blocks.has(key) &&
       !configBlock.attributes.has(key) &&
-      retired.some(({ configKey }) => configKey === key);
+      retired.some(({ configKey }) => configKey === key || configKey === TOP_LEVEL);
     const current = new Map([...program].filter(([key]) => !isRetired(key)));
     const own = decodeConfig(configBlock, asConfig(configBlock, current)).problems;
     if (own.length > 0) return own.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));

@@ -18,7 +18,8 @@ const NOUNS: Record<RuleKind, string> = {
   actions: "action",
 };
 
-const UNRULED = { rule: "only provider", options: {} };
+const UNRULED = "only provider";
+const NO_OPTIONS = {};
 
 /** Applies the rules to what the members offer. What is wrong with them is added to `problems`. */
 export function route(
@@ -51,7 +52,8 @@ function routeKind(
   const subMaps = new Map<string, Map<string, Entry>>();
   for (const { key, schema } of members) {
     const subMap = new Map<string, Entry>();
-    for (const upstream of schema[kind].keys()) subMap.set(upstream, { upstream, ...UNRULED });
+    for (const upstream of schema[kind].keys())
+      subMap.set(upstream, { upstream, rule: UNRULED, options: NO_OPTIONS });
     subMaps.set(key, subMap);
   }
   const map = createUnionMap(subMaps);
@@ -59,7 +61,10 @@ function routeKind(
   const seconds = rules.filter((rule) => rule.type !== undefined && rule.type !== rule.pattern);
   const book = createRuleBook(rules, problems);
   // An action has no rules of its own in most manifests, and goes where resources of such a name would.
-  const fallback = kind === "actions" ? createRuleBook(all.filter(assignsResources), problems) : undefined;
+  const fallback =
+    kind === "actions" && members.length > 1
+      ? createRuleBook(all.filter(assignsResources), problems)
+      : undefined;
   const excluded: string[] = [];
 
   for (const name of rules.length > 0 || fallback ? map.keys() : []) {
@@ -67,7 +72,7 @@ function routeKind(
     const verdict = book.verdict(name, holders);
     const assignment = verdict.assignment ?? fallback?.verdict(name, holders).assignment;
     const owner = assignment?.provider ?? (holders.length === 1 ? holders[0] : undefined);
-    const rule = assignment?.pattern ?? UNRULED.rule;
+    const rule = assignment?.pattern ?? UNRULED;
     if (owner !== undefined) map.set(name, { upstream: name, rule, options: verdict.options }, owner);
     if (verdict.excluded) excluded.push(name);
   }
@@ -226,12 +231,12 @@ function followResources(
   resources: UnionMap<Entry> | undefined,
 ): UnionMap<Entry> {
   const map = createUnionMap(new Map(members.map(({ key }) => [key, new Map<string, Entry>()])));
-  for (const { key, schema } of members) {
-    if (schema.listResources.size === 0) continue;
-    for (const [name, { upstream }] of resources ?? []) {
-      if (!schema.listResources.has(upstream) || resources?.ownerOf(name) !== key) continue;
-      map.set(name, { upstream, rule: "follows its resource", options: {} }, key);
-    }
+  const listers = new Map(members.map(({ key, schema }) => [key, schema.listResources]));
+  if (!resources || members.every(({ schema }) => schema.listResources.size === 0)) return map;
+  for (const [name, { upstream }] of resources) {
+    const owner = resources.ownerOf(name) ?? "";
+    if (listers.get(owner)?.has(upstream))
+      map.set(name, { upstream, rule: "follows its resource", options: NO_OPTIONS }, owner);
   }
   return map;
 }

@@ -39,7 +39,7 @@ const OPTIONS = [
 ] as const;
 
 /** What the rules say of one name. Each key comes from the most specific rule that sets it. */
-export interface Verdict {
+interface Verdict {
   /** The rule that names the provider. */
   readonly assignment: Rule | undefined;
   readonly excluded: boolean;

@@ -51,11 +51,10 @@ export interface UnionMap<V> extends Iterable<[string, V]> {
 /** Joins sub-maps, given by name. They are used in place, not copied. */
 export function createUnionMap<V>(subMaps: ReadonlyMap<string, Map<string, V>>): UnionMap<V> {
   const assigned = new Map<string, string>();
+  const names = [...subMaps.keys()].sort();
 
   function holdersOf(key: string): string[] {
-    const holders: string[] = [];
-    for (const [name, subMap] of subMaps) if (subMap.has(key)) holders.push(name);
-    return holders.sort();
+    return names.filter((name) => subMaps.get(name)?.has(key));
   }
 
   /** The holders, or only the assigned one for as long as it holds the key. */

@@ -139,10 +139,12 @@ describe("aliases and layers", () => {
     project.setProgram({
       resources: {
         pet: { type: "acme:random:Pet" },
-        ...programOf({ late: { echo: { region: "${pet.id}" } } }).resources,
+        ...programOf({ early: {}, late: { echo: { region: "${pet.id}" } } }).resources,
       },
     });
-    expect((await project.preview()).ops.late).toBe("create");
+    const preview = await project.preview();
+    expect(preview.step("early").new.outputs).toHaveProperty("seen");
+    expect(preview.step("late").new.outputs ?? {}).not.toHaveProperty("seen");
     const result = await project.up();
     expect(seen("late", result).region).toBe(result.state.resource("pet").id);
   });
