@@ -5,6 +5,13 @@ import { basename, dirname, join } from "node:path";
 import { cacheDir } from "../base/dirs.js";
 import { compileCached } from "./code-cache.js";
 
+// Engines start a plugin with whichever `node` is on their PATH, which npm never checked.
+const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+if (major < 20 || (major === 20 && minor < 20)) {
+  console.error(`error: tfmux needs Node 20.20 or later, and ${process.execPath} is ${process.version}.`);
+  process.exit(1);
+}
+
 const filename = __filename.replace(/\.cjs$/, ".bundle.cjs");
 const source = readFileSync(filename, "utf8");
 // A bundle is a comment that holds its digest, then one function expression.

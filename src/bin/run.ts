@@ -10,7 +10,9 @@ export function run(program: () => Promise<unknown>): void {
         if (typeof status === "number") process.exitCode = status;
       },
       (error: unknown) => {
-        const text = error instanceof TfmuxError ? error.message : inspect(error);
+        // The system's own errors name the path and the cause. Anything else is a bug, and gets its stack.
+        const plain = error instanceof TfmuxError || (error instanceof Error && "syscall" in error);
+        const text = plain ? error.message : inspect(error);
         process.stderr.write(`error: ${redact(text)}\n`, () => process.exit(1));
       },
     );

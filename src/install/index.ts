@@ -1,4 +1,4 @@
-export { formatAddress, parseSourceAddress, type SourceAddress } from "./address.js";
+export { formatAddress, parseSourceAddress } from "./address.js";
 export { parseConstraints } from "./constraints.js";
 export { LOCK_FILE, readLock, writeLock } from "./lock.js";
 export { platformName } from "./platform.js";

@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ELSEWHERE, HERE, scene, toy } from "../../test/registry/scene.js";
 import { sha256 } from "../base/index.js";
 import { hashFiles } from "./hashes.js";
@@ -94,6 +94,18 @@ describe("the cache", () => {
     expect(registry.requests).toEqual([]);
     expect(hashFiles).not.toHaveBeenCalled();
     expect(await pin()).toEqual(pinned);
+  });
+
+  test("serves it without loading the libraries that fetching needs", async () => {
+    const { pin, options } = await scene("1.0.0");
+    const pinned = await pin();
+    vi.resetModules();
+    for (const name of ["undici", "yauzl", "openpgp", "zod", "proper-lockfile"]) {
+      vi.doMock(name, () => expect.unreachable(`${name} was loaded`));
+      onTestFinished(() => vi.doUnmock(name));
+    }
+    const fresh = await import("./index.js");
+    expect(await fresh.ensureInstalled(pinned, options)).toMatch(/terraform-provider-toy_v1\.0\.0$/);
   });
 
   test("hashes once, and downloads nothing, after its files were only touched", async () => {
