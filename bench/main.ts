@@ -1,0 +1,55 @@
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { awsAdd, awsPlan, awsPreview } from "./aws.js";
+import type { Result, Sample, Scenario } from "./measure.js";
+import { tofuAws, tofuPlan } from "./opentofu.js";
+import { calls, preview } from "./resources.js";
+import { scaling, sets } from "./shapes.js";
+import { startup } from "./startup.js";
+
+const SCENARIOS = new Map<string, Scenario>([
+  ["startup", startup],
+  ["calls", calls],
+  ["preview", preview],
+  ["sets", sets],
+  ["scaling", scaling],
+  ["aws-plan", awsPlan],
+  ["aws-add", awsAdd],
+  ["aws-preview", awsPreview],
+  ["tofu-plan", tofuPlan],
+  ["tofu-aws", tofuAws],
+]);
+
+function line({ work, against, ours, baseline, time, memory, mib }: Result): string {
+  const figures = ({ ms, mib: peak }: Sample): string =>
+    `${(ms / 1000).toPrecision(3)} s, ${Math.round(peak)} MiB`;
+  const ratio = (value: number, target: number | undefined): string =>
+    value.toFixed(2) + (target === undefined ? "" : ` (${value <= target ? "within" : "MISSES"} ${target})`);
+  const cap = mib === undefined ? "" : ` (${ours.mib <= mib ? "within" : "MISSES"} ${mib} MiB)`;
+  const cells = [
+    work,
+    figures(ours) + cap,
+    `${against}: ${figures(baseline)}`,
+    ratio(ours.ms / baseline.ms, time),
+    ratio(ours.mib / baseline.mib, memory),
+  ];
+  return `| ${cells.join(" | ")} |`;
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: "string", default: "3" } },
+});
+const chosen = (positionals.length > 0 ? positionals : [...SCENARIOS.keys()]).map((name) => {
+  const scenario = SCENARIOS.get(name);
+  if (!scenario)
+    throw new Error(`There is no benchmark "${name}". Choose from: ${[...SCENARIOS.keys()].join(", ")}.`);
+  return scenario;
+});
+console.log(
+  `${cpus().length} cores (${cpus()[0]?.model}), Node ${process.version}, medians of ${values.runs}\n`,
+);
+console.log("| Work | tfmux | Against | Time ratio | Memory ratio |\n|---|---|---|---|---|");
+for (const scenario of chosen)
+  for (const result of await scenario(Number(values.runs))) console.log(line(result));
+process.exit();

@@ -1,0 +1,86 @@
+import { tools } from "../test/support/index.js";
+import { compare, measure, measureCommand, type Sample, type Scenario } from "./measure.js";
+import {
+  checkAndCreate,
+  checkAndDiff,
+  inFlight,
+  type Made,
+  peerSide,
+  type Side,
+  type Subject,
+  struct,
+  tfmuxSide,
+  urnOf,
+} from "./plugin.js";
+
+const TOKEN = "random:index/id:Id";
+const COUNT = 1000;
+
+export async function randomSubject(): Promise<Subject> {
+  return { name: "random", version: "3.9.0", path: await tools.provider("random", "3.9.0") };
+}
+
+/** Check and Create, then Check and a no-change Diff, each in a fresh plugin as in two runs of the engine. */
+export async function createThenDiff(side: Side, count: number): Promise<Sample[]> {
+  const made: Made[] = [];
+  const news = struct({ byteLength: 8 });
+  const samples: Sample[] = [];
+  for (const phase of ["create", "diff"]) {
+    const running = await side.start({});
+    const job = async (index: number): Promise<void> => {
+      const earlier = made[index];
+      if (phase === "diff" && earlier) await checkAndDiff(running, earlier);
+      else made[index] = await checkAndCreate(running, urnOf(TOKEN, `r${index}`), news);
+    };
+    samples.push(
+      await measure((watch) => {
+        watch(running.pid);
+        return inFlight(count, job);
+      }),
+    );
+    await running.stop();
+  }
+  return samples;
+}
+
+/** Many small resources, with no engine in the way. */
+export const calls: Scenario = async (runs) => {
+  const subject = await randomSubject();
+  const [ours, peer] = [await tfmuxSide(subject), await peerSide(subject)];
+  const rows = ["Check and Create", "Check and Diff"].map((phase) => ({
+    work: `1,000 random_id, 16 in flight: ${phase}`,
+    against: "the peer",
+    time: 0.67,
+  }));
+  return compare(
+    rows,
+    runs,
+    () => createThenDiff(ours, COUNT),
+    () => createThenDiff(peer, COUNT),
+  );
+};
+
+/** Deploys a program, and returns the measuring of a preview that changes nothing. */
+export async function deployed({ project, add }: Side, resources: object): Promise<() => Promise<Sample[]>> {
+  await add();
+  project.setProgram({ resources });
+  await project.up({ env: { PULUMI_SKIP_CHECKPOINTS: "true" } });
+  return async () => [
+    await measureCommand((options) => project.pulumi(["preview", "--expect-no-changes"], options)),
+  ];
+}
+
+/** The same resources, through the engine. */
+export const preview: Scenario = async (runs) => {
+  const subject = await randomSubject();
+  const resource = { type: TOKEN, properties: { byteLength: 8 } };
+  const resources = Object.fromEntries(Array.from({ length: COUNT }, (_, index) => [`r${index}`, resource]));
+  const ours = await deployed(await tfmuxSide(subject), resources);
+  const peer = await deployed(await peerSide(subject), resources);
+  return compare(
+    [{ work: "No-change preview of those 1,000", against: "the peer", time: 0.85 }],
+    runs,
+    ours,
+    peer,
+  );
+};
