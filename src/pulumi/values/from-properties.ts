@@ -48,6 +48,8 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
   // How much of the path a secret marks: all of it, except within a set.
   let addressable = Number.POSITIVE_INFINITY;
 
+  let withinSecret = false;
+
   function member(shape: Shape, step: Step, item: Property): Value {
     const outer = addressable;
     if (shape.type.kind === "set") addressable = Math.min(outer, path.length);
@@ -69,7 +71,10 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
         result.set(field.name, blurred ? unknown : value);
       } else if (!key.startsWith("__") && item !== null) {
         const hint = didYouMean(shape.fields.get(key)?.property ?? key, shape.properties.keys());
-        strays.push({ path: [...path], reason: `there is no property ${JSON.stringify(key)}.${hint}` });
+        const reason = withinSecret
+          ? "a key of this secret is no property"
+          : `there is no property ${JSON.stringify(key)}`;
+        strays.push({ path: [...path], reason: `${reason}.${hint}` });
       }
     }
     return result;
@@ -78,7 +83,10 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
   function translate(shape: Shape, property: Property): Value {
     if (property instanceof Secret) {
       secrets.push(path.slice(0, addressable));
+      const outer = withinSecret;
+      withinSecret = true;
       const value = translate(shape, property.value);
+      withinSecret = outer;
       secretTexts(shape.type, value, WHOLE, texts);
       return value;
     }
