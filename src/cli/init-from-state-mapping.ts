@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, TfmuxError } from "../base/index.js";
 import { ResourceProvider } from "../wire/generated/pulumi_provider.js";
 import { connectGrpc } from "../wire/index.js";

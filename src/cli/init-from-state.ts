@@ -24,6 +24,8 @@ export interface Adoption {
 /** One package of a stack, as a provider of the manifest. */
 interface Adopted {
   readonly origin: object;
+  /** The package's version in the stack. */
+  readonly version: string | undefined;
   /** By token. `createFirst` is false where the bridge deleted first, as tfmux does by default. */
   readonly types: ReadonlyMap<string, { readonly type: string; readonly createFirst: boolean }>;
   readonly notes: readonly string[];
@@ -90,11 +92,12 @@ async function fromStack(
   const regrouped = [...adopted.keys()].filter((key) => key !== name);
   if (regrouped.length > 0)
     notes.push(`Move the stack's configuration of ${regrouped.join(", ")} to the package ${name}.`);
+  const version = adopted.get(name)?.version ?? "1.0.0";
   const providers = Object.fromEntries([...adopted].map(([key, { origin }]) => [key, origin]));
   return {
     manifest: {
       name,
-      version: "1.0.0",
+      version,
       providers,
       ...(Object.keys(rules).length > 0 && { resources: rules }),
     },
@@ -154,7 +157,7 @@ async function adoptDynamic(
     const type = pkg.resource(token)?.target.upstream;
     return type ? [[token, { type, createFirst: true }] as const] : [];
   });
-  return { origin, types: new Map(types), notes: [] };
+  return { origin, version: provider.version, types: new Map(types), notes: [] };
 }
 
 async function adoptStatic(provider: StackProvider, resources: readonly StackResource[]): Promise<Adopted> {
@@ -194,5 +197,10 @@ async function adoptStatic(provider: StackProvider, resources: readonly StackRes
     // The classic bridge deletes first unless it generated the name, and so does tfmux.
     types.set(tok, { type, createFirst: !(isNamed && inputs.has("__defaults")) });
   }
-  return { origin: { source: `hashicorp/${mapping.name}`, version }, types, notes };
+  return {
+    origin: { source: `hashicorp/${mapping.name}`, version },
+    version: provider.version,
+    types,
+    notes,
+  };
 }

@@ -60,7 +60,7 @@ interface Candidate {
 function originOf({ address, version, fingerprint }: Release): Origin {
   return version === fingerprint
     ? { source: shortSource(address), version }
-    : { path: "PATH_OF_THE_OLD_BINARY" };
+    : { path: "PATH_OF_THE_OLD_RELEASE" };
 }
 
 function fromStack(pkg: Package, resources: readonly StackResource[]): Candidate[] {

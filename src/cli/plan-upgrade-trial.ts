@@ -5,6 +5,7 @@ import { impliedType } from "../schema/index.js";
 import {
   isBlank,
   isJsonObject,
+  isSameRelease,
   type StoredState,
   schemaOf,
   type Upgraded,
@@ -121,7 +122,7 @@ function compareAttributes(
   stored: StoredState,
   { instance }: Upgraded,
 ): Pick<Trial, "removed" | "needsRefresh"> {
-  const isSame = stored.release?.fingerprint === target.owner.release.fingerprint;
+  const isSame = isSameRelease(target, stored);
   const before = isSame || stored.flatmap ? null : parseJson(stored.json);
   if (!isJsonObject(before)) return { removed: [], needsRefresh: [] };
   const { block } = schemaOf(target);

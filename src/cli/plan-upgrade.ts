@@ -6,6 +6,7 @@ import { examples, jsonOption, manifestOption, warn } from "./shared.js";
 interface PlanUpgradeFlags {
   readonly state: string;
   readonly manifest: string;
+  readonly upgrade?: true | string[];
   readonly json?: boolean;
 }
 
@@ -16,6 +17,10 @@ export function registerPlanUpgrade(program: Command): void {
     .description("try every resource of a state against the manifest, changing nothing")
     .requiredOption("--state <file>", "an exported stack with its secrets shown, or a .tfstate")
     .addOption(manifestOption())
+    .option(
+      "--upgrade [name...]",
+      "try the newest allowed version of these providers, or all, not the locked one",
+    )
     .addOption(jsonOption())
     .addHelpText(
       "after",
@@ -25,7 +30,7 @@ export function registerPlanUpgrade(program: Command): void {
       "after",
       examples(
         "pulumi stack export --show-secrets > stack.json && tfmux plan-upgrade --state stack.json",
-        "tfmux plan-upgrade --state terraform.tfstate --json",
+        "tfmux plan-upgrade --state terraform.tfstate --upgrade aws --json",
       ),
     )
     .action(planUpgrade);
@@ -41,9 +46,12 @@ async function planUpgrade(flags: PlanUpgradeFlags): Promise<void> {
   const { describeOthers, printReport, printReportJson } = await import("./plan-upgrade-report.js");
 
   const state = await readStateFile(flags.state);
-  const pkg = await publishDefinition(await loadDefinition(flags.manifest, { dryRun: true, warn }), {
-    write: false,
-  });
+  const pkg = await publishDefinition(
+    await loadDefinition(flags.manifest, { dryRun: true, upgrade: flags.upgrade, warn }),
+    {
+      write: false,
+    },
+  );
   try {
     const { subjects, others } = subjectsOf(pkg, state);
     if (subjects.length === 0 && others.size > 0) {

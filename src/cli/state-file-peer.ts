@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { StackProvider } from "./state-file-pulumi.js";
 
 /** Where a Terraform provider comes from, in a manifest's words. */

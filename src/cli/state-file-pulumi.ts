@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { memoize, TfmuxError } from "../base/index.js";
 import { MAX_DEPTH } from "../cty/index.js";
 import {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TfmuxError } from "../base/index.js";
 import { type Json, type Path, PathSet, parseJson, stringifyJson } from "../cty/index.js";
 import { isJsonObject, type StoredState } from "../upgrade/index.js";

@@ -1,10 +1,10 @@
 import { redact, rememberSecret, TfmuxError } from "../base/index.js";
 import { formatPath, type Path, parseJson, ValueError } from "../cty/index.js";
 import type { Release, Route } from "../muxer/index.js";
-import { flaggedPaths, isSensitivePath } from "../schema/index.js";
+import { flaggedPaths, hasFlag, isSensitivePath } from "../schema/index.js";
 import type { Diagnostic } from "../shim/index.js";
 import { storedSecretTexts } from "./secrecy.js";
-import { type StoredState, schemaOf } from "./stored.js";
+import { isSameRelease, type StoredState, schemaOf } from "./stored.js";
 
 /** A release as people know it, such as `hashicorp/random 3.9.0`. */
 export function describeRelease({ address, version }: Release): string {
@@ -20,16 +20,22 @@ export function showPath(target: Route, { secrets }: StoredState, path: Path): s
   });
 }
 
-/** A provider's diagnostics without the stored secrets, which it may have quoted. */
-export function scrub(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  if (diagnostics.length === 0) return [];
+/** Makes the stored secrets known to `redact`, before a provider can print them, quote them or crash on them. */
+export function rememberStoredSecrets(target: Route, stored: StoredState): void {
+  const { block } = schemaOf(target);
+  if (stored.secrets.isEmpty && !hasFlag(block, "sensitive")) return;
   try {
     const json = stored.flatmap ?? parseJson(stored.json);
-    const paths = [...stored.secrets, ...flaggedPaths(schemaOf(target).block, json, "sensitive")];
+    const paths = [...stored.secrets, ...flaggedPaths(block, json, "sensitive")];
     for (const text of storedSecretTexts(json, paths)) rememberSecret(text);
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
   }
+}
+
+/** A provider's diagnostics without the stored secrets. `redact` forgets old ones, so it is told again. */
+export function scrub(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  if (diagnostics.length > 0) rememberStoredSecrets(target, stored);
   return diagnostics.map(({ summary, detail, ...rest }) => ({
     ...rest,
     summary: redact(summary),
@@ -46,8 +52,12 @@ export function quoteErrors(target: Route, stored: StoredState, diagnostics: rea
   return lines.join("; ").replace(/\.?$/, ".");
 }
 
-/** The way out that always exists: stay on the release that wrote the state. */
-export function pinAdvice(target: Route, { release }: StoredState): string {
+/** The way out: to stay on the release that wrote the state, unless that is the one which fails. */
+export function pinAdvice(target: Route, stored: StoredState): string {
+  if (isSameRelease(target, stored)) {
+    return "Nothing was changed. Run it again, and if this recurs, report it to the provider's maintainers";
+  }
+  const { release } = stored;
   const writer = release?.version ? describeRelease(release) : "the release that wrote it";
   return `Pin ${target.name} to ${writer} in the manifest`;
 }
@@ -55,7 +65,7 @@ export function pinAdvice(target: Route, { release }: StoredState): string {
 /** The error for state that cannot be brought to the target. Nothing has been changed by then. */
 export function blocked(target: Route, stored: StoredState, cause: string, wayOut: string): TfmuxError {
   const verb = stored.type === target.upstream ? "read by" : `moved to ${target.upstream} by`;
-  const reader = describeRelease(target.owner.release);
+  const reader = `provider "${target.owner.key}" (${describeRelease(target.owner.release)})`;
   return new TfmuxError(
     "upgrade",
     `The state of this ${stored.type} cannot be ${verb} ${reader}: ${cause} ${wayOut}`,

@@ -29,6 +29,11 @@ export function schemaOf({ owner, upstream }: Route): Schema {
   return schema;
 }
 
+/** Whether the release that serves a route is the one that wrote some state. */
+export function isSameRelease({ owner: { release } }: Route, stored: StoredState): boolean {
+  return stored.release?.fingerprint === release.fingerprint && stored.release.address === release.address;
+}
+
 function rawState({ version, block }: Schema, value: Value): RawState {
   return { version, json: stringifyJson(toJson(impliedType(block), withoutWriteOnly(block, value))) };
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { block, fakeTarget, json, release, sensitive, stored } from "../../test/state/fakes.js";
+import { redact } from "../base/index.js";
 import {
   convert,
   listOf,
@@ -63,10 +64,10 @@ describe("the precise way", () => {
     expect((await upgradeState(fakeTarget(disk), stored({ name: "a" }))).outcome).toBe("unchanged");
   });
 
-  test("an unknown from the provider is stored as null, and no state at all is refused", async () => {
+  test("an unknown from the provider, or no state at all, is refused", async () => {
     const answering = (state) => fakeTarget(named, { calls: { upgradeState: () => ({ state }) } });
-    const result = await upgradeState(answering(new Map([["name", unknown]])), stored({ name: "a" }));
-    expect(toPlain(result.instance.state)).toEqual({ name: null });
+    const unsure = answering(new Map([["name", unknown]]));
+    await expect(upgradeState(unsure, stored({ name: "a" }))).rejects.toThrow("returned unknown values");
     await expect(upgradeState(answering(null), stored({ name: "a" }))).rejects.toThrow("returned no state");
   });
 
@@ -86,7 +87,7 @@ describe("versions", () => {
     await expect(upgradeState(target, stored({}, { version: 3, exact: false }))).rejects.toMatchObject({
       code: "upgrade",
       message: expect.stringMatching(
-        /acme\/x 2\.0\.0: acme\/x 1\.0\.0 .* version 3, .* version 0.*schemaVersions: \{3: 0\}/,
+        /acme\/x 2\.0\.0\): acme\/x 1\.0\.0 .* version 3, .* version 0.*schemaVersions: \{3: 0\}/,
       ),
     });
     expect(target.requests).toEqual([]);
@@ -237,6 +238,14 @@ describe("secrecy", () => {
     const list = block({ rule: listOf(impliedType(rule)) });
     const shifted = await secretsAfter(list, (old) => ({ rule: [{ port: 0 }, ...old.rule] }), state);
     expect(shifted).toEqual([["rule", 1, "token"]]);
+  });
+
+  test("a secret is known to the scrubber before the provider can crash on it", async () => {
+    const crash = (request) => {
+      throw new Error(redact(`panic: ${request.json}`));
+    };
+    const target = fakeTarget(block({ key: sensitive }), { calls: { upgradeState: crash } });
+    await expect(upgradeState(target, stored({ key: "crash-marker" }))).rejects.toThrow('{"key":"[secret]"}');
   });
 
   test("no message has a secret that the provider quotes, or a key of a secret map", async () => {

@@ -1,11 +1,11 @@
 import {
   fromJson,
+  isWhollyKnown,
   type Json,
   type PathSet,
   parseJson,
   stringifyJson,
   toJson,
-  unknownsAsNull,
   type Value,
   ValueError,
 } from "../cty/index.js";
@@ -14,9 +14,18 @@ import { impliedType, withoutWriteOnly } from "../schema/index.js";
 import { type Diagnostic, hasErrors, type Instance, type RawState } from "../shim/index.js";
 import { type Change, type Coerced, coerceState } from "./coerce.js";
 import { isJsonObject, type JsonObject, sameData, withoutUndeclared } from "./json.js";
-import { blocked, describeRelease, newerThan, pinAdvice, quoteErrors, scrub, showPath } from "./messages.js";
+import {
+  blocked,
+  describeRelease,
+  newerThan,
+  pinAdvice,
+  quoteErrors,
+  rememberStoredSecrets,
+  scrub,
+  showPath,
+} from "./messages.js";
 import { followSecrets, keepSecrets } from "./secrecy.js";
-import { type StoredState, schemaOf } from "./stored.js";
+import { isSameRelease, type StoredState, schemaOf } from "./stored.js";
 
 /** Stored state under the schema of today. */
 export interface Upgraded {
@@ -45,11 +54,13 @@ export async function upgradeState(target: Target, stored: StoredState): Promise
   const { block, version } = schemaOf(target);
   const type = impliedType(block);
   const moved = stored.type !== target.upstream;
+  rememberStoredSecrets(target, stored);
   const accepted = await (moved ? move(target, stored) : upgrade(target, stored));
-  const state = withoutWriteOnly(block, unknownsAsNull(accepted.state));
-  const after = toJson(type, state);
+  const state = withoutWriteOnly(block, accepted.state);
+  const after = isWhollyKnown(state) ? toJson(type, state) : undefined;
   if (!isJsonObject(after)) {
-    throw blocked(target, stored, "the provider returned no state for it.", `${pinAdvice(target, stored)}.`);
+    const cause = `the provider returned ${after === undefined ? "unknown values" : "no state"} for it, which is a bug there.`;
+    throw blocked(target, stored, cause, `${pinAdvice(target, stored)}.`);
   }
 
   const before = stringifyJson(after) === stored.json ? after : storedJson(target, stored);
@@ -90,10 +101,6 @@ function storedJson(target: Target, stored: StoredState): JsonObject {
   throw blocked(target, stored, `${reason}.`, "Restore the state from a backup.");
 }
 
-function isSameRelease({ owner: { release } }: Target, stored: StoredState): boolean {
-  return stored.release?.fingerprint === release.fingerprint && stored.release.address === release.address;
-}
-
 /** The version under which the provider is shown the state: the stored one, unless upstream has renumbered. */
 function presentedVersion(target: Target, stored: StoredState, current: number): number {
   const renumbered = target.options.schemaVersions?.get(stored.version);
@@ -122,7 +129,7 @@ async function upgrade(target: Target, stored: StoredState): Promise<Accepted> {
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
       const cause = `${refusal}${showPath(target, stored, error.path)} cannot be reshaped: ${error.reason}.`;
-      throw blocked(target, stored, cause, `${pinAdvice(target, stored)}, or edit that value in the state.`);
+      throw blocked(target, stored, cause, `${pinAdvice(target, stored)}; or edit that value in the state.`);
     }
   };
   const submit = async (raw: Omit<RawState, "version">, changes: readonly Change[]): Promise<Accepted> => {
