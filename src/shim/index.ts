@@ -19,4 +19,5 @@ export {
   type SubProvider,
   type Typed,
 } from "./provider.js";
+export { privateTexts, sensitiveTexts } from "./secrets.js";
 export { serveProvider } from "./serve.js";
