@@ -134,7 +134,7 @@ describe("published forms", () => {
     attribute: nested("single", inner),
     map: blocks("map", inner),
   };
-  const after = (before: Block, now: Block) => {
+  const served = (before: Block, now: Block) => {
     const published = layoutFromJson(layoutToJson(layoutOf(before, undefined).layout));
     return blockMapping(now, layoutFromJson(layoutToJson(layoutOf(now, published).pins)));
   };
@@ -149,11 +149,11 @@ describe("published forms", () => {
     ["map", "many", { rules: "list" }],
     ["many", "map", { rule: "map" }],
   ] as const)("%s that becomes %s is served as %o", (before, now, expected) => {
-    expect(kinds(after(block({ rule: forms[before] }), block({ rule: forms[now] })))).toEqual(expected);
+    expect(kinds(served(block({ rule: forms[before] }), block({ rule: forms[now] })))).toEqual(expected);
   });
 
   test("a flip is pinned at any depth, and a new block has its own form", () => {
-    const { shape } = after(
+    const { shape } = served(
       block({ outer: blocks("map", { rule: forms.limited }) }),
       block({ outer: blocks("map", { rule: forms.many, added: forms.many }) }),
     );

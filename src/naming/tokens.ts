@@ -19,7 +19,7 @@ export interface TokenSource {
 const DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];
 
 /** A type's name up to its first underscore. */
-export function prefixOf(name: string): string {
+function prefixOf(name: string): string {
   return name.split("_", 1)[0] ?? name;
 }
 

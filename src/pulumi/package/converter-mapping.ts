@@ -47,10 +47,16 @@ function objectSchema({ fields }: ObjectShape): object {
   return Object.fromEntries([...fields].map(([name, field]) => [name, fieldSchema(field)]));
 }
 
+/** The objects in a list of blocks or nested attributes, which the format puts a level higher than other elements. */
+function rowsOf({ shape, block, attribute }: Field): ObjectShape | undefined {
+  const isList = (block || attribute?.nested) && "element" in shape && shape.kind !== "map";
+  return isList && shape.element.kind === "object" ? shape.element : undefined;
+}
+
 function fieldSchema(field: Field): object {
   const required = isRequiredInput(field);
   return {
-    ...shapeSchema(field.shape),
+    ...shapeSchema(field.shape, rowsOf(field)),
     required: required || undefined,
     optional: (isInput(field) && !required) || undefined,
     computed: field.attribute?.computed || undefined,
@@ -58,25 +64,23 @@ function fieldSchema(field: Field): object {
   };
 }
 
-function shapeSchema(shape: Shape): object {
+function shapeSchema(shape: Shape, rows?: ObjectShape): object {
   if (shape.kind === "object") return { type: TYPE.map, element: { resource: objectSchema(shape) } };
-  if (shape.kind === "map") return { type: TYPE.map, element: { schema: shapeSchema(shape.element) } };
   if (!("element" in shape)) {
     const { kind } = shape.type;
     return { type: kind === "bool" || kind === "number" || kind === "string" ? TYPE[kind] : TYPE.dynamic };
   }
-  const { element } = shape;
   return {
-    type: TYPE.list,
+    type: shape.kind === "map" ? TYPE.map : TYPE.list,
     maxItems: shape.kind === "flattened" ? 1 : undefined,
-    element:
-      element.kind === "object" ? { resource: objectSchema(element) } : { schema: shapeSchema(element) },
+    element: rows ? { resource: objectSchema(rows) } : { schema: shapeSchema(shape.element) },
   };
 }
 
 function overrides({ fields }: ObjectShape): object | undefined {
-  const entries = [...fields.values()].flatMap(({ name, property, shape }) => {
-    const element = elementOverrides(shape);
+  const entries = [...fields.values()].flatMap((field) => {
+    const { name, property, shape } = field;
+    const element = elementOverrides(rowsOf(field) ?? shape);
     const isRenamed = property !== camelCase(name);
     return isRenamed || element ? [[name, { name: isRenamed ? property : undefined, element }]] : [];
   });
@@ -88,7 +92,6 @@ function elementOverrides(shape: Shape): object | undefined {
     const fields = overrides(shape);
     return fields && { fields };
   }
-  const inner = "element" in shape ? elementOverrides(shape.element) : undefined;
-  const holdsObjects = "element" in shape && shape.kind !== "map" && shape.element.kind === "object";
-  return holdsObjects ? inner : inner && { element: inner };
+  const element = "element" in shape ? elementOverrides(shape.element) : undefined;
+  return element && { element };
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { z } from "zod";
+import * as z from "zod";
 import { parseRetiredProvider } from "../../assembly/index.js";
 import { messageOf, TfmuxError } from "../../base/index.js";
 import { compareText } from "../../cty/index.js";

@@ -1,2 +1,2 @@
 export { openPackage, publishDefinition, publishPackage } from "./package.js";
-export type { Package, PublishedPackage, RecordedRoute, ServedInvoke, ServedResource } from "./types.js";
+export type { Package, PublishedPackage, ServedInvoke, ServedResource } from "./types.js";

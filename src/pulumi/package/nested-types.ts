@@ -22,7 +22,7 @@ import {
  * Which properties a nested type lists as required. One type serves inputs and outputs, and only the Node
  * generator can be told the other set. The choice is the peer's: inputs for resources, outputs for data sources.
  */
-export type Requiredness = "inputs" | "outputs" | "all" | "none";
+type Requiredness = "inputs" | "outputs" | "all" | "none";
 
 /** Describes the fields of one resource, invoke or configuration, and declares the types that they need. */
 export interface Describer {

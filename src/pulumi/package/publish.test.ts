@@ -34,6 +34,18 @@ test("each earlier token is a deprecated clone in its owner's map, and aliases p
   expect(specs.map((spec) => spec?.deprecationMessage?.includes(C))).toEqual([true, true, undefined]);
 });
 
+test("a renamed data source answers to both tokens until the next major", async () => {
+  const space = workspace({ "x.js": readFileSync("test/fixtures/naming/awkward.js", "utf8") });
+  const [before, after] = ["acme:x/getOdd:getOdd", "acme:m/getEven:getEven"];
+  await space.publish({ providers: { x } });
+  const manifest = { providers: { x }, dataSources: { x_odd: { token: after } } };
+  const pkg = await space.open(manifest);
+  expect(pkg.invoke(before)?.target).toMatchObject({ name: "x_odd_legacy", upstream: "x_odd" });
+  expect(pkg.invoke(after)?.target.name).toBe("x_odd");
+  expect((await schemaOf(pkg)).functions?.[before]?.deprecationMessage).toContain(after);
+  expect((await space.open({ ...manifest, version: "2.0.0" })).invoke(before)).toBeUndefined();
+});
+
 describe("a token that is not served", () => {
   const routeOf = async (pkg: Awaited<ReturnType<ReturnType<typeof workspace>["open"]>>, token: string) => {
     expect(pkg.resource(token)).toBeUndefined();

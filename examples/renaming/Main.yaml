@@ -1,0 +1,5 @@
+resources:
+  pet:
+    type: acme:random/pet:Pet
+outputs:
+  name: ${pet.id}

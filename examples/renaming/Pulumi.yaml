@@ -1,0 +1,3 @@
+name: renaming
+runtime: yaml
+description: A type gets a new token, and nothing is replaced
