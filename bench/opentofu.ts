@@ -1,5 +1,5 @@
 import type { Env } from "../src/testing/command.js";
-import { terraformProject, tfmux } from "../test/support/index.js";
+import { mirrorProvider, terraformProject, tfmux } from "../test/support/index.js";
 import { withAws } from "./aws.js";
 import { compare, measureCommand, type Sample, type Scenario } from "./measure.js";
 import type { Subject } from "./plugin.js";
@@ -11,7 +11,12 @@ async function planner(subject: Subject, config: object, muxed: boolean): Promis
   const env: Env = subject.env ?? {};
   const project = await terraformProject("tofu", env);
   if (muxed) {
-    project.write("tfmux.yaml", { name, version, providers: { [name]: { path } } });
+    await mirrorProvider(name, version, path);
+    project.write("tfmux.yaml", {
+      name,
+      version,
+      providers: { [name]: { source: `hashicorp/${name}`, version } },
+    });
     const address = `registry.terraform.io/hashicorp/${name}`;
     await tfmux(["build", "--for", "opentofu", "--out", project.mirror, "--address", address], {
       cwd: project.dir,
@@ -43,8 +48,12 @@ export const tofuPlan: Scenario = async (runs) => {
 
 export const tofuAws: Scenario = (runs) =>
   withAws((subject, settings) => {
+    const snakeCase = (name: string): string =>
+      name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
     const config = {
-      provider: { aws: settings },
+      provider: {
+        aws: Object.fromEntries(Object.entries(settings).map(([name, value]) => [snakeCase(name), value])),
+      },
       resource: { aws_vpc: { main: { cidr_block: "10.0.0.0/16" } } },
     };
     return plans("OpenTofu: plan of one aws_vpc", 1, runs, subject, config);

@@ -64,7 +64,7 @@ function isCurrent(resource: Resource, prior: Prior, inputs: Inputs, outputs: Pr
   const { stored, instance } = prior;
   const { target } = resource;
   return (
-    stored.exact &&
+    prior.exact &&
     stored.release !== undefined &&
     stored.type === target.upstream &&
     stored.version === schemaOf(target).version &&

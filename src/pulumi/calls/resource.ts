@@ -1,4 +1,4 @@
-import { messageOf, rememberSecret, TfmuxError } from "../../base/index.js";
+import { messageOf, TfmuxError } from "../../base/index.js";
 import { type PathSet, secretTexts, type Value } from "../../cty/index.js";
 import { acceptsTimeout, type Operation, type Secrecy, type TimedStep } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
@@ -31,6 +31,8 @@ export interface Prior {
   readonly secrets: PathSet;
   /** Whether another release, or another bridge, wrote it. */
   readonly crossed: boolean;
+  /** Whether it was read with no rebuilding and no coercion. */
+  readonly exact: boolean;
 }
 
 /** A failure after which there is an object, whose state the engine has to save. */
@@ -75,13 +77,12 @@ export async function findResource(session: Session, urn: string, outputs?: Prop
 export async function loadPrior(resource: Resource, held: Stored): Promise<Prior> {
   const { target, mapping } = resource;
   const { stored, warnings } = readState(resource, held);
-  const { instance, secrets, diagnostics } = await upgradeState(target, stored);
+  const { instance, secrets, diagnostics, outcome } = await upgradeState(target, stored);
   const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
-  for (const text of texts) rememberSecret(text);
   const { warn } = resource.operation({ paths: secrets, texts });
   for (const warning of [...warnings, ...diagnostics]) warn(warning);
   const crossed = stored.release?.fingerprint !== target.owner.release.fingerprint;
-  return { stored, instance, secrets, crossed };
+  return { stored, instance, secrets, crossed, exact: stored.exact && outcome !== "coerced" };
 }
 
 /** The outputs that programs see. */
