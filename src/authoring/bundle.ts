@@ -1,8 +1,10 @@
+import { mkdtempSync, rmSync } from "node:fs";
 import { mkdir, readFile, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { BuildFailure, Message, Plugin } from "esbuild";
 import writeFileAtomic from "write-file-atomic";
-import { cacheDir, messageOf, sha256, TfmuxError } from "../base/index.js";
+import { cacheDir, lazy, log, messageOf, sha256, TfmuxError } from "../base/index.js";
 import * as library from "./library.js";
 
 /** A module and all that it imports, as one file in the cache. */
@@ -47,17 +49,27 @@ const pathOf = (hash: string): string => join(cacheDir(), "bundles", `${hash}.mj
 export async function bundleModule(file: string): Promise<Bundle> {
   const code = await compile(file);
   const hash = sha256(code);
-  const path = pathOf(hash);
-  if (await cachedBundle(hash)) return { sha256: hash, path };
+  if (await cachedBundle(hash)) return { sha256: hash, path: pathOf(hash) };
   try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, code);
-  } catch (cause) {
-    const advice = "Make room there, or set XDG_CACHE_HOME to a folder that can be written.";
-    throw new TfmuxError("install", `Cannot cache ${file}: ${messageOf(cause)}. ${advice}`, { cause });
+    return { sha256: hash, path: await store(pathOf(hash), code) };
+  } catch (error) {
+    // A cache that cannot be written does not stop today's work.
+    log.warn({ err: error, file }, "could not cache a bundle");
+    return { sha256: hash, path: await store(join(scratchFolder(), `${hash}.mjs`), code) };
   }
-  return { sha256: hash, path };
 }
+
+async function store(path: string, code: string): Promise<string> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFileAtomic(path, code);
+  return path;
+}
+
+const scratchFolder = lazy(() => {
+  const folder = mkdtempSync(join(tmpdir(), "tfmux-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+});
 
 /** The path of a bundle, if the cache holds it whole. */
 export async function cachedBundle(hash: string): Promise<string | undefined> {

@@ -1,24 +1,27 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { lazy, messageOf, redact } from "../base/index.js";
 
-/** Whose code is running, and how to fail its call while that is still pending. */
+/** Whose code is running, and how to report to its call while that is still pending. */
 interface Scope {
   readonly name: string;
-  fail: ((thrown: unknown) => void) | undefined;
+  pending: { fail(thrown: unknown): void; readonly warnings: string[] | undefined } | undefined;
 }
 
 const scopes = new AsyncLocalStorage<Scope>();
 
-/** Runs a module's code so that a throw in one of its callbacks rejects this promise and spares the process. */
-export function contain<T>(name: string, work: () => Promise<T>): Promise<T> {
+/**
+ * Runs a module's code so that a throw in one of its callbacks rejects this promise and spares the process. A
+ * rejection that it leaves unhandled is added to `warnings`, or else printed.
+ */
+export function contain<T>(name: string, work: () => Promise<T>, warnings?: string[]): Promise<T> {
   watchProcess();
-  return new Promise((resolve, reject) => {
-    const scope: Scope = { name, fail: reject };
+  return new Promise((resolve, fail) => {
+    const scope: Scope = { name, pending: { fail, warnings } };
     scopes
       .run(scope, async () => work())
-      .then(resolve, reject)
+      .then(resolve, fail)
       .finally(() => {
-        scope.fail = undefined;
+        scope.pending = undefined;
       });
   });
 }
@@ -26,7 +29,7 @@ export function contain<T>(name: string, work: () => Promise<T>): Promise<T> {
 /** Within `contain`, sends such a throw to this promise instead, for a caller that has state to save. */
 export function containWithin<T>(work: () => Promise<T>): Promise<T> {
   const outer = scopes.getStore();
-  return outer ? contain(outer.name, work) : work();
+  return outer ? contain(outer.name, work, outer.pending?.warnings) : work();
 }
 
 /** Runs tfmux's own code from a module's, without blaming the module for it. */
@@ -39,13 +42,13 @@ const watchProcess = lazy(() =>
     const scope = scopes.getStore();
     if (!scope) {
       if (process.listenerCount("uncaughtException") === 1) throw thrown;
-    } else if (scope.fail && origin === "uncaughtException") {
-      scope.fail(thrown);
+    } else if (scope.pending && origin === "uncaughtException") {
+      scope.pending.fail(thrown);
     } else {
       // Nothing awaits this failure, so the call may yet succeed, and ending it could lose what it creates.
-      process.stderr.write(
-        `warning: provider "${scope.name}" left an error unhandled: ${redact(messageOf(thrown))}\n`,
-      );
+      const warning = `Provider "${scope.name}" left an error unhandled: ${redact(messageOf(thrown))}`;
+      if (scope.pending?.warnings) scope.pending.warnings.push(warning);
+      else process.stderr.write(`warning: ${warning}\n`);
     }
   }),
 );

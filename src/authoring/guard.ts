@@ -1,7 +1,14 @@
-import { lazy, messageOf, redact, TfmuxError } from "../base/index.js";
-import { convert, fromPlain, type Type } from "../cty/index.js";
-import { impliedType, type ProviderSchema, type Schema } from "../schema/index.js";
-import { type CallName, type Diagnosed, NO_PRIVATE, type SubProvider } from "../shim/index.js";
+import { keepSecret, lazy, messageOf, redact, rememberSecret, TfmuxError } from "../base/index.js";
+import { convert, fromPlain } from "../cty/index.js";
+import { type Block, impliedType, type ProviderSchema } from "../schema/index.js";
+import {
+  type CallName,
+  type Diagnosed,
+  NO_PRIVATE,
+  privateTexts,
+  type SubProvider,
+  sensitiveTexts,
+} from "../shim/index.js";
 import { contain } from "./contain.js";
 
 type Answer = Diagnosed & Record<string, unknown>;
@@ -26,9 +33,10 @@ const DEFAULTS: { [K in CallName]?: object } = {
  * secrets, and a failure is a `TfmuxError` that names the provider and the call.
  */
 export function guard(provider: SubProvider, name: string): SubProvider {
-  async function attempt<T>(what: string, work: () => Promise<T>): Promise<T> {
+  async function attempt<T>(what: string, work: (warnings: readonly string[]) => Promise<T>): Promise<T> {
+    const warnings: string[] = [];
     try {
-      return await contain(name, work);
+      return await contain(name, () => work(warnings), warnings);
     } catch (cause) {
       const message = `Provider "${name}" failed in ${what}: ${redact(messageOf(cause))}`;
       throw new TfmuxError(cause instanceof TfmuxError ? cause.code : "provider", message);
@@ -39,15 +47,25 @@ export function guard(provider: SubProvider, name: string): SubProvider {
     schema,
     call(call, request) {
       const type = "type" in request ? request.type : "";
-      return attempt(type ? `${call} of ${type}` : call, async () => {
+      return attempt(type ? `${call} of ${type}` : call, async (warnings) => {
+        const known = await schema();
+        const block = blockOf(known, call, type);
+        remember(
+          block,
+          request,
+          call.endsWith("Provider") || call === "configure" ? keepSecret : rememberSecret,
+        );
         const given = (await provider.call(call, request)) as Partial<Answer> | undefined;
         if (!given) throw new Error("it gave no answer");
-        const diagnostics = (given.diagnostics ?? []).map(({ summary, detail, ...rest }) => ({
+        const answer = conform(known, call, type, { diagnostics: [], ...DEFAULTS[call], ...given });
+        remember(block, answer, rememberSecret);
+        const diagnostics = answer.diagnostics.map(({ summary, detail, ...rest }) => ({
           ...rest,
           summary: redact(summary),
           ...(detail && { detail: redact(detail) }),
         }));
-        return conform(await schema(), call, type, { ...DEFAULTS[call], ...given, diagnostics }) as never;
+        diagnostics.push(...warnings.map((summary) => ({ severity: "warning" as const, summary })));
+        return { ...answer, diagnostics } as never;
       });
     },
     stop: () => attempt("stop", async () => provider.stop?.()),
@@ -55,16 +73,30 @@ export function guard(provider: SubProvider, name: string): SubProvider {
   };
 }
 
+/** The schema of what a call is about. */
+function blockOf(schema: ProviderSchema, call: CallName, type: string): Block | undefined {
+  if (type === "") return schema.provider.block;
+  if (call.endsWith("DataSource")) return schema.dataSources.get(type)?.block;
+  return (call.endsWith("Ephemeral") ? schema.ephemeralResources : schema.resources).get(type)?.block;
+}
+
+/** Notes the sensitive values and private bytes in a request or an answer, so that no message shows them. */
+function remember(block: Block | undefined, message: object, note: (text: string) => void): void {
+  for (const [key, member] of Object.entries(message)) {
+    if (member instanceof Uint8Array) for (const text of privateTexts(member)) note(text);
+    else if (member instanceof Map) for (const text of block ? sensitiveTexts(block, member) : []) note(text);
+    else if (member && (key === "prior" || key === "planned")) remember(block, member, note);
+  }
+}
+
 function conform(schema: ProviderSchema, call: CallName, type: string, answer: Answer): Answer {
-  const typeOf = (own: Schema | undefined): Type | undefined => own && impliedType(own.block);
+  const [block, identity] = [blockOf(schema, call, type), schema.identities.get(type)?.block];
+  const subject = block && impliedType(block);
   const types = {
-    state: typeOf((call === "readDataSource" ? schema.dataSources : schema.resources).get(type)),
-    config: typeOf(schema.resources.get(type)),
-    identity: typeOf(schema.identities.get(type)),
-    result:
-      call === "callFunction"
-        ? schema.functions.get(type)?.returns
-        : typeOf(schema.ephemeralResources.get(type)),
+    state: subject,
+    config: subject,
+    identity: identity && impliedType(identity),
+    result: call === "callFunction" ? schema.functions.get(type)?.returns : subject,
   };
   const conformed = { ...answer };
   for (const [member, own] of Object.entries(types)) {

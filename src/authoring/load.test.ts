@@ -90,6 +90,23 @@ test.each([
   await expect(load(source)).rejects.toThrow(message);
 });
 
+test("sensitive values and private data are scrubbed from a module's messages", async () => {
+  const provider = await load(`
+    import { defineProvider, t } from "tfmux";
+    export default defineProvider().resource("x_a", {
+      schema: { given: t.string().sensitive(), made: t.string().computed().sensitive() },
+      create({ config, save, setPrivateData }) {
+        save({ made: "made-up-key" });
+        setPrivateData({ lease: "private-lease" });
+        throw new Error([config.given, "made-up-key", "private-lease", "open"].join());
+      },
+    });`);
+  const config = fromPlain({ given: "given-password", made: null });
+  const planned = { ...ABSENT, state: config };
+  const { diagnostics } = await provider.call("apply", { type: "x_a", config, prior: null, planned });
+  expect(diagnostics).toEqual([{ severity: "error", summary: "[secret],[secret],[secret],open" }]);
+});
+
 test("a raw provider's answer is completed and conformed", async () => {
   const provider = await load(raw('() => ({ state: { size: "5" } })'));
   expect(await provider.call("read", { type: "x_a", ...ABSENT })).toEqual({
