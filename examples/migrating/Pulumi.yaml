@@ -1,0 +1,3 @@
+name: migrating
+runtime: yaml
+description: A stack that moves from Pulumi's dynamic bridge to tfmux, and back

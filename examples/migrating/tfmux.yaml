@@ -1,0 +1,9 @@
+name: random
+version: 3.9.0
+providers:
+  random:
+    source: hashicorp/random
+    version: 3.9.0
+resources:
+  "*":
+    replace: createFirst
