@@ -43,9 +43,16 @@ export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
     },
     unary: ({ path, requestSerialize, responseDeserialize }, request) =>
       new Promise((resolve, reject) => {
-        client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, response) =>
-          error ? reject(failure(error)) : resolve(response as ReturnType<typeof responseDeserialize>),
-        );
+        // grpc-js records a stack trace for every call, which nothing here reads.
+        const { stackTraceLimit } = Error;
+        Error.stackTraceLimit = 0;
+        try {
+          client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, response) =>
+            error ? reject(failure(error)) : resolve(response as ReturnType<typeof responseDeserialize>),
+          );
+        } finally {
+          Error.stackTraceLimit = stackTraceLimit;
+        }
       }),
     stream({ path, requestSerialize, responseDeserialize }, request) {
       const call = client.makeServerStreamRequest(path, requestSerialize, responseDeserialize, request);

@@ -1,5 +1,6 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable } from "node:stream";
+import { createSecureContext } from "node:tls";
 import { lazy, log, messageOf, TfmuxError } from "../../base/index.js";
 import { GRPCController, GRPCStdio } from "../../wire/generated/go-plugin.js";
 import { connectGrpc, createCertificate, type GrpcClient, NO_BYTES } from "../../wire/index.js";
@@ -96,6 +97,8 @@ export async function startPlugin(name: string, executable: string, signal: Abor
   const kill = (): boolean => child.kill("SIGKILL");
   signal.addEventListener("abort", kill);
   try {
+    // Node parses its built-in authorities when it is first given one, for 30 ms. The provider is starting meanwhile.
+    createSecureContext({ ca: cert });
     const exited = ended.then((how) => {
       throw new TfmuxError(
         "provider",

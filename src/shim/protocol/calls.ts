@@ -12,22 +12,8 @@ import {
   type Response,
 } from "../provider.js";
 import type { Exchange } from "./exchange.js";
-import {
-  answering,
-  both,
-  client,
-  configured,
-  decodePath,
-  decodeStored,
-  diagnosed,
-  encodeDiagnosed,
-  encodePath,
-  encodeStored,
-  instance,
-  lease,
-  leased,
-  stored,
-} from "./lenses.js";
+import { answering, client, configured, diagnosed, encodeDiagnosed, lease, leased } from "./lenses.js";
+import { RESOURCE_CALLS } from "./resource-calls.js";
 import { type Translation, translate } from "./translation.js";
 
 /** What one message of a call's answer holds. */
@@ -45,8 +31,6 @@ export const STREAMS: Partial<Record<CallName, "results" | "events">> = {
 
 /** What tfmux claims to be when no engine has said. Providers compare it with the versions that they need. */
 const TERRAFORM_VERSION = "1.13.0";
-
-const described = both(diagnosed, instance);
 
 function parameterType({ signature }: Exchange, index: number): Type {
   return (signature.parameters[index] ?? signature.variadic)?.type ?? dynamicType;
@@ -92,132 +76,7 @@ export const CALLS: { readonly [K in CallName]: Translation<Request<K>, Message<
     diagnosed,
   ),
 
-  validateResource: translate(
-    Provider.validateResourceConfig,
-    "resources",
-    {
-      to: (ours, x) => ({ ...configured.to(ours, x), client: { writeOnly: ours.writeOnly ?? true } }),
-      from: (wire, x): Request<"validateResource"> => ({
-        ...configured.from(wire, x),
-        writeOnly: wire.client?.writeOnly ?? false,
-      }),
-    },
-    diagnosed,
-  ),
-  upgradeState: translate(Provider.upgradeResourceState, "resources", stored, answering("state")),
-  upgradeIdentity: translate(Provider.upgradeResourceIdentity, "resources", stored, {
-    to: (ours, x) => ({ ...encodeDiagnosed(ours), identity: x.encodeIdentity(ours.identity) }),
-    from: (wire, x) => ({ ...diagnosed.from(wire, x), identity: x.decodeIdentity(wire.identity) }),
-  }),
-  moveState: translate(
-    Provider.moveResourceState,
-    "resources",
-    {
-      to: ({ state, identity, ...rest }, x) => ({
-        ...rest,
-        version: state.version,
-        state: encodeStored(state),
-        private: x.private(rest.private),
-        identityVersion: identity?.version,
-        identity: identity && encodeStored(identity),
-      }),
-      from: ({ version, state, identityVersion, identity, ...rest }, x): Request<"moveState"> => ({
-        ...rest,
-        state: decodeStored(version, state),
-        private: x.private(rest.private),
-        identity: identity?.json.length ? decodeStored(identityVersion, identity) : undefined,
-      }),
-    },
-    described,
-  ),
-  read: translate(
-    Provider.readResource,
-    "resources",
-    {
-      to: (ours, x) => ({ ...instance.to(ours, x), type: ours.type, meta: x.encodeMeta(ours.meta), client }),
-      from: (wire, x): Request<"read"> => ({
-        ...instance.from(wire, x),
-        type: wire.type,
-        meta: x.decodeMeta(wire.meta),
-      }),
-    },
-    described,
-  ),
-  plan: translate(
-    Provider.planResourceChange,
-    "resources",
-    both(configured, {
-      to: (ours: Omit<Request<"plan">, "type" | "config">, x) => ({
-        ...instance.to(ours.prior, x),
-        proposed: x.encode(ours.proposed),
-        meta: x.encodeMeta(ours.meta),
-      }),
-      from: (wire: pb.PlanRequest, x): Omit<Request<"plan">, "type" | "config"> => ({
-        prior: instance.from(wire, x),
-        proposed: x.decode(wire.proposed),
-        meta: x.decodeMeta(wire.meta),
-      }),
-    }),
-    {
-      to: (ours, x) => ({
-        ...described.to(ours, x),
-        requiresReplace: ours.requiresReplace.map(encodePath),
-        legacy: ours.legacy,
-      }),
-      from: (wire, x): Response<"plan"> => ({
-        ...described.from(wire, x),
-        requiresReplace: wire.requiresReplace.map(decodePath),
-        legacy: wire.legacy,
-      }),
-    },
-  ),
-  apply: translate(
-    Provider.applyResourceChange,
-    "resources",
-    both(configured, {
-      to: (ours: Omit<Request<"apply">, "type" | "config">, x) => ({
-        ...instance.to(ours.planned, x),
-        prior: x.encode(ours.prior),
-        meta: x.encodeMeta(ours.meta),
-      }),
-      from: (wire: pb.ApplyRequest, x): Omit<Request<"apply">, "type" | "config"> => ({
-        planned: instance.from(wire, x),
-        prior: x.decode(wire.prior),
-        meta: x.decodeMeta(wire.meta),
-      }),
-    }),
-    {
-      to: (ours, x) => ({ ...described.to(ours, x), legacy: ours.legacy }),
-      from: (wire, x): Response<"apply"> => ({ ...described.from(wire, x), legacy: wire.legacy }),
-    },
-  ),
-  import: translate(
-    Provider.importResourceState,
-    "resources",
-    {
-      to: ({ type, id, identity }, x) => ({ type, id, identity: x.encodeIdentity(identity), client }),
-      from: ({ type, id, identity }, x) => ({ type, id, identity: x.decodeIdentity(identity) }),
-    },
-    {
-      to: (ours, x) => ({
-        ...encodeDiagnosed(ours),
-        imported: ours.imported.map((item) => ({ ...instance.to(item, x), type: item.type })),
-      }),
-      from: (wire, x): Response<"import"> => ({
-        ...diagnosed.from(wire, x),
-        imported: wire.imported.map((item) => ({ ...instance.from(item, x), type: item.type })),
-      }),
-    },
-  ),
-  generateConfig: translate(
-    Provider.generateResourceConfig,
-    "resources",
-    {
-      to: ({ type, state }, x) => ({ type, state: x.encode(state) }),
-      from: ({ type, state }, x) => ({ type, state: x.decode(state) }),
-    },
-    answering("config"),
-  ),
+  ...RESOURCE_CALLS,
 
   validateDataSource: translate(Provider.validateDataResourceConfig, "dataSources", configured, diagnosed),
   readDataSource: translate(

@@ -13,6 +13,7 @@ import {
   type Block,
   type Catalog,
   type FunctionSignature,
+  hasFlag,
   impliedType,
   type Kind,
   type ProviderSchema,
@@ -115,6 +116,18 @@ export class Exchange {
   private(bytes: Uint8Array): Uint8Array {
     this.#remember(privateTexts(bytes));
     return bytes.length === 0 ? NO_PRIVATE : bytes;
+  }
+
+  /** Stored JSON as bytes. A provider that fails to upgrade it may print it, so its secrets count already. */
+  stored(json: string): Uint8Array {
+    try {
+      if (json && hasFlag(this.block, "sensitive"))
+        this.#remember(sensitiveTexts(this.block, parseJson(json)));
+    } catch (error) {
+      // What is wrong with it is for the provider to say.
+      if (!(error instanceof ValueError)) throw error;
+    }
+    return Buffer.from(json);
   }
 
   /** Remembers this call's secrets again: during a long call, thousands of others may have displaced them. */

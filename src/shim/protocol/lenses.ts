@@ -89,8 +89,8 @@ export const instance: Lens<Instance & Partial<Typed>, WireInstance & Partial<Ty
   }),
 };
 
-export function encodeStored({ json, flatmap }: RawState): Init<pb.Stored> {
-  return { json: Buffer.from(json), flatmap };
+export function encodeStored({ json, flatmap }: RawState, x: Exchange): Init<pb.Stored> {
+  return { json: x.stored(json), flatmap };
 }
 
 export function decodeStored(version: number, stored: pb.Stored | undefined): RawState {
@@ -99,7 +99,7 @@ export function decodeStored(version: number, stored: pb.Stored | undefined): Ra
 }
 
 export const stored: Lens<Typed & RawState, pb.UpgradeRequest> = {
-  to: (ours) => ({ type: ours.type, version: ours.version, stored: encodeStored(ours) }),
+  to: (ours, x) => ({ type: ours.type, version: ours.version, stored: encodeStored(ours, x) }),
   from: (wire) => ({ type: wire.type, ...decodeStored(wire.version, wire.stored) }),
 };
 

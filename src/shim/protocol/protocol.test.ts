@@ -230,7 +230,10 @@ describe("calls", () => {
       state: { json: Buffer.from('{"id":"public-word","key":"secret-word"}') },
       private: Buffer.from(`{"k":"${inner}"}`),
     });
-    expect(redact("public-word secret-word private-word")).toBe("public-word [secret] [secret]");
+    CALLS.upgradeState.encodeRequest({ type, version: 0, json: '{"key":"stored-word"}' }, schema);
+    expect(redact("public-word secret-word private-word stored-word")).toBe(
+      "public-word [secret] [secret] [secret]",
+    );
   });
 
   test.each([
