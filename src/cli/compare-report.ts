@@ -1,11 +1,10 @@
 import { type Finding, SEVERITIES, type Severity } from "../compare/index.js";
-import type { Release } from "../muxer/index.js";
 import { type Painted, paint, print } from "./shared.js";
 
 /** What `compare` found, and how much of it to show. */
 export interface Comparison {
-  readonly from: Release;
-  readonly to: Release;
+  readonly from: string;
+  readonly to: string;
   readonly findings: readonly Finding[];
   /** The types that it was narrowed to. */
   readonly only: ReadonlySet<string> | undefined;
@@ -33,10 +32,8 @@ const MAX_REPEATS = 3;
 
 /** Prints findings by severity, then by type. */
 export function printComparison({ from, to, findings, only, all }: Comparison): void {
-  const scope = only ? `, for ${count(only.size, "resource type")} in the state` : "";
-  print(
-    `${from.address} ${from.version} to ${from.address === to.address ? "" : `${to.address} `}${to.version}${scope}`,
-  );
+  const scope = only ? `\nfor  ${count(only.size, "resource type")} in the state` : "";
+  print(`From ${from}\nto   ${to}${scope}`);
   const bySeverity = groupBy(findings, ({ severity }) => severity);
   for (const severity of SEVERITIES) {
     const section = bySeverity.get(severity);
@@ -62,7 +59,7 @@ export function printComparison({ from, to, findings, only, all }: Comparison): 
   );
   if (findings.some(({ noVersionBump }) => noVersionBump)) {
     print(
-      "[no version bump]: the schema version is unchanged, so no upgrader handles this. `tfmux plan-upgrade` tries your state against it.",
+      "[no version bump]: no upgrader handles this change. `tfmux plan-upgrade` tries your state against it.",
     );
   }
 }

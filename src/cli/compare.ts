@@ -1,8 +1,4 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Command } from "commander";
-import { TfmuxError } from "../base/index.js";
-import type { Member } from "../muxer/index.js";
 import { examples, jsonOption, printJson, warn } from "./shared.js";
 
 interface CompareFlags {
@@ -35,60 +31,29 @@ export function registerCompare(program: Command): void {
 
 async function compare(oldArgument: string, newArgument: string, flags: CompareFlags): Promise<void> {
   const { compareSchemas, withDeprecationTexts } = await import("../compare/index.js");
+  const { findRelease } = await import("./compare-release.js");
   const { printComparison } = await import("./compare-report.js");
   const { typesInState } = await import("./compare-state.js");
   const { readStateFile } = await import("./state-file.js");
 
-  const wanted = [oldArgument, newArgument].map(providerArguments);
   const state = flags.state === undefined ? undefined : await readStateFile(flags.state);
-  // Both are waited for, so that neither is still starting when a failure closes them.
-  const opened = await Promise.allSettled(wanted.map((args) => openRelease(args, flags)));
+  const options = { offline: flags.offline, warn };
+  const [from, to] = await Promise.all([
+    findRelease(oldArgument, options),
+    findRelease(newArgument, options),
+  ]);
   try {
-    const [before, after] = opened.map((result) => {
-      if (result.status === "rejected") throw result.reason;
-      return result.value.member;
-    });
-    if (!before || !after) return;
-    const only = state && typesInState(state, before.schema.resources);
+    const [before, after] = await Promise.all([from.provider.schema(), to.provider.schema()]);
+    const only = state && typesInState(state, before.resources);
     const findings = await withDeprecationTexts(
-      compareSchemas(before.schema, after.schema, only),
-      before.provider,
-      after.provider,
+      compareSchemas(before, after, only),
+      from.provider,
+      to.provider,
     );
-    const [from, to] = [before.release, after.release];
-    if (flags.json) {
-      const release = ({ address, version }: Member["release"]): object => ({ address, version });
-      printJson({ old: release(from), new: release(to), types: only ? [...only].sort() : null, findings });
-    } else printComparison({ from, to, findings, only, all: flags.all });
+    if (flags.json)
+      printJson({ old: from.origin, new: to.origin, types: only ? [...only].sort() : null, findings });
+    else printComparison({ from: from.label, to: to.label, findings, only, all: flags.all });
   } finally {
-    await Promise.all(opened.map((result) => result.status === "fulfilled" && result.value.close()));
+    await Promise.all([from.provider.close(), to.provider.close()]);
   }
-}
-
-/** The arguments that `pulumi package add tfmux` would take for the same provider. */
-function providerArguments(argument: string): string[] {
-  if (/\.(ya?ml|json)$/i.test(argument)) {
-    throw new TfmuxError(
-      "usage",
-      `${argument} is not a provider. Give a binary, or a release such as hashicorp/aws@6.46.0.`,
-    );
-  }
-  if (existsSync(argument)) return [resolve(argument), "--provider-name", "provider"];
-  const [, source, version] = /^([^./][^@]*)@(.+)$/.exec(argument) ?? [];
-  if (source && version) return [source, version];
-  throw new TfmuxError(
-    "usage",
-    `There is no file ${argument}. For a release, give its version too, as in hashicorp/aws@6.46.0.`,
-  );
-}
-
-async function openRelease(
-  args: readonly string[],
-  { offline }: CompareFlags,
-): Promise<{ member: Member | undefined; close(): Promise<void> }> {
-  const { assemble, definitionFromArgs } = await import("../assembly/index.js");
-  const options = { offline, dryRun: true, warn };
-  const loaded = await definitionFromArgs(args, process.cwd(), options);
-  const muxer = await assemble(loaded.definition, { ...options, ...loaded });
-  return { member: [...muxer.members.values()][0], close: muxer.close };
 }

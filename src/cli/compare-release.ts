@@ -1,0 +1,39 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { TfmuxError } from "../base/index.js";
+import { ensureInstalled, type InstallOptions, type Pin, resolvePins } from "../install/index.js";
+import { createBinaryProvider, type SubProvider } from "../shim/index.js";
+
+/** One side of a comparison. */
+export interface Compared {
+  readonly origin: { readonly path: string } | Pick<Pin, "address" | "version">;
+  /** The origin, for people. */
+  readonly label: string;
+  /** Not started yet. */
+  readonly provider: SubProvider;
+}
+
+/** The release that a path or `SOURCE@VERSION` names. Nothing will be served from it, so it is not locked or copied. */
+export async function findRelease(argument: string, options: InstallOptions): Promise<Compared> {
+  if (/\.(ya?ml|json)$/i.test(argument)) {
+    throw new TfmuxError(
+      "usage",
+      `${argument} is not a provider. Give a binary, or a release such as hashicorp/aws@6.46.0.`,
+    );
+  }
+  if (statSync(argument, { throwIfNoEntry: false })?.isFile()) {
+    const provider = createBinaryProvider({ name: argument, executable: async () => resolve(argument) });
+    return { origin: { path: argument }, label: argument, provider };
+  }
+  const [, source, version] = /^([^./][^@]*)@(.+)$/.exec(argument) ?? [];
+  const pins = source ? await resolvePins(new Map([[source, { source, version }]]), options) : [];
+  for (const pin of pins.values()) {
+    const label = `${pin.address} ${pin.version}`;
+    const provider = createBinaryProvider({ name: label, executable: () => ensureInstalled(pin, options) });
+    return { origin: { address: pin.address, version: pin.version }, label, provider };
+  }
+  throw new TfmuxError(
+    "usage",
+    `There is no file ${argument}. For a release, give its version too, as in hashicorp/aws@6.46.0.`,
+  );
+}
