@@ -65,6 +65,7 @@ export function unaskedReplacement(
       "Nothing was changed. Under `resources` in the manifest, either",
       `  pin the type to a provider on ${old}:  ${target.name}: { provider: <its key> }`,
       `  or accept the replacement:  ${target.name}: { upgradeReplace: allow }`,
+      "If it is due for replacement anyway, `pulumi up --replace URN` does that once.",
     ].join("\n"),
   );
 }

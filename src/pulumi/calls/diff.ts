@@ -1,7 +1,7 @@
 import { withSetsInOrder } from "../../cty/index.js";
 import { secretPaths } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
-import { schemaOf } from "../../upgrade/index.js";
+import { isSameRelease, schemaOf } from "../../upgrade/index.js";
 import { type DiffKind, detailedDiff } from "../diff/index.js";
 import { REFRESH_MARK, sameView } from "../state/index.js";
 import type { Properties } from "../values/index.js";
@@ -73,10 +73,10 @@ function isCurrent(resource: Resource, prior: Prior, inputs: Inputs, outputs: Pr
   );
 }
 
-function describeStateChange({ target }: Resource, { stored, crossed }: Prior): string {
+function describeStateChange({ target }: Resource, { stored }: Prior): string {
   const { address, version } = target.owner.release;
   const moved = stored.type === target.upstream ? "" : ` (${stored.type} becomes ${target.upstream})`;
-  if (!crossed) return `Only the stored state is updated${moved}`;
+  if (isSameRelease(target, stored)) return `Only the stored state is updated${moved}`;
   if (!stored.release) return `Only the state is updated, to tfmux's form for ${address} ${version}${moved}`;
   const from = `${stored.release.address} ${stored.release.version}`;
   const to = stored.release.address === address ? version : `${address} ${version}`;

@@ -3,7 +3,7 @@ import { type PathSet, secretTexts, type Value } from "../../cty/index.js";
 import { acceptsTimeout, type Operation, type Secrecy, type TimedStep } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
 import type { Instance } from "../../shim/index.js";
-import { type StoredState, storeState, upgradeState } from "../../upgrade/index.js";
+import { isSameRelease, type StoredState, storeState, upgradeState } from "../../upgrade/index.js";
 import type { ServedResource } from "../package/index.js";
 import { REFRESH_MARK, readState, recordOf, writeState } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
@@ -29,7 +29,7 @@ export interface Prior {
   readonly stored: StoredState;
   readonly instance: Instance;
   readonly secrets: PathSet;
-  /** Whether another release, or another bridge, wrote it. */
+  /** Whether another release, type or bridge wrote it. */
   readonly crossed: boolean;
   /** Whether it was read with no rebuilding and no coercion. */
   readonly exact: boolean;
@@ -81,7 +81,7 @@ export async function loadPrior(resource: Resource, held: Stored): Promise<Prior
   const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
   const { warn } = resource.operation({ paths: secrets, texts });
   for (const warning of [...warnings, ...diagnostics]) warn(warning);
-  const crossed = stored.release?.fingerprint !== target.owner.release.fingerprint;
+  const crossed = !isSameRelease(target, stored) || stored.type !== target.upstream;
   return { stored, instance, secrets, crossed, exact: stored.exact && outcome !== "coerced" };
 }
 
