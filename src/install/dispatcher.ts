@@ -1,4 +1,4 @@
-import { rootCertificates } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { TfmuxError } from "../base/index.js";
 import { readText } from "./files.js";
@@ -24,7 +24,7 @@ export function createDispatchers(env: NodeJS.ProcessEnv): Dispatchers {
   let pools: { direct: Dispatcher; proxied: Dispatcher } | undefined;
   const open = (): NonNullable<typeof pools> => {
     const roots = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) => file || []);
-    const tls = env.SSL_CERT_FILE ? { ca: [...rootCertificates, ...roots.map(readText)] } : {};
+    const tls = env.SSL_CERT_FILE ? { secureContext: trusting(roots.map(readText)) } : {};
     const proxies = {
       httpProxy: proxy("HTTP_PROXY"),
       httpsProxy: proxy("HTTPS_PROXY"),
@@ -44,4 +44,14 @@ export function createDispatchers(env: NodeJS.ProcessEnv): Dispatchers {
       await Promise.all([pools?.direct.destroy(), pools?.proxied.destroy()]);
     },
   };
+}
+
+const contexts = new Map<string, SecureContext>();
+
+/** Parsing the usual roots takes longer than a request, so it is not done for each connection. */
+function trusting(extraRoots: readonly string[]): SecureContext {
+  const key = extraRoots.join();
+  const context = contexts.get(key) ?? createSecureContext({ ca: [...rootCertificates, ...extraRoots] });
+  contexts.set(key, context);
+  return context;
 }

@@ -38,7 +38,7 @@ test.each([
   [[], /Give one of/],
   [["hashicorp/random", "3.9.0"], /hashicorp\/random@3\.9\.0/],
   [["a/random", "b/random"], /Two providers are named "random"/],
-  [["--name", "my package", "a/b"], /name.*expected a letter/],
+  [["--name", "my package", "a/b"], /`name`: expected .* letter/],
   [["--from-lock"], /Cannot read \.terraform\.lock\.hcl/],
 ])("refuses %j, and writes nothing", async (args, message) => {
   const folder = tempFolder();
