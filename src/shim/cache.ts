@@ -8,7 +8,7 @@ import type { SchemaBytes } from "./protocol/catalogs.js";
 
 /** The first line of an entry says what it is for and what it must hold. Any other entry is a miss. */
 function headerOf(key: string, body: Uint8Array): string {
-  return `tfmux cache 1 ${sha256(key)} ${body.length} ${crc32(body)}\n`;
+  return `tfmux cache 1 ${sha256(key)} ${body.length} ${crc32(body).toString(16).padStart(8, "0")}\n`;
 }
 
 async function readEntry(file: string, key: string): Promise<Buffer | undefined> {

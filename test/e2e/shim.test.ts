@@ -7,6 +7,9 @@ import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { fromPlain, toPlain } from "../../src/cty/index.js";
 import { decodeConfig } from "../../src/schema/index.js";
 import { ABSENT, createBinaryProvider } from "../../src/shim/index.js";
+import { COOKIE, parseHandshake } from "../../src/shim/process/handshake.js";
+import { Provider } from "../../src/wire/generated/tfplugin.js";
+import { connectGrpc } from "../../src/wire/index.js";
 import { runCommand, tempFolder, tools } from "../support/index.js";
 
 const opened = [];
@@ -249,5 +252,25 @@ describe("a provider's process", () => {
     await expect(open(programs.write("text", "x")).schema()).rejects.toThrow(
       /Provider guest could not be run.*EACCES/,
     );
+  });
+});
+
+describe("a served provider", () => {
+  test("says what it is when run by hand", async () => {
+    const { ok, stderr } = await runCommand(scripted, [], { allowFailure: true });
+    expect([ok, stderr]).toEqual([false, expect.stringContaining("This program is a provider")]);
+  });
+
+  test("outlives Ctrl-C, but not its engine", async () => {
+    const env = { ...process.env, [COOKIE.name]: COOKIE.value };
+    const engine = spawn("/bin/sh", ["-c", '"$0"; true', scripted], { env });
+    const { address } = parseHandshake(String(await once(engine.stdout, "data")));
+    const pid = Number(execFileSync("pgrep", ["-P", String(engine.pid)], { encoding: "utf8" }));
+    process.kill(pid, "SIGINT");
+    const client = connectGrpc(address);
+    expect(await client.unary(Provider.stopProvider, {})).toEqual({});
+    client.close();
+    engine.kill("SIGKILL");
+    await expect.poll(() => isRunning(pid) || existsSync(address.path), { timeout: 20_000 }).toBe(false);
   });
 });
