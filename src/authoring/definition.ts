@@ -65,7 +65,7 @@ export type Stored = Readonly<Record<string, Data>>;
 export type Upgraders = Readonly<Record<number, (stored: Stored, context: Context) => Awaitable<object>>>;
 
 /** What identifies the remote object of a resource. */
-export interface IdentityDefinition<M, I> {
+interface IdentityDefinition<M, I> {
   /** Import needs the required attributes. */
   readonly schema: I;
   readonly version?: number;
@@ -125,7 +125,7 @@ export interface ResourceDefinition<M = Fields, I = Fields, C = unknown> extends
 }
 
 /** Every attribute with a flag; or nothing, if there is none. */
-export type Result<M, G extends Flag> = [Owed<M, G>] extends [never]
+type Result<M, G extends Flag> = [Owed<M, G>] extends [never]
   ? Returned<M> | Nothing
   : Returned<M, Owed<M, G>>;
 

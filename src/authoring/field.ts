@@ -107,10 +107,10 @@ export class Field<out S extends Shape, out F extends Flag = never> {
 }
 
 /** A field that is only a type, as the members of a collection are. */
-export type Member = Field<Shape>;
+type Member = Field<Shape>;
 
 /** How many blocks a list or set may hold. */
-export interface BlockLimits {
+interface BlockLimits {
   readonly minItems?: number;
   readonly maxItems?: number;
 }

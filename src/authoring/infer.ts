@@ -15,7 +15,7 @@ export type Flag =
  * When a value is seen. `config` and `state` are wholly known; in `planned`, computed attributes may be unknown;
  * in `draft`, anything may. `given` is what a provider returns, where what may be null may also be left out.
  */
-export type Phase = "config" | "state" | "planned" | "draft" | "given";
+type Phase = "config" | "state" | "planned" | "draft" | "given";
 
 /** The value of a shape, where it is neither null nor unknown. */
 export type Known<S, P extends Phase> = S extends { leaf: infer T }
@@ -35,25 +35,25 @@ export type Known<S, P extends Phase> = S extends { leaf: infer T }
             : never;
 
 /** The shape of one object. */
-export type Single<M> = { nesting: "single"; fields: M };
+type Single<M> = { nesting: "single"; fields: M };
 
 /** The value of a member of a collection. */
-export type Element<S, P extends Phase> = Known<S, P> | (P extends "draft" ? Unknown : never);
+type Element<S, P extends Phase> = Known<S, P> | (P extends "draft" ? Unknown : never);
 
 /** How a field carries its shape and flags. The member is never set. */
-export interface Inferred<S, F> {
+interface Inferred<S, F> {
   readonly inferred?: { readonly shape: S; readonly flags: F };
 }
 
 /** The shape of a field. */
-export type ShapeOf<X> = X extends Inferred<infer S, Flag> ? S : never;
+type ShapeOf<X> = X extends Inferred<infer S, Flag> ? S : never;
 
 /** Whether a field has any of some flags. */
-export type Has<X, G extends Flag> =
+type Has<X, G extends Flag> =
   X extends Inferred<Shape, infer F> ? ([Extract<F, G>] extends [never] ? false : true) : never;
 
 /** `null`, if the field can be null in a phase. */
-export type NullIn<X, P extends Phase> =
+type NullIn<X, P extends Phase> =
   Has<X, "nullable"> extends true
     ? null
     : P extends "config"

@@ -26,10 +26,10 @@ import { createSessions, type Session } from "./session.js";
 import { parseStored } from "./stored.js";
 
 /** Attributes of a plan or configuration, any part of which may be unknown. */
-export type Draft = { readonly [name: string]: DraftData };
+type Draft = { readonly [name: string]: DraftData };
 
 /** Data, any part of which may be unknown. */
-export type DraftData = Data | Unknown | readonly DraftData[] | Draft;
+type DraftData = Data | Unknown | readonly DraftData[] | Draft;
 
 /** Changes to one resource type of another provider, whose state is `S`. All else is delegated. */
 export interface ResourcePatch<S = Stored> {

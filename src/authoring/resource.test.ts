@@ -271,6 +271,20 @@ describe("stored state", () => {
     expect((await upgrade(0, "{}")).diagnostics[0]?.summary).toContain("add upgrade[0]");
   });
 
+  test("takes the default of an attribute that the schema has gained, so that nothing is replaced", async () => {
+    const tier = t.string().default("basic");
+    const { upgrade, plan } = await resource({
+      schema: { tier, rule: t.block("list", { tier }) },
+      create() {},
+    });
+    const upgraded = await upgrade(0, '{"rule":[{}]}');
+    expect(await plan({ rule: [{}] }, upgraded)).toMatchObject({
+      state: upgraded.state,
+      requiresReplace: [],
+    });
+    expect((await upgrade(0, '{"tier":null}')).values.tier).toBeNull();
+  });
+
   test("carries private data and identity from call to call", async () => {
     const { apply, read } = await disk;
     const made = await apply({});

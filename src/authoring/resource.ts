@@ -58,7 +58,7 @@ export function resourceHandlers(
     upgradeState: (raw) =>
       run<{ state: Value }>(
         async ({ context }) => ({
-          state: withoutWriteOnly(block, await upgrade(schema, definition.upgrade, raw, context)),
+          state: withoutWriteOnly(block, await upgrade(schema, definition, raw, context)),
         }),
         () => ({ state: null }),
       ),
@@ -66,7 +66,10 @@ export function resourceHandlers(
     upgradeIdentity: (raw) =>
       run<{ identity: Value }>(
         async ({ context }) => ({
-          identity: identity ? await upgrade(identity, definition.identity?.upgrade, raw, context) : null,
+          identity:
+            identity && definition.identity
+              ? await upgrade(identity, definition.identity, raw, context)
+              : null,
         }),
         () => ({ identity: null }),
       ),

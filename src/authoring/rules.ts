@@ -73,11 +73,12 @@ function beyondType(value: Value): string | undefined {
   return undefined;
 }
 
-/** A configuration in which what is not set has its default. */
-export function withDefaults(fields: Fields, config: Value): Value {
-  return eachField(fields, config, ({ default: fallback = null, objects }, name) => {
-    const value = attributeOf(config, name) ?? fallback;
-    return objects ? eachObject(objects, value, (item) => withDefaults(objects.fields, item)) : value;
+/** A configuration in which what is not set has its default. In `stored` state, only what is absent is not set. */
+export function withDefaults(fields: Fields, object: Value, stored = false): Value {
+  return eachField(fields, object, ({ default: fallback = null, objects }, name) => {
+    const isSet = stored && isMap(object) && object.has(name);
+    const value = attributeOf(object, name) ?? (isSet ? null : fallback);
+    return objects ? eachObject(objects, value, (item) => withDefaults(objects.fields, item, stored)) : value;
   });
 }
 

@@ -17,7 +17,9 @@ import {
 import { impliedType, type Schema } from "../schema/index.js";
 import { NO_PRIVATE, type RawState } from "../shim/index.js";
 import type { Context, InstanceContext, Stored, Upgraders } from "./definition.js";
+import type { Fields } from "./field.js";
 import { overlay, plain, withoutRemoved } from "./results.js";
+import { withDefaults } from "./rules.js";
 
 /** Stored state as plain data. */
 export function parseStored(raw: RawState): Stored {
@@ -28,7 +30,7 @@ export function parseStored(raw: RawState): Stored {
 /** Takes stored state or identity through each upgrader from its version to the schema's. */
 export async function upgrade(
   { block, version }: Schema,
-  upgraders: Upgraders | undefined,
+  definition: { readonly schema: Fields; readonly upgrade?: Upgraders },
   raw: RawState,
   context: Context,
 ): Promise<Value> {
@@ -37,18 +39,20 @@ export async function upgrade(
   }
   let stored = parseStored(raw);
   for (let from = raw.version; from < version; from++) {
-    const upgrader = upgraders?.[from];
+    const upgrader = definition.upgrade?.[from];
     if (!upgrader)
       throw new TfmuxError("state", `There is no upgrader from version ${from}: add upgrade[${from}].`);
     stored = (await upgrader(stored, context)) as Stored;
     if (!isMap(fromPlain(stored))) throw new TfmuxError("state", `upgrade[${from}] must return an object.`);
   }
   const loose = withoutRemoved(block, fromPlain(stored));
-  return overlay(block, null, withDynamics(impliedType(block), loose), context);
+  // An attribute that the schema has gained takes its default here, so that gaining it changes no resource.
+  const filled = withDefaults(definition.schema, withDynamics(impliedType(block), loose), true);
+  return overlay(block, null, filled, context);
 }
 
 /** Reads each dynamic value that is still in its stored form, an object of `type` and `value`. */
-export function withDynamics(type: Type, loose: Value): Value {
+function withDynamics(type: Type, loose: Value): Value {
   if (type.kind === "dynamic" || ("untyped" in type && type.untyped)) {
     const isStored = isMap(loose) && loose.size === 2 && loose.has("type") && loose.has("value");
     if (isStored) return fromJson(type, loose as Json);
