@@ -30,7 +30,6 @@ export function encodeRecord({ stored, view }: StateRecord): string {
       fingerprint: release.fingerprint,
       version: release.version,
     },
-    rebuilt: !stored.exact || undefined,
     renumbered: stored.renumbered || undefined,
     schemaVersion: stored.version,
     secrets: secrets.sort((a, b) => compareText(a.text, b.text)).map(({ path }) => path),
@@ -116,7 +115,7 @@ export function decodeRecord(text: string): StateRecord {
       identity: { version: field(identity, "version", isCount), json: field(identity, "json", isText) },
     }),
     secrets: PathSet.of(field(record, "secrets", isPaths)),
-    exact: record.rebuilt !== true,
+    exact: true,
     ...(record.tainted === true && { tainted: true }),
     ...(record.renumbered === true && { renumbered: true }),
   };

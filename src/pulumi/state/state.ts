@@ -17,7 +17,7 @@ import { damaged, decodeRecord, encodeRecord, type Shown, type StateRecord } fro
 import type { ReadState, Resource, Saved } from "./types.js";
 import { digestView, META_KEY, RECORD_KEY } from "./view.js";
 
-/** The outputs to store: the view, the secret record that is the truth behind it, and a plain `__meta`. */
+/** The outputs to store for what a provider returned: the view, the secret record behind it, and `__meta`. */
 export function writeState({ mapping }: Resource, stored: StoredState, view: Properties): Properties {
   const shown = new Map<string, Shown>();
   for (const [property, digest] of digestView(view)) {
