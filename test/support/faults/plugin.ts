@@ -34,6 +34,7 @@ const launcher = lazy(async () => {
   return join(dir, "plugins", `resource-tfmux-v${VERSION}`, "pulumi-resource-tfmux");
 });
 
+/** With `FILE_BLOCKS` in `env`, no file can grow past that many blocks, as on a disk that fills. */
 async function launch(dir: string, env: Env): Promise<Plugin> {
   let output = "";
   const log = unary(Engine.log, ({ message }) => {
@@ -42,10 +43,15 @@ async function launch(dir: string, env: Env): Promise<Plugin> {
   });
   const engine = await serveGrpc({ handlers: [log], listen: { host: "127.0.0.1", port: 0 } });
   const engineAddress = `127.0.0.1:${"port" in engine.address && engine.address.port}`;
-  const child = spawn(await launcher(), [engineAddress], {
-    cwd: dir,
-    env: { ...process.env, ...sharedEnv(), ...env },
-  });
+  const limit = env.FILE_BLOCKS ?? "unlimited";
+  const child = spawn(
+    "/bin/sh",
+    ["-c", `ulimit -f ${limit} && exec "$0" "$1"`, await launcher(), engineAddress],
+    {
+      cwd: dir,
+      env: { ...process.env, ...sharedEnv(), ...env },
+    },
+  );
   const closed = once(child, "close");
   const first = once(child.stdout.setEncoding("utf8"), "data");
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));

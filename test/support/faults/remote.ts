@@ -21,7 +21,7 @@ export function faultyProvider(release: 1 | 2): Promise<string> {
 }
 
 /** An object on the remote side. */
-export interface RemoteObject {
+interface RemoteObject {
   readonly serial: string;
   readonly name: string;
   readonly value: string;
@@ -30,7 +30,7 @@ export interface RemoteObject {
 }
 
 /** One run of the provider's executable. */
-export interface ProviderProcess {
+interface ProviderProcess {
   readonly pid: number;
   readonly parent: number;
   readonly folder: string;

@@ -11,10 +11,11 @@ import {
   ResourceProvider as Rpc,
   Status,
 } from "../../../src/wire/generated/pulumi_provider.js";
+import { NO_BYTES } from "../../../src/wire/index.js";
 import type { Plugin } from "./plugin.js";
 
 /** What the engine would have in its checkpoint for one resource. */
-export interface Entry {
+interface Entry {
   readonly id: string;
   readonly inputs: Uint8Array;
   readonly outputs: Uint8Array;
@@ -56,7 +57,7 @@ export function createResource(provider: string, name: string): Resource {
   const urn = `urn:pulumi:test::test::acme:${provider}/thing:Thing::${name}`;
 
   async function check(plugin: Plugin, news: Uint8Array, olds?: Uint8Array): Promise<Uint8Array> {
-    const { inputs, failures } = await plugin.call(Rpc.check, { urn, news, olds });
+    const { inputs = NO_BYTES, failures } = await plugin.call(Rpc.check, { urn, news, olds });
     if (failures.length === 0) return inputs;
     throw new Error(failures.map(({ property, reason }) => `${property}: ${reason}`).join("\n"));
   }
@@ -64,10 +65,10 @@ export function createResource(provider: string, name: string): Resource {
   /** Stores what a create or update gives, also beside an error. */
   async function save(
     inputs: Uint8Array,
-    call: Promise<{ id?: string; properties: Uint8Array }>,
+    call: Promise<{ id?: string; properties?: Uint8Array }>,
   ): Promise<void> {
     try {
-      const { id = resource.entry?.id, properties } = await call;
+      const { id = resource.entry?.id, properties = NO_BYTES } = await call;
       if (!id) throw new Error("The plugin gave no ID.");
       resource.entry = { id, inputs, outputs: properties };
     } catch (error) {
@@ -78,7 +79,7 @@ export function createResource(provider: string, name: string): Resource {
         resource.entry = {
           id: resource.entry?.id ?? failed.id,
           inputs,
-          outputs: failed.properties,
+          outputs: failed.properties ?? NO_BYTES,
           unfinished: true,
         };
         (error as Error).message += `\n${failed.reasons.join("\n")}`;
@@ -121,8 +122,8 @@ export function createResource(provider: string, name: string): Resource {
         properties: old.outputs,
         inputs: old.inputs,
       });
-      const inputs = read.inputs.length > 0 ? read.inputs : old.inputs;
-      resource.entry = read.id ? { id: read.id, inputs, outputs: read.properties } : undefined;
+      const { inputs = old.inputs, properties: outputs = NO_BYTES } = read;
+      resource.entry = read.id ? { id: read.id, inputs, outputs } : undefined;
     },
     async destroy(plugin) {
       const old = resource.entry;
