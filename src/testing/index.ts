@@ -1,6 +1,7 @@
 export type { CommandOptions, CommandResult, Env } from "./command.js";
+export type { Subject } from "./cross/accepted.js";
 export type { CaseProvider, CaseResource, CaseResources, CaseStep, CrossCase } from "./cross/case.js";
-export { formatMismatch, type Mismatch, type Subject } from "./cross/compare.js";
+export { formatMismatch, type Mismatch } from "./cross/compare.js";
 export { type CrossResult, type CrossTestOptions, crossTest, type StepRecord } from "./cross/cross-test.js";
 export type { Folder, JsonObject } from "./files.js";
 export type { PulumiDiagnostic, PulumiEvents, PulumiStep, StepState } from "./pulumi-events.js";

@@ -7,6 +7,8 @@ export default async function setup(): Promise<void> {
   await tools.pulumi();
   await tools.peer();
   await tools.yamlHost();
+  await tools.sdkGenerator();
+  await tools.staticProvider();
   await tools.testProvider("sdk");
   await tools.testProvider("fw");
 }

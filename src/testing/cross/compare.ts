@@ -7,10 +7,7 @@ import {
   render,
   type Tree,
 } from "../recording/index.js";
-import type { CaseStep } from "./case.js";
-
-/** The ways through tfmux: under Pulumi, or as a provider of the reference engine itself. */
-export type Subject = "pulumi" | "engine";
+import type { Allowance, Subject } from "./accepted.js";
 
 /** Something that tfmux did otherwise than the reference. `expected` is the reference's. */
 export interface Mismatch extends Difference {
@@ -27,26 +24,6 @@ export interface Mismatch extends Difference {
 
 /** A mismatch before it is placed in a case. */
 export type Finding = Omit<Mismatch, "step" | "subject">;
-
-/** Says whether a call that only one side made is a difference that docs/compatibility.md accepts. */
-type Excuse = (call: Call, madeBy: "reference" | "subject", step: CaseStep["do"]) => boolean;
-
-/** Providers are configured on first use. */
-const lazyConfiguration: Excuse = ({ kind }, madeBy) => kind === "configure" && madeBy === "reference";
-
-const EXCUSES: Record<Subject, readonly Excuse[]> = {
-  engine: [lazyConfiguration],
-  pulumi: [
-    lazyConfiguration,
-    // Terraform also validates before it knows any reference, and in commands that run no Pulumi program.
-    ({ kind }, madeBy) => kind === "validate" && madeBy === "reference",
-    ({ kind }, madeBy, step) => kind === "data" && madeBy === "reference" && step !== "apply",
-    // Pulumi plans after a refresh, to say what drifted.
-    ({ kind }, madeBy, step) => kind === "plan" && madeBy === "subject" && step === "refresh",
-    // After a switch Terraform reads, then plans. tfmux plans, and reads only if that plan is not empty.
-    ({ kind }, _, step) => (kind === "plan" || kind === "read") && step === "switch",
-  ],
-};
 
 /** The calls that the other side lacks. Every apply counts; other calls may be repeated freely. */
 function unmatched(calls: readonly Call[], others: readonly Call[]): Call[] {
@@ -96,15 +73,13 @@ function explain(call: Call, expected: Call | undefined, actual: Call | undefine
 
 /** Compares what the providers received during one step. */
 export function compareCalls(
-  reference: readonly Call[],
-  actual: readonly Call[],
-  subject: Subject,
-  step: CaseStep["do"],
+  recorded: readonly Call[],
+  made: readonly Call[],
+  allowance: Allowance,
 ): Finding[] {
-  const unexcused = (calls: Call[], madeBy: "reference" | "subject"): Call[] =>
-    calls.filter((call) => !EXCUSES[subject].some((excuse) => excuse(call, madeBy, step)));
-  const missing = unexcused(unmatched(reference, actual), "reference");
-  const extra = new Set(unexcused(unmatched(actual, reference), "subject"));
+  const [reference, actual] = [recorded.map(allowance.relax), made.map(allowance.relax)];
+  const missing = unmatched(reference, actual).filter((call) => !allowance.mayOmit(call));
+  const extra = new Set(unmatched(actual, reference).filter((call) => !allowance.mayAdd(call)));
   const findings = missing.flatMap((call) => {
     const counterpart = closest(call, [...extra]) ?? closest(call, actual);
     if (counterpart) extra.delete(counterpart);

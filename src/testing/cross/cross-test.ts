@@ -15,15 +15,16 @@ import {
   wireType,
 } from "../recording/index.js";
 import { createTerraformProject } from "../terraform-project.js";
-import { type CaseProvider, type CaseResources, type CrossCase, mapValues, providerOf } from "./case.js";
+import { allowanceFor, type Subject } from "./accepted.js";
 import {
-  compareByName,
-  compareCalls,
-  type Finding,
-  formatMismatch,
-  type Mismatch,
-  type Subject,
-} from "./compare.js";
+  type CaseProvider,
+  type CaseResources,
+  type CaseStep,
+  type CrossCase,
+  mapValues,
+  providerOf,
+} from "./case.js";
+import { compareByName, compareCalls, type Finding, formatMismatch, type Mismatch } from "./compare.js";
 import { createPulumiSide } from "./pulumi-side.js";
 import type { Outcome, Side, State, Tfmux } from "./side.js";
 import { createTerraformSide } from "./terraform-side.js";
@@ -162,7 +163,12 @@ async function playSubject(
       );
       break;
     }
-    add(compareCalls(expected.tape.calls, actual.tape.calls, subject, testCase.steps[step]?.do ?? "apply"));
+    const before = Object.entries(reference[step - 1]?.states ?? {});
+    const replaced = before
+      .filter(([name]) => expected.outcome.actions[name] === "replace")
+      .map(([, state]) => state);
+    const allowance = allowanceFor(subject, testCase.steps[step] as CaseStep, expected.tape.calls, replaced);
+    add(compareCalls(expected.tape.calls, actual.tape.calls, allowance));
     add(compareByName("action", expected.outcome.actions, actual.outcome.actions));
     add(compareByName("state", expected.states, actual.states));
     if (side.views) add(compareByName("outputs", ...side.views(expected.states)));
@@ -178,7 +184,14 @@ async function playSubject(
 export async function crossTest(testCase: CrossCase, options: CrossTestOptions): Promise<CrossResult> {
   const dir = realpathSync(options.dir ?? mkdtempSync(join(tmpdir(), "tfmux-cross-")));
   const home = options.pulumiHome ?? join(dir, "pulumi-home");
-  const env = { XDG_CACHE_HOME: join(dir, "cache"), ...options.env, ...testCase.env, PULUMI_HOME: home };
+  // Pulumi would otherwise write the whole stack twice for each resource.
+  const env = {
+    PULUMI_SKIP_CHECKPOINTS: "true",
+    XDG_CACHE_HOME: join(dir, "cache"),
+    ...options.env,
+    ...testCase.env,
+    PULUMI_HOME: home,
+  };
   const cli = options.cli ?? join(import.meta.dirname, "cli.js");
   const tfmux: Tfmux = {
     run: (args, more) => runCommand(process.execPath, [cli, ...args], { ...more, env }),

@@ -1,11 +1,5 @@
 import { TfmuxError } from "../../base/index.js";
-import {
-  blockMapping,
-  configMapping,
-  defaultToken,
-  type ObjectShape,
-  resourceMapping,
-} from "../../naming/index.js";
+import { blockMapping, configMapping, type ObjectShape, resourceMapping } from "../../naming/index.js";
 import type { Block } from "../../schema/index.js";
 import type { JsonObject } from "../files.js";
 import type { PulumiProject, PulumiResult } from "../pulumi-project.js";
@@ -26,8 +20,10 @@ type Typed = Pick<CaseResource, "type" | "data">;
 /** Where the program keeps its one provider. */
 const PROVIDER = "crossProvider";
 
-function tokenOf({ type, data }: Typed): string {
-  return defaultToken({ packageName: PACKAGE, kind: data ? "dataSources" : "resources", name: type });
+interface Route {
+  readonly kind: string;
+  readonly name: string;
+  readonly token: string;
 }
 
 /** Reads the `__tfmux` output by its documented format. */
@@ -42,16 +38,31 @@ function storedIn(text: string): Stored {
   };
 }
 
-function actionsOf({ steps, ops }: PulumiResult): Record<string, string> {
+/** An update that tfmux says is of the state alone counts as none. If it applied something, that call shows it. */
+function actionsOf({ steps, ops, diagnostics }: PulumiResult): Record<string, string> {
+  const stateOnly = diagnostics.filter(({ message }) => message.includes("nothing remote changes"));
+  const unchanged = new Set(stateOnly.map(({ name }) => name));
   const imported = steps.filter(({ op }) => op === "import").map(({ name }) => [name, "import"]);
-  return Object.fromEntries([...imported, ...Object.entries(ops).filter(([, op]) => op !== "same")]);
+  const changes = Object.entries(ops).filter(
+    ([name, op]) => op !== "same" && !(op === "update" && unchanged.has(name)),
+  );
+  return Object.fromEntries([...imported, ...changes]);
 }
 
 /** Pulumi, with tfmux serving all the providers as one package. The recorder has seen their schemas. */
 export function createPulumiSide(project: PulumiProject, tfmux: Tfmux, recorder: Recorder): Side {
   const tolerant = { allowFailure: true };
   let providers: Readonly<Record<string, CaseProvider>> = {};
+  let routes: readonly Route[] = [];
   let versions = 0;
+
+  function tokenOf({ type, data }: Typed): string {
+    const route = routes.find(
+      ({ kind, name }) => name === type && kind === (data ? "dataSources" : "resources"),
+    );
+    if (!route) throw new TfmuxError("not-found", `The manifest does not serve ${type}.`);
+    return route.token;
+  }
 
   function blockOf(provider: string, pick: (schemas: Schemas) => Block | undefined): Block {
     const schemas = recorder.schemas(provider, providers[provider]?.version ?? "");
@@ -117,6 +128,7 @@ export function createPulumiSide(project: PulumiProject, tfmux: Tfmux, recorder:
     async useProviders(next) {
       providers = next;
       await project.useManifest(manifestOf(tfmux, providers, `${++versions}.0.0`));
+      ({ routes } = JSON.parse((await tfmux.run(["routes", "--json"], { cwd: project.dir })).stdout));
     },
     async apply(resources) {
       project.setProgram(programOf(resources));
