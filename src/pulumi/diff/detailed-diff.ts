@@ -10,7 +10,7 @@ export type DiffKind = Change["kind"] | `${Change["kind"]}-replace`;
  * The engine shows the old outputs and the new inputs at each path. So the sets of `prior` have to be in the order
  * of the old outputs, and those of `config` in the program's.
  */
-export interface DiffRequest extends Versions {
+interface DiffRequest extends Versions {
   readonly mapping: Mapping;
   /** The paths that force a replacement. */
   readonly replace: readonly Path[];

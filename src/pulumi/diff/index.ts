@@ -1,1 +1,1 @@
-export { changedProperties, type DiffKind, type DiffRequest, detailedDiff } from "./detailed-diff.js";
+export { changedProperties, type DiffKind, detailedDiff } from "./detailed-diff.js";
