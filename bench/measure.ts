@@ -27,7 +27,7 @@ export type Scenario = (runs: number) => Promise<Result[]>;
 const PAGE_MIB = 4 / 1024;
 
 /** The resident memory of a process and its descendants. It reads /proc, so the benchmarks need Linux. */
-export function treeMemory(root: number): number {
+function treeMemory(root: number): number {
   const children = new Map<number, number[]>();
   const pages = new Map<number, number>();
   for (const pid of readdirSync("/proc").map(Number).filter(Number.isInteger)) {

@@ -103,7 +103,7 @@ export function convertAt(type: Type, loose: Value, path: Step[], fill: Fill): V
 }
 
 /** The type that Terraform gives a literal: arrays are tuples, and Maps are objects. */
-export function inferType(value: Value): Type {
+function inferType(value: Value): Type {
   if (value instanceof Dynamic) return value.type;
   if (isArray(value)) return tupleOf(value.map(inferType));
   if (isMap(value)) return objectOf([...value].map(([name, member]) => [name, inferType(member)]));

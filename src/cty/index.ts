@@ -1,9 +1,9 @@
-export { convert, inferType } from "./convert.js";
+export { convert } from "./convert.js";
 export { distinct, equals, hash, pairEqual } from "./equality.js";
 export { ValueError } from "./error.js";
 export { fromJson, toJson } from "./json.js";
 export { type Json, parseJson, stringifyJson } from "./json-text.js";
-export { MAX_DEPTH, MAX_VALUES } from "./limits.js";
+export { MAX_DEPTH } from "./limits.js";
 export { fromMsgpack, toMsgpack } from "./msgpack.js";
 export { BigNumber, compareNumbers, type Num, numberText, parseNumber, toNum } from "./number.js";
 export { inSetOrder, withSetsInOrder } from "./order.js";
@@ -13,7 +13,6 @@ export { fromPlain, toPlain } from "./plain.js";
 export { pathsRevealing, revealsAny, secretTexts } from "./secrecy.js";
 export {
   boolType,
-  type CollectionType,
   compareText,
   describeType,
   dynamicType,

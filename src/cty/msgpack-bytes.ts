@@ -8,10 +8,10 @@ interface Family {
   readonly sized: readonly [number | undefined, number, number];
 }
 
-export const TEXT: Family = { small: [0xa0, 32], sized: [0xd9, 0xda, 0xdb] };
+const TEXT: Family = { small: [0xa0, 32], sized: [0xd9, 0xda, 0xdb] };
 export const ARRAY: Family = { small: [0x90, 16], sized: [undefined, 0xdc, 0xdd] };
 export const MAP: Family = { small: [0x80, 16], sized: [undefined, 0xde, 0xdf] };
-export const BINARY: Family = { sized: [0xc4, 0xc5, 0xc6] };
+const BINARY: Family = { sized: [0xc4, 0xc5, 0xc6] };
 const EXTENSION: Family = { sized: [0xc7, 0xc8, 0xc9] };
 const NIL = 0xc0;
 const FALSE = 0xc2;

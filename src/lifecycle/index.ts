@@ -1,4 +1,4 @@
-export { type ChangeAfterUpgrade, planAfterUpgrade, unaskedReplacement } from "./after-upgrade.js";
+export { planAfterUpgrade, unaskedReplacement } from "./after-upgrade.js";
 export { type Applied, applyPlan } from "./apply.js";
 export { configFromState, leanConfig } from "./config-from-state.js";
 export { createLeases, type Leases } from "./leases.js";
@@ -8,7 +8,6 @@ export {
   describeProvider,
   failure,
   type Operation,
-  type Severity,
   triage,
 } from "./operation.js";
 export { type Plan, planChange, planDelete } from "./plan.js";

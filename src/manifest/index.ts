@@ -1,3 +1,3 @@
 export { parseManifest, readManifest } from "./parse.js";
 export { manifestJsonSchema, PACKAGE_NAME } from "./schema.js";
-export type { Manifest, Origin, ParsedManifest, ProviderEntry } from "./types.js";
+export type { Manifest, Origin, ProviderEntry } from "./types.js";

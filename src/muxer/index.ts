@@ -8,9 +8,7 @@ export {
   type Member,
   type Muxer,
   POLICIES,
-  type Policy,
   type Release,
-  type Retired,
   type Route,
   type RoutedCall,
   RULE_KINDS,
@@ -19,4 +17,4 @@ export {
   type Target,
   type TypeOptions,
 } from "./types.js";
-export { type CloneOptions, createUnionMap, type UnionMap } from "./union-map.js";
+export { createUnionMap, type UnionMap } from "./union-map.js";

@@ -1,4 +1,4 @@
-export { type DecodedConfig, decodeConfig } from "./config.js";
+export { decodeConfig } from "./config.js";
 export { absentBlock, emptyValue, impliedType, nestedType } from "./implied-type.js";
 export {
   type Attribute,
@@ -8,7 +8,6 @@ export {
   type Documented,
   emptyBlock,
   type FunctionSignature,
-  type IdentitySchema,
   isSingle,
   KINDS,
   type Kind,

@@ -12,11 +12,8 @@ export {
 } from "./property.js";
 export {
   formatPropertyPath,
-  memberShape,
-  type PropertySteps,
   parsePropertyPath,
   propertyPath,
-  propertySteps,
   terraformPath,
 } from "./property-path.js";
 export { decodeStruct, encodeStruct, openEnvelope, SECRET, SIGNATURE } from "./struct.js";

@@ -47,7 +47,7 @@ export function memberShape(shape: Shape, step: Step): Shape | undefined {
 }
 
 /** A Terraform path under Pulumi's names. It stops short of a key in a secret or sensitive map. */
-export function propertySteps(root: Shape, path: Path, secrets: PathSet = PathSet.none): PropertySteps {
+function propertySteps(root: Shape, path: Path, secrets: PathSet = PathSet.none): PropertySteps {
   const steps: (string | number)[] = [];
   let shape = root;
   let below = secrets;
