@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { Option } from "commander";
-import { redact } from "../base/index.js";
+import { asText, redact } from "../base/index.js";
 
 /** `--manifest FILE`, which is `./tfmux.yaml` unless given. */
 export function manifestOption(): Option {
@@ -10,16 +10,6 @@ export function manifestOption(): Option {
 /** `--json`, for commands that report. */
 export function jsonOption(): Option {
   return new Option("--json", "print JSON");
-}
-
-/** Characters that move the cursor, start an escape sequence or reorder text; not tab or newline. */
-const CONTROL = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
-
-/** Text from a provider, manifest or state, with its control characters written out so that it stays text. */
-export function plain(text: string): string {
-  return text
-    .replaceAll("\r\n", "\n")
-    .replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 type Style = Parameters<typeof styleText>[0];
@@ -37,7 +27,7 @@ export function paint(style: Style, text: string): Painted {
 
 function write(stream: NodeJS.WriteStream, parts: readonly (string | Painted)[]): void {
   const texts = parts.map((part) =>
-    typeof part === "string" ? plain(part) : styleText(part.style, plain(part.text), { stream }),
+    typeof part === "string" ? asText(part) : styleText(part.style, asText(part.text), { stream }),
   );
   stream.write(`${texts.join("")}\n`);
 }
@@ -55,7 +45,7 @@ export function printJson(data: unknown): void {
 /** Writes rows under a heading, in columns. */
 export function printTable(head: readonly string[], rows: readonly (readonly (string | Painted)[])[]): void {
   const textOf = (cell: string | Painted): string =>
-    plain(typeof cell === "string" ? cell : cell.text).replace(/[\t\n]/g, " ");
+    asText(typeof cell === "string" ? cell : cell.text).replace(/[\t\n]/g, " ");
   const widths = head.map((title, column) =>
     rows.reduce((width, row) => Math.max(width, textOf(row[column] ?? "").length), title.length),
   );

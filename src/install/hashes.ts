@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { digestFile } from "../base/index.js";
 
 /** Whether text is a hash of a scheme that we can check. */
 export function isHash(text: unknown): text is string {
@@ -16,13 +16,6 @@ export function overlap(a: readonly string[], b: readonly string[]): boolean {
 /** Hashes as locks hold them: sorted, each once. */
 export function mergeHashes(...lists: (readonly string[])[]): string[] {
   return [...new Set(lists.flat())].sort();
-}
-
-/** A file's SHA-256 in hex. Of an archive, this is the `zh:` hash. */
-export async function digestFile(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
-  return hash.digest("hex");
 }
 
 /** The `h1:` hash, which Go defined for modules, from each file's path and SHA-256. It is the same packed or unpacked. */

@@ -1,12 +1,12 @@
 import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { messageOf, sha256, TfmuxError } from "../base/index.js";
+import { digestFile, messageOf, sha256, TfmuxError } from "../base/index.js";
 import { unpack } from "./archive.js";
 import { buildDir, contentDir, findInstalled, type Installed, openEntry, writeReceipt } from "./cache.js";
 import type { Context } from "./context.js";
 import { executableIn } from "./files.js";
-import { digestFile, filesUnder, hashFiles, mergeHashes, overlap } from "./hashes.js";
+import { filesUnder, hashFiles, mergeHashes, overlap } from "./hashes.js";
 import { displayUrl, type Http } from "./http.js";
 import { type Build, describeBuild, type Offer } from "./source.js";
 import { withStaging } from "./staging.js";

@@ -1,4 +1,4 @@
-import { log, messageOf, redact } from "../base/index.js";
+import { asText, log, messageOf, redact } from "../base/index.js";
 import { Engine } from "../wire/generated/pulumi_engine.js";
 import { connectGrpc, type GrpcClient } from "../wire/index.js";
 import type { Reporter } from "./calls/index.js";
@@ -19,9 +19,7 @@ export interface EngineLine extends Reporter {
 
 /** Providers' text must reach the terminal as text: no escape sequences, and none of the engine's colour tags. */
 export function forDisplay(message: string): string {
-  return redact(message)
-    .replace(/[^\P{Cc}\n\t]/gu, "")
-    .replaceAll("<{%", "<{ %");
+  return asText(redact(message)).replaceAll("<{%", "<{ %");
 }
 
 export function createEngineLine(): EngineLine {

@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
-import { type BigIntStats, createReadStream } from "node:fs";
+import type { BigIntStats } from "node:fs";
 import { mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
-import { cacheDir as defaultCacheDir, log, messageOf, sha256 } from "../base/index.js";
+import { cacheDir as defaultCacheDir, digestFile, log, messageOf, sha256 } from "../base/index.js";
 import type { SchemaBytes } from "./protocol/catalogs.js";
 
 /** The first line of an entry says what it is for and what it must hold. Any other entry is a miss. */
@@ -59,9 +58,7 @@ export async function hashFile(path: string, cacheDir: string = defaultCacheDir(
   // A file can change again within one tick of its file system's clock, and keep its stamp.
   const tick = before.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
   const settled = Date.now() - Number(before.ctimeMs) > tick;
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(real, { highWaterMark: 1 << 22 })) hash.update(chunk);
-  const digest = hash.digest("hex");
+  const digest = await digestFile(real);
   if (settled) await writeEntry(memo, stampOf(before), Buffer.from(digest));
   return digest;
 }

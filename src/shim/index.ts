@@ -3,7 +3,6 @@ export { hashFile } from "./cache.js";
 export type { EncodedCatalog } from "./protocol/catalogs.js";
 export {
   ABSENT,
-  type ActionEvent,
   type CallName,
   type Calls,
   type Diagnosed,
@@ -11,13 +10,11 @@ export {
   describeDiagnostic,
   hasErrors,
   type Instance,
-  type Listed,
   NO_PRIVATE,
   type RawState,
   type Request,
   type Response,
   type SubProvider,
-  type Typed,
 } from "./provider.js";
 export { privateTexts, sensitiveTexts } from "./secrets.js";
 export { serveProvider } from "./serve.js";
