@@ -95,7 +95,7 @@ export async function pulumiProject(options: TestProjectOptions = {}): Promise<T
 
   const peerCache = project.path(".peer");
   project.env.PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR = peerCache;
-  return {
+  const extended: TestProject = {
     ...project,
     tfmux: (args, more = {}) =>
       tfmux(args, { cwd: project.dir, ...more, env: { ...project.env, ...more.env } }),
@@ -116,12 +116,13 @@ export async function pulumiProject(options: TestProjectOptions = {}): Promise<T
       return project.pulumi([
         "package",
         "add",
-        await this.stagePeer(name, version, path),
+        await extended.stagePeer(name, version, path),
         `hashicorp/${name}`,
         version,
       ]);
     },
   };
+  return extended;
 }
 
 /** A new OpenTofu or Terraform project. */
