@@ -120,7 +120,9 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
     remote.forget(name);
     if (struck) count(`fault: ${struck}`);
 
-    assert(struck || !failure, `it failed with no fault: ${failure}`);
+    // Across a change of release the object is read, and one that has vanished has to be refreshed away first.
+    const vanished = !existing && failure?.includes("no longer exists");
+    assert(struck || vanished || !failure, `it failed with no fault: ${failure}`);
     assert(!`${failure}${plugins.current.takeOutput()}`.includes("MARK-"), "a secret was shown");
     for (const apply of APPLIES)
       assert(journal.filter(([call]) => call === apply).length < 2, `${apply} was repeated`);

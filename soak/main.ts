@@ -4,6 +4,8 @@ import { soak } from "./run.js";
 
 /** How much more memory the last quarter of a run may take than the second, by when all caches are full. */
 const ALLOWED_GROWTH = 1.1;
+/** A shorter run is still filling them, so its memory is only shown. */
+const WARMED_UP = 4000;
 
 const { values } = parseArgs({
   options: { operations: { type: "string", default: "10000" }, seed: { type: "string", default: "1" } },
@@ -31,7 +33,7 @@ console.log(
 console.log(
   `Memory: ${quarter(1).toFixed(0)} MiB in the second quarter, ${quarter(3).toFixed(0)} MiB in the last.`,
 );
-if (growth > ALLOWED_GROWTH) {
+if (operations >= WARMED_UP && growth > ALLOWED_GROWTH) {
   console.error(`Memory grew by more than ${Math.round((ALLOWED_GROWTH - 1) * 100)}%.`);
   process.exitCode = 1;
 }

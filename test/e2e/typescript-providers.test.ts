@@ -94,6 +94,6 @@ test("a module that prints, throws and leaks errors fails only its own resources
     ["floating", undefined],
   ]);
   // Neither a terminal's escape nor the engine's colour tag is obeyed.
-  expect(output).toContain("thrown [2J<{ %fg 1%}>");
+  expect(output).toContain("thrown \\u001b[2J<{ %fg 1%}>");
   expect(warnings).toEqual([expect.stringContaining('Provider "jobs" left an error unhandled: floating')]);
 });
