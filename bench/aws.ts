@@ -38,7 +38,7 @@ export const awsPlan: Scenario = (runs) =>
       time: 0.2,
       memory: 0.55,
     };
-    return compare([row], runs, plan(await tfmuxSide(subject)), plan(await peerSide(subject)));
+    return compare([row], runs * 3, plan(await tfmuxSide(subject)), plan(await peerSide(subject)));
   });
 
 export const awsAdd: Scenario = (runs) =>
