@@ -1,13 +1,9 @@
-import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { COOKIE } from "./handshake.js";
 
 /** Pulumi's credentials and decrypted configuration, and what an engine told us about our own connection. */
 const WITHHELD =
   /^(PULUMI_(CONFIG|CONFIG_PASSPHRASE|CONFIG_PASSPHRASE_FILE|CONFIG_SECRET_KEYS|ACCESS_TOKEN)|PLUGIN_(MULTIPLEX_GRPC|UNIX_SOCKET_(DIR|GROUP)))$/i;
-
-/** A provider this small has a heap of a few megabytes, which Go by default collects every few calls. */
-const SMALL_BYTES = 64 << 20;
 
 /** The environment of a provider's process. */
 export function providerEnvironment(
@@ -25,9 +21,7 @@ export function providerEnvironment(
     "SDK_MUX",
     `PROVIDER_${type.toUpperCase().replaceAll("-", "_")}`,
   ];
-  const size = statSync(executable, { throwIfNoEntry: false })?.size ?? SMALL_BYTES;
   return {
-    ...(size < SMALL_BYTES && { GOGC: "400" }),
     ...Object.fromEntries(logs ? [] : loggers.map((logger) => [`TF_LOG_${logger}`, "off"])),
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !WITHHELD.test(name))),
     [COOKIE.name]: COOKIE.value,
