@@ -8,6 +8,8 @@ const withEngines = (name: string, minutes: number) => ({
     name,
     include: [`test/${name}/**/*.test.ts`],
     setupFiles,
+    // The engines and providers are short-lived Go programs, which need not collect garbage often.
+    env: { GOGC: "400" },
     globalSetup: ["test/support/global-setup.ts"],
     testTimeout: minutes * 60_000,
     hookTimeout: minutes * 60_000,

@@ -15,8 +15,7 @@ export async function cross(testCase: CrossCase, options: CrossTestOptions) {
     cli: await builtCli(),
     pulumiHome: await pulumiHome(),
     dir: tempFolder().dir,
-    // The engines and providers are short-lived Go programs, which need not collect garbage often.
-    env: { ...sharedEnv(), GOGC: "400" },
+    env: sharedEnv(),
     ...options,
   });
 }
