@@ -1,4 +1,5 @@
 import { type Finding, SEVERITIES, type Severity } from "../compare/index.js";
+import { groupBy } from "./group-by.js";
 import { type Painted, paint, print } from "./shared.js";
 
 /** What `compare` found, and how much of it to show. */
@@ -34,15 +35,15 @@ const MAX_REPEATS = 3;
 export function printComparison({ from, to, findings, only, all }: Comparison): void {
   const scope = only ? `\nfor  ${count(only.size, "resource type")} in the state` : "";
   print(`From ${from}\nto   ${to}${scope}`);
-  const bySeverity = groupBy(findings, ({ severity }) => severity);
+  const bySeverity = new Map(groupBy(findings, ({ severity }) => [severity]));
   for (const severity of SEVERITIES) {
     const section = bySeverity.get(severity);
     if (!section || (severity === "addition" && !all)) continue;
     print();
     print(HEADINGS[severity]);
-    for (const [title, own] of groupBy(section, ({ kind, type }) => `${LABELS[kind]} ${type}`)) {
+    for (const [title, own] of groupBy(section, ({ kind, type }) => [`${LABELS[kind]} ${type}`])) {
       print("  ", paint("bold", title));
-      for (const same of groupBy(own, ({ path, message }) => `${path.slice(-2)} ${message}`).values()) {
+      for (const [, same] of groupBy(own, ({ path, message }) => [`${path.slice(-2)} ${message}`])) {
         if (same.length > MAX_REPEATS) printFinding(same);
         else for (const finding of same) printFinding([finding]);
       }
@@ -79,10 +80,4 @@ function printFinding([first, ...repeats]: readonly Finding[]): void {
 
 function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return groups;
 }

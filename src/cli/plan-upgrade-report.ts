@@ -1,4 +1,5 @@
 import { schemaOf } from "../upgrade/index.js";
+import { groupBy } from "./group-by.js";
 import { formatPins, type Pins } from "./plan-upgrade-pins.js";
 import type { Trial } from "./plan-upgrade-trial.js";
 import { paint, print, printJson, printTable } from "./shared.js";
@@ -66,14 +67,6 @@ function details({ subject: { target }, found, coerced, removed }: Trial): strin
   ]
     .filter(Boolean)
     .join("; ");
-}
-
-function groupBy(trials: readonly Trial[], keyOf: (trial: Trial) => readonly string[]): [string, Trial[]][] {
-  const groups = new Map<string, Trial[]>();
-  for (const trial of trials) {
-    for (const key of keyOf(trial)) groups.get(key)?.push(trial) ?? groups.set(key, [trial]);
-  }
-  return [...groups];
 }
 
 function names(trials: readonly Trial[]): string {

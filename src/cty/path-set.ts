@@ -6,6 +6,8 @@ import { type Path, type Step, selectorOf } from "./path.js";
  */
 export class PathSet {
   static readonly none: PathSet = new PathSet();
+  /** The whole value. */
+  static readonly all: PathSet = PathSet.of([[]]);
 
   #whole = false;
   readonly #children = new Map<string | number, { step: Step; set: PathSet }>();

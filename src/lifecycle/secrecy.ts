@@ -2,8 +2,6 @@ import { dynamicType, type Path, PathSet, pathsRevealing, secretTexts, type Valu
 import { type Block, flaggedPaths, impliedType, mapFlagged } from "../schema/index.js";
 import { sameAt } from "./same-at.js";
 
-const WHOLE = PathSet.of([[]]);
-
 /** What is known to be secret going into a call. */
 export interface Secrecy {
   readonly paths: Iterable<Path>;
@@ -18,7 +16,7 @@ export function sensitiveTexts(
 ): Set<string> {
   const texts = new Set(known);
   const collect = (value: Value): Value => {
-    secretTexts(dynamicType, value, WHOLE, texts);
+    secretTexts(dynamicType, value, PathSet.all, texts);
     return value;
   };
   for (const object of objects) {

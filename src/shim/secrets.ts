@@ -9,7 +9,8 @@ export function sensitiveTexts(block: Block, value: Value): Iterable<string> {
     for (const [name, member] of object) {
       const attribute = schema.attributes.get(name);
       const nested = nestedAt(schema, name);
-      if (attribute?.sensitive || attribute?.writeOnly) secretTexts(attribute.type, member, WHOLE, texts);
+      if (attribute?.sensitive || attribute?.writeOnly)
+        secretTexts(attribute.type, member, PathSet.all, texts);
       else if (nested) {
         mapObjects(nested, member, (item) => {
           visit(nested.block, item);
@@ -21,8 +22,6 @@ export function sensitiveTexts(block: Block, value: Value): Iterable<string> {
   visit(block, value);
   return texts;
 }
-
-const WHOLE = PathSet.of([[]]);
 
 /** Private bytes as text. SDKs keep them as JSON whose strings may be base64 of more JSON, so those count too. */
 export function privateTexts(bytes: Uint8Array, depth = 2): string[] {

@@ -16,8 +16,6 @@ import {
 } from "../cty/index.js";
 import { dynamicContent, isBlank, isJsonArray, isJsonObject, type JsonObject, sameData } from "./json.js";
 
-const EVERYTHING = PathSet.of([[]]);
-
 /** What stored JSON holds at a path, looking through dynamic slots. */
 function storedAt(json: Json, path: Path): Json {
   const [step, ...rest] = path;
@@ -34,7 +32,7 @@ function storedAt(json: Json, path: Path): Json {
 /** The text of everything at the secret paths of stored JSON, whose type is no longer known. */
 export function storedSecretTexts(json: Json, secrets: Iterable<Path>): Set<string> {
   const texts = new Set<string>();
-  for (const path of secrets) secretTexts(dynamicType, storedAt(json, path), EVERYTHING, texts);
+  for (const path of secrets) secretTexts(dynamicType, storedAt(json, path), PathSet.all, texts);
   return texts;
 }
 
@@ -79,7 +77,7 @@ export function followSecrets(
     [...json.after].filter(([name, item]) => !isBlank(item) && !sameData(json.before.get(name), item)),
   );
   const copies = pathsRevealing(type, state, storedSecretTexts(json.before, secrets));
-  const present = secretTexts(dynamicType, changed, EVERYTHING);
+  const present = secretTexts(dynamicType, changed, PathSet.all);
   const untraced = [...secrets].some((path) => {
     const was = storedAt(json.before, path);
     if (isBlank(was) || was === "" || (typeof was === "string" && present.has(was))) return false;

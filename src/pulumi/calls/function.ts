@@ -57,7 +57,7 @@ export async function callFunction(
   }
   if (errors.length > 0) throw failure(operation, "call", errors);
 
-  const secrets = holdsSecret(args) ? PathSet.of([[]]) : PathSet.none;
+  const secrets = holdsSecret(args) ? PathSet.all : PathSet.none;
   const options = { onLoss: warnOfLoss(operation) };
   if (shape.kind === "object" && !served.wrapped)
     return { result: toProperties(shape, response.result, secrets, options) };

@@ -38,6 +38,6 @@ export async function invoke(session: Session, token: string, args: Properties):
     const summary = `it returned ${result === null ? "null" : "unknown values"}, which is a bug in that provider`;
     throw failure(operation, "read", [{ severity: "error", summary }]);
   }
-  const secrets = ephemeral ? PathSet.of([[]]) : secretPaths(mapping.block, [result], inputs);
+  const secrets = ephemeral ? PathSet.all : secretPaths(mapping.block, [result], inputs);
   return { result: toProperties(mapping.shape, result, secrets, { onLoss: warnOfLoss(operation) }) };
 }

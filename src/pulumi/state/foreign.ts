@@ -4,12 +4,12 @@ import type { ObjectShape } from "../../naming/index.js";
 import { type Block, impliedType } from "../../schema/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { isJsonObject, type JsonObject, schemaOf } from "../../upgrade/index.js";
-import { type Properties, reveal } from "../values/index.js";
+import { DEFAULTS, type Properties, reveal } from "../values/index.js";
 import { applyDelta } from "./delta.js";
 import { decodeMeta } from "./meta.js";
 import { rebuildObject } from "./rebuild.js";
 import type { ReadState, Resource, Saved } from "./types.js";
-import { DEFAULTS_KEY, DELTA_KEY, META_KEY, viewEntries } from "./view.js";
+import { DELTA_KEY, META_KEY, viewEntries } from "./view.js";
 
 /** The Pulumi ID that other bridges give a resource that has none. */
 const MISSING_ID = "missing ID";
@@ -23,7 +23,7 @@ export function readForeign({ target, mapping }: Resource, { id, outputs, inputs
   const { json, secrets } = exact ?? approximate(mapping.shape, outputs, id);
   const type = likeliestType(target, json);
   // With no version and no delta, a static provider takes the state to be current; every other bridge, version 0.
-  const isCurrent = !hasDelta && inputs.has(DEFAULTS_KEY) && type === target.upstream;
+  const isCurrent = !hasDelta && inputs.has(DEFAULTS) && type === target.upstream;
   const stored = {
     type,
     version: meta.version ?? (isCurrent ? schemaOf(target).version : 0),

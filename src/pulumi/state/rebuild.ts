@@ -1,7 +1,15 @@
 import { convert, dynamicType, type Json, type Path, toJson, toNum, Unknown } from "../../cty/index.js";
 import { type Field, type ObjectShape, pluralize, type Shape, singularize } from "../../naming/index.js";
-import { Blob, isList, isObject, type Properties, type Property, reveal, Secret } from "../values/index.js";
-import { DEFAULTS_KEY } from "./view.js";
+import {
+  Blob,
+  DEFAULTS,
+  isList,
+  isObject,
+  type Properties,
+  type Property,
+  reveal,
+  Secret,
+} from "../values/index.js";
 
 /** A Pulumi name in Terraform's style: each capital becomes an underscore and its lower case. */
 export function snakeCase(property: string): string {
@@ -47,7 +55,7 @@ export function rebuild(shape: Shape | undefined, property: Property, path: Path
     const own = shape && shape.kind !== "map" && "element" in shape ? shape.element : shape;
     if (own?.kind === "object") return rebuildObject(own, content, path, secrets);
     const element = own?.kind === "map" ? own.element : undefined;
-    const entries = [...content].filter(([key]) => key !== DEFAULTS_KEY);
+    const entries = [...content].filter(([key]) => key !== DEFAULTS);
     return new Map(entries.map(([key, item]) => [key, rebuild(element, item, [...path, { key }], secrets)]));
   }
   if (content instanceof Blob) return blobText(content) ?? null;
@@ -69,7 +77,7 @@ export function rebuildObject(
 ): Map<string, Json> {
   const result = new Map<string, Json>();
   for (const [property, item] of object) {
-    if (property === DEFAULTS_KEY) continue;
+    if (property === DEFAULTS) continue;
     const field = fieldFor(shape, property, object);
     const name = field?.name ?? snakeCase(property);
     if (reveal(item) !== null) result.set(name, rebuild(field?.shape, item, [...path, name], secrets));

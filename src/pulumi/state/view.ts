@@ -1,5 +1,14 @@
 import { memoize, sha256 } from "../../base/index.js";
-import { Blob, isList, isObject, type Properties, type Property, reveal, Secret } from "../values/index.js";
+import {
+  Blob,
+  DEFAULTS,
+  isList,
+  isObject,
+  type Properties,
+  type Property,
+  reveal,
+  Secret,
+} from "../values/index.js";
 
 /** The output that holds the record. */
 export const RECORD_KEY = "__tfmux";
@@ -7,13 +16,11 @@ export const RECORD_KEY = "__tfmux";
 export const META_KEY = "__meta";
 /** The output from which Pulumi's own bridges recover a provider's state. */
 export const DELTA_KEY = "__pulumi_raw_state_delta";
-/** The input in which static providers list the values that they filled in. */
-export const DEFAULTS_KEY = "__defaults";
 
 /** The engine does not say whether it refreshes before updates, so this output remembers what it was told. */
 export const REFRESH_MARK = "__refreshBeforeUpdate";
 
-const RESERVED: ReadonlySet<string> = new Set([RECORD_KEY, META_KEY, DELTA_KEY, DEFAULTS_KEY, REFRESH_MARK]);
+const RESERVED: ReadonlySet<string> = new Set([RECORD_KEY, META_KEY, DELTA_KEY, DEFAULTS, REFRESH_MARK]);
 
 /** Whether a top-level key is a bridge's bookkeeping, and so no part of the view. */
 export function isReserved(key: string): boolean {

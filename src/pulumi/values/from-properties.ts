@@ -33,7 +33,6 @@ export interface Translated<V extends Value = Value> {
   readonly strays: readonly Stray[];
 }
 
-const WHOLE = PathSet.of([[]]);
 const UNTYPED: Shape = { kind: "dynamic", type: dynamicType };
 
 /** The classic bridge lists defaulted keys under this one, at any depth. tfmux lists a generated name there. */
@@ -87,7 +86,7 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
       withinSecret = true;
       const value = translate(shape, property.value);
       withinSecret = outer;
-      secretTexts(shape.type, value, WHOLE, texts);
+      secretTexts(shape.type, value, PathSet.all, texts);
       return value;
     }
     if (property === null || property instanceof Unknown) return property;
