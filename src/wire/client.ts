@@ -1,10 +1,16 @@
-import { Client, connectivityState, credentials, type ServiceError } from "@grpc/grpc-js";
+import { Readable } from "node:stream";
+import { credentials, Metadata } from "@grpc/grpc-js";
+// A channel's resolver, balancer and filters have nothing to do on one local connection, yet cost a quarter of the
+// plugin's time. Calls go to the transport beneath them, which is no public API, so the library's version is exact.
+import type { SubchannelCall } from "@grpc/grpc-js/build/src/subchannel-call.js";
+import { Http2SubchannelConnector, type Transport } from "@grpc/grpc-js/build/src/transport.js";
+import { messageOf } from "../base/index.js";
 import type { Init, Method } from "./codec.js";
-import { type Address, GrpcError, type MutualTls, OPTIONS, targetOf } from "./grpc.js";
+import { type Address, GrpcError, type MutualTls, OPTIONS, Status } from "./grpc.js";
 
-/** A connection to a gRPC server. Calls have no deadline and are never repeated; they fail with a `GrpcError`. */
+/** One connection to a gRPC server. Calls have no deadline and are never repeated; they fail with a `GrpcError`. */
 export interface GrpcClient {
-  /** False once the connection has failed or been lost. */
+  /** False once the connection has failed, been lost or been closed. It is never made again. */
   readonly open: boolean;
   unary<Q, R>(method: Method<Q, R>, request: Init<Q>): Promise<R>;
   /** Starts the call at once. Leaving the iteration early cancels it. */
@@ -12,65 +18,119 @@ export interface GrpcClient {
   close(): void;
 }
 
-const failure = ({ code, details }: ServiceError): GrpcError => new GrpcError(code, details);
+/** The name in AutoMTLS certificates. */
+const HOST = "localhost";
+const NO_METADATA = new Metadata();
+/** Before each message: whether it is compressed, which we never offer, and its length. */
+const PREFIX_BYTES = 5;
 
-export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
+function frame(message: Buffer): Buffer {
+  const framed = Buffer.concat([Buffer.alloc(PREFIX_BYTES), message]);
+  framed.writeUInt32BE(message.length, 1);
+  return framed;
+}
+
+function decode<R>(method: Method<unknown, R>, framed: Buffer | undefined): R {
+  if (!framed) throw new GrpcError(Status.internal, "the call ended without a message");
+  try {
+    return method.responseDeserialize(framed.subarray(PREFIX_BYTES));
+  } catch (error) {
+    throw new GrpcError(Status.internal, `the message is malformed: ${messageOf(error)}`);
+  }
+}
+
+async function dial(address: Address, tls: MutualTls | undefined): Promise<Transport> {
+  const target = { scheme: "dns", path: HOST };
   const security = tls
     ? credentials.createSsl(Buffer.from(tls.ca), Buffer.from(tls.key), Buffer.from(tls.cert))
     : credentials.createInsecure();
-  const client = new Client(targetOf(address), security, {
-    ...OPTIONS,
-    "grpc.enable_retries": 0,
-    "grpc.enable_http_proxy": 0,
-    "grpc.use_local_subchannel_pool": 1,
-    "grpc.client_idle_timeout_ms": 2 ** 31 - 1,
-    "grpc.default_authority": "localhost",
-    ...(tls && { "grpc.ssl_target_name_override": "localhost" }),
-  });
-  const channel = client.getChannel();
+  const connector = security._createSecureConnector(target, OPTIONS);
+  return new Http2SubchannelConnector(target).connect(address, connector, OPTIONS);
+}
+
+export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
   let open = true;
-  const watch = (state: connectivityState): void =>
-    channel.watchConnectivityState(state, Number.POSITIVE_INFINITY, () => {
-      const next = channel.getConnectivityState(false);
-      open = next === connectivityState.CONNECTING || next === connectivityState.READY;
-      if (open) watch(next);
-    });
-  watch(connectivityState.IDLE);
+  const connecting = dial(address, tls);
+  const lost = (): void => {
+    open = false;
+  };
+  connecting.then((transport) => transport.addDisconnectListener(lost), lost);
+
+  /** Sends a call's one request. If `onMessage` returns false, the next message waits for `startRead`. */
+  async function start(
+    path: string,
+    request: Buffer,
+    onMessage: (framed: Buffer) => boolean,
+    onEnd: (error?: GrpcError) => void,
+  ): Promise<SubchannelCall | undefined> {
+    try {
+      const call: SubchannelCall = (await connecting).createCall(
+        NO_METADATA,
+        HOST,
+        path,
+        {
+          onReceiveMetadata() {},
+          onReceiveMessage: (framed) => onMessage(framed) && call.startRead(),
+          onReceiveStatus: ({ code, details }) => onEnd(code ? new GrpcError(code, details) : undefined),
+        },
+        {},
+      );
+      call.sendMessageWithContext({}, frame(request));
+      call.halfClose();
+      call.startRead();
+      return call;
+    } catch (error) {
+      onEnd(new GrpcError(Status.unavailable, `no connection: ${messageOf(error)}`));
+      return undefined;
+    }
+  }
 
   return {
     get open() {
       return open;
     },
-    unary: ({ path, requestSerialize, responseDeserialize }, request) =>
-      new Promise((resolve, reject) => {
-        // grpc-js records a stack trace for every call, which nothing here reads.
-        const { stackTraceLimit } = Error;
-        Error.stackTraceLimit = 0;
-        try {
-          client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, response) =>
-            error ? reject(failure(error)) : resolve(response as ReturnType<typeof responseDeserialize>),
-          );
-        } finally {
-          Error.stackTraceLimit = stackTraceLimit;
-        }
-      }),
-    stream({ path, requestSerialize, responseDeserialize }, request) {
-      const call = client.makeServerStreamRequest(path, requestSerialize, responseDeserialize, request);
-      let failed: GrpcError | undefined;
-      call.on("error", (error: ServiceError) => {
-        failed = failure(error);
+    async unary(method, request) {
+      const framed = await new Promise<Buffer | undefined>((resolve, reject) => {
+        let answer: Buffer | undefined;
+        void start(
+          method.path,
+          method.requestSerialize(request),
+          (message) => {
+            answer ??= message;
+            return true;
+          },
+          (error) => (error ? reject(error) : resolve(answer)),
+        );
       });
+      return decode(method, framed);
+    },
+    stream(method, request) {
+      let failure: GrpcError | undefined;
+      const messages = new Readable({
+        objectMode: true,
+        read: () => void started.then((call) => call?.startRead()),
+      });
+      const started = start(
+        method.path,
+        method.requestSerialize(request),
+        (message) => messages.push(message),
+        (error) => {
+          failure = error;
+          messages.push(null);
+        },
+      );
       return (async function* () {
         try {
-          yield* call;
-          if (failed) throw failed;
-        } catch (error) {
-          throw failed ?? error;
+          for await (const framed of messages) yield decode(method, framed);
+          if (failure) throw failure;
         } finally {
-          call.cancel();
+          (await started)?.cancelWithStatus(Status.cancelled, "The stream was left.");
         }
       })();
     },
-    close: () => client.close(),
+    close() {
+      lost();
+      connecting.then((transport) => transport.shutdown(), lost);
+    },
   };
 }
