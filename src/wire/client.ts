@@ -1,12 +1,16 @@
 import { Readable } from "node:stream";
 import { credentials, Metadata } from "@grpc/grpc-js";
-// A channel's resolver, balancer and filters have nothing to do on one local connection, yet cost a quarter of the
+// A channel's resolver, balancer and filters have nothing to do on one local connection, yet cost a tenth of the
 // plugin's time. Calls go to the transport beneath them, which is no public API, so the library's version is exact.
-import type { SubchannelCall } from "@grpc/grpc-js/build/src/subchannel-call.js";
+import type {
+  SubchannelCall,
+  SubchannelCallInterceptingListener,
+} from "@grpc/grpc-js/build/src/subchannel-call.js";
 import { Http2SubchannelConnector, type Transport } from "@grpc/grpc-js/build/src/transport.js";
 import { messageOf } from "../base/index.js";
 import type { Init, Method } from "./codec.js";
 import { type Address, GrpcError, type MutualTls, OPTIONS, Status } from "./grpc.js";
+import { withPlainBind } from "./plain-bind.js";
 
 /** One connection to a gRPC server. Calls have no deadline and are never repeated; they fail with a `GrpcError`. */
 export interface GrpcClient {
@@ -64,17 +68,13 @@ export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
     onEnd: (error?: GrpcError) => void,
   ): Promise<SubchannelCall | undefined> {
     try {
-      const call: SubchannelCall = (await connecting).createCall(
-        NO_METADATA,
-        HOST,
-        path,
-        {
-          onReceiveMetadata() {},
-          onReceiveMessage: (framed) => onMessage(framed) && call.startRead(),
-          onReceiveStatus: ({ code, details }) => onEnd(code ? new GrpcError(code, details) : undefined),
-        },
-        {},
-      );
+      const transport = await connecting;
+      const listener: SubchannelCallInterceptingListener = {
+        onReceiveMetadata() {},
+        onReceiveMessage: (framed) => onMessage(framed) && call.startRead(),
+        onReceiveStatus: ({ code, details }) => onEnd(code ? new GrpcError(code, details) : undefined),
+      };
+      const call = withPlainBind(() => transport.createCall(NO_METADATA, HOST, path, listener, {}));
       call.sendMessageWithContext({}, frame(request));
       call.halfClose();
       call.startRead();
