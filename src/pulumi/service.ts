@@ -103,15 +103,23 @@ export function createService(plugin: Plugin): Service {
       const before = decodeStruct(oldInputs.length > 0 ? oldInputs : olds);
       return diffResponse(calls.diffConfig(session(), before, decodeStruct(news)));
     }),
-    handle(rpc.configure, ({ args }) => calls.configure(session(), decodeStruct(args)).then(() => FEATURES)),
+    handle(rpc.configure, async ({ args }) => {
+      await calls.configure(session(), decodeStruct(args));
+      calls.dropHeadStarts(session());
+      return FEATURES;
+    }),
 
     handle(rpc.check, async ({ urn, olds, news, oldOutputs, randomSeed: seed, autonaming }) => {
       const naming = { olds: decodeStruct(olds), oldOutputs: decodeStruct(oldOutputs), seed, autonaming };
-      return checked(await calls.check(await calls.findResource(session(), urn), decodeStruct(news), naming));
+      return checked(
+        await calls.checkAhead(await calls.findResource(session(), urn), decodeStruct(news), naming),
+      );
     }),
     handle(rpc.diff, async ({ urn, id, olds, oldInputs, news, ignoreChanges }) => {
       const { resource, held } = await stored(urn, id, olds, oldInputs);
-      return diffResponse(await calls.diff(resource, { held, news: decodeStruct(news), ignoreChanges }));
+      return diffResponse(
+        await calls.diffAfterCheck(resource, { held, news: decodeStruct(news), ignoreChanges }),
+      );
     }),
     handle(rpc.create, async ({ urn, properties, preview, timeout }) => {
       const resource = await calls.findResource(session(), urn);

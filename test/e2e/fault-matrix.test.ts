@@ -101,8 +101,10 @@ test("the operations pass through every step", () => {
     ...new Set(points.filter((p) => p.operation === operation).map((p) => p.step)),
   ];
   expect(steps("create")).toEqual(["validate", "plan", "create"]);
-  expect(steps("update")).toEqual(["validate", "upgrade", "plan", "update"]);
-  expect(steps("replace")).toEqual(["validate", "upgrade", "plan", "delete", "create"]);
+  // Check upgrades while it validates.
+  const afterCheck = (all: string[]) => [all.slice(0, 2).sort(), ...all.slice(2)];
+  expect(afterCheck(steps("update"))).toEqual([["upgrade", "validate"], "plan", "update"]);
+  expect(afterCheck(steps("replace"))).toEqual([["upgrade", "validate"], "plan", "delete", "create"]);
   expect(steps("delete")).toEqual(["upgrade", "plan", "delete"]);
   expect(steps("read")).toEqual(expect.arrayContaining(["upgrade", "read"]));
   expect(steps("upgrade")).toEqual(["validate", "upgrade", "plan", "read"]);

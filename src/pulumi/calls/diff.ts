@@ -17,8 +17,12 @@ export interface Difference {
   readonly deleteFirst?: boolean;
 }
 
-/** What an update would do. */
-export async function diff(resource: Resource, request: ChangeRequest): Promise<Difference> {
+/** What an update would do. `loading` is the upgrade of the request's stored state, if that has begun. */
+export async function diff(
+  resource: Resource,
+  request: ChangeRequest,
+  loading?: Promise<Prior>,
+): Promise<Difference> {
   const { session, urn, mapping, target } = resource;
   const refreshed = session.refreshed.get(urn);
   session.refreshed.delete(urn);
@@ -27,7 +31,7 @@ export async function diff(resource: Resource, request: ChangeRequest): Promise<
   // After a refresh these are the stored inputs, which a new release may no longer accept.
   if (refreshed && inputs.errors.length > 0) return { changes: "unknown" };
 
-  const prior = await loadPrior(resource, request.held);
+  const prior = await (loading ?? loadPrior(resource, request.held));
   const generated = hasGeneratedName(mapping.autoname, request.news);
   const deleteFirst =
     (target.options.replace ?? (generated ? "createFirst" : "deleteFirst")) === "deleteFirst";

@@ -1,8 +1,9 @@
-export { type Checked, check } from "./check.js";
+export type { Checked } from "./check.js";
 export { checkConfig, configure, diffConfig } from "./config.js";
 export { create } from "./create.js";
 export { remove } from "./delete.js";
-export { type Difference, diff } from "./diff.js";
+export type { Difference } from "./diff.js";
+export { checkAhead, diffAfterCheck, dropHeadStarts } from "./head-start.js";
 export { invoke } from "./invoke.js";
 export { list } from "./list.js";
 export { read } from "./read.js";

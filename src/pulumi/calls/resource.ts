@@ -11,7 +11,7 @@ import type { Session } from "./session.js";
 import { createOperation, warnOfLoss } from "./speaker.js";
 
 /** The resource that one call is about. */
-export interface Resource extends ServedResource {
+export interface Resource extends Pick<ServedResource, "target" | "mapping"> {
   readonly session: Session;
   readonly urn: string;
   operation(secrecy: Secrecy): Operation;
@@ -69,8 +69,23 @@ export async function findResource(session: Session, urn: string, outputs?: Prop
         "after changing the manifest, run `pulumi package add` again.",
     );
   }
-  const subject = { target: served.target, shape: served.mapping.shape, urn };
-  return { ...served, session, urn, operation: (secrecy) => createOperation(session, subject, secrecy) };
+  return resourceIn(session, urn, served);
+}
+
+/** One resource of a type, which speaks to the user through `session`. */
+export function resourceIn(
+  session: Session,
+  urn: string,
+  { target, mapping }: Pick<Resource, "target" | "mapping">,
+): Resource {
+  const subject = { target, shape: mapping.shape, urn };
+  return {
+    target,
+    mapping,
+    session,
+    urn,
+    operation: (secrecy) => createOperation(session, subject, secrecy),
+  };
 }
 
 /** Reads stored state and passes it through the provider's upgrader. */

@@ -2,6 +2,7 @@ export { DEFAULTS, fromProperties, fromProperty, type Translated } from "./from-
 export {
   Blob,
   holdsSecret,
+  identical,
   isList,
   isObject,
   type Properties,

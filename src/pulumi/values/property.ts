@@ -53,3 +53,14 @@ export function holdsSecret(property: Property): boolean {
   }
   return property instanceof Secret;
 }
+
+/** Whether two values are the same in everything but the order of keys: in secrecy and nulls too. */
+export function identical(a: Property | undefined, b: Property | undefined): boolean {
+  if (Object.is(a, b)) return true;
+  if (a instanceof Secret) return b instanceof Secret && identical(a.value, b.value);
+  if (a instanceof Blob) return b instanceof Blob && identical(a.fields, b.fields);
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, at) => identical(item, b[at]));
+  if (!isObject(a) || !isObject(b) || a.size !== b.size) return false;
+  for (const [key, item] of a) if (!identical(item, b.get(key))) return false;
+  return true;
+}

@@ -14,10 +14,12 @@ import {
 } from "../../cty/index.js";
 import { blockMapping } from "../../naming/index.js";
 import {
+  Blob,
   decodeStruct,
   encodeStruct,
   formatPropertyPath,
   fromProperties,
+  identical,
   parsePropertyPath,
   propertyPath,
   Secret,
@@ -131,4 +133,27 @@ test("a view flattens, orders sets, leaves out nulls and says where it rounds", 
     }),
   );
   expect(losses).toEqual([{ path: ["only_one", 0, "from_port"], kind: "rounded" }]);
+});
+
+test("values are identical whatever the order of their keys, and differ in anything else", () => {
+  const asset = (hash) => new Blob("asset", fromPlain({ hash }));
+  const plain = [
+    null,
+    0,
+    "0",
+    "",
+    false,
+    [],
+    [null],
+    [1, 2],
+    [2, 1],
+    {},
+    { a: null },
+    { b: null },
+    { a: [1] },
+  ];
+  const all = () => [...plain.map(fromPlain), unknown, new Secret(0), new Secret(1), asset("a"), asset("b")];
+  for (const [i, a] of all().entries())
+    expect(all().map((b) => identical(a, b))).toEqual(all().map((_, j) => i === j));
+  expect(identical(fromPlain({ a: 1, b: 2 }), fromPlain({ b: 2, a: 1 }))).toBe(true);
 });

@@ -26,6 +26,7 @@ interface Entry {
 /** One resource, taken through the calls that the engine makes for it. Each step rejects if a call fails. */
 export interface Resource {
   readonly name: string;
+  readonly urn: string;
   entry: Entry | undefined;
   up(plugin: Plugin, inputs: object): Promise<"same" | "create" | "update" | "replace">;
   refresh(plugin: Plugin): Promise<void>;
@@ -56,8 +57,9 @@ export function struct(data: object): Uint8Array {
 export function createResource(provider: string, name: string): Resource {
   const urn = `urn:pulumi:test::test::acme:${provider}/thing:Thing::${name}`;
 
-  async function check(plugin: Plugin, news: Uint8Array, olds?: Uint8Array): Promise<Uint8Array> {
-    const { inputs = NO_BYTES, failures } = await plugin.call(Rpc.check, { urn, news, olds });
+  async function check(plugin: Plugin, news: Uint8Array, old?: Entry): Promise<Uint8Array> {
+    const request = { urn, news, olds: old?.inputs, oldOutputs: old?.outputs };
+    const { inputs = NO_BYTES, failures } = await plugin.call(Rpc.check, request);
     if (failures.length === 0) return inputs;
     throw new Error(failures.map(({ property, reason }) => `${property}: ${reason}`).join("\n"));
   }
@@ -90,11 +92,12 @@ export function createResource(provider: string, name: string): Resource {
 
   const resource: Resource = {
     name,
+    urn,
     entry: undefined,
     async up(plugin, given) {
       const news = struct({ name, ...given });
       const old = resource.entry;
-      let inputs = await check(plugin, news, old?.inputs);
+      let inputs = await check(plugin, news, old);
       if (old) {
         const request = { urn, id: old.id, olds: old.outputs, oldInputs: old.inputs, news: inputs };
         const diff = await plugin.call(Rpc.diff, request);
