@@ -3,7 +3,7 @@ import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../../test/support/index.js";
 import { fromPlain, toPlain } from "../cty/index.js";
 import { ABSENT } from "../shim/index.js";
-import { findPinned } from "./files.js";
+import { findPinned, keepBinary } from "./files.js";
 import {
   assemble,
   decodeParameter,
@@ -126,7 +126,9 @@ describe("pinned files", () => {
   test("a binary outlives its file, but a damaged copy is never used", async () => {
     folder.write("bin", "release 1");
     const [{ pin }] = (await load({ x: { path: "bin" } })).definition.providers;
-    const find = () => findPinned("x", pin, { baseDir: folder.dir, root: folder.dir });
+    const folders = { baseDir: folder.dir, root: folder.dir };
+    const find = () => keepBinary(pin, folders).then(() => findPinned("x", pin, folders));
+    await find();
     folder.write("bin", "release two");
     const copy = `tfmux/pinned/${pin.sha256}/bin`;
     expect([await find(), cache.read(copy)]).toEqual([cache.path(copy), "release 1"]);

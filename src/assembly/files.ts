@@ -24,45 +24,52 @@ async function hasHash(file: string, hash: string): Promise<boolean> {
   return existsSync(file) && (await hashFile(file).catch(() => undefined)) === hash;
 }
 
+/** Where a pinned file may be: in a stand-alone plugin, at its path, or in the cache. */
+function placesOf(
+  pin: FilePin,
+  { baseDir, root }: Folders,
+): Record<"carried" | "original" | "cached", string> {
+  return {
+    carried: join(baseDir, storedName(pin)),
+    original: resolve(root, pin.path),
+    cached: join(cacheDir(), storedName(pin)),
+  };
+}
+
 /**
- * Copies a binary into the cache. Deletes go to the parameter in state, which may be older than the file now at
- * its path. A cache that cannot be written does not stop today's work.
+ * Copies a binary into the cache, while its path still has it. Deletes go to the parameter in state, which may be
+ * older than the file there by then. It never fails: a cache that cannot be written does not stop today's work.
  */
-export async function keepBinary(file: string, pin: FilePin): Promise<void> {
-  const copy = join(cacheDir(), storedName(pin));
-  const staged = `${copy}.${randomUUID()}`;
+export async function keepBinary(pin: FilePin, folders: Folders): Promise<void> {
+  const { carried, original, cached } = placesOf(pin, folders);
+  const sizeOf = async (file: string): Promise<number | undefined> =>
+    (await stat(file).catch(() => {}))?.size;
+  if (existsSync(carried) || (await sizeOf(cached)) === (await sizeOf(original))) return;
+  if (!(await hasHash(original, pin.sha256))) return;
+  const staged = `${cached}.${randomUUID()}`;
   try {
-    const kept = await stat(copy).catch(() => undefined);
-    if (kept?.size === (await stat(file)).size) return;
-    await mkdir(dirname(copy), { recursive: true });
+    await mkdir(dirname(cached), { recursive: true });
     // Not a hard link, which would change along with a file that is overwritten in place.
-    await copyFile(file, staged, constants.COPYFILE_FICLONE);
-    await rename(staged, copy);
+    await copyFile(original, staged, constants.COPYFILE_FICLONE);
+    await rename(staged, cached);
   } catch (error) {
-    log.warn({ err: error, file }, "could not keep a copy of a provider binary");
+    log.warn({ err: error, file: original }, "could not keep a copy of a provider binary");
     await rm(staged, { force: true }).catch(() => {});
   }
 }
 
-async function findBinary(pin: FilePin, { baseDir, root }: Folders): Promise<string | undefined> {
-  const [carried, original, cached] = [
-    join(baseDir, storedName(pin)),
-    resolve(root, pin.path),
-    join(cacheDir(), storedName(pin)),
-  ];
+async function findBinary(pin: FilePin, folders: Folders): Promise<string | undefined> {
+  const { carried, original, cached } = placesOf(pin, folders);
   if (await hasHash(carried, pin.sha256)) return carried;
-  if (await hasHash(original, pin.sha256)) {
-    await keepBinary(original, pin);
-    return original;
-  }
+  if (await hasHash(original, pin.sha256)) return original;
   if (await hasHash(cached, pin.sha256)) return cached;
   // A damaged copy goes, so that a good one is kept once the file is back.
   await rm(cached, { force: true }).catch(() => {});
   return undefined;
 }
 
-async function findBundle(pin: FilePin, { baseDir, root }: Folders): Promise<string | undefined> {
-  const [carried, original] = [join(baseDir, storedName(pin)), resolve(root, pin.path)];
+async function findBundle(pin: FilePin, folders: Folders): Promise<string | undefined> {
+  const { carried, original } = placesOf(pin, folders);
   if (existsSync(carried) && sha256(await readFile(carried)) === pin.sha256) return carried;
   const { bundleModule, cachedBundle } = await import("../authoring/index.js");
   const cached = await cachedBundle(pin.sha256);

@@ -13,7 +13,6 @@ import {
   type PinnedProvider,
   type ProviderPin,
 } from "./definition.js";
-import { keepBinary } from "./files.js";
 import { findBaseDir, portablePath } from "./paths.js";
 
 /** How a manifest becomes a definition. */
@@ -94,7 +93,5 @@ async function pinFile(
     const { bundleModule } = await import("../authoring/index.js");
     return { kind, path, address, sha256: (await bundleModule(file)).sha256 };
   }
-  const pin = { kind, path, address, sha256: await hashFile(file) };
-  await keepBinary(file, pin);
-  return pin;
+  return { kind, path, address, sha256: await hashFile(file) };
 }

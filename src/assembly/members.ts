@@ -11,7 +11,7 @@ import {
 } from "../muxer/index.js";
 import { createBinaryProvider, type Request, type SubProvider } from "../shim/index.js";
 import type { Definition, FilePin, PinnedProvider, ProviderPin, RetiredProvider } from "./definition.js";
-import { type Folders, findPinned } from "./files.js";
+import { type Folders, findPinned, keepBinary } from "./files.js";
 
 /** A provider with its schema read. Its configuration key is settled later, when all schemas are known. */
 export interface Opened extends Pick<Member, "release" | "schema" | "provider"> {
@@ -89,11 +89,10 @@ export function createOpener(surroundings: Surroundings): Opener {
       return withSchema({ entry, release, provider: createBinaryProvider({ name, executable }) });
     }
     const executable = (): Promise<string> => findPinned(key, pin, surroundings);
-    return withSchema({
-      entry,
-      release,
-      provider: createBinaryProvider({ name, executable, hash: pin.sha256 }),
-    });
+    const provider = createBinaryProvider({ name, executable, hash: pin.sha256 });
+    // A large binary takes as long to copy as to give its schema, so both happen at once.
+    const keeping = keepBinary(pin, surroundings);
+    return withSchema({ entry, release, provider }).finally(() => keeping);
   }
 
   function wrappedBy(entry: PinnedProvider, key: string): PinnedProvider {

@@ -48,6 +48,16 @@ function stampOf({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
   return [dev, ino, size, mtimeNs, ctimeNs].join(" ");
 }
 
+const digesting = new Map<string, Promise<string>>();
+
+/** Callers that ask at the same time share one reading of the file. */
+function digestOnce(file: string, stamp: string): Promise<string> {
+  const key = `${stamp} ${file}`;
+  const digest = digesting.get(key) ?? digestFile(file).finally(() => digesting.delete(key));
+  digesting.set(key, digest);
+  return digest;
+}
+
 /** A file's SHA-256 in hex. It is remembered until the file changes, since a provider can be a gigabyte. */
 export async function hashFile(path: string, cacheDir: string = defaultCacheDir()): Promise<string> {
   const real = await realpath(path);
@@ -58,7 +68,7 @@ export async function hashFile(path: string, cacheDir: string = defaultCacheDir(
   // A file can change again within one tick of its file system's clock, and keep its stamp.
   const tick = before.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
   const settled = Date.now() - Number(before.ctimeMs) > tick;
-  const digest = await digestFile(real);
+  const digest = await digestOnce(real, stampOf(before));
   if (settled) await writeEntry(memo, stampOf(before), Buffer.from(digest));
   return digest;
 }
