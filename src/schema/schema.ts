@@ -100,6 +100,8 @@ export interface ProviderSchema {
   readonly actions: Catalog<Schema>;
   readonly functions: Catalog<FunctionSignature>;
   readonly capabilities: Capabilities;
+  /** Of a binary's schema: equal digests mean equal schemas. */
+  digest?(): string;
 }
 
 export const emptyBlock: Block = { attributes: new Map(), blocks: new Map() };

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { VERSION } from "../../src/base/index.js";
 import { mirrorProvider, pulumiProject, tempFolder, tfmux, tools } from "../support/index.js";
@@ -90,4 +90,22 @@ test("--version, --help and a misspelt command", async () => {
     code: 1,
     stderr: expect.stringContaining("Did you mean check?"),
   });
+});
+
+test("the schema of a release under dev_overrides is never that of an earlier build", async () => {
+  const project = tempFolder();
+  project.write("tfmux.yaml", {
+    name: "dev",
+    version: "1.0.0",
+    providers: { random: { source: "acme/random" } },
+  });
+  const overrides = `provider_installation {\n dev_overrides { "acme/random" = "${project.dir}" }\n}`;
+  const env = { TF_CLI_CONFIG_FILE: project.write("cli.tfrc", overrides) };
+  const offersBytes = async (version) => {
+    const binary = project.path("terraform-provider-random");
+    rmSync(binary, { force: true });
+    symlinkSync(await tools.provider("random", version), binary);
+    return (await tfmux(["schema"], { cwd: project.dir, env })).stdout.includes("dev:random/bytes:Bytes");
+  };
+  expect([await offersBytes("3.1.0"), await offersBytes("3.9.0")]).toEqual([false, true]);
 });

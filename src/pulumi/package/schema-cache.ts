@@ -13,7 +13,11 @@ const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
  * and the digest of the rest. The cache only saves time: any failure to use it is ignored.
  */
 export async function cachedSchema(pkg: Package, options: SchemaOptions): Promise<string> {
-  const releases = [...pkg.muxer.members.values()].map(({ release }) => release.fingerprint);
+  // Under `dev_overrides`, or behind a script, one release can have another schema tomorrow.
+  const releases = [...pkg.muxer.members.values()].map(({ release, schema }) => [
+    release.fingerprint,
+    schema.digest?.(),
+  ]);
   const key = sha256(JSON.stringify([VERSION, sha256(pkg.parameter), releases, Boolean(options.standalone)]));
   const dir = join(cacheDir(), "packages");
   const headerOf = (body: string | Uint8Array): string => `${key} ${sha256(body)}\n`;
