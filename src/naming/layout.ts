@@ -1,3 +1,4 @@
+import { memoize } from "../base/index.js";
 import type { Type } from "../cty/index.js";
 import { type Block, impliedType, nestedAt } from "../schema/index.js";
 
@@ -30,8 +31,14 @@ export function servedForm(natural: Form, published: Form | undefined): Form {
 
 /** A block's layout, keeping what was published, and the part of it that differs from the schema's own. */
 export function layoutOf(block: Block, published: Layout | undefined): { layout: Layout; pins: Layout } {
-  return walk(impliedType(block), block, published);
+  return layoutsOf(block)(published ?? UNPUBLISHED);
 }
+
+const UNPUBLISHED: Layout = new Map();
+
+const layoutsOf = memoize((block: Block) =>
+  memoize((published: Layout) => walk(impliedType(block), block, published)),
+);
 
 function walk(
   type: Type,
@@ -46,7 +53,8 @@ function walk(
     const earlier = published?.get(name);
     const form = servedForm(natural, earlier?.form);
     const object = "element" in member ? member.element : member;
-    const inner = walk(object, block && nestedAt(block, name)?.block, earlier?.within);
+    const nested = block && nestedAt(block, name)?.block;
+    const inner = nested ? layoutOf(nested, earlier?.within) : walk(object, undefined, earlier?.within);
     layout.set(name, { form, within: inner.layout });
     if (form !== natural || inner.pins.size > 0) pins.set(name, { form, within: inner.pins });
   }
@@ -63,6 +71,8 @@ export function layoutToJson(root: Layout): LayoutJson | undefined {
   const ids = new Map<string, number>();
   const summaries = new Map<Layout, { id: number; size: number }>();
   const summarize = (layout: Layout): { id: number; size: number } => {
+    const known = summaries.get(layout);
+    if (known) return known;
     let [text, size] = ["", layout.size];
     for (const [name, { form, within }] of layout) {
       const inner = summarize(within);
@@ -79,7 +89,7 @@ export function layoutToJson(root: Layout): LayoutJson | undefined {
   const write = (layout: Layout, path: string): LayoutJson =>
     Object.fromEntries(
       [...layout].map(([name, { form, within }]) => {
-        const { id, size } = summaries.get(within) ?? summarize(within);
+        const { id, size } = summarize(within);
         const earlier = written.get(id);
         if (!earlier && size >= WORTH_SHARING) written.set(id, path + name);
         return [name + SUFFIX[form], earlier ?? write(within, `${path}${name}.`)];

@@ -1,3 +1,4 @@
+import { memoize } from "../base/index.js";
 import { listOf, type ObjectType, type Type } from "../cty/index.js";
 import {
   type Block,
@@ -82,10 +83,12 @@ export function functionMapping(signature: FunctionSignature): FunctionMapping {
   };
 }
 
+const unpinnedShape = memoize((block: Block): Shape => blockMapping(block).shape);
+
 function shapeOf(type: Type, block?: Block, pins?: Layout): Shape {
   switch (type.kind) {
     case "object":
-      return objectShape(type, block, pins, NESTED_RENAMES);
+      return block && !pins?.size ? unpinnedShape(block) : objectShape(type, block, pins, NESTED_RENAMES);
     case "tuple":
       return { kind: "tuple", type, elements: type.elements.map((element) => shapeOf(element)) };
     case "list":

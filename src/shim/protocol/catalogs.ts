@@ -1,7 +1,7 @@
-import { messageOf, TfmuxError } from "../../base/index.js";
+import { messageOf, sha256, TfmuxError } from "../../base/index.js";
 import type { Catalog, ProviderSchema, Schema } from "../../schema/index.js";
 import * as pb from "../../wire/generated/tfplugin-schema.js";
-import { decodeIdentity, decodeSchema, decodeSignature } from "./schema-decode.js";
+import { decodeIdentity, decodeSchema, decodeSignature, type KnownBlocks } from "./schema-decode.js";
 import { encodeIdentity, encodeSchema, encodeSignature } from "./schema-encode.js";
 
 /** A provider's answers to the two schema calls, as protocol 6 encodes them. */
@@ -40,21 +40,23 @@ export function openSchema(bytes: SchemaBytes, provider: string): ProviderSchema
       },
     };
   }
+  const known: KnownBlocks = new Map();
   const schemas = (entries: ReadonlyMap<string, Uint8Array>): Catalog<Schema> =>
-    catalog(entries, (entry) => decodeSchema(pb.Schema.decode(entry)));
+    catalog(entries, (entry) => decodeSchema(pb.Schema.decode(entry), known));
   const all = pb.Catalogs.decode(bytes.catalogs);
   const { identities } = pb.Identities.decode(bytes.identities);
   return {
-    provider: decodeSchema(all.provider),
-    providerMeta: all.providerMeta?.block && decodeSchema(all.providerMeta),
+    provider: decodeSchema(all.provider, known),
+    providerMeta: all.providerMeta?.block && decodeSchema(all.providerMeta, known),
     resources: schemas(all.resources),
     identities: catalog(identities, (entry) => decodeIdentity(pb.Identity.decode(entry))),
     dataSources: schemas(all.dataSources),
     ephemeralResources: schemas(all.ephemeralResources),
     listResources: schemas(all.listResources),
-    actions: catalog(all.actions, (entry) => decodeSchema(pb.Action.decode(entry).schema)),
+    actions: catalog(all.actions, (entry) => decodeSchema(pb.Action.decode(entry).schema, known)),
     functions: catalog(all.functions, (entry) => decodeSignature(pb.Signature.decode(entry))),
     capabilities: all.capabilities ?? {},
+    digest: () => sha256(bytes.catalogs) + sha256(bytes.identities),
   };
 }
 

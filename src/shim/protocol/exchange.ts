@@ -28,7 +28,14 @@ import { salvage } from "./salvage.js";
 export type BlockKind = Exclude<Kind, "functions">;
 
 /** Values are immutable, and most cross the wire several times. One that came from a provider goes back as it came. */
-const encodings = new WeakMap<object, { readonly type: Type; readonly msgpack: Uint8Array }>();
+const encodings = new WeakMap<object, Encoding>();
+
+interface Encoding {
+  readonly type: Type;
+  readonly msgpack: Uint8Array;
+  /** The value, if it was decoded from these bytes. One that was encoded may decode to another form of itself. */
+  readonly decoded?: Value;
+}
 
 /** Encodes and decodes the values of one call, and remembers the secrets among them. */
 export class Exchange {
@@ -39,6 +46,8 @@ export class Exchange {
   readonly schema: ProviderSchema;
   readonly #kind: BlockKind | undefined;
   readonly #secrets: string[] = [];
+  /** State that goes back to the provider. A plan or a read that changes nothing answers with the same bytes. */
+  #returned: Encoding | undefined;
 
   constructor(schema: ProviderSchema, kind: BlockKind | undefined, type: string) {
     this.type = type;
@@ -61,7 +70,10 @@ export class Exchange {
 
   encodeAs(type: Type, value: Value): Init<pb.Encoded> {
     const known = isMap(value) ? encodings.get(value) : undefined;
-    if (known?.type === type) return known;
+    if (known?.type === type) {
+      if (known.decoded) this.#returned ??= known;
+      return known;
+    }
     const encoding = { type, msgpack: toMsgpack(type, value) };
     if (isMap(value)) encodings.set(value, encoding);
     return encoding;
@@ -73,8 +85,11 @@ export class Exchange {
     try {
       if (msgpack.length === 0)
         return json.length > 0 ? fromJson(type, parseJson(Buffer.from(json).toString())) : null;
+      const same = this.#returned;
+      if (same?.decoded && same.type === type && Buffer.compare(same.msgpack, msgpack) === 0)
+        return same.decoded;
       const value = fromMsgpack(type, msgpack);
-      if (isMap(value)) encodings.set(value, { type, msgpack });
+      if (isMap(value)) encodings.set(value, { type, msgpack, decoded: value });
       return value;
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;

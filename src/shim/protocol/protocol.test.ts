@@ -5,7 +5,7 @@ import { redact } from "../../base/index.js";
 import { boolType, fromPlain, listOf, numberType, stringType, toPlain, unknown } from "../../cty/index.js";
 import { nestedType } from "../../schema/index.js";
 import { ApplyResponse } from "../../wire/generated/tfplugin.js";
-import { Catalogs, Schema } from "../../wire/generated/tfplugin-schema.js";
+import { Block, Catalogs, Schema } from "../../wire/generated/tfplugin-schema.js";
 import { CALLS } from "./calls.js";
 import { encodeCatalogs, encodeIdentities, openSchema } from "./catalogs.js";
 import { liftCatalogs } from "./protocol5.js";
@@ -92,11 +92,31 @@ describe("schemas", () => {
     ).toEqual(bytes.catalogs);
   });
 
+  test("share a nested block that is repeated, and no other", () => {
+    const holding = (inner) => ({ version: 0, block: block({}, { rule: inner }) });
+    const other = { ...nested, block: block({ on: { type: boolType, required: true } }) };
+    const resources = new Map(
+      Object.entries({ a: holding(nested), b: holding({ ...nested, nesting: "list" }), c: holding(other) }),
+    );
+    const opened = openSchema({ ...bytes, catalogs: encodeCatalogs({ ...schema, resources }) }, "p");
+    const [a, b, c] = ["a", "b", "c"].map((type) => opened.resources.get(type).block.blocks.get("rule"));
+    expect([a.nesting, b.nesting, a.block === b.block]).toEqual(["set", "list", true]);
+    expect([a, c].map((rule) => rule.block.attributes.get("on").writeOnly)).toEqual([true, false]);
+  });
+
+  test("carry a nested block even if it is empty", () => {
+    const provider = { version: 0, block: block({}, { none: { nesting: "list", block: block({}) } }) };
+    const [none] = Catalogs.decode(encodeCatalogs({ ...schema, provider })).provider.block.blocks;
+    expect(none.block).toHaveLength(0);
+  });
+
   test("of protocol 5 get protocol 6's field numbers at any depth", () => {
     const attributes = [
       { name: "a", type: Buffer.from('"bool"'), writeOnly: true, deprecationMessage: "gone" },
     ];
-    const inner = { block: { attributes, blocks: [{ name: "b", nesting: 2, block: { attributes } }] } };
+    const inner = {
+      block: { attributes, blocks: [{ name: "b", nesting: 2, block: Block.encode({ attributes }) }] },
+    };
     const six = Catalogs.encode({ provider: inner, resources: only(Schema.encode(inner)) });
     const five = Buffer.from(
       six.toString("latin1").replaceAll("\x58\x01\x62\x04gone", "\x50\x01\x5a\x04gone"),
@@ -223,6 +243,20 @@ describe("calls", () => {
       malformed: exchange.malformed,
     };
   }
+
+  test("give back the same state for the same bytes, unless those were only ever encoded", () => {
+    const read = (state, answer) => {
+      const [, exchange] = CALLS.read.encodeRequest({ type, ...instance, state }, schema);
+      const [, other] = CALLS.read.encodeRequest({ type, ...instance }, schema);
+      const bytes = CALLS.read.encodeMessage({ diagnostics: [], ...instance, state: answer }, other);
+      return CALLS.read.decodeMessage(bytes, exchange).state;
+    };
+    const decomposed = value("e\u0301");
+    expect(read(decomposed, decomposed)).toEqual(value("\u00e9"));
+    const fromProvider = read(value("a"), value("a"));
+    expect(read(fromProvider, value("a"))).toBe(fromProvider);
+    expect(read(fromProvider, value("b"))).toEqual(value("b"));
+  });
 
   test("remember sensitive values and what private bytes hold", () => {
     const inner = Buffer.from('{"token":"private-word"}').toString("base64");

@@ -1,3 +1,4 @@
+import { sha256 } from "../../base/index.js";
 import { dynamicType, parseJson, type Type, typeFromJson } from "../../cty/index.js";
 import {
   type Attribute,
@@ -11,7 +12,7 @@ import {
   type Parameter,
   type Schema,
 } from "../../schema/index.js";
-import type * as pb from "../../wire/generated/tfplugin-schema.js";
+import * as pb from "../../wire/generated/tfplugin-schema.js";
 
 /** By wire number, less one. */
 export const NESTINGS: readonly Nesting[] = ["single", "list", "set", "map", "group"];
@@ -51,19 +52,33 @@ function decodeAttributes(attributes: readonly pb.Attribute[]): Map<string, Attr
   );
 }
 
-function decodeBlock(block: pb.Block | undefined): Block {
+/**
+ * The nested blocks decoded so far, by the digest of their bytes. Some types repeat a few blocks thousands of times;
+ * as one object, each has its type, names and shape worked out once.
+ */
+export type KnownBlocks = Map<string, Block>;
+
+function decodeNested(bytes: Uint8Array | undefined, known: KnownBlocks): Block {
+  if (!bytes) return emptyBlock;
+  const digest = sha256(bytes);
+  const block = known.get(digest) ?? decodeBlock(pb.Block.decode(bytes), known);
+  known.set(digest, block);
+  return block;
+}
+
+function decodeBlock(block: pb.Block | undefined, known: KnownBlocks): Block {
   if (!block) return emptyBlock;
   const blocks = block.blocks.map(
     ({ name, block: inner, nesting, minItems, maxItems }): [string, NestedBlock] => [
       name,
-      { nesting: NESTINGS[nesting - 1] ?? "single", block: decodeBlock(inner), minItems, maxItems },
+      { nesting: NESTINGS[nesting - 1] ?? "single", block: decodeNested(inner, known), minItems, maxItems },
     ],
   );
   return { attributes: decodeAttributes(block.attributes), blocks: new Map(blocks), ...documented(block) };
 }
 
-export function decodeSchema(schema: pb.Schema | undefined): Schema {
-  return { version: schema?.version ?? 0, block: decodeBlock(schema?.block) };
+export function decodeSchema(schema: pb.Schema | undefined, known: KnownBlocks): Schema {
+  return { version: schema?.version ?? 0, block: decodeBlock(schema?.block, known) };
 }
 
 export function decodeIdentity({ version, attributes }: pb.Identity): Schema {

@@ -1,6 +1,6 @@
 import { stringifyJson, type Type, typeToJson } from "../../cty/index.js";
 import type { Block, FunctionSignature, Parameter, Schema } from "../../schema/index.js";
-import type * as pb from "../../wire/generated/tfplugin-schema.js";
+import * as pb from "../../wire/generated/tfplugin-schema.js";
 import type { Init } from "../../wire/index.js";
 import { NESTINGS } from "./schema-decode.js";
 
@@ -27,7 +27,7 @@ function encodeBlock(block: Block): Init<pb.Block> {
   const blocks = [...block.blocks].map(([name, nested]) => ({
     ...nested,
     name,
-    block: encodeBlock(nested.block),
+    block: pb.Block.encode(encodeBlock(nested.block)),
     nesting: NESTINGS.indexOf(nested.nesting) + 1,
   }));
   return { ...block, attributes: encodeAttributes(block), blocks };
