@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
@@ -65,7 +66,8 @@ async function buildPrograms(outDir: string): Promise<void> {
       },
     }),
   ]);
-  for (const { path, text } of programs.outputFiles) {
+  for (const { path, text, contents } of programs.outputFiles) {
+    if (!isAscii(contents)) throw new Error(`${basename(path)} is not ASCII, which its loader counts on.`);
     const stem = join(outDir, "runtime", basename(path, ".js"));
     const digest = createHash("sha256").update(text).digest("hex").slice(0, 32);
     await write(

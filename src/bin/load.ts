@@ -13,7 +13,8 @@ if (major < 20 || (major === 20 && minor < 20)) {
 }
 
 const filename = __filename.replace(/\.cjs$/, ".bundle.cjs");
-const source = readFileSync(filename, "utf8");
+// The build makes sure that it is ASCII, which needs no decoding.
+const source = readFileSync(filename, "latin1");
 // A bundle is a comment that holds its digest, then one function expression.
 const digest = source.slice(2, source.indexOf("\n"));
 const { script, save } = compileCached(source, {
