@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import fc from "fast-check";
@@ -93,6 +94,23 @@ test("failures keep their code and text", async () => {
     code: Status.unimplemented,
   });
   expect(client.open).toBe(true);
+});
+
+test("an answer that cannot be decoded fails its call alone, and Node is left as it was", async () => {
+  const { bind } = AsyncResource.prototype;
+  const { client } = await serve();
+  const typed = { ...echo, responseDeserialize: Path.decode };
+  await expect(client.unary(typed, Buffer.from([10, 9]))).rejects.toMatchObject({ code: Status.internal });
+  expect(await client.unary(echo, Buffer.alloc(0))).toHaveLength(0);
+  expect(AsyncResource.prototype.bind).toBe(bind);
+});
+
+test("a closed client makes no more calls", async () => {
+  const { client } = await serve();
+  await client.unary(echo, Buffer.alloc(0));
+  client.close();
+  await expect(client.unary(echo, Buffer.alloc(0))).rejects.toMatchObject({ code: Status.unavailable });
+  expect(client.open).toBe(false);
 });
 
 test("a connection that the other side closes is seen to be lost", async () => {
