@@ -3,13 +3,14 @@ import { parseArgs } from "node:util";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuPlan } from "./opentofu.js";
-import { calls, preview } from "./resources.js";
+import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
 import { startup } from "./startup.js";
 
 const SCENARIOS = new Map<string, Scenario>([
   ["startup", startup],
   ["calls", calls],
+  ["calls-floor", callsFloor],
   ["preview", preview],
   ["sets", sets],
   ["scaling", scaling],

@@ -46,7 +46,8 @@ export async function tfmuxPlugin(): Promise<string> {
   return join(await pulumiHome(), "plugins", `resource-tfmux-v${VERSION}`, "pulumi-resource-tfmux");
 }
 
-async function launch(
+/** Starts a plugin's executable, and connects to it. */
+export async function launch(
   executable: string,
   project: TestProject,
   watch?: (pid: number) => void,
@@ -166,7 +167,7 @@ export async function checkAndDiff(
   { client }: Running,
   { urn, id, news, inputs: olds, outputs }: Made,
 ): Promise<void> {
-  const { inputs } = await client.unary(rpc.check, { urn, olds, news });
+  const { inputs } = await client.unary(rpc.check, { urn, olds, news, oldOutputs: outputs });
   const { changes } = await client.unary(rpc.diff, { urn, id, olds: outputs, oldInputs: olds, news: inputs });
   if (changes !== 1) throw new Error(`Expected no change to ${urn}.`);
 }

@@ -1,9 +1,13 @@
-import { tools } from "../test/support/index.js";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { pulumiProject, tools } from "../test/support/index.js";
 import { compare, measure, measureCommand, type Sample, type Scenario } from "./measure.js";
 import {
   checkAndCreate,
   checkAndDiff,
   inFlight,
+  launch,
   type Made,
   peerSide,
   type Side,
@@ -15,6 +19,7 @@ import {
 
 const TOKEN = "random:index/id:Id";
 const COUNT = 1000;
+const NEWS = struct({ byteLength: 8 });
 
 export async function randomSubject(): Promise<Subject> {
   return { name: "random", version: "3.9.0", path: await tools.provider("random", "3.9.0") };
@@ -23,14 +28,13 @@ export async function randomSubject(): Promise<Subject> {
 /** Check and Create, then Check and a no-change Diff, each in a fresh plugin as in two runs of the engine. */
 export async function createThenDiff(side: Side, count: number): Promise<Sample[]> {
   const made: Made[] = [];
-  const news = struct({ byteLength: 8 });
   const samples: Sample[] = [];
   for (const phase of ["create", "diff"]) {
     const running = await side.start({});
     const job = async (index: number): Promise<void> => {
       const earlier = made[index];
       if (phase === "diff" && earlier) await checkAndDiff(running, earlier);
-      else made[index] = await checkAndCreate(running, urnOf(TOKEN, `r${index}`), news);
+      else made[index] = await checkAndCreate(running, urnOf(TOKEN, `r${index}`), NEWS);
     };
     samples.push(
       await measure((watch) => {
@@ -58,6 +62,32 @@ export const calls: Scenario = async (runs) => {
     () => createThenDiff(ours, COUNT),
     () => createThenDiff(peer, COUNT),
   );
+};
+
+/** Check and Diff through `relay.ts`, which has only the transport and the provider to wait for. */
+export const callsFloor: Scenario = async (runs) => {
+  const subject = await randomSubject();
+  const project = await pulumiProject({ env: { RELAY_PROVIDER: subject.path } });
+  const outfile = project.path("relay.mjs");
+  const js =
+    '#!/usr/bin/env node\nconst require = process.getBuiltinModule("module").createRequire(import.meta.url);';
+  const entryPoints = [join(import.meta.dirname, "relay.ts")];
+  await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", banner: { js } });
+  chmodSync(outfile, 0o755);
+
+  const made = { urn: urnOf(TOKEN, "r"), id: "r", news: NEWS, inputs: NEWS, outputs: NEWS };
+  async function relayed(): Promise<Sample[]> {
+    const running = await launch(outfile, project);
+    const sample = await measure((watch) => {
+      watch(running.pid);
+      return inFlight(COUNT, () => checkAndDiff(running, made));
+    });
+    await running.stop();
+    return [sample];
+  }
+  const peer = await peerSide(subject);
+  const row = { work: "Check and Diff, by a plugin that only relays", against: "the peer" };
+  return compare([row], runs, relayed, async () => (await createThenDiff(peer, COUNT)).slice(1));
 };
 
 /** Deploys a program, and returns the measuring of a preview that changes nothing. */
