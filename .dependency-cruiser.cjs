@@ -18,7 +18,7 @@ const LAYERS = {
   manifest: [...values, "muxer", "install"],
   assembly: [...providers, "manifest", "install", "authoring"],
   pulumi: [...providers, "objchange", "naming", "wire", "upgrade", "lifecycle", "assembly"],
-  terraform: [...providers, "objchange", "wire", "upgrade", "assembly"],
+  opentofu: [...providers, "objchange", "wire", "upgrade", "assembly"],
   testing: [...values, "wire", "naming"],
 };
 

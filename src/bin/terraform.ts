@@ -1,5 +1,5 @@
 import { TfmuxError } from "../base/index.js";
-import { serveTerraform } from "../terraform/index.js";
+import { serveTerraform } from "../opentofu/index.js";
 import { embeddedPackage } from "./embedded.js";
 import { run } from "./run.js";
 

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { decodeParameter } from "../assembly/index.js";
 import { formatAddress, parseSourceAddress, platformName } from "../install/index.js";
-import { withServedAddress } from "../terraform/index.js";
+import { withServedAddress } from "../opentofu/index.js";
 import { type BuiltPackage, pluginFiles, writePlugin } from "./launchers.js";
 
 const PLATFORMS = ["darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64"];
