@@ -19,6 +19,21 @@ const LAYERS = {
   assembly: [...providers, "manifest", "install", "authoring"],
   pulumi: [...providers, "objchange", "naming", "wire", "upgrade", "lifecycle", "assembly"],
   opentofu: [...providers, "objchange", "wire", "upgrade", "assembly"],
+  rehearsal: [
+    ...providers,
+    "objchange",
+    "naming",
+    "wire",
+    "upgrade",
+    "lifecycle",
+    "compare",
+    "manifest",
+    "install",
+    "assembly",
+    "pulumi",
+    "opentofu",
+    "packaging",
+  ],
   testing: [...values, "wire", "naming"],
 };
 

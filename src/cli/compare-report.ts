@@ -1,5 +1,5 @@
+import { groupBy } from "../base/group-by.js";
 import { type Finding, SEVERITIES, type Severity } from "../compare/index.js";
-import { groupBy } from "./group-by.js";
 import { type Painted, paint, print } from "./shared.js";
 
 /** What `compare` found, and how much of it to show. */

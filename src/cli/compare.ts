@@ -31,10 +31,8 @@ export function registerCompare(program: Command): void {
 
 async function compare(oldArgument: string, newArgument: string, flags: CompareFlags): Promise<void> {
   const { compareSchemas, withDeprecationTexts } = await import("../compare/index.js");
-  const { findRelease } = await import("./compare-release.js");
+  const { findRelease, readStateFile, typesInState } = await import("../rehearsal/index.js");
   const { printComparison } = await import("./compare-report.js");
-  const { typesInState } = await import("./compare-state.js");
-  const { readStateFile } = await import("./state-file.js");
 
   const state = flags.state === undefined ? undefined : await readStateFile(flags.state);
   const options = { offline: flags.offline, warn };
@@ -44,7 +42,7 @@ async function compare(oldArgument: string, newArgument: string, flags: CompareF
   ]);
   try {
     const [before, after] = await Promise.all([from.provider.schema(), to.provider.schema()]);
-    const only = state && typesInState(state, before.resources);
+    const only = state && typesInState(state, before.resources, warn);
     const findings = await withDeprecationTexts(
       compareSchemas(before, after, only),
       from.provider,

@@ -5,7 +5,7 @@ import type { Command } from "commander";
 import { TfmuxError } from "../base/index.js";
 import { LOCK_FILE, type Pin, readLock, writeLock } from "../install/index.js";
 import { providersFromArguments, providersFromLock, type WrittenProviders } from "./init-providers.js";
-import { examples, manifestOption, print } from "./shared.js";
+import { examples, manifestOption, print, warn } from "./shared.js";
 
 const SCHEMA_FILE = "tfmux.schema.json";
 
@@ -94,8 +94,8 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
     providers: Object.fromEntries(providers),
   });
   if (fromState !== undefined) {
-    const { manifestFromState } = await import("./init-from-state.js");
-    return manifestFromState(fromState, { name, dir });
+    const { manifestFromState } = await import("../rehearsal/index.js");
+    return manifestFromState(fromState, { name, dir, warn });
   }
   if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };
   const { providers, pins } = providersFromLock(fromLock === true ? ".terraform.lock.hcl" : fromLock);

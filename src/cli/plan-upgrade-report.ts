@@ -1,7 +1,6 @@
+import { groupBy } from "../base/group-by.js";
+import { formatPins, type Pins, type Trial } from "../rehearsal/index.js";
 import { schemaOf } from "../upgrade/index.js";
-import { groupBy } from "./group-by.js";
-import { formatPins, type Pins } from "./plan-upgrade-pins.js";
-import type { Trial } from "./plan-upgrade-trial.js";
 import { paint, print, printJson, printTable } from "./shared.js";
 
 /** All that `plan-upgrade` found. */

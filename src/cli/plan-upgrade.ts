@@ -37,12 +37,9 @@ export function registerPlanUpgrade(program: Command): void {
 }
 
 async function planUpgrade(flags: PlanUpgradeFlags): Promise<void> {
-  const { readStateFile } = await import("./state-file.js");
+  const { pinsFor, readStateFile, subjectsOf, tryUpgrades } = await import("../rehearsal/index.js");
   const { loadDefinition } = await import("../assembly/index.js");
   const { publishDefinition } = await import("../pulumi/package/index.js");
-  const { subjectsOf } = await import("./plan-upgrade-subjects.js");
-  const { tryUpgrades } = await import("./plan-upgrade-trial.js");
-  const { pinsFor } = await import("./plan-upgrade-pins.js");
   const { describeOthers, printReport, printReportJson } = await import("./plan-upgrade-report.js");
 
   const state = await readStateFile(flags.state);

@@ -1,8 +1,8 @@
 import { Document, isCollection, visit } from "yaml";
-import { type Member, RULE_KINDS } from "../muxer/index.js";
-import { firstFree, sharedPrefix } from "../naming/index.js";
-import type { Package } from "../pulumi/package/index.js";
-import type { Trial } from "./plan-upgrade-trial.js";
+import { type Member, RULE_KINDS } from "../../muxer/index.js";
+import { firstFree, sharedPrefix } from "../../naming/index.js";
+import type { Package } from "../../pulumi/package/index.js";
+import type { Trial } from "./trial.js";
 
 /** Manifest entries, by section and then by key. */
 export type Pins = Record<string, Record<string, object>>;

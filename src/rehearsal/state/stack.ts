@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { memoize, TfmuxError } from "../base/index.js";
-import { MAX_DEPTH } from "../cty/index.js";
+import { memoize, TfmuxError } from "../../base/index.js";
+import { MAX_DEPTH } from "../../cty/index.js";
 import {
   openEnvelope,
   type Properties,
@@ -8,7 +8,7 @@ import {
   SECRET,
   Secret,
   SIGNATURE,
-} from "../pulumi/values/index.js";
+} from "../../pulumi/values/index.js";
 
 /** The plugin that manages a resource, as the stack names it. */
 export interface StackProvider {

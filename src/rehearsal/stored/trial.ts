@@ -1,7 +1,7 @@
-import { redact, TfmuxError } from "../base/index.js";
-import { attributeOf, isNull, parseJson } from "../cty/index.js";
-import type { Target } from "../muxer/index.js";
-import { impliedType } from "../schema/index.js";
+import { redact, TfmuxError } from "../../base/index.js";
+import { attributeOf, isNull, parseJson } from "../../cty/index.js";
+import type { Target } from "../../muxer/index.js";
+import { impliedType } from "../../schema/index.js";
 import {
   isBlank,
   isJsonObject,
@@ -10,8 +10,8 @@ import {
   schemaOf,
   type Upgraded,
   upgradeState,
-} from "../upgrade/index.js";
-import type { Found, Subject } from "./plan-upgrade-subjects.js";
+} from "../../upgrade/index.js";
+import type { Found, Subject } from "./subjects.js";
 
 /** What an upgrade would make of one resource. Attributes are under Terraform's names. */
 export interface Trial {

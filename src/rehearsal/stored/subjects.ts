@@ -1,13 +1,13 @@
-import { lazy } from "../base/index.js";
-import type { Release, Target } from "../muxer/index.js";
-import type { Package, ServedResource } from "../pulumi/package/index.js";
-import { readState, recordOf } from "../pulumi/state/index.js";
-import type { Diagnostic } from "../shim/index.js";
-import type { StoredState } from "../upgrade/index.js";
-import type { StateFile } from "./state-file.js";
-import { type Origin, peerOrigin, shortSource } from "./state-file-peer.js";
-import type { StackResource } from "./state-file-pulumi.js";
-import type { TerraformResource } from "./state-file-terraform.js";
+import { lazy } from "../../base/index.js";
+import type { Release, Target } from "../../muxer/index.js";
+import type { Package, ServedResource } from "../../pulumi/package/index.js";
+import { readState, recordOf } from "../../pulumi/state/index.js";
+import type { Diagnostic } from "../../shim/index.js";
+import type { StoredState } from "../../upgrade/index.js";
+import type { StateFile } from "../state/file.js";
+import { type Origin, peerOrigin, shortSource } from "../state/origin.js";
+import type { StackResource } from "../state/stack.js";
+import type { TerraformResource } from "../state/tfstate.js";
 
 /** One stored resource, and where the manifest sends it. */
 export interface Subject {

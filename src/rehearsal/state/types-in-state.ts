@@ -1,13 +1,16 @@
-import { TfmuxError } from "../base/index.js";
-import { parseToken, sharedPrefix } from "../naming/index.js";
-import { recordOf } from "../pulumi/state/index.js";
-import type { Catalog, Schema } from "../schema/index.js";
-import { warn } from "./shared.js";
-import type { StateFile } from "./state-file.js";
-import type { StackResource } from "./state-file-pulumi.js";
+import { TfmuxError } from "../../base/index.js";
+import { parseToken, sharedPrefix } from "../../naming/index.js";
+import { recordOf } from "../../pulumi/state/index.js";
+import type { Catalog, Schema } from "../../schema/index.js";
+import type { StateFile } from "./file.js";
+import type { StackResource } from "./stack.js";
 
 /** The provider's resource types that a state holds. Warns of those that seem to be its own but match none. */
-export function typesInState(state: StateFile, resources: Catalog<Schema>): Set<string> {
+export function typesInState(
+  state: StateFile,
+  resources: Catalog<Schema>,
+  warn: (message: string) => void,
+): Set<string> {
   const prefix = sharedPrefix(resources.keys()) ?? "";
   const squeeze = (text: string): string => text.replace(/[_-]/g, "").toLowerCase();
   const byStem = new Map([...resources.keys()].map((type) => [squeeze(type.slice(prefix.length)), type]));

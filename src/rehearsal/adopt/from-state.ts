@@ -1,18 +1,18 @@
-import { TfmuxError } from "../base/index.js";
-import { camelCase, defaultToken, firstFree, pluralize } from "../naming/index.js";
-import { publishPackage } from "../pulumi/package/index.js";
-import { isReserved } from "../pulumi/state/index.js";
-import { staticMapping } from "./init-from-state-mapping.js";
-import { warn } from "./shared.js";
-import { readStateFile } from "./state-file.js";
-import { peerOrigin, shortSource } from "./state-file-peer.js";
-import type { StackProvider, StackResource } from "./state-file-pulumi.js";
-import type { TerraformResource } from "./state-file-terraform.js";
+import { TfmuxError } from "../../base/index.js";
+import { camelCase, defaultToken, firstFree, pluralize } from "../../naming/index.js";
+import { publishPackage } from "../../pulumi/package/index.js";
+import { isReserved } from "../../pulumi/state/index.js";
+import { readStateFile } from "../state/file.js";
+import { peerOrigin, shortSource } from "../state/origin.js";
+import type { StackProvider, StackResource } from "../state/stack.js";
+import type { TerraformResource } from "../state/tfstate.js";
+import { staticMapping } from "./static-mapping.js";
 
 interface Options {
   readonly name?: string | undefined;
   /** The manifest's folder. */
   readonly dir: string;
+  readonly warn: (message: string) => void;
 }
 
 /** A manifest's data, and what its reader still has to do. */
@@ -139,7 +139,7 @@ function adopt(resources: readonly StackResource[], options: Options): Promise<A
 async function adoptDynamic(
   provider: StackProvider,
   resources: readonly StackResource[],
-  { dir }: Options,
+  { dir, warn }: Options,
 ): Promise<Adopted> {
   const origin = peerOrigin(provider);
   if (!origin) throw new TfmuxError("not-found", `the plugin ${provider.base?.plugin} serves it`);

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { TfmuxError } from "../base/index.js";
-import { type Json, type Path, PathSet, parseJson, stringifyJson } from "../cty/index.js";
-import { isJsonObject, type StoredState } from "../upgrade/index.js";
+import { TfmuxError } from "../../base/index.js";
+import { type Json, type Path, PathSet, parseJson, stringifyJson } from "../../cty/index.js";
+import { isJsonObject, type StoredState } from "../../upgrade/index.js";
 
 /** One instance in a `.tfstate`. */
 export interface TerraformResource {

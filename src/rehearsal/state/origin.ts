@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { StackProvider } from "./state-file-pulumi.js";
+import type { StackProvider } from "./stack.js";
 
 /** Where a Terraform provider comes from, in a manifest's words. */
 export type Origin = { readonly source: string; readonly version: string } | { readonly path: string };

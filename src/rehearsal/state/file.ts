@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { ZodError } from "zod";
-import { messageOf, TfmuxError } from "../base/index.js";
-import { readStack, type StackResource } from "./state-file-pulumi.js";
-import { readTfstate, type TerraformResource } from "./state-file-terraform.js";
+import { messageOf, TfmuxError } from "../../base/index.js";
+import { readStack, type StackResource } from "./stack.js";
+import { readTfstate, type TerraformResource } from "./tfstate.js";
 
 /** The managed resources of an exported stack or a `.tfstate`. */
 export type StateFile =

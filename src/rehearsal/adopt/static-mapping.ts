@@ -4,10 +4,10 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import * as z from "zod";
-import { messageOf, TfmuxError } from "../base/index.js";
-import { ResourceProvider } from "../wire/generated/pulumi_provider.js";
-import { connectGrpc } from "../wire/index.js";
-import type { StackProvider } from "./state-file-pulumi.js";
+import { messageOf, TfmuxError } from "../../base/index.js";
+import { ResourceProvider } from "../../wire/generated/pulumi_provider.js";
+import { connectGrpc } from "../../wire/index.js";
+import type { StackProvider } from "../state/stack.js";
 
 /** AWS's plugin needs several seconds to start and as many to answer. */
 const TIMEOUT_MS = 120_000;
