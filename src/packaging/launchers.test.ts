@@ -1,7 +1,8 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runCommand, tempFolder } from "../../test/support/index.js";
-import { launcherFiles, writePlugin } from "./launchers.js";
+import { writePlugin } from "./files.js";
+import { launcherFiles } from "./launchers.js";
 
 test("the POSIX launcher passes its arguments on, from any folder and through a link", async () => {
   const folder = tempFolder();

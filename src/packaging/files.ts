@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { chmod, copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+
+/** A file of a plugin's folder. */
+export interface PluginFile {
+  readonly content: string | Uint8Array | { readonly copyOf: string };
+  readonly executable?: boolean;
+}
+
+/** A plugin's folder, by path with forward slashes. */
+export type PluginFiles = Map<string, PluginFile>;
+
+/** Writes files under a folder, with modes that do not depend on the umask or on the originals. */
+export async function writeFiles(dir: string, files: PluginFiles): Promise<void> {
+  for (const [path, { content, executable }] of files) {
+    const file = join(dir, path);
+    await mkdir(dirname(file), { recursive: true });
+    if (typeof content === "object" && "copyOf" in content) await copyFile(content.copyOf, file);
+    else await writeFile(file, content);
+    await chmod(file, executable ? 0o755 : 0o644);
+  }
+}
+
+/** Makes `dir` hold exactly these files. An engine that looks meanwhile never sees half a plugin. */
+export async function writePlugin(dir: string, files: PluginFiles): Promise<void> {
+  await mkdir(dirname(dir), { recursive: true });
+  const staging = await mkdtemp(join(dirname(dir), `.${basename(dir)}-`));
+  try {
+    await writeFiles(join(staging, "new"), files);
+    if (existsSync(dir)) await rename(dir, join(staging, "old"));
+    await rename(join(staging, "new"), dir);
+  } finally {
+    await rm(staging, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,3 @@
+export { buildOpenTofu, type OpenTofuBuild } from "./build-opentofu.js";
+export { buildPulumi, type PulumiBuild } from "./build-pulumi.js";
+export { installPlugin } from "./plugin-install.js";

@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { TfmuxError } from "../base/index.js";
+import type { PluginFiles } from "./files.js";
+import { launcherFiles, type PluginOptions } from "./launchers.js";
+
+/** A plugin that needs nothing outside its folder but Node. The same options give the same bytes anywhere. */
+export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> {
+  const files = launcherFiles(options);
+  for (const name of [`${options.engine}.cjs`, `${options.engine}.bundle.cjs`, "LICENSES.txt"]) {
+    files.set(`runtime/${name}`, { content: { copyOf: join(import.meta.dirname, name) } });
+  }
+  await addPackage(files, "openpgp", ["LICENSE", "dist/node/openpgp.min.cjs"]);
+  if (options.parameter) {
+    files.set("parameter", { content: options.parameter });
+  } else {
+    // Only a plugin that reads manifests has `import` providers to bundle.
+    const esbuild = await addPackage(files, "esbuild", ["LICENSE.md", "lib/main.js"]);
+    const binary = process.platform === "win32" ? "esbuild.exe" : "bin/esbuild";
+    await addPackage(files, `@esbuild/${process.platform}-${process.arch}`, [binary], esbuild);
+  }
+  return files;
+}
+
+/** Copies part of an installed package to where the bundle's `require` finds it, and returns the original's folder. */
+async function addPackage(
+  files: PluginFiles,
+  name: string,
+  paths: readonly string[],
+  from = import.meta.dirname,
+): Promise<string> {
+  const dir = (createRequire(join(from, "package.json")).resolve.paths(name) ?? [])
+    .map((modules) => join(modules, name))
+    .find((candidate) => existsSync(join(candidate, "package.json")));
+  if (!dir) {
+    throw new TfmuxError(
+      "install",
+      `The package ${name} is missing. Reinstall tfmux, with its optional dependencies.`,
+    );
+  }
+  for (const path of ["package.json", ...paths]) {
+    const content = { copyOf: join(dir, path) };
+    files.set(`runtime/node_modules/${name}/${path}`, { content, executable: /esbuild(\.exe)?$/.test(path) });
+  }
+  return realpath(dir);
+}
