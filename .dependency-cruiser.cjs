@@ -34,6 +34,7 @@ const LAYERS = {
     "opentofu",
     "packaging",
   ],
+  packaging: [...providers, "install", "assembly", "pulumi", "opentofu"],
   testing: [...values, "wire", "naming"],
 };
 
