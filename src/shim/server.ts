@@ -93,7 +93,7 @@ export async function listen(provider: SubProvider): Promise<void> {
       "This provider speaks protocol 6. Use OpenTofu, or Terraform 1.0 or later.",
     );
   }
-  const guard = createGuard();
+  const guard = createGuard(env.PLUGIN_UNIX_SOCKET_DIR || undefined);
   const exit = lazy(async () => {
     await provider.close().catch((error) => log.error(error));
     guard.release();

@@ -172,10 +172,25 @@ describe("a provider's process", () => {
     const { pid, env } = JSON.parse(await result("describe"));
     expect(env).not.toHaveProperty("PULUMI_CONFIG_PASSPHRASE");
     expect(env).not.toHaveProperty("PULUMI_ACCESS_TOKEN");
-    expect(statSync(env.TMPDIR).mode & 0o777).toBe(0o700);
+    expect(statSync(env.PLUGIN_UNIX_SOCKET_DIR).mode & 0o777).toBe(0o700);
     await provider.close();
-    expect([isRunning(pid), existsSync(env.TMPDIR), readdirSync(long)]).toEqual([false, false, []]);
+    expect([isRunning(pid), existsSync(env.PLUGIN_UNIX_SOCKET_DIR), readdirSync(long)]).toEqual([
+      false,
+      false,
+      [],
+    ]);
     await expect(result("describe")).rejects.toThrow("Provider guest has been shut down.");
+  });
+
+  test("keeps the temporary folder that it inherits, so the files that it leaves there outlive it", async () => {
+    const temporary = execFileSync("mktemp", ["-d", "/tmp/t.XXXXXX"], { encoding: "utf8" }).trim();
+    const { provider, result } = start();
+    vi.stubEnv("TMPDIR", temporary);
+    const { env } = JSON.parse(await result("describe"));
+    const made = execFileSync("mktemp", { env, encoding: "utf8" }).trim();
+    await provider.close();
+    expect(readdirSync(temporary).map((name) => `${temporary}/${name}`)).toEqual([made]);
+    execFileSync("rm", ["-r", temporary]);
   });
 
   test("that panics is quoted, then restarted and configured, and the call is not repeated", async () => {
@@ -238,7 +253,10 @@ describe("a provider's process", () => {
     ["echo 'no such library' >&2; exit 3", /exited with status 3 before it was ready.*no such library/s],
     ["echo hello; exec sleep 100", /did not begin its output with a plugin handshake/],
     ["echo '1|4|unix|/nowhere|grpc'; exec sleep 100", /speaks plugin protocol 4/],
-    ['echo "1|6|unix|$TMPDIR/none|grpc|"; exec sleep 100', /closed its connection during GetProviderSchema/],
+    [
+      'echo "1|6|unix|$PLUGIN_UNIX_SOCKET_DIR/none|grpc|"; exec sleep 100',
+      /closed its connection during GetProviderSchema/,
+    ],
   ])("that runs `%s` is explained", async (script, message) => {
     const path = tempFolder().write("provider", `#!/bin/sh\n${script}\n`);
     chmodSync(path, 0o755);

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { COOKIE } from "./handshake.js";
 
 /** Pulumi's credentials and decrypted configuration, and what an engine told us about our own connection. */
@@ -29,6 +29,8 @@ export function providerEnvironment(
     PLUGIN_CLIENT_CERT: certificate,
     PLUGIN_MIN_PORT: inherited.PLUGIN_MIN_PORT ?? "10000",
     PLUGIN_MAX_PORT: inherited.PLUGIN_MAX_PORT ?? "25000",
-    ...(folder && { TMPDIR: folder }),
+    // What a provider puts in TMPDIR must outlive it. The folder lies in the inherited one, unless that cannot
+    // hold a socket, which is where providers that predate PLUGIN_UNIX_SOCKET_DIR make theirs.
+    ...(folder && { PLUGIN_UNIX_SOCKET_DIR: folder, TMPDIR: dirname(folder) }),
   };
 }

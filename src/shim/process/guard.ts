@@ -19,8 +19,8 @@ const LONGEST_TMPDIR = 64;
 /** It reads until we close the pipe, by choice or by dying. The last line that it got names the child, if any. */
 const WATCHDOG = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || kill -KILL "$pid"; rm -rf "$0"';
 
-function createFolder(): string {
-  const preferred = resolve(tmpdir());
+function createFolder(within: string): string {
+  const preferred = resolve(within);
   try {
     if (Buffer.byteLength(preferred) <= LONGEST_TMPDIR) return mkdtempSync(join(preferred, "tfmux-"));
   } catch {
@@ -30,9 +30,9 @@ function createFolder(): string {
 }
 
 /** Providers do not watch their parent, so a shell in a session of its own does it for them. */
-export function createGuard(): Guard {
+export function createGuard(within: string = tmpdir()): Guard {
   if (process.platform === "win32") return { watch() {}, release() {} };
-  const folder = createFolder();
+  const folder = createFolder(within);
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
