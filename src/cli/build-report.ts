@@ -1,7 +1,5 @@
 import { parseSourceAddress } from "../install/index.js";
-import type { OpenTofuBuild, PulumiBuild } from "../packaging/index.js";
-
-const PUBLIC_REGISTRIES = ["registry.opentofu.org", "registry.terraform.io"];
+import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../packaging/index.js";
 
 /** Text as an HCL string, in which `${` and `%{` would begin a template. */
 function quote(text: string): string {
@@ -14,13 +12,19 @@ export function describePulumiBuild({ name, version, out, executable }: PulumiBu
 }
 
 /** What was built for OpenTofu, and the lines for the user to paste. */
-export function describeOpenTofuBuild({ address, version, mirror, platforms }: OpenTofuBuild): string {
+export function describeOpenTofuBuild({
+  engine,
+  address,
+  version,
+  mirror,
+  platforms,
+}: OpenTofuBuild): string {
   const { host, type } = parseSourceAddress(address);
   // A public registry still has the provider's own releases, for going back. Any other host may not exist.
-  const direct = PUBLIC_REGISTRIES.includes(host) ? "{}" : `{\n      exclude = [${quote(address)}]\n    }`;
+  const direct = engineOfHost(host) ? "{}" : `{\n      exclude = [${quote(address)}]\n    }`;
   return `Built ${address} ${version} for ${platforms.join(", ")}.
 
-Add to ~/.tofurc or ~/.terraformrc:
+Add to ${ENGINES[engine].cliConfig}:
 
   provider_installation {
     filesystem_mirror {
@@ -41,5 +45,5 @@ Require it in your configuration:
     }
   }
 
-Then run \`tofu init -upgrade\` or \`terraform init -upgrade\`.`;
+Then run \`${ENGINES[engine].command} init -upgrade\`.`;
 }

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
 import { TfmuxError } from "../base/index.js";
-import { buildOpenTofu, buildPulumi } from "../packaging/index.js";
+import { buildOpenTofu, buildPulumi, type EngineName } from "../packaging/index.js";
 import { describeOpenTofuBuild, describePulumiBuild } from "./build-report.js";
 import { examples, manifestOption, print, warn } from "./shared.js";
 
 interface BuildFlags {
   readonly manifest: string;
-  readonly for: "pulumi" | "opentofu";
+  readonly for: "pulumi" | EngineName;
   readonly out: string;
   readonly address?: string;
   readonly frozen?: boolean;
@@ -20,10 +20,12 @@ export function registerBuild(program: Command): void {
     .description("write a stand-alone Pulumi plugin, or a filesystem mirror for OpenTofu and Terraform")
     .addOption(manifestOption())
     .addOption(
-      new Option("--for <engine>", "the engine").choices(["pulumi", "opentofu"]).makeOptionMandatory(),
+      new Option("--for <engine>", "the engine")
+        .choices(["pulumi", "opentofu", "terraform"])
+        .makeOptionMandatory(),
     )
     .requiredOption("--out <dir>", "the plugin's folder, or the mirror's")
-    .option("--address <address>", "for opentofu: the HOST/NAMESPACE/TYPE to serve as")
+    .option("--address <address>", "for opentofu and terraform: the HOST/NAMESPACE/TYPE to serve as")
     .option("--frozen", "fail if the lock would change")
     .option("--offline", "use only the cache and filesystem mirrors")
     .addHelpText(
@@ -37,7 +39,9 @@ export function registerBuild(program: Command): void {
 }
 
 async function build(flags: BuildFlags): Promise<void> {
-  if (flags.for !== "pulumi") return print(describeOpenTofuBuild(await buildOpenTofu({ ...flags, warn })));
-  if (flags.address !== undefined) throw new TfmuxError("usage", "--address is for --for opentofu only.");
+  if (flags.for !== "pulumi")
+    return print(describeOpenTofuBuild(await buildOpenTofu({ ...flags, engine: flags.for, warn })));
+  if (flags.address !== undefined)
+    throw new TfmuxError("usage", "--address is for --for opentofu and --for terraform only.");
   print(describePulumiBuild(await buildPulumi({ ...flags, warn })));
 }

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Command } from "commander";
+import { findBaseDir } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { LOCK_FILE, type Pin, readLock, writeLock } from "../install/index.js";
+import { LOCK_FILE, type Pin, parseSourceAddress, readLock, writeLock } from "../install/index.js";
+import { engineOfHost } from "../packaging/index.js";
 import { providersFromArguments, providersFromLock, type WrittenProviders } from "./init-providers.js";
 import { examples, manifestOption, print, warn } from "./shared.js";
 
@@ -22,6 +24,8 @@ interface Draft {
   readonly manifest: object;
   readonly pins?: ReadonlyMap<string, Pin>;
   readonly notes?: readonly string[];
+  /** The commands that put it to use, if they are not Pulumi's. */
+  readonly builds?: readonly string[];
 }
 
 /** `tfmux init`: writes a first manifest. */
@@ -51,7 +55,7 @@ async function init(args: string[], flags: InitFlags): Promise<void> {
   if (existsSync(file) && !flags.force)
     throw new TfmuxError("usage", `${file} exists. Edit it, or add --force to start again.`);
   const dir = resolve(dirname(file));
-  const { manifest, pins, notes = [] } = await draft(args, flags, dir);
+  const { manifest, pins, notes = [], builds } = await draft(args, flags, dir);
 
   const [{ stringify }, { manifestJsonSchema, parseManifest }] = await Promise.all([
     import("yaml"),
@@ -77,7 +81,8 @@ async function init(args: string[], flags: InitFlags): Promise<void> {
   );
   for (const note of notes) print(note);
   const flag = file === "tfmux.yaml" ? "" : ` --manifest ${file}`;
-  print(`Next: tfmux check${flag} && pulumi package add tfmux ${file}`);
+  if (builds) print(`Next:\n${builds.map((build) => `  ${build}${flag}\n`).join("")}Or, for Pulumi:`);
+  print(`${builds ? "  " : "Next: "}tfmux check${flag} && pulumi package add tfmux ${file}`);
 }
 
 async function draft(args: readonly string[], flags: InitFlags, dir: string): Promise<Draft> {
@@ -88,9 +93,9 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
       "Give one of: providers, as in `tfmux init hashicorp/random`; --from-lock; --from-state FILE.",
     );
   }
-  const manifestOf = (providers: WrittenProviders): object => ({
+  const manifestOf = (providers: WrittenProviders, version = "1.0.0"): object => ({
     name: name ?? "tf",
-    version: "1.0.0",
+    version,
     providers: Object.fromEntries(providers),
   });
   if (fromState !== undefined) {
@@ -99,7 +104,17 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
   }
   if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };
   const { providers, pins } = providersFromLock(fromLock === true ? ".terraform.lock.hcl" : fromLock);
-  return { manifest: manifestOf(providers), pins };
+  const base = findBaseDir(dir);
+  if (["yaml", "yml", "json"].some((extension) => existsSync(join(base, `Pulumi.${extension}`))))
+    return { manifest: manifestOf(providers), pins };
+
+  // A lock spells out each host, and so tells which engine wrote it.
+  const addresses = [...providers.values()].map(({ source = "" }) => source);
+  const engine = addresses.map((address) => engineOfHost(parseSourceAddress(address).host)).find(Boolean);
+  const builds = addresses.map(
+    (address) => `tfmux build --for ${engine ?? "opentofu"} --out mirror --address ${address}`,
+  );
+  return { manifest: manifestOf(providers, "1.0.0-tfmux.1"), pins, builds };
 }
 
 /** The schema in the project's own copy of tfmux, which stays current, as a path that holds in any checkout. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { chmod, copyFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { chmod, copyFile, mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { digestFile, sha256 } from "../base/index.js";
 
 /** A file of a plugin's folder. */
 export interface PluginFile {
@@ -20,6 +21,19 @@ export async function writeFiles(dir: string, files: PluginFiles): Promise<void>
     else await writeFile(file, content);
     await chmod(file, executable ? 0o755 : 0o644);
   }
+}
+
+/** Whether `dir` exists, and holds anything but exactly these files. */
+export async function holdsOtherFiles(dir: string, files: PluginFiles): Promise<boolean> {
+  if (!existsSync(dir)) return false;
+  const entries = await readdir(dir, { recursive: true, withFileTypes: true });
+  if (entries.filter((entry) => !entry.isDirectory()).length !== files.size) return true;
+  for (const [path, { content }] of files) {
+    const isCopy = typeof content === "object" && "copyOf" in content;
+    const wanted = isCopy ? await digestFile(content.copyOf) : sha256(content);
+    if (!existsSync(join(dir, path)) || wanted !== (await digestFile(join(dir, path)))) return true;
+  }
+  return false;
 }
 
 /** Makes `dir` hold exactly these files. An engine that looks meanwhile never sees half a plugin. */

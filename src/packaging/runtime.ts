@@ -12,7 +12,10 @@ export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> 
   for (const name of [`${options.engine}.cjs`, `${options.engine}.bundle.cjs`, "LICENSES.txt"]) {
     files.set(`runtime/${name}`, { content: { copyOf: join(import.meta.dirname, name) } });
   }
-  await addPackage(files, "openpgp", ["LICENSE", "dist/node/openpgp.min.cjs"]);
+  // Builds get committed, and most repositories ignore any folder called `node_modules` or `dist`.
+  const openpgp = findPackage("openpgp", import.meta.dirname);
+  files.set("runtime/openpgp.cjs", { content: { copyOf: join(openpgp, "dist/node/openpgp.min.cjs") } });
+  files.set("runtime/openpgp.LICENSE.txt", { content: { copyOf: join(openpgp, "LICENSE") } });
   if (options.parameter) {
     files.set("parameter", { content: options.parameter });
   } else {
@@ -24,13 +27,7 @@ export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> 
   return files;
 }
 
-/** Copies part of an installed package to where the bundle's `require` finds it, and returns the original's folder. */
-async function addPackage(
-  files: PluginFiles,
-  name: string,
-  paths: readonly string[],
-  from = import.meta.dirname,
-): Promise<string> {
+function findPackage(name: string, from: string): string {
   const dir = (createRequire(join(from, "package.json")).resolve.paths(name) ?? [])
     .map((modules) => join(modules, name))
     .find((candidate) => existsSync(join(candidate, "package.json")));
@@ -40,6 +37,17 @@ async function addPackage(
       `The package ${name} is missing. Reinstall tfmux, with its optional dependencies.`,
     );
   }
+  return dir;
+}
+
+/** Copies part of an installed package to where the bundle's `require` finds it, and returns the original's folder. */
+async function addPackage(
+  files: PluginFiles,
+  name: string,
+  paths: readonly string[],
+  from = import.meta.dirname,
+): Promise<string> {
+  const dir = findPackage(name, from);
   for (const path of ["package.json", ...paths]) {
     const content = { copyOf: join(dir, path) };
     files.set(`runtime/node_modules/${name}/${path}`, { content, executable: /esbuild(\.exe)?$/.test(path) });

@@ -67,7 +67,13 @@ test("starts from OpenTofu's lock, and stays on its release until --upgrade", as
     folder.read(".terraform.lock.hcl").replace(/(constraints = )".*"/, '$1"~> 3.1"'),
   );
 
-  await tfmux(["init", "--from-lock"], { cwd });
+  const [, advised] = /^ +tfmux (build .*)$/m.exec((await tfmux(["init", "--from-lock"], { cwd })).stdout);
+  expect(await tfmux(advised.split(" "), { cwd })).toMatchObject({
+    stdout: expect.stringMatching(
+      /^Built registry.opentofu.org\/hashicorp\/random 1.0.0-tfmux.1 .*`tofu init/s,
+    ),
+    stderr: "",
+  });
   expect((await tfmux(["install", "--frozen"], { cwd })).stdout).toMatch(
     /random +registry\.opentofu\.org\/hashicorp\/random +3\.1\.0\n/,
   );
