@@ -11,7 +11,7 @@ const LAYERS = {
   install: ["base"],
   shim: [...values, "wire"],
   muxer: [...values, "shim"],
-  upgrade: [...providers, "naming"],
+  upgrade: [...providers, "naming", "objchange"],
   lifecycle: [...providers, "objchange", "upgrade"],
   authoring: [...providers, "objchange"],
   compare: [...values, "naming", "shim"],

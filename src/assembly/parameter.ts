@@ -13,6 +13,11 @@ const config: Check = (data, at) => {
   parseJson(data as string);
 };
 
+const names: Check = (data, at) => {
+  object({})(data, at);
+  strings(Object.values(data as object), at);
+};
+
 const sourcePin = object({ address: string, version: string, hashes: strings });
 const filePin = object({ path, sha256: matching(/^[0-9a-f]{64}$/, "a SHA-256 hash"), address: string });
 const pin: Check = (data, at) => {
@@ -42,6 +47,9 @@ const rule = object(
     schemaVersions: arrayOf(object({ stored: count, presented: count })),
     replace: oneOf("deleteFirst", "createFirst"),
     upgradeReplace: oneOf("error", "allow"),
+    upgradeUpdate: oneOf("error", "allow"),
+    upgradeOutputs: oneOf("hold", "allow"),
+    renamed: names,
     refreshBeforeUpdate: boolean,
   },
 );

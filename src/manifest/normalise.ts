@@ -15,7 +15,7 @@ import type { Written, WrittenProvider, WrittenRule } from "./schema.js";
 import type { Manifest, Origin, ProviderEntry } from "./types.js";
 
 /** Keys that only make sense for one type. */
-const FOR_ONE_TYPE = ["type", "token", "previousTokens", "movedFrom"] as const;
+const FOR_ONE_TYPE = ["type", "token", "previousTokens", "movedFrom", "renamed"] as const;
 
 function sorted<T>(record: Record<string, T> | null | undefined): [string, T][] {
   return Object.entries(record ?? {}).sort(([a], [b]) => compareText(a, b));

@@ -77,6 +77,21 @@ const resourceRule = keys({
     .enum(["error", "allow"])
     .optional()
     .describe("Whether an upgrade of the provider alone may replace it."),
+  upgradeUpdate: z
+    .enum(["error", "allow"])
+    .optional()
+    .describe("Whether an upgrade of the provider alone may update it in place."),
+  upgradeOutputs: z
+    .enum(["hold", "allow"])
+    .optional()
+    .describe("Whether dependents see an output that only an upgrade of the provider changed."),
+  renamed: z
+    .record(
+      text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as account_id or rule.port"),
+      text(/^[a-z]\w*$/, "a Terraform name without the blocks around it, such as owner"),
+    )
+    .optional()
+    .describe("Attributes that upstream renamed, as `old: new`. Programs may use either name."),
   refreshBeforeUpdate: z.boolean().optional().describe("Read it before each plan."),
 });
 

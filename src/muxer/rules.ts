@@ -35,6 +35,9 @@ const OPTIONS = [
   "schemaVersions",
   "replace",
   "upgradeReplace",
+  "upgradeUpdate",
+  "upgradeOutputs",
+  "renamed",
   "refreshBeforeUpdate",
 ] as const;
 

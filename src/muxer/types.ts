@@ -34,6 +34,10 @@ export interface TypeOptions {
   readonly schemaVersions?: ReadonlyMap<number, number>;
   readonly replace?: "deleteFirst" | "createFirst";
   readonly upgradeReplace?: "error" | "allow";
+  readonly upgradeUpdate?: "error" | "allow";
+  readonly upgradeOutputs?: "hold" | "allow";
+  /** By an attribute's former name, after the names of any blocks around it and dots: its name now. */
+  readonly renamed?: Readonly<Record<string, string>>;
   readonly refreshBeforeUpdate?: boolean;
 }
 
