@@ -55,8 +55,8 @@ async function buildPrograms(outDir: string): Promise<void> {
       legalComments: "none",
       minifyWhitespace: true,
       lineLimit: 200,
-      // esbuild runs a native binary, and openpgp's licence asks that users can replace it.
-      external: ["esbuild", "openpgp"],
+      // esbuild runs a native binary.
+      external: ["esbuild"],
       supported: { "dynamic-import": false },
       banner: { js: '"use strict"; const __fileUrl = require("node:url").pathToFileURL(__filename).href;' },
       define: {

@@ -1,5 +1,5 @@
 // Built as `NAME.cjs`, which runs the `NAME.bundle.cjs` beside it. It imports no index, to stay small.
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { cacheDir } from "../base/dirs.js";
@@ -31,13 +31,11 @@ setTimeout(save, 3000).unref();
 
 // Cached code cannot use `import()`, so the build turns it into an awaited `require`, which passes URLs back here.
 const requireBeside = createRequire(filename);
-// A plugin carries openpgp as one file; the installed package has it in `node_modules`.
-const openpgp = join(dirname(filename), "openpgp.cjs");
 const requireOrImport = (id: string): unknown =>
   /^(file|data):/.test(id)
     ? // biome-ignore lint/suspicious/noThenProperty: a real promise does not survive esbuild's module interop
       { then: (resolve: () => void, reject: () => void) => import(id).then(resolve, reject) }
-    : requireBeside(id === "openpgp" && existsSync(openpgp) ? openpgp : id);
+    : requireBeside(id);
 
 script.runInThisContext()(
   Object.assign(requireOrImport, requireBeside),

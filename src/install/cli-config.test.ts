@@ -150,3 +150,25 @@ describe("fuzzing", () => {
     );
   });
 });
+
+test.each([
+  [".terraformrc", false, true],
+  ["cli.tfrc", false, true],
+  ["cli.tfrc", true, false],
+  ["/home/me/.tofurc", false, false],
+  ["tofu.rc", false, false],
+])(
+  "in %s (under OpenTofu: %s), a pattern with no host covers Terraform's registry: %s",
+  (file, underOpenTofu, covered) => {
+    const text = 'provider_installation {\n direct { exclude = ["hashicorp/*"] }\n}';
+    const direct = (host: string) =>
+      parseCliConfig([{ file, text }], underOpenTofu).methods?.some((method) =>
+        covers(method, `${host}/hashicorp/tls`),
+      );
+    expect(["registry.terraform.io", "registry.opentofu.org", "example.com"].map(direct)).toEqual([
+      !covered,
+      false,
+      true,
+    ]);
+  },
+);

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { messageOf, TfmuxError } from "../base/index.js";
 import { DEFAULT_HOST, formatAddress, normaliseHost, parseSourceAddress } from "./address.js";
 import { readText } from "./files.js";
@@ -54,7 +54,24 @@ export function loadCliConfig(env: NodeJS.ProcessEnv): CliConfig {
   }
   return parseCliConfig(
     (named ? [named] : defaultFiles(env)).map((file) => ({ file, text: readText(file) })),
+    startedByOpenTofu(),
   );
+}
+
+/** No engine tells its provider which it is. Only Linux shows the parent's name without starting a program. */
+function startedByOpenTofu(): boolean {
+  const name = `/proc/${process.ppid}/comm`;
+  return existsSync(name) && readFileSync(name, "utf8").trim() === "tofu";
+}
+
+/**
+ * The hosts that a pattern means when it names none: each engine's own registry. Unless the reader is known to be
+ * OpenTofu, Terraform's counts too, since a pattern that failed to match would bypass a mirror.
+ */
+function impliedHosts(file: string, underOpenTofu: boolean): string[] {
+  return underOpenTofu || /^\.?tofu\.?rc$/.test(basename(file))
+    ? [DEFAULT_HOST]
+    : [DEFAULT_HOST, "registry.terraform.io"];
 }
 
 function defaultFiles(env: NodeJS.ProcessEnv): string[] {
@@ -70,13 +87,21 @@ function defaultFiles(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** Merges files in order. Settings that have nothing to do with installing are ignored. */
-export function parseCliConfig(files: readonly { file: string; text: string }[]): CliConfig {
+export function parseCliConfig(
+  files: readonly { file: string; text: string }[],
+  underOpenTofu = false,
+): CliConfig {
   const config: CliConfig = { devOverrides: new Map(), tokens: new Map(), services: new Map() };
-  for (const entry of files.flatMap(({ file, text }) => parseHcl(text, file).entries)) {
+  const entries = files.flatMap(({ file, text }) =>
+    parseHcl(text, file).entries.map((entry) => ({ file, entry })),
+  );
+  for (const { file, entry } of entries) {
     switch (entry.key) {
       case "provider_installation":
         if (config.methods) throw invalid(entry, "may appear only once in the CLI configuration");
-        config.methods = childrenOf(entry).flatMap((block) => readMethod(block, config.devOverrides));
+        config.methods = childrenOf(entry).flatMap((block) =>
+          readMethod(block, config.devOverrides, impliedHosts(file, underOpenTofu)),
+        );
         break;
       case "credentials":
         for (const block of childrenOf(entry)) {
@@ -117,7 +142,11 @@ export function covers({ include, exclude }: InstallMethod, address: string): bo
   return !exclude.some(matches) && (include.length === 0 || include.some(matches));
 }
 
-function readMethod(block: HclEntry, devOverrides: Map<string, string>): InstallMethod[] {
+function readMethod(
+  block: HclEntry,
+  devOverrides: Map<string, string>,
+  hosts: readonly string[],
+): InstallMethod[] {
   if (block.key === "dev_overrides") {
     for (const entry of childrenOf(block)) devOverrides.set(addressOf(entry), resolve(stringOf(entry)));
     return [];
@@ -128,8 +157,8 @@ function readMethod(block: HclEntry, devOverrides: Map<string, string>): Install
     return stringOf(entry);
   };
   const common = {
-    include: patternsOf(childOf(block, "include")),
-    exclude: patternsOf(childOf(block, "exclude")),
+    include: patternsOf(childOf(block, "include"), hosts),
+    exclude: patternsOf(childOf(block, "exclude"), hosts),
     retries: countOf(childOf(block, "download_retry_count")),
   };
   switch (block.key) {
@@ -158,18 +187,18 @@ function readMethod(block: HclEntry, devOverrides: Map<string, string>): Install
   }
 }
 
-function patternsOf(entry: HclEntry | undefined): string[] {
+function patternsOf(entry: HclEntry | undefined, hosts: readonly string[]): string[] {
   if (!entry) return [];
-  return stringsOf(entry).map((pattern) => {
-    const [type, namespace, host = DEFAULT_HOST, ...extra] = pattern.toLowerCase().split("/").reverse();
-    const parts = [host === "*" ? host : normaliseHost(host), namespace, type];
+  return stringsOf(entry).flatMap((pattern) => {
+    const [type, namespace, host, ...extra] = pattern.toLowerCase().split("/").reverse();
+    const parts = [host === undefined || host === "*" ? "*" : normaliseHost(host), namespace, type];
     if (extra.length > 0 || !parts.every((part) => part && /^(\*|[^*\s]+)$/.test(part))) {
       throw invalid(
         entry,
         `has the pattern ${JSON.stringify(pattern)}; write [HOST/]NAMESPACE/TYPE, with * for a whole part`,
       );
     }
-    return parts.join("/");
+    return host === undefined ? hosts.map((implied) => `${implied}/${namespace}/${type}`) : parts.join("/");
   });
 }
 

@@ -1,9 +1,6 @@
-import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { TfmuxError } from "../base/index.js";
-import { readText } from "./files.js";
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+import { Agent, type Dispatcher, ProxyAgent } from "undici";
+import { secureContextFor } from "./authorities.js";
+import { proxyFor } from "./proxy.js";
 
 /** Pools of connections, which stay empty until they are used. */
 export interface Dispatchers {
@@ -11,47 +8,25 @@ export interface Dispatchers {
   close(): Promise<void>;
 }
 
-/** Connects as OpenTofu would in this environment: through the same proxies, trusting the same extra roots. */
+/** Connects as OpenTofu would in this environment: through the same proxies, trusting the same authorities. */
 export function createDispatchers(env: NodeJS.ProcessEnv): Dispatchers {
-  const setting = (name: string): string => env[name] || env[name.toLowerCase()] || "";
-  const proxy = (name: string): string => {
-    const value = setting(name);
-    const url = value === "" || value.includes("://") ? value : `http://${value}`;
-    if (url && !URL.canParse(url))
-      throw new TfmuxError("config", `${name} is not a URL. Write http://HOST:PORT.`);
-    return url;
-  };
-  let pools: { direct: Dispatcher; proxied: Dispatcher } | undefined;
-  const open = (): NonNullable<typeof pools> => {
-    const roots = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((file) => file || []);
-    const tls = env.SSL_CERT_FILE ? { secureContext: trusting(roots.map(readText)) } : {};
-    const proxies = {
-      httpProxy: proxy("HTTP_PROXY"),
-      httpsProxy: proxy("HTTPS_PROXY"),
-      noProxy: setting("NO_PROXY"),
-    };
-    return {
-      direct: new Agent({ connect: tls }),
-      proxied: new EnvHttpProxyAgent({ ...proxies, connect: tls, proxyTls: tls }),
-    };
-  };
+  const pools = new Map<string | undefined, Dispatcher>();
+  function open(uri: string | undefined): Dispatcher {
+    const tls = { secureContext: secureContextFor(env) };
+    // Proxies often allow tunnels to port 443 only, so an http: URL is handed to them whole.
+    return uri
+      ? new ProxyAgent({ uri, requestTls: tls, proxyTls: tls, proxyTunnel: false })
+      : new Agent({ connect: tls });
+  }
   return {
     to(url) {
-      pools ??= open();
-      return LOOPBACK.test(url.hostname) ? pools.direct : pools.proxied;
+      const proxy = proxyFor(url, env)?.href;
+      const pool = pools.get(proxy) ?? open(proxy);
+      pools.set(proxy, pool);
+      return pool;
     },
     async close() {
-      await Promise.all([pools?.direct.destroy(), pools?.proxied.destroy()]);
+      await Promise.all([...pools.values()].map((pool) => pool.destroy()));
     },
   };
-}
-
-const contexts = new Map<string, SecureContext>();
-
-/** Parsing the usual roots takes longer than a request, so it is not done for each connection. */
-function trusting(extraRoots: readonly string[]): SecureContext {
-  const key = extraRoots.join();
-  const context = contexts.get(key) ?? createSecureContext({ ca: [...rootCertificates, ...extraRoots] });
-  contexts.set(key, context);
-  return context;
 }

@@ -22,10 +22,10 @@ describe("tokens", () => {
       0o755,
     );
     configure(helper);
-    expect(await sent()).toBe(`Bearer helped get ${registry.host}`);
-    configure(`${helper}credentials "${registry.host}" { token = "from-block" }`);
+    expect(await sent()).toBe("Bearer helped get registry.opentofu.org");
+    configure(`${helper}credentials "registry.opentofu.org" { token = "from-block" }`);
     expect(await sent()).toBe("Bearer from-block");
-    env[`TF_TOKEN_${registry.host}`] = "from-env";
+    env.TF_TOKEN_registry_opentofu_org = "from-env";
     expect(await sent()).toBe("Bearer from-env");
   });
 
@@ -57,7 +57,7 @@ describe("tokens", () => {
   test("are asked for by name, and never shown", async () => {
     const { pin, registry, configure } = await scene("1.0.0");
     registry.hooks.intercept = (_, response) => response.writeHead(401).end();
-    await expect(pin()).rejects.toThrow(`Set TF_TOKEN_${registry.host}, or add a credentials`);
+    await expect(pin()).rejects.toThrow("Set TF_TOKEN_registry_opentofu_org, or add a credentials");
     configure(`credentials "${registry.host}" { token = "private" }`);
     await expect(pin()).rejects.toThrow(/status 401\. The token for \S+ was refused; renew it\.$/);
     configure(registry.asMirror().replace("https://", "https://user:private@"));

@@ -1,13 +1,15 @@
 import { createWriteStream } from "node:fs";
+import { pipeline as connect } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createGunzip } from "node:zlib";
 import { type Dispatcher, request } from "undici";
 import type * as z from "zod";
 import { log, messageOf, TfmuxError, VERSION } from "../base/index.js";
 import { createProgress } from "../base/progress.js";
+import { type Authorization, createAuthorizer } from "./authorization.js";
 import type { Context } from "./context.js";
-import { tokenFor, tokenVariable } from "./credentials.js";
 import { createDispatchers } from "./dispatcher.js";
 
 const MAX_DOCUMENT_BYTES = 32 << 20;
@@ -16,12 +18,14 @@ const MAX_REDIRECTS = 10;
 const DEFAULT_RETRIES = 3;
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 30_000;
+/** Some hosts say that a private file does not exist. */
+const REFUSALS = [401, 403, 404];
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
 /** GET requests with retries. As in OpenTofu, only protocol documents are asked for with a token. */
 export interface Http {
-  /** A JSON document and the URL that it finally came from, or undefined if there is none. */
-  json<T>(url: URL, shape: z.ZodType<T>): Promise<{ body: T; url: URL } | undefined>;
+  /** A JSON document and the URL that it finally came from, or undefined if there is none. `host` owns the token. */
+  json<T>(url: URL, shape: z.ZodType<T>, host?: string): Promise<{ body: T; url: URL } | undefined>;
   bytes(url: URL): Promise<Buffer>;
   download(url: URL, file: string, options: { label: string; retries: number | undefined }): Promise<void>;
   close(): Promise<void>;
@@ -54,26 +58,17 @@ export function createHttp(context: Context): Http {
     /^\d+$/.test(env[name] ?? "") ? Number(env[name]) : undefined;
   const documentRetries = count("TF_REGISTRY_DISCOVERY_RETRY") ?? config.retries ?? DEFAULT_RETRIES;
   const timeout = 1000 * (count("TF_REGISTRY_CLIENT_TIMEOUT") ?? config.timeoutSeconds ?? 30);
-  const tokens = new Map<string, Promise<string | undefined>>();
+  const authorizer = createAuthorizer(context);
 
-  function token(url: URL): Promise<string | undefined> | undefined {
-    if (url.protocol === "https:" && !tokens.has(url.origin))
-      tokens.set(url.origin, tokenFor(url.host, context));
-    return tokens.get(url.origin);
-  }
-
-  async function follow(start: URL, bearer: string | undefined): Promise<Response> {
-    const basic =
-      start.username &&
-      Buffer.from(decodeURIComponent(`${start.username}:${start.password}`)).toString("base64");
-    const authorization = bearer ? `Bearer ${bearer}` : basic && `Basic ${basic}`;
+  async function follow(start: URL, authorization: Authorization): Promise<Response> {
     let url = start;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const response = await request(url.origin + url.pathname + url.search, {
         dispatcher: dispatchers.to(url),
         headers: {
           "user-agent": `tfmux/${VERSION}`,
-          ...(authorization && url.origin === start.origin && { authorization }),
+          "accept-encoding": "gzip",
+          authorization: await authorization.header(url),
         },
         headersTimeout: timeout,
         bodyTimeout: timeout,
@@ -88,7 +83,7 @@ export function createHttp(context: Context): Http {
       if (url.protocol === "https:" && next.protocol !== "https:") {
         throw new TfmuxError(
           "install",
-          `${displayUrl(url)} redirects to an unencrypted URL, which is refused.`,
+          `${displayUrl(url)} redirects to an unencrypted URL. Unlike OpenTofu, tfmux refuses that; have the server redirect to HTTPS, or use a mirror.`,
         );
       }
       url = next;
@@ -99,28 +94,27 @@ export function createHttp(context: Context): Http {
   /** `read` is retried too, so a connection that breaks in mid-body starts again. */
   async function get<T>(
     url: URL,
-    { retries, authorize }: { retries: number; authorize?: boolean },
+    options: { retries: number; authorization: Authorization; ifRefused?: () => Authorization | undefined },
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
-    const bearer = authorize ? await token(url) : undefined;
+    const { retries, authorization, ifRefused } = options;
     for (let attempt = 0; ; attempt++) {
       let delay = FIRST_DELAY_MS * 2 ** attempt * (1 + Math.random() / 2);
       try {
-        const response = await follow(url, bearer);
+        const response = await follow(url, authorization);
         if (response.statusCode === 200) return await read(response);
         await response.body.dump();
+        const login = REFUSALS.includes(response.statusCode) && ifRefused?.();
+        if (login) return await get(url, { retries, authorization: login }, read);
         delay = Math.max(delay, 1000 * Number(response.headers["retry-after"]) || 0);
-        throw statusError(
-          response,
-          authorize ? { sent: Boolean(bearer) && response.url.origin === url.origin } : undefined,
-        );
+        throw await statusError(response, authorization);
       } catch (error) {
         signal?.throwIfAborted();
         if (error instanceof TfmuxError) throw error;
         const untrusted = UNTRUSTED.test(String((error as NodeJS.ErrnoException).code));
         if (untrusted || attempt >= retries) {
           const advice = untrusted
-            ? "If the server uses a private certificate authority, name its file in SSL_CERT_FILE."
+            ? "If the server uses a private certificate authority, add it to the system's store, or name its file in SSL_CERT_FILE."
             : `Tried ${attempt + 1} times. Check the network and HTTPS_PROXY, or configure a mirror.`;
           const reason = messageOf(error) || (error as NodeJS.ErrnoException).code;
           throw new TfmuxError("install", `Cannot get ${displayUrl(url)}: ${reason}. ${advice}`, {
@@ -136,9 +130,10 @@ export function createHttp(context: Context): Http {
   const whole = (response: Response): Promise<Buffer> => buffer(limited(response, MAX_DOCUMENT_BYTES));
 
   return {
-    async json(url, shape) {
+    async json(url, shape, host) {
+      const authorization = authorizer.withToken(url, host);
       try {
-        return await get(url, { retries: documentRetries, authorize: true }, async (response) => ({
+        return await get(url, { retries: documentRetries, authorization }, async (response) => ({
           body: parseDocument(await whole(response), shape, response.url),
           url: response.url,
         }));
@@ -147,38 +142,45 @@ export function createHttp(context: Context): Http {
         throw error;
       }
     },
-    bytes: (url) => get(url, { retries: documentRetries }, whole),
+    bytes: (url) =>
+      get(url, { retries: documentRetries, authorization: authorizer.withoutToken(url) }, whole),
     download: (url, file, { label, retries = count("TF_PROVIDER_DOWNLOAD_RETRY") ?? DEFAULT_RETRIES }) =>
-      get(url, { retries }, async (response) => {
-        const progress = createProgress(label);
-        const total = Number(response.headers["content-length"]) || undefined;
-        const chunks = limited(response, MAX_ARCHIVE_BYTES, (done) => progress.update(done, total));
-        await pipeline(chunks, createWriteStream(file)).finally(progress.finish);
-      }),
+      get(
+        url,
+        { retries, authorization: authorizer.withoutToken(url), ifRefused: () => authorizer.fromNetrc(url) },
+        async (response) => {
+          const progress = createProgress(label);
+          const total = (!isGzip(response) && Number(response.headers["content-length"])) || undefined;
+          const chunks = limited(response, MAX_ARCHIVE_BYTES, (done) => progress.update(done, total));
+          await pipeline(chunks, createWriteStream(file)).finally(progress.finish);
+        },
+      ),
     close: dispatchers.close,
   };
 }
 
 /** A plain Error is one that is worth a retry. */
-function statusError({ statusCode, url }: Response, token: { sent: boolean } | undefined): Error {
+async function statusError({ statusCode, url }: Response, authorization: Authorization): Promise<Error> {
   if (statusCode === 408 || statusCode === 429 || statusCode >= 500) return new Error(`status ${statusCode}`);
   const problem = `${displayUrl(url)} answered with status ${statusCode}.`;
-  if (token && (statusCode === 401 || statusCode === 403)) {
-    const advice = token.sent
-      ? `The token for ${url.host} was refused; renew it.`
-      : `Set ${tokenVariable(url.host)}, or add a credentials "${url.host}" block to the CLI configuration.`;
-    return new TfmuxError("install", `${problem} ${advice}`);
-  }
+  if (statusCode === 401 || statusCode === 403)
+    return new TfmuxError("install", `${problem} ${await authorization.advice(url)}`);
   return new TfmuxError(statusCode === 404 ? "not-found" : "install", problem);
 }
 
+function isGzip({ headers }: Response): boolean {
+  return String(headers["content-encoding"]).toLowerCase() === "gzip";
+}
+
+/** The decoded body. The limit counts decoded bytes, so a small reply cannot expand without end. */
 async function* limited(
   response: Response,
   limit: number,
   report?: (done: number) => void,
 ): AsyncGenerator<Buffer> {
   let done = 0;
-  for await (const chunk of response.body) {
+  const body = isGzip(response) ? connect(response.body, createGunzip(), () => {}) : response.body;
+  for await (const chunk of body) {
     done += chunk.length;
     if (done > limit)
       throw new TfmuxError("limit", `${displayUrl(response.url)} is larger than ${limit / 2 ** 20} MiB.`);

@@ -1,6 +1,7 @@
 export { formatAddress, parseSourceAddress } from "./address.js";
 export { parseConstraints } from "./constraints.js";
 export { LOCK_FILE, readLock, writeLock } from "./lock.js";
+export { openpgpFile } from "./openpgp.js";
 export { platformName } from "./platform.js";
 export { resolvePins } from "./resolve.js";
 export { ensureInstalled } from "./session.js";

@@ -36,23 +36,27 @@ const Download = z.object({
 export function createRegistrySource(context: Context, http: Http, retries: number | undefined): Source {
   const discovered = new Map<string, URL>();
 
-  async function endpoint(address: string, path: string): Promise<URL> {
+  async function ask<T>(
+    address: string,
+    path: string,
+    shape: z.ZodType<T>,
+  ): Promise<{ body: T; url: URL } | undefined> {
     const { host, namespace, type } = parseSourceAddress(address);
     const base = discovered.get(host) ?? (await discover(host, context, http));
     discovered.set(host, base);
-    return new URL(`${namespace}/${type}/${path}`, base);
+    return http.json(new URL(`${namespace}/${type}/${path}`, base), shape, host);
   }
 
   return {
     description: "its registry",
     async versions(address) {
-      const { body } = (await http.json(await endpoint(address, "versions"), Versions)) ?? {};
+      const { body } = (await ask(address, "versions", Versions)) ?? {};
       for (const warning of body?.warnings ?? []) context.warn(`The registry says of ${address}: ${warning}`);
       return body?.versions?.map(({ version }) => version) ?? [];
     },
     async offer(build) {
       const path = `${build.version}/download/${build.platform.replace("_", "/")}`;
-      const found = await http.json(await endpoint(build.address, path), Download);
+      const found = await ask(build.address, path, Download);
       if (!found) return undefined;
       const { body, url } = found;
       checkTarget(build, body);

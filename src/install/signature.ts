@@ -1,6 +1,8 @@
+import type { Key } from "openpgp";
 import { messageOf, TfmuxError } from "../base/index.js";
 import { DEFAULT_HOST } from "./address.js";
 import type { Context } from "./context.js";
+import { loadOpenpgp } from "./openpgp.js";
 import { type Build, describeBuild } from "./source.js";
 
 /** OpenTofu's policy: only its own registry may serve a provider for which it knows no key. */
@@ -39,18 +41,29 @@ export async function checkSignature(
 }
 
 async function verify(signed: Parameters<typeof checkSignature>[1]): Promise<"valid" | "expired"> {
-  const pgp = await import("openpgp");
+  const pgp = await loadOpenpgp();
   const config = {
-    // Registries accept DSA keys, and publishers renew a key's self-signature long after a release.
+    // OpenTofu takes DSA, short RSA keys, every curve and SHA-1, and releases that were signed so are still in use.
     rejectPublicKeyAlgorithms: new Set<never>(),
+    rejectCurves: new Set<never>(),
+    minRSABits: 0,
+    rejectMessageHashAlgorithms: new Set([pgp.enums.hash.md5, pgp.enums.hash.ripemd]),
+    // Publishers renew a key's self-signature long after a release.
     allowInsecureVerificationWithReformattedKeys: true,
   };
   const signature = await pgp.readSignature({ binarySignature: signed.signature });
-  const keys = (await Promise.all(signed.keys.map((armoredKeys) => pgp.readKeys({ armoredKeys })))).flat();
-  const signers = keys.filter((key) => signature.getSigningKeyIDs().some((id) => key.getKeys(id).length > 0));
+  /** As in OpenTofu, keys are read in order, so one that is unreadable matters only before the right one. */
+  async function* signers(): AsyncGenerator<Key> {
+    for (const armoredKeys of signed.keys) {
+      const keys = await pgp.readKeys({ armoredKeys }).catch((error) => {
+        throw new Error(`the registry lists a key that cannot be read: ${messageOf(error)}`);
+      });
+      yield* keys.filter((key) => signature.getSigningKeyIDs().some((id) => key.getKeys(id).length > 0));
+    }
+  }
   let failure: unknown = new Error("no key that the registry lists made it");
   let expired = false;
-  for (const key of signers) {
+  for await (const key of signers()) {
     try {
       const message = await pgp.createMessage({ binary: signed.document });
       // No date: a clock that is a little behind must not fail a fresh release.
@@ -63,10 +76,13 @@ async function verify(signed: Parameters<typeof checkSignature>[1]): Promise<"va
       });
       const { keyID } = await Promise.any(signatures.map(async (entry) => (await entry.verified) && entry));
       await key.getSigningKey(keyID, new Date(), undefined, { ...pgp.config, ...config });
-      return "valid";
+      // OpenTofu counts a signature that has run out as it counts a key that has.
+      if (!signature.packets.some((packet) => packet.issuerKeyID.equals(keyID) && packet.isExpired()))
+        return "valid";
+      expired = true;
     } catch (error) {
       failure = error instanceof AggregateError ? (error.errors[0] ?? failure) : error;
-      // openpgp looks at a key's dates only once the signature itself has proved right.
+      // openpgp looks at dates only once the signature itself has proved right.
       expired ||= /key is expired/i.test(messageOf(failure));
     }
   }

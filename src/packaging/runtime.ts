@@ -3,6 +3,7 @@ import { realpath } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { TfmuxError } from "../base/index.js";
+import { openpgpFile } from "../install/index.js";
 import type { PluginFiles } from "./files.js";
 import { launcherFiles, type PluginOptions } from "./launchers.js";
 
@@ -13,9 +14,9 @@ export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> 
     files.set(`runtime/${name}`, { content: { copyOf: join(import.meta.dirname, name) } });
   }
   // Builds get committed, and most repositories ignore any folder called `node_modules` or `dist`.
-  const openpgp = findPackage("openpgp", import.meta.dirname);
-  files.set("runtime/openpgp.cjs", { content: { copyOf: join(openpgp, "dist/node/openpgp.min.cjs") } });
-  files.set("runtime/openpgp.LICENSE.txt", { content: { copyOf: join(openpgp, "LICENSE") } });
+  const openpgp = openpgpFile();
+  files.set("runtime/openpgp.mjs", { content: { copyOf: openpgp } });
+  files.set("runtime/openpgp.LICENSE.txt", { content: { copyOf: join(openpgp, "../../LICENSE") } });
   if (options.parameter) {
     files.set("parameter", { content: options.parameter });
   } else {
