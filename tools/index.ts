@@ -76,7 +76,7 @@ export function yamlHost(): Promise<string> {
       fromRelease(
         github("pulumi/pulumi-yaml", version),
         archive,
-        `pulumi-yaml_${version}_checksums.txt`,
+        `pulumi-yaml-${version}-checksums.txt`,
         /yaml$/,
       ),
     ],
