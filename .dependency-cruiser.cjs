@@ -10,7 +10,7 @@ const LAYERS = {
   wire: ["base"],
   install: ["base"],
   shim: [...values, "wire"],
-  muxer: [...values, "shim"],
+  muxer: [...values, "shim", "objchange"],
   upgrade: [...providers, "naming", "objchange"],
   lifecycle: [...providers, "objchange", "upgrade"],
   authoring: [...providers, "objchange"],

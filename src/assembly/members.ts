@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { didYouMean, TfmuxError } from "../base/index.js";
+import { didYouMean, digestFile, TfmuxError } from "../base/index.js";
 import type { InstallOptions } from "../install/index.js";
 import {
   type Locate,
@@ -77,16 +77,23 @@ export function createOpener(surroundings: Surroundings): Opener {
     return { ...opened, schema: await opened.provider.schema() };
   }
 
-  function openBinary(entry: PinnedProvider): Promise<Opened> {
+  async function openBinary(entry: PinnedProvider): Promise<Opened> {
     const { key, pin } = entry;
     const release = releaseOf(pin);
     const name = `${key} (${release.address} ${release.version})`;
     if (pin.kind === "source") {
-      // No hash is given: with `dev_overrides`, the binary need not be the pinned one.
-      const executable = once(async () =>
-        (await import("../install/index.js")).ensureInstalled(pin, surroundings.install),
-      );
-      return withSchema({ entry, release, provider: createBinaryProvider({ name, executable }) });
+      const { ensureInstalled, overrideOf } = await import("../install/index.js");
+      const executable = once(() => ensureInstalled(pin, surroundings.install));
+      const provider = createBinaryProvider({ name, executable });
+      // Behind `dev_overrides` is whatever was last built, so only its content tells one release from the next.
+      const override = overrideOf(pin, surroundings.install);
+      const fingerprint = override && (await digestFile(override));
+      const version = fingerprint && `dev-${fingerprint.slice(0, 12)}`;
+      return withSchema({
+        entry,
+        provider,
+        release: fingerprint && version ? { ...release, version, fingerprint } : release,
+      });
     }
     const executable = (): Promise<string> => findPinned(key, pin, surroundings);
     const provider = createBinaryProvider({ name, executable, hash: pin.sha256 });

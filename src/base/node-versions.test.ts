@@ -6,7 +6,9 @@ import { isSupportedNode } from "./node-versions.js";
 
 test("the check at start-up admits what `engines` admits", () => {
   const versions = Array.from({ length: 30 * 30 }, (_, i) => `${Math.floor(i / 30)}.${i % 30}.0`);
-  expect(versions.filter(isSupportedNode)).toEqual(versions.filter((v) => satisfies(v, packageJson.engines.node)));
+  expect(versions.filter(isSupportedNode)).toEqual(
+    versions.filter((v) => satisfies(v, packageJson.engines.node)),
+  );
 });
 
 test("`engines` admits no Node that a library in use at run time refuses", () => {

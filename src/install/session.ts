@@ -64,6 +64,14 @@ export async function binaryOf(pin: Pin, { context, fetcher }: Session): Promise
   return installed.binary;
 }
 
+/** The binary that `dev_overrides` puts in the place of a provider's releases, if it does. */
+export function overrideOf({ address }: Pin, options: InstallOptions = {}): string | undefined {
+  return devOverride(
+    formatAddress(parseSourceAddress(address)),
+    createContext({ ...options, warn: () => {} }),
+  );
+}
+
 function devOverride(address: string, { config, warn }: Context): string | undefined {
   const dir = config.devOverrides.get(address);
   if (dir === undefined) return undefined;

@@ -1,6 +1,6 @@
-export { planAfterUpgrade, unaskedReplacement } from "./after-upgrade.js";
 export { type Applied, applyPlan } from "./apply.js";
 export { configFromState, leanConfig } from "./config-from-state.js";
+export { gather } from "./evidence.js";
 export { createLeases, type Leases } from "./leases.js";
 export {
   ask,

@@ -2,6 +2,7 @@ export { TOP_LEVEL } from "./config-schema.js";
 export { createMuxer, type MuxerOptions } from "./muxer.js";
 export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "./problems.js";
 export { isExact, matcherOf } from "./rules.js";
+export { inBothSpellings, spellingsOf } from "./spellings.js";
 export {
   type Filter,
   type Layers,

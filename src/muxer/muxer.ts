@@ -7,7 +7,9 @@ import { asConfig } from "./config-values.js";
 import { type Connection, connect } from "./connection.js";
 import { aliasFault, checkLayers, configOf } from "./layers.js";
 import { type Locate, type Problem, refuse } from "./problems.js";
+import { respelled } from "./respell.js";
 import { type Entry, route } from "./routing.js";
+import { spellingsOf } from "./spellings.js";
 import type { Filter, Member, Muxer, Retired, Rule, Target } from "./types.js";
 
 /** What a muxer is made of. */
@@ -57,7 +59,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
   const call: Muxer["call"] = (owner, name, request) => connectionOf(owner)(name, request);
 
   function bind(kind: Kind, name: string, owner: Member, { upstream, rule, options }: Entry): Target {
-    return {
+    return respelled({
       upstream,
       rule,
       options,
@@ -66,7 +68,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
       owner,
       call: (callName, request) =>
         call(owner, callName, { ...request, type: upstream } as Request<typeof callName>),
-    };
+    });
   }
 
   // The union map alone says who owns a name. A target is kept with its entry only so that its identity is stable.
@@ -79,6 +81,13 @@ export function createMuxer(options: MuxerOptions): Muxer {
     bound.set(entry, found);
     return found;
   }
+
+  const misnamed = rules.flatMap(({ kind, pattern, renamed }) => {
+    const served = renamed && target(kind, pattern);
+    const faults = (served && spellingsOf(served)?.faults) ?? [];
+    return faults.map((message) => ({ at: [kind, pattern, "renamed"], message }));
+  });
+  refuse(misnamed, locate);
 
   function checkConfig(program: ObjectValue): Diagnostic[] {
     const fault = aliasFault(program, usable);

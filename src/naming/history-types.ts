@@ -1,4 +1,5 @@
 import type { Block } from "../schema/index.js";
+import type { Kept } from "./kept.js";
 import type { LayoutJson } from "./layout.js";
 import type { NamedKind } from "./tokens.js";
 
@@ -25,6 +26,8 @@ export interface HistoryEntry extends PublishedShapes {
   readonly retired?: true | undefined;
   /** Oldest first. */
   readonly past?: readonly PastToken[] | undefined;
+  /** Outputs of this major version that the provider no longer has. */
+  readonly kept?: Kept | undefined;
 }
 
 /** A release of a provider. Its other members, kept as they are, start it after the manifest has dropped it. */
@@ -67,6 +70,8 @@ export interface Offer {
     { readonly stored: HistoryProvider; offers(resource: string): boolean }
   >;
   readonly config: Block;
+  /** The schema under which a resource was last published, if that can still be had. */
+  readonly publishedBlock?: ((name: string, entry: HistoryEntry) => Block | undefined) | undefined;
 }
 
 /** How one served name departs from its defaults. */
@@ -77,6 +82,7 @@ export interface PublishedType {
   readonly aliases?: readonly string[] | undefined;
   /** The earlier tokens that are still served, oldest first. */
   readonly legacy?: readonly string[] | undefined;
+  readonly kept?: Kept | undefined;
   readonly pinned?: LayoutJson | undefined;
 }
 

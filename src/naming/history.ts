@@ -16,6 +16,7 @@ import {
   type RetiredRoute,
   retiredKey,
 } from "./history-types.js";
+import { droppedOutputs, type Kept, withKept } from "./kept.js";
 import { layoutFromJson, layoutOf, layoutToJson } from "./layout.js";
 import { NAMED_KINDS, type NamedKind, parseToken, tokenKey } from "./tokens.js";
 
@@ -39,6 +40,7 @@ export function publish(offer: Offer, previous: History | undefined): Publicatio
     return { shapes: layoutToJson(layout), pinned: layoutToJson(pins) };
   };
 
+  const names = new Map(Object.entries(previous?.resources ?? {}).map(([name, entry]) => [entry, name]));
   const entries = new Map<Offered, HistoryEntry>();
   for (const [offered, token] of tokens) {
     const before = earlier.get(offered);
@@ -48,12 +50,15 @@ export function publish(offer: Offer, previous: History | undefined): Publicatio
         (item) => !holders.has(item.token) && (offered.kind === "resources" || item.major === offer.major),
       )
       .map((item): PastToken => ({ token: item.token, major: item.major }));
+    const kept =
+      sameMajor && before ? keptOutputs(offer, offered, names.get(before) ?? "", before) : undefined;
     entries.set(offered, {
       token,
       provider: offered.provider,
       type: offered.type === offered.name ? undefined : offered.type,
       past: nonEmpty(past),
-      ...shapesOf(offered.block, before),
+      ...shapesOf(offered.block && withKept(offered.block, kept), before),
+      kept,
     });
   }
 
@@ -88,6 +93,17 @@ export function publish(offer: Offer, previous: History | undefined): Publicatio
     },
     retiredProviders: Object.values(sortedRecord([...frozen]) ?? {}),
   };
+}
+
+function keptOutputs(
+  offer: Offer,
+  { kind, block }: Offered,
+  name: string,
+  before: HistoryEntry,
+): Kept | undefined {
+  if (kind !== "resources" || !block) return undefined;
+  const earlier = offer.publishedBlock?.(name, before);
+  return earlier || before.kept ? droppedOutputs(withKept(earlier ?? block, before.kept), block) : undefined;
 }
 
 /** The resources that are no longer served, each with a provider that can still delete it. */
@@ -157,12 +173,13 @@ function createExtractor(
     return [...new Set(all)].filter((token) => !isClone(token));
   };
 
-  return (offered, { token, past = [], pinned }) => {
+  return (offered, { token, past = [], pinned, kept }) => {
     const extract: PublishedType = {
       token: offered.token || token === offered.defaultToken ? undefined : token,
       aliases: offered.kind === "resources" ? nonEmpty(aliasesOf(offered, past)) : undefined,
       legacy: nonEmpty(past.filter(claim).map((item) => item.token)),
       pinned,
+      kept,
     };
     return Object.values(extract).some(Boolean) ? [[offered.name, extract]] : [];
   };

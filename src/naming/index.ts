@@ -8,6 +8,7 @@ export {
   retiredKey,
 } from "./history-types.js";
 export { pluralize, singularize } from "./inflect.js";
+export { type Kept, withKept } from "./kept.js";
 export { type LayoutJson, layoutFromJson } from "./layout.js";
 export { blockMapping, configMapping, functionMapping, resourceMapping } from "./mapping.js";
 export { camelCase, firstFree, upperFirst } from "./names.js";

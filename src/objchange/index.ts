@@ -3,5 +3,5 @@ export { checkPlan } from "./check-plan.js";
 export { normalizeBlocks } from "./normalize.js";
 export { pairCompatible } from "./pair-compatible.js";
 export { proposedNew } from "./proposed.js";
-export { showValue } from "./show.js";
+export { createViewer } from "./show.js";
 export type { Violation } from "./violation.js";

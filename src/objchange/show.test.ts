@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { block, blocks, nested, optional, value } from "../../test/fixtures/blocks.js";
-import { listOf, mapOf, type Path, PathSet, stringType } from "../cty/index.js";
-import { checkApplied, checkPlan, showValue } from "./index.js";
+import { listOf, mapOf, type Path, PathSet, stringType, valueAt } from "../cty/index.js";
+import { impliedType } from "../schema/index.js";
+import { checkApplied, checkPlan, createViewer } from "./index.js";
 
 const sensitive = optional(stringType, { sensitive: true });
 const schema = block({
@@ -50,7 +51,10 @@ describe("violations", () => {
   });
 });
 
-describe("showValue", () => {
+describe("a viewer", () => {
+  const showValue = (block, root, path, secrets) =>
+    createViewer(block, [root], secrets).show(path, valueAt(impliedType(block), root, path)?.value ?? null);
+
   test.each<[string, object, Path, string]>([
     ["text", { plain: 'a"b' }, ["plain"], '"a\\"b"'],
     ["long text", { plain: "x".repeat(100) }, ["plain"], `"${"x".repeat(60)}"...`],

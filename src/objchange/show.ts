@@ -13,7 +13,6 @@ import {
   secretTexts,
   Unknown,
   type Value,
-  valueAt,
 } from "../cty/index.js";
 import { type Block, flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
 
@@ -62,14 +61,6 @@ export function createViewer(block: Block, roots: readonly Value[], secrets: Pat
       return withheld ? "(sensitive)" : brief(value, MAX_LEVELS);
     },
   };
-}
-
-/** The value at a path in a few words, for a message. Anything sensitive, write-only or secret is withheld. */
-export function showValue(block: Block, root: Value, path: Path, secrets: PathSet = PathSet.none): string {
-  return createViewer(block, [root], secrets).show(
-    path,
-    valueAt(impliedType(block), root, path)?.value ?? null,
-  );
 }
 
 function brief(value: Value, levels: number): string {

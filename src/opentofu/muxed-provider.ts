@@ -5,6 +5,7 @@ import type { Kind } from "../schema/index.js";
 import type { CallName, Diagnostic, Request, Response, SubProvider } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { blameApply, blamePlan } from "./blame.js";
+import { createGate } from "./gate.js";
 import { configFromState } from "./generate-config.js";
 import { metaFor, muxedSchema } from "./schema.js";
 import { moveStored, upgradeStored } from "./stored.js";
@@ -23,6 +24,7 @@ const layerOf = (config: Value): ObjectValue => (isMap(config) ? config : new Ma
 /** A muxer as one provider, as OpenTofu and Terraform expect one to behave. */
 export function createMuxedProvider(muxer: Muxer, { address, checks }: MuxedOptions): SubProvider {
   const schema = lazy(() => muxedSchema(muxer));
+  const gate = createGate();
 
   function routed<K extends RoutedCall>(
     kind: Kind,
@@ -42,6 +44,22 @@ export function createMuxedProvider(muxer: Muxer, { address, checks }: MuxedOpti
     meta: metaFor(owner, request.meta),
   });
 
+  async function plan(target: Target, request: Request<"plan">): Promise<Response<"plan">> {
+    if (request.proposed === null && !target.owner.schema.capabilities.planDestroy) {
+      const { private: kept } = request.prior;
+      return {
+        state: null,
+        private: kept,
+        identity: null,
+        requiresReplace: [],
+        legacy: false,
+        diagnostics: [],
+      };
+    }
+    const response = await target.call("plan", withMeta(target, request));
+    return checks ? blamePlan(target, request, response) : response;
+  }
+
   const answers: { readonly [K in CallName]: Answer<K> } = {
     validateProvider: async ({ config }) => ({ diagnostics: muxer.checkConfig(layerOf(config)) }),
     async configure({ config, terraformVersion }) {
@@ -50,30 +68,25 @@ export function createMuxedProvider(muxer: Muxer, { address, checks }: MuxedOpti
     },
 
     validateResource: passed("resources", "validateResource"),
-    upgradeState: routed<"upgradeState">("resources", upgradeStored),
+    upgradeState: routed<"upgradeState">("resources", (target, request) =>
+      upgradeStored(gate, target, request),
+    ),
     upgradeIdentity: passed("resources", "upgradeIdentity"),
     moveState: routed<"moveState">("resources", (target, request) =>
-      moveStored(muxer, address, target, request),
+      gate.move(target, request, (own) => moveStored(muxer, address, target, own)),
     ),
-    read: routed<"read">("resources", (target, request) => target.call("read", withMeta(target, request))),
-    plan: routed<"plan">("resources", async (target, request) => {
-      if (request.proposed === null && !target.owner.schema.capabilities.planDestroy) {
-        return {
-          state: null,
-          private: request.prior.private,
-          identity: null,
-          requiresReplace: [],
-          legacy: false,
-          diagnostics: [],
-        };
-      }
-      const response = await target.call("plan", withMeta(target, request));
-      return checks ? blamePlan(target, request, response) : response;
-    }),
-    apply: routed<"apply">("resources", async (target, request) => {
-      const response = await target.call("apply", withMeta(target, request));
-      return checks ? blameApply(target, request, response) : response;
-    }),
+    read: routed<"read">("resources", (target, request) =>
+      gate.read(target, request, (own) => target.call("read", withMeta(target, own))),
+    ),
+    plan: routed<"plan">("resources", (target, request) =>
+      gate.plan(target, request, (own) => plan(target, own)),
+    ),
+    apply: routed<"apply">("resources", (target, request) =>
+      gate.apply(target, request, async (own) => {
+        const response = await target.call("apply", withMeta(target, own));
+        return checks ? blameApply(target, own, response) : response;
+      }),
+    ),
     import: routed<"import">("resources", async (target, request) =>
       underServedNames(muxer, target, await target.call("import", request)),
     ),

@@ -11,6 +11,7 @@ import {
   type Schema,
 } from "../schema/index.js";
 import type { EncodedCatalog } from "../shim/index.js";
+import { schemaOf } from "../upgrade/index.js";
 import { versionOffset } from "./versions.js";
 
 /** The muxer's schema as one provider's. No type's schema is decoded until a call concerns it. */
@@ -39,21 +40,21 @@ export function muxedSchema(muxer: Muxer): ProviderSchema {
   }
 
   const plain = catalog("resources", (owner) => owner.resources);
-  const renumbered = (name: string): Target | undefined => {
+  const altered = (name: string): Target | undefined => {
     const target = muxer.target("resources", name);
-    return target && versionOffset(target) > 0 ? target : undefined;
+    return target && (versionOffset(target) > 0 || target.options.renamed) ? target : undefined;
   };
   const raised = memoize((target: Target): Schema => {
-    const { version, block } = plain.get(target.name) as Schema;
+    const { version, block } = schemaOf(target);
     return { version: version + versionOffset(target), block };
   });
   const resources: EncodedCatalog<Schema> = {
     ...plain,
     get(name) {
-      const target = renumbered(name);
+      const target = altered(name);
       return target ? raised(target) : plain.get(name);
     },
-    encoded: (name) => (renumbered(name) ? undefined : plain.encoded(name)),
+    encoded: (name) => (altered(name) ? undefined : plain.encoded(name)),
   };
 
   const members = [...muxer.members.values()];

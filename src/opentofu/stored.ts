@@ -1,7 +1,8 @@
 import { PathSet } from "../cty/index.js";
 import type { Muxer, Release, Target } from "../muxer/index.js";
 import { NO_PRIVATE, type Request, type Response } from "../shim/index.js";
-import { upgradeState } from "../upgrade/index.js";
+import { type StoredState, upgradeState } from "../upgrade/index.js";
+import type { Gate } from "./gate.js";
 import { upstreamVersion } from "./versions.js";
 
 /** The engine keeps sensitive paths itself, and stores state exactly as it was returned. */
@@ -9,19 +10,25 @@ const FROM_ENGINE = { secrets: PathSet.none, exact: true };
 
 /** UpgradeResourceState, with `schemaVersions`, and the classic coercion if upstream rejects the state. */
 export async function upgradeStored(
+  gate: Gate,
   target: Target,
   request: Request<"upgradeState">,
 ): Promise<Response<"upgradeState">> {
-  const { version, renumbered } = upstreamVersion(target, request.version);
-  const { instance, diagnostics } = await upgradeState(target, {
-    ...request,
-    ...FROM_ENGINE,
+  const stored = fromEngine(target, { ...request, ...FROM_ENGINE, private: NO_PRIVATE });
+  const upgraded = await upgradeState(target, stored);
+  const diagnostics = [...upgraded.diagnostics, ...gate.upgraded(target, stored, upgraded)];
+  return { state: upgraded.instance.state, diagnostics };
+}
+
+/** State that an engine stored through a build, under the type's name and numbering upstream. */
+export function fromEngine(target: Target, stored: StoredState): StoredState {
+  const { version, renumbered } = upstreamVersion(target, stored.version);
+  return {
+    ...stored,
     type: target.upstream,
     version,
-    private: NO_PRIVATE,
     ...(renumbered && { renumbered, release: target.owner.release }),
-  });
-  return { state: instance.state, diagnostics };
+  };
 }
 
 /** The last `count` parts of an address. A mirror may be installed under any host. */

@@ -10,9 +10,9 @@ const REMEMBERED = 4096;
 
 /** The plugin's line to the engine's display. */
 export interface EngineLine extends Reporter {
-  /** An error fails the run, although the call that reports it succeeds. */
-  report(severity: keyof typeof SEVERITIES, urn: string, message: string): void;
   connect(address: string): void;
+  /** What all the plugins of one run of the engine have in common, once it is connected. */
+  run(): string | undefined;
   /** Waits for what was reported to arrive, since the engine may end the plugin as soon as it has an answer. */
   flush(): Promise<unknown> | undefined;
 }
@@ -32,6 +32,7 @@ export function createEngineLine(): EngineLine {
     connect(given) {
       address = given;
     },
+    run: () => address && `${address} ${process.ppid}`,
     report(severity, urn, text) {
       const message = `${forDisplay(text)}\n`;
       const key = `${urn} ${message}`;

@@ -1,6 +1,5 @@
 import { TfmuxError } from "../base/index.js";
-import { createLeases } from "../lifecycle/index.js";
-import type { Session } from "./calls/index.js";
+import { createSession, type Session } from "./calls/index.js";
 import { createEngineLine, type EngineLine } from "./engine.js";
 import type { Package } from "./package/index.js";
 
@@ -12,6 +11,8 @@ export interface Plugin {
   /** Serves a package from now on. */
   adopt(pkg: Package): Promise<void>;
   session(): Session;
+  /** Notes a call from the engine, until it is answered. */
+  during<T>(call: Promise<T>): Promise<T>;
   /** Asks the providers to end their calls early, and closes ephemeral resources. What they return is still saved. */
   cancel(): Promise<void>;
   close(): Promise<void>;
@@ -23,6 +24,7 @@ export function createPlugin(standalone: boolean): Plugin {
   let session: Session | undefined;
 
   async function close(): Promise<void> {
+    session?.survivors.close();
     await session?.leases.closeAll();
     await session?.pkg.muxer.close();
   }
@@ -33,8 +35,9 @@ export function createPlugin(standalone: boolean): Plugin {
     close,
     async adopt(pkg) {
       await close();
-      session = { pkg, reporter: engine, leases: createLeases(), signal: abort.signal, refreshed: new Map() };
+      session = createSession(pkg, engine, abort.signal, engine.run);
     },
+    during: (call) => session?.stops.during(call) ?? call,
     session() {
       if (session) return session;
       throw new TfmuxError(

@@ -29,7 +29,7 @@ export function diffResponse({ changes, detail = new Map(), deleteFirst }: Diffe
     changes: CHANGES[changes],
     diffs: changedProperties(detail),
     replaces,
-    deleteBeforeReplace: replaces.length > 0 && deleteFirst === true,
+    deleteBeforeReplace: deleteFirst === true,
     detailedDiff: [...detail].map(([key, kind]) => ({ key, value: { kind: KINDS[kind] } })),
     hasDetailedDiff: changes !== "unknown",
   };

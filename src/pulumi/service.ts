@@ -39,7 +39,7 @@ export function createService(plugin: Plugin): Service {
       }
     }
     return unary(method, (request) => {
-      const answered = run(request).finally(() => inFlight.delete(answered));
+      const answered = plugin.during(run(request)).finally(() => inFlight.delete(answered));
       inFlight.add(answered);
       return answered;
     });

@@ -17,7 +17,17 @@ export {
   type Planned,
   type Policy,
 } from "./decide.js";
-export { isBlank, isJsonObject, type JsonObject } from "./json.js";
+export { editsBetween } from "./edits.js";
+export { isBlank, isJsonArray, isJsonObject, type JsonObject, sameData } from "./json.js";
 export { describeRelease } from "./messages.js";
-export { isSameRelease, type StoredState, schemaOf, storeState } from "./stored.js";
+export { describeFindings, describeStop, describeUpgrade, type WaysOut } from "./stop.js";
+export {
+  isSameRelease,
+  type StoredState,
+  schemaOf,
+  storedAt,
+  storedAttributes,
+  storeState,
+} from "./stored.js";
 export { type Upgraded, upgradeState } from "./upgrade.js";
+export { type ShownFinding, type Verdict, verdictOf } from "./verdict.js";

@@ -1,8 +1,18 @@
-import { TfmuxError } from "../base/index.js";
-import { PathSet, stringifyJson, toJson, type Value } from "../cty/index.js";
-import type { Release, Route } from "../muxer/index.js";
+import { memoize, TfmuxError } from "../base/index.js";
+import {
+  type Json,
+  type Path,
+  PathSet,
+  parseJson,
+  selectorOf,
+  stringifyJson,
+  toJson,
+  type Value,
+} from "../cty/index.js";
+import { inBothSpellings, type Release, type Route, spellingsOf } from "../muxer/index.js";
 import { flaggedPaths, impliedType, type Schema, withoutWriteOnly } from "../schema/index.js";
 import type { Instance, RawState } from "../shim/index.js";
+import { isJsonArray, isJsonObject, type JsonObject } from "./json.js";
 
 /** One remote object as it was stored, in terms that need neither an engine nor the schema that wrote it. */
 export interface StoredState extends RawState {
@@ -23,8 +33,9 @@ export interface StoredState extends RawState {
 }
 
 /** The schema that a route's resources have today. */
-export function schemaOf({ owner, upstream }: Route): Schema {
-  const schema = owner.schema.resources.get(upstream);
+export function schemaOf(route: Route): Schema {
+  const { owner, upstream } = route;
+  const schema = spellingsOf(route)?.wide ?? owner.schema.resources.get(upstream);
   if (!schema) throw new TfmuxError("not-found", `Provider "${owner.key}" has no resource type ${upstream}.`);
   return schema;
 }
@@ -53,4 +64,26 @@ export function storeState(target: Route, instance: Instance, secrets: PathSet):
     exact: true,
     ...(target.options.schemaVersions?.has(schema.version) && { renumbered: true }),
   };
+}
+
+/** The top-level attributes of state that `upgradeState` has accepted. */
+export const storedAttributes: (stored: StoredState) => JsonObject = memoize(
+  ({ json, flatmap }: StoredState) => {
+    const state = flatmap ? null : parseJson(json);
+    return isJsonObject(state) ? state : new Map();
+  },
+);
+
+/** What such state has at a path; `undefined` if its release had no such place. A map has every key. */
+export function storedAt(route: Route, stored: StoredState, path: Path): Json | undefined {
+  let json = inBothSpellings(route, storedAttributes(stored), { stored: true }) as Json | undefined;
+  for (const step of path) {
+    const selector = selectorOf(step);
+    if (json === null) return null;
+    if (isJsonArray(json) && typeof selector === "number") json = json[selector];
+    else if (isJsonObject(json) && typeof selector === "string") json = json.get(selector);
+    else return undefined;
+    if (json === undefined) return typeof step === "string" ? undefined : null;
+  }
+  return json;
 }

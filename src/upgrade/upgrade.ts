@@ -9,7 +9,7 @@ import {
   type Value,
   ValueError,
 } from "../cty/index.js";
-import type { Target } from "../muxer/index.js";
+import { inBothSpellings, type Target } from "../muxer/index.js";
 import { impliedType, withoutWriteOnly } from "../schema/index.js";
 import { type Diagnostic, hasErrors, type Instance, type RawState } from "../shim/index.js";
 import { type Change, type Coerced, coerceState } from "./coerce.js";
@@ -162,7 +162,8 @@ function precise(target: Target, stored: StoredState, version: number): Omit<Raw
   const { json, flatmap } = stored;
   if (flatmap) return { json, flatmap };
   if (version < schema.version || isSameRelease(target, stored)) return { json };
-  return { json: stringifyJson(withoutUndeclared(impliedType(schema.block), storedJson(target, stored))) };
+  const state = inBothSpellings(target, storedJson(target, stored), { stored: true }) as Json;
+  return { json: stringifyJson(withoutUndeclared(impliedType(schema.block), state)) };
 }
 
 async function upgradeIdentity(

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { sha256 } from "../../base/index.js";
 import type { Field } from "../../naming/index.js";
-import { DEFAULTS, isList, type Properties, type Property, reveal } from "../values/index.js";
+import { type Properties, type Property, reveal } from "../values/index.js";
+import { defaultedKeys } from "./defaults.js";
 
 const MODES = { propose: 0, enforce: 1, disable: 2 } as const;
 const SUFFIX = 7;
@@ -31,13 +32,7 @@ export function chooseName({ property, attribute }: Field, naming: Naming): Prop
   return `${[...logicalName].slice(0, LONGEST - SUFFIX - 1).join("")}-${suffix}`;
 }
 
-/** Inputs with a generated name, marked as such. */
-export function withName({ property }: Field, inputs: Properties, name: Property): Properties {
-  return new Map(inputs).set(property, name).set(DEFAULTS, [property]);
-}
-
 /** Whether checked inputs hold a generated name, so that a replacement gets a new one and cannot collide. */
 export function hasGeneratedName(field: Field | undefined, inputs: Properties): boolean {
-  const generated = inputs.get(DEFAULTS);
-  return field !== undefined && isList(generated) && generated.includes(field.property);
+  return field !== undefined && defaultedKeys(inputs).includes(field.property);
 }

@@ -1,7 +1,9 @@
 import { triage } from "../../lifecycle/index.js";
-import type { Diagnostic } from "../../shim/index.js";
+import { type Diagnostic, hasErrors } from "../../shim/index.js";
+import { withoutMark } from "../state/index.js";
 import { DEFAULTS, type Properties, reveal } from "../values/index.js";
-import { chooseName, type Naming, withName } from "./autoname.js";
+import { chooseName, type Naming } from "./autoname.js";
+import { keepDefaults, withDefault } from "./defaults.js";
 import { decodeInputs, type Inputs, sealSensitive } from "./inputs.js";
 import { resolveBlobs } from "./resolve-blobs.js";
 import { parseUrn, type Resource } from "./resource.js";
@@ -23,7 +25,7 @@ export async function check(
 ): Promise<Checked> {
   const { mapping, target, session, urn } = resource;
   session.refreshed.delete(urn);
-  const given = new Map(await resolveBlobs(mapping, news));
+  const given = new Map(await resolveBlobs(mapping, withoutMark(news)));
   given.delete(DEFAULTS);
 
   async function validate(properties: Properties): Promise<[Properties, Inputs, readonly Diagnostic[]]> {
@@ -39,7 +41,10 @@ export async function check(
   const field = mapping.autoname;
   const unnamed = field !== undefined && reveal(given.get(field.property)) === null;
   const name = unnamed ? chooseName(field, { ...naming, logicalName: parseUrn(urn).name }) : null;
-  let result = await validate(field && name !== null ? withName(field, given, name) : given);
+  const named = field && name !== null ? withDefault(given, field.property, name) : given;
+  const kept = keepDefaults(mapping.shape, naming.olds, named);
+  let result = await validate(kept);
+  if (kept !== named && hasErrors({ diagnostics: result[2] })) result = await validate(named);
   const conflicts = ({ severity, summary }: Diagnostic): boolean =>
     severity === "error" && CONFLICT.test(summary);
   if (name !== null && !field?.attribute?.required && result[2].some(conflicts))

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import {
   applyPlan,
   failure,
@@ -8,9 +9,10 @@ import {
 } from "../../lifecycle/index.js";
 import { ABSENT } from "../../shim/index.js";
 import type { Properties } from "../values/index.js";
-import { newId } from "./id.js";
+import { newId, objectKey } from "./id.js";
 import { decodeInputs } from "./inputs.js";
-import { outputsOf, PartialFailure, type Resource, usesTimeout, viewOf } from "./resource.js";
+import { NOTHING_CARRIED, outputsOf, viewOf } from "./outputs.js";
+import { PartialFailure, type Resource, usesTimeout } from "./resource.js";
 
 export interface CreateRequest {
   readonly news: Properties;
@@ -24,6 +26,7 @@ export async function create(
   resource: Resource,
   { news, preview, timeout }: CreateRequest,
 ): Promise<{ id: string; outputs: Properties }> {
+  const { session, urn } = resource;
   const { block } = resource.mapping;
   const inputs = decodeInputs(resource.mapping, news);
   const operation = resource.operation(inputs);
@@ -37,10 +40,13 @@ export async function create(
     : await applyPlan(operation, plan);
   const state = timed ? withTimeoutsOf(inputs.config, instance.state) : instance.state;
   const secrets = secretPaths(block, [state], inputs);
-  if (preview) return { id: "", outputs: viewOf(resource, state, secrets) };
+  if (preview) return { id: "", outputs: viewOf(resource, state, secrets).view };
 
   const id = newId(resource, state, secrets);
-  const outputs = outputsOf(resource, { ...instance, state }, secrets, error !== undefined);
+  const created = session.replaced.delete(urn) ? undefined : randomBytes(6).toString("base64url");
+  const carried = { ...NOTHING_CARRIED, memory: { ...NOTHING_CARRIED.memory, created } };
+  const outputs = outputsOf(resource, { ...instance, state }, secrets, carried, error !== undefined);
+  session.survivors.note(urn, objectKey(state), created, true);
   if (!error) return { id, outputs };
   const advice =
     "The object exists and is saved in state: the next `up` replaces it, and `destroy` removes it.";

@@ -1,13 +1,33 @@
-import { applyPlan, planDelete, timedInstance } from "../../lifecycle/index.js";
+import { TfmuxError } from "../../base/index.js";
+import { applyPlan, planDelete, readInstance, timedInstance } from "../../lifecycle/index.js";
+import { isPending } from "../state/index.js";
+import { stopMessage, unplanned } from "./assess.js";
+import { objectKey } from "./id.js";
 import { decodeInputs } from "./inputs.js";
-import { loadPrior, type Resource, type Stored, usesTimeout } from "./resource.js";
+import { loadPrior } from "./prior.js";
+import { type Resource, type Stored, usesTimeout } from "./resource.js";
 
 /** Deletes an object, from upgraded state. If that fails, the engine keeps what it had. */
 export async function remove(resource: Resource, held: Stored, timeout: number): Promise<void> {
-  const { texts } = decodeInputs(resource.mapping, held.inputs);
-  const { instance, secrets } = await loadPrior(resource, held);
+  const { session, urn, target, mapping } = resource;
+  const { texts } = decodeInputs(mapping, held.inputs);
+  const { instance, secrets, stored, memory } = await loadPrior(resource, held);
+  const successor = session.survivors.successor(urn, [held.id, objectKey(instance.state)], memory.created);
+  if (successor === "same") {
+    const message =
+      "Its replacement has the same ID, so it is taken to be the same object, and is not deleted.";
+    return session.reporter.report("warning", urn, message);
+  }
+
   const operation = resource.operation({ paths: secrets, texts });
+  // Providers report success for deleting what they cannot find, and the object would be forgotten.
+  const found = isPending(target, held) ? await readInstance(operation, instance) : instance;
+  if (found.state === null && !stored.tainted && !successor) {
+    const verdict = unplanned(resource, held, { obstacle: "gone" }).verdict();
+    throw new TfmuxError("upgrade", stopMessage(urn, verdict));
+  }
+  const current = found.state === null ? instance : found;
   const timed = usesTimeout(resource, "delete", timeout);
-  const prior = timed ? timedInstance(resource.mapping.block, instance, "delete", timeout) : instance;
+  const prior = timed ? timedInstance(mapping.block, current, "delete", timeout) : current;
   await applyPlan(operation, await planDelete(operation, prior));
 }

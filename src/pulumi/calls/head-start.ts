@@ -3,15 +3,17 @@
  * what Diff will be, and starts Diff's work. That work is used once, and only by a Diff that asks the same question.
  */
 import { memoize } from "../../base/index.js";
-import { isSameRelease } from "../../upgrade/index.js";
-import { recordOf } from "../state/index.js";
+import { isOwn, memoryOf, recordOf, withMark } from "../state/index.js";
 import { identical, type Properties } from "../values/index.js";
+import type { ChangeRequest, Prior } from "./assessment.js";
 import type { Naming } from "./autoname.js";
-import type { ChangeRequest } from "./change.js";
 import { type Checked, check } from "./check.js";
 import { type Difference, diff } from "./diff.js";
-import { loadPrior, type Prior, type Resource, resourceIn, type Stored } from "./resource.js";
-import type { Reporter, Session } from "./session.js";
+import { objectKey } from "./id.js";
+import { loadPrior } from "./prior.js";
+import type { Reporter } from "./reporter.js";
+import { type Resource, resourceIn, type Stored } from "./resource.js";
+import type { Session } from "./session.js";
 
 interface HeadStart {
   readonly held: Stored;
@@ -35,10 +37,9 @@ function unattended<T>(work: Promise<T>): Promise<T> {
 }
 
 /** Whether the release in use wrote the outputs, for this type, so that neither a move nor a read is due. */
-function isOwn({ target }: Resource, outputs: Properties): boolean {
+function isSettled({ target }: Resource, outputs: Properties): boolean {
   try {
-    const record = recordOf(outputs);
-    return record?.type === target.upstream && isSameRelease(target, record);
+    return isOwn(target, recordOf(outputs)) && !memoryOf(outputs).asked;
   } catch {
     // A record that is damaged, or too new, is Diff's to report.
     return false;
@@ -62,7 +63,11 @@ export async function checkAhead(
   const pending = pendingIn(resource.session);
   pending.delete(resource.urn);
   const checking = check(resource, news, naming);
-  if (!isOwn(resource, naming.oldOutputs)) return checking;
+  if (!isSettled(resource, naming.oldOutputs)) {
+    const checked = await checking;
+    const exists = naming.olds.size > 0 || naming.oldOutputs.size > 0;
+    return exists ? { ...checked, inputs: withMark(resource.target, checked.inputs) } : checked;
+  }
 
   // Only state without a record needs the ID, which Check is not given.
   const held = { id: "", outputs: naming.oldOutputs, inputs: naming.olds };
@@ -76,8 +81,23 @@ export async function checkAhead(
   return checked;
 }
 
-/** `diff`, with as much of its Check's head start as applies. */
+/** `diff`, whose answer is kept for the calls that follow from it. */
 export async function diffAfterCheck(resource: Resource, request: ChangeRequest): Promise<Difference> {
+  const { session, urn } = resource;
+  const { held, news } = request;
+  session.unwritten.delete(urn);
+  const difference = await diffFromHeadStart(resource, request).finally(() => session.refreshed.delete(urn));
+  const { assessment, changes, detail } = difference;
+  if (!assessment) return difference;
+  const { decision, change } = assessment;
+  if (changes === "some" && !detail) session.unwritten.set(urn, { outputs: held.outputs, news, assessment });
+  if (decision.outcome === "replace" && !decision.stop) session.replaced.add(urn);
+  else if (change)
+    session.survivors.note(urn, objectKey(change.plan.prior.state), change.prior.memory.created);
+  return difference;
+}
+
+async function diffFromHeadStart(resource: Resource, request: ChangeRequest): Promise<Difference> {
   const { session, urn } = resource;
   const { held, news, ignoreChanges } = request;
   const start = pendingIn(session).get(urn);

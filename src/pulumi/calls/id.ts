@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { attributeOf, isNumber, numberText, type PathSet, type Value } from "../../cty/index.js";
-import type { Resource } from "./resource.js";
+import { attributeOf, isNumber, numberText, PathSet, type Value } from "../../cty/index.js";
+import { memoryOf } from "../state/index.js";
+import type { Properties } from "../values/index.js";
+import type { Resource, Stored } from "./resource.js";
 
 /** The provider's `id` as text, if it has one that may be shown. */
 export function upstreamId(state: Value, secrets: PathSet): string | undefined {
@@ -21,4 +23,21 @@ export function newId({ session, urn }: Resource, state: Value, secrets: PathSet
     session.reporter.report("warning", urn, message);
   }
   return upstreamId(state, secrets) ?? `tfmux-${randomBytes(8).toString("hex")}`;
+}
+
+/** The provider's `id` as outputs show it, unless it is secret. */
+export function shownId({ mapping }: Resource, outputs: Properties): string | undefined {
+  const id = outputs.get(mapping.shape.fields.get("id")?.property ?? "");
+  return (typeof id === "string" && id !== "") || typeof id === "number" ? String(id) : undefined;
+}
+
+/** Whether Pulumi's ID is the provider's, and so changes with it. One that an upgrade changed is held like any output. */
+export function followsId(resource: Resource, { id, outputs }: Stored): boolean {
+  return memoryOf(outputs).idTrails === true || id === shownId(resource, outputs);
+}
+
+/** Text that is the same for two states only if they are of one object: its ID, or without one, all of it. */
+export function objectKey(state: Value): string {
+  const text = (_: string, value: unknown): unknown => (value instanceof Map ? [...value] : value);
+  return upstreamId(state, PathSet.none) ?? JSON.stringify(state, text);
 }

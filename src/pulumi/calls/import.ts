@@ -22,7 +22,8 @@ import { type Instance, NO_PRIVATE } from "../../shim/index.js";
 import { fromProperties, type Properties, toProperties } from "../values/index.js";
 import { newId, upstreamId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
-import { outputsOf, type Resource, type Stored } from "./resource.js";
+import { outputsOf } from "./outputs.js";
+import type { Resource, Stored } from "./resource.js";
 
 /** The identity that an import ID spells out as a JSON object, for a type that has one; otherwise null. */
 function identityIn({ target }: Resource, id: string): Value {

@@ -7,6 +7,7 @@ export { checkAhead, diffAfterCheck, dropHeadStarts } from "./head-start.js";
 export { invoke } from "./invoke.js";
 export { list } from "./list.js";
 export { read } from "./read.js";
+export type { Reporter } from "./reporter.js";
 export { findResource, PartialFailure, parseUrn, type Resource } from "./resource.js";
-export type { Reporter, Session } from "./session.js";
+export { createSession, type Session } from "./session.js";
 export { update } from "./update.js";

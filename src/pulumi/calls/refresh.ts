@@ -1,11 +1,13 @@
-import { TfmuxError } from "../../base/index.js";
-import { PathSet, type Value } from "../../cty/index.js";
+import type { PathSet, Value } from "../../cty/index.js";
 import { leanConfig, readInstance, sameAt, timedInstance, withTimeoutsOf } from "../../lifecycle/index.js";
+import { describeUpgrade } from "../../upgrade/index.js";
+import { isPending, withoutMark } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
-import { planUpdate, secretsAfter } from "./change.js";
-import { upstreamId } from "./id.js";
-import { decodeInputs, type Inputs } from "./inputs.js";
-import { loadPrior, outputsOf, type Prior, type Resource, type Stored, usesTimeout } from "./resource.js";
+import { followsId, shownId } from "./id.js";
+import { decodeInputs } from "./inputs.js";
+import { outputsOf } from "./outputs.js";
+import { earlierRelease, loadPrior, secretsAfter } from "./prior.js";
+import { type Resource, type Stored, usesTimeout } from "./resource.js";
 
 /** The resource as it is now; `undefined` if it is gone. */
 export async function refresh(
@@ -13,7 +15,15 @@ export async function refresh(
   held: Stored,
   timeout: number,
 ): Promise<Stored | undefined> {
-  const { session, urn, mapping } = resource;
+  const { session, urn, mapping, target } = resource;
+  if (isPending(target, held)) {
+    // What a read changes could not be told from drift afterwards, and an object that it misses would be forgotten.
+    const upgrade = describeUpgrade(earlierRelease(resource, held), target.owner.release);
+    const message = `Not refreshed: its upgrade ${upgrade} is pending. Run \`pulumi up\` first.`;
+    session.reporter.report("warning", urn, message);
+    session.refreshed.set(urn, "skipped");
+    return held;
+  }
   const inputs = decodeInputs(mapping, held.inputs);
   const prior = await loadPrior(resource, held);
   const before = prior.instance;
@@ -25,41 +35,17 @@ export async function refresh(
   );
   if (read.state === null) return undefined;
 
-  const refusal = prior.crossed ? await refusalOf(resource, prior, inputs, held) : undefined;
-  session.refreshed.set(urn, refusal ? "held" : "read");
-  if (refusal) {
-    // Saving would hide the upgrade from the next plan, and could rule out going back to the old release.
-    session.reporter.report(
-      "warning",
-      urn,
-      `Its state is left as the old release wrote it.\n${refusal.message}`,
-    );
-    return held;
-  }
+  session.refreshed.set(urn, "read");
 
   const state = timed ? withTimeoutsOf(before.state, read.state) : read.state;
   const secrets = secretsAfter(resource, prior, inputs, state);
-  const follows = held.id === upstreamId(before.state, PathSet.none);
+  const carried = { ...prior, memory: { ...prior.memory, idTrails: false } };
+  const outputs = outputsOf(resource, { ...read, state }, secrets, carried, prior.stored.tainted);
   return {
-    id: (follows && upstreamId(state, secrets)) || held.id,
-    outputs: outputsOf(resource, { ...read, state }, secrets, prior.stored.tainted),
-    inputs: driftedInputs(resource, held.inputs, before.state, state, secrets),
+    id: (followsId(resource, held) && shownId(resource, outputs)) || held.id,
+    outputs,
+    inputs: driftedInputs(resource, withoutMark(held.inputs), before.state, state, secrets),
   };
-}
-
-/** The refusal that the stored inputs would meet under this release. Inputs that it cannot plan meet none. */
-async function refusalOf(
-  resource: Resource,
-  prior: Prior,
-  inputs: Inputs,
-  held: Stored,
-): Promise<TfmuxError | undefined> {
-  try {
-    return (await planUpdate(resource, prior, inputs, { held, ignoreChanges: [] })).refusal;
-  } catch (error) {
-    if (error instanceof TfmuxError) return undefined;
-    throw error;
-  }
 }
 
 /** The stored inputs, with what changed outside Pulumi, so that the engine shows that change once. */

@@ -1,14 +1,10 @@
-import { messageOf, TfmuxError } from "../../base/index.js";
-import { type PathSet, secretTexts, type Value } from "../../cty/index.js";
+import { TfmuxError } from "../../base/index.js";
 import { acceptsTimeout, type Operation, type Secrecy, type TimedStep } from "../../lifecycle/index.js";
-import { impliedType } from "../../schema/index.js";
-import type { Instance } from "../../shim/index.js";
-import { isSameRelease, type StoredState, storeState, upgradeState } from "../../upgrade/index.js";
 import type { ServedResource } from "../package/index.js";
-import { REFRESH_MARK, readState, recordOf, writeState } from "../state/index.js";
-import { type Properties, toProperties } from "../values/index.js";
+import { recordOf, type Saved } from "../state/index.js";
+import type { Properties } from "../values/index.js";
 import type { Session } from "./session.js";
-import { createOperation, warnOfLoss } from "./speaker.js";
+import { createOperation } from "./speaker.js";
 
 /** The resource that one call is about. */
 export interface Resource extends Pick<ServedResource, "target" | "mapping"> {
@@ -18,22 +14,7 @@ export interface Resource extends Pick<ServedResource, "target" | "mapping"> {
 }
 
 /** What the engine has stored of a resource. */
-export interface Stored {
-  readonly id: string;
-  readonly outputs: Properties;
-  readonly inputs: Properties;
-}
-
-/** Stored state, brought up to the provider's current schema. */
-export interface Prior {
-  readonly stored: StoredState;
-  readonly instance: Instance;
-  readonly secrets: PathSet;
-  /** Whether another release, type or bridge wrote it. */
-  readonly crossed: boolean;
-  /** Whether it was read with no rebuilding and no coercion. */
-  readonly exact: boolean;
-}
+export type Stored = Saved;
 
 /** A failure after which there is an object, whose state the engine has to save. */
 export class PartialFailure extends TfmuxError {
@@ -86,43 +67,6 @@ export function resourceIn(
     urn,
     operation: (secrecy) => createOperation(session, subject, secrecy),
   };
-}
-
-/** Reads stored state and passes it through the provider's upgrader. */
-export async function loadPrior(resource: Resource, held: Stored): Promise<Prior> {
-  const { target, mapping } = resource;
-  const { stored, warnings } = readState(resource, held);
-  const { instance, secrets, diagnostics, outcome } = await upgradeState(target, stored);
-  const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
-  const { warn } = resource.operation({ paths: secrets, texts });
-  for (const warning of [...warnings, ...diagnostics]) warn(warning);
-  const crossed = !isSameRelease(target, stored) || stored.type !== target.upstream;
-  return { stored, instance, secrets, crossed, exact: stored.exact && outcome !== "coerced" };
-}
-
-/** The outputs that programs see. */
-export function viewOf(resource: Resource, state: Value, secrets: PathSet): Properties {
-  const onLoss = warnOfLoss(resource.operation({ paths: secrets, texts: new Set() }));
-  return toProperties(resource.mapping.shape, state, secrets, { onLoss });
-}
-
-/** The outputs to store: the view, and the record that is the truth. */
-export function outputsOf(
-  resource: Resource,
-  instance: Instance,
-  secrets: PathSet,
-  tainted = false,
-): Properties {
-  const view = viewOf(resource, instance.state, secrets);
-  let outputs = view;
-  try {
-    outputs = writeState(resource, { ...storeState(resource.target, instance, secrets), tainted }, view);
-  } catch (error) {
-    // Failing here would lose an object that exists. Its state can be rebuilt from the view.
-    const message = `The exact state cannot be recorded, so only the outputs are saved: ${messageOf(error)}`;
-    resource.session.reporter.report("warning", resource.urn, message);
-  }
-  return resource.target.options.refreshBeforeUpdate ? new Map(outputs).set(REFRESH_MARK, true) : outputs;
 }
 
 /** Whether a custom timeout is set and can be passed on. The user is told if it cannot. */

@@ -1,10 +1,10 @@
-import type { Leases } from "../../lifecycle/index.js";
+import { createLeases, type Leases } from "../../lifecycle/index.js";
 import type { Package } from "../package/index.js";
-
-/** Shows messages to the user, through the engine. */
-export interface Reporter {
-  report(severity: "info" | "warning", urn: string, message: string): void;
-}
+import type { Properties } from "../values/index.js";
+import type { Assessment } from "./assessment.js";
+import type { Reporter } from "./reporter.js";
+import { createStops, type Stops } from "./stops.js";
+import { createSurvivors, type Survivors } from "./survivors.js";
 
 /** What the calls to one parameterized plugin share. */
 export interface Session {
@@ -15,7 +15,33 @@ export interface Session {
   readonly signal: AbortSignal;
   /**
    * The resources whose last call was a refresh. The engine follows one with a Diff that only serves its
-   * display, and that nothing else tells from the Diff before a change. `held`: the refresh kept the old state.
+   * display, and that nothing else tells from the Diff before a change.
    */
-  readonly refreshed: Map<string, "read" | "held">;
+  readonly refreshed: Map<string, "read" | "skipped">;
+  /** The resources whose Diff led to an Update that must write nothing, with what that Diff was given. */
+  readonly unwritten: Map<string, { outputs: Properties; news: Properties; assessment: Assessment }>;
+  /** The resources whose Diff asked for a replacement, which is then another object. */
+  readonly replaced: Set<string>;
+  readonly stops: Stops;
+  readonly survivors: Survivors;
+}
+
+/** `run` names the engine's run, once that is known. */
+export function createSession(
+  pkg: Package,
+  reporter: Reporter,
+  signal: AbortSignal,
+  run: () => string | undefined = () => undefined,
+): Session {
+  return {
+    pkg,
+    reporter,
+    signal,
+    leases: createLeases(),
+    refreshed: new Map(),
+    unwritten: new Map(),
+    replaced: new Set(),
+    stops: createStops(reporter, signal),
+    survivors: createSurvivors(run),
+  };
 }

@@ -9,34 +9,74 @@ import {
   withTimeout,
   withTimeoutsOf,
 } from "../../lifecycle/index.js";
-import type { Properties } from "../values/index.js";
-import { type ChangeRequest, type PlannedChange, planUpdate, secretsAfter } from "./change.js";
+import type { Memory } from "../state/index.js";
+import { identical, type Properties } from "../values/index.js";
+import { assess, stopMessage } from "./assess.js";
+import type { Assessment, ChangeRequest, PlannedChange } from "./assessment.js";
 import type { CreateRequest } from "./create.js";
+import { followsId, shownId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
-import { loadPrior, outputsOf, PartialFailure, type Resource, usesTimeout, viewOf } from "./resource.js";
+import { outputsOf, viewOf } from "./outputs.js";
+import { secretsAfter } from "./prior.js";
+import { PartialFailure, type Resource, usesTimeout } from "./resource.js";
 
 /** Changes an object in place. If the plan is empty, only its state is saved and the provider applies nothing. */
 export async function update(
   resource: Resource,
   request: ChangeRequest & CreateRequest,
 ): Promise<Properties> {
+  const { session, urn } = resource;
+  const { held, preview } = request;
+  const assessment = promised(resource, request) ?? (await reassess(resource, request));
+  const { decision, change, pending } = assessment;
+  if (decision.stop) {
+    await session.stops.raise(urn, stopMessage(urn, assessment.verdict()), preview);
+    return held.outputs;
+  }
+  if (!change)
+    throw new TfmuxError(
+      "state",
+      "Its creation failed part-way, so it has to be replaced. Run `pulumi up` again.",
+    );
+
+  const { prior, inputs, plan, carried } = change;
+  const secretsOf = ({ state }: Plan["prior"]) => secretsAfter(resource, prior, inputs, state);
+  if (preview) return viewOf(resource, plan.planned.state, secretsOf(plan.planned), carried).view;
+
+  const writes = plan.action !== "none";
+  const { instance, error }: Applied = writes
+    ? await applyUpdate(resource, change, request.timeout)
+    : { instance: plan.prior };
+  const secrets = secretsOf(instance);
+  const { view } = viewOf(resource, instance.state, secrets, carried);
+  const asked = decision.findings.filter(({ cause }) => cause === "program").map(({ path }) => path);
+  const memory: Memory = {
+    ...carried.memory,
+    ...(writes && { earlier: [] }),
+    // The engine saves the new inputs beside a failure, so only the record can still tell what was edited.
+    asked: error && pending ? asked : undefined,
+    idTrails: followsId(resource, held) && shownId(resource, view) !== held.id,
+  };
+  const outputs = outputsOf(resource, instance, secrets, { ...carried, memory });
+  if (!error) return outputs;
+  const advice = "What the provider reported is saved in state; the next `up` continues from there.";
+  throw new PartialFailure(`${error.message}\n${advice}`, held.id, outputs);
+}
+
+/** What Diff found, if it told the user that nothing would be written. No second plan may overrule that. */
+function promised({ session, urn }: Resource, { held, news }: ChangeRequest): Assessment | undefined {
+  const found = session.unwritten.get(urn);
+  session.unwritten.delete(urn);
+  return found && identical(found.outputs, held.outputs) && identical(found.news, news)
+    ? found.assessment
+    : undefined;
+}
+
+function reassess(resource: Resource, request: ChangeRequest): Promise<Assessment> {
   const inputs = decodeInputs(resource.mapping, request.news);
   if (inputs.errors.length > 0)
     throw failure(resource.operation(inputs), "update", inputs.errors, "invalid-value");
-  const prior = await loadPrior(resource, request.held);
-  const change = await planUpdate(resource, prior, inputs, request);
-  const { plan, refusal } = change;
-  if (refusal) throw refusal;
-  if (request.preview) {
-    return viewOf(resource, plan.planned.state, secretsAfter(resource, prior, inputs, plan.planned.state));
-  }
-
-  const { instance, error }: Applied =
-    plan.action === "none" ? { instance: plan.prior } : await applyUpdate(resource, change, request.timeout);
-  const outputs = outputsOf(resource, instance, secretsAfter(resource, prior, inputs, instance.state));
-  if (!error) return outputs;
-  const advice = "What the provider reported is saved in state; the next `up` continues from there.";
-  throw new PartialFailure(`${error.message}\n${advice}`, request.held.id, outputs);
+  return assess(resource, request, inputs);
 }
 
 async function applyUpdate(resource: Resource, change: PlannedChange, timeout: number): Promise<Applied> {

@@ -10,8 +10,10 @@ import {
   type Published,
   resourceMapping,
   retiredKey,
+  withKept,
 } from "../../naming/index.js";
 import { type Catalog, emptyBlock } from "../../schema/index.js";
+import { schemaOf } from "../../upgrade/index.js";
 import { createTokenTable, resourcePrefix, type Slot } from "./token-table.js";
 import type { Catalogue, RecordedRoute, ServedInvoke, ServedResource } from "./types.js";
 
@@ -26,17 +28,26 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
   );
 
   const resourceAt = memoize(
-    ({ token, target, successor, aliases = [], pinned, list }: Slot): ServedResource => {
+    ({ token, target, successor, aliases = [], pinned, kept, list }: Slot): ServedResource => {
       const { owner, upstream } = target;
       const names = { packageName, type: upstream, prefix: resourcePrefix(owner) || packageName };
-      const { block } = declared(owner.schema.resources, upstream);
+      const { block } = schemaOf(target);
       const query = list && (owner.schema.listResources.get(upstream)?.block ?? emptyBlock);
+      const mapping = resourceMapping(block, names, layoutFromJson(pinned));
       return {
         token,
         target,
         successor,
         aliases,
-        mapping: resourceMapping(block, names, layoutFromJson(pinned)),
+        mapping,
+        published() {
+          const wider = kept && resourceMapping(withKept(block, kept), names, layoutFromJson(pinned));
+          // A kept output may not take the name of one that is served.
+          const agrees = [...mapping.shape.fields].every(
+            ([name, { property }]) => wider?.shape.fields.get(name)?.property === property,
+          );
+          return wider && agrees ? wider : mapping;
+        },
         list: list && query && { target: list, mapping: blockMapping(query) },
       };
     },

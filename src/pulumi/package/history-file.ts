@@ -10,8 +10,8 @@ import { entryOf, type History, type LayoutJson } from "../../naming/index.js";
 /** The name of the history, which lies beside the manifest. */
 const HISTORY_FILE = "tfmux.history.json";
 
-/** The newest format that this version reads, and the one that it writes. */
-const FORMAT = 1;
+/** The newest format. Format 1, which has no kept outputs, is written while there are none. */
+const FORMAT = 2;
 
 const layout: z.ZodType<LayoutJson> = z.lazy(() => z.record(z.string(), z.union([z.string(), layout])));
 const shapes = { shapes: layout.optional(), pinned: layout.optional() };
@@ -25,6 +25,7 @@ const entries = z
       retired: z.literal(true).optional(),
       past: z.array(z.strictObject({ token: z.string(), major: z.int() })).optional(),
       ...shapes,
+      kept: z.record(z.string(), z.string()).optional(),
     }),
   )
   .optional();
@@ -37,7 +38,7 @@ const provider = z.unknown().transform((data, context) => {
   }
 });
 const fileSchema = z.strictObject({
-  format: z.literal(FORMAT),
+  format: z.literal([1, FORMAT]),
   packages: z.record(
     z.string(),
     z.strictObject({
@@ -80,7 +81,9 @@ export async function openHistory(manifestFile: string, packageName: string): Pr
         [packageName, own] as const,
       ];
       const content = {
-        format: FORMAT,
+        format: all.some(([, { resources }]) => Object.values(resources ?? {}).some(({ kept }) => kept))
+          ? FORMAT
+          : 1,
         packages: Object.fromEntries(all.sort(([a], [b]) => compareText(a, b))),
       };
       await writeFileAtomic(file, `${JSON.stringify(content, null, 2)}\n`).catch((error: unknown) => {

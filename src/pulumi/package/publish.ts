@@ -5,8 +5,9 @@ import {
   parseRetiredProvider,
   pinnedMember,
 } from "../../assembly/index.js";
-import type { Muxer } from "../../muxer/index.js";
+import { type Muxer, spellingsOf } from "../../muxer/index.js";
 import { describeChanges, NAMED_KINDS, type Offer, type Offered, publish } from "../../naming/index.js";
+import { earlierSchemas } from "./earlier-schemas.js";
 import { openHistory } from "./history-file.js";
 import { tokenOf } from "./token-table.js";
 import type { PublishOptions } from "./types.js";
@@ -20,10 +21,9 @@ export async function applyHistory(
   const file = manifestFile === undefined ? undefined : await openHistory(manifestFile, plain.name);
   let muxer = await assemble(plain, { ...options, ...loaded });
   try {
-    const { history, published, retiredProviders } = publish(
-      offerOf(plain, muxer, file !== undefined),
-      file?.history,
-    );
+    const publishedBlock = file?.history && (await earlierSchemas(loaded, muxer, file.history, options));
+    const offer = { ...offerOf(plain, muxer, file !== undefined), publishedBlock };
+    const { history, published, retiredProviders } = publish(offer, file?.history);
     const retired = retiredProviders.map(parseRetiredProvider);
     const definition: Definition = { ...plain, published, ...(retired.length > 0 && { retired }) };
     if (retired.length > 0) {
@@ -42,8 +42,9 @@ export async function applyHistory(
 /** Without a history to keep, shapes are left out, and no type's schema has to be decoded. */
 function offerOf(definition: Definition, muxer: Muxer, withShapes: boolean): Offer {
   const types = NAMED_KINDS.flatMap((kind) =>
-    [...muxer.targets(kind)].map(
-      ({ name, upstream, owner, options }): Offered => ({
+    [...muxer.targets(kind)].map((target): Offered => {
+      const { name, upstream, owner, options } = target;
+      return {
         kind,
         name,
         type: upstream,
@@ -55,9 +56,12 @@ function offerOf(definition: Definition, muxer: Muxer, withShapes: boolean): Off
           type,
           token: tokenOf(definition.name, owner, kind, type),
         })),
-        block: withShapes && kind !== "functions" ? owner.schema[kind].get(upstream)?.block : undefined,
-      }),
-    ),
+        block:
+          withShapes && kind !== "functions"
+            ? (spellingsOf(target)?.wide ?? owner.schema[kind].get(upstream))?.block
+            : undefined,
+      };
+    }),
   );
   const providers = [...muxer.members].map(([key, member]) => {
     const offers = (type: string): boolean => member.schema.resources.has(type);

@@ -99,7 +99,8 @@ function servedDocs({ token, successor }: Served, source: Documented): Docs {
 }
 
 function resourceSpec(served: ServedResource, types: NestedTypes): object {
-  const { token, mapping, aliases, list } = served;
+  const { token, aliases, list } = served;
+  const mapping = served.published();
   const describer = types.describer(token, "inputs", mapping.shape);
   const fields = fieldsOf(mapping).filter(({ property }) => property !== "id");
   const properties = propertiesOf(fields, describer);

@@ -4,6 +4,7 @@ import {
   defaultToken,
   entryOf,
   firstFree,
+  type Kept,
   type LayoutJson,
   type NamedKind,
   type Published,
@@ -16,6 +17,7 @@ import type { Served } from "./types.js";
 export interface Slot extends Served {
   readonly aliases?: readonly string[] | undefined;
   readonly pinned?: LayoutJson | undefined;
+  readonly kept?: Kept | undefined;
   readonly list?: Target | undefined;
 }
 
@@ -55,10 +57,10 @@ export function createTokenTable(
     const known = slots.get(target);
     if (known) return known;
     const { name, owner, options } = target;
-    const { token: settled, aliases, pinned } = entryOf(published[kind], name) ?? {};
+    const { token: settled, aliases, pinned, kept } = entryOf(published[kind], name) ?? {};
     const token = options.token ?? settled ?? tokenOf(packageName, owner, kind, name);
     const list = kind === "resources" ? muxer.target("listResources", name) : undefined;
-    const slot = { token, target, aliases, pinned, list };
+    const slot = { token, target, aliases, pinned, kept, list };
     slots.set(target, slot);
     return slot;
   }

@@ -13,6 +13,8 @@ export interface Served {
 /** A resource type under one token. */
 export interface ServedResource extends Served {
   readonly mapping: Mapping;
+  /** `mapping`, and the outputs that the package has published and the provider has since dropped. */
+  published(): Mapping;
   /** The tokens under which stacks may hold resources that this one takes over. */
   readonly aliases: readonly string[];
   /** The list resource that finds its instances, and the mapping of its query. */

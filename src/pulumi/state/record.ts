@@ -4,25 +4,44 @@ import { NO_PRIVATE } from "../../shim/index.js";
 import type { StoredState } from "../../upgrade/index.js";
 import { RECORD_KEY } from "./view.js";
 
-/** The newest format of the record that this release reads, and the one that it writes. */
-const FORMAT = 1;
+/** The newest format of the record. One with nothing to remember of an upgrade is still written in format 1. */
+const FORMAT = 2;
 
 /** What the record knows of one top-level property: the attribute that it shows, and a digest of its value. */
 export type Shown = readonly [attribute: string, digest: string];
+
+/** An output that keeps the value it had before an upgrade, for as long as its true value has this digest. */
+export type Hold = readonly [path: readonly (string | number)[], digest: string];
+
+/** What the gate remembers of a resource from one run to the next. */
+export interface Memory {
+  /** What other releases stored since the last real write, oldest first. */
+  readonly earlier: readonly StoredState[];
+  readonly held: readonly Hold[];
+  /** What an upgrade would have changed, but for `ignoreChanges`. */
+  readonly masked: readonly Path[];
+  /** Set if an update failed while the resource was pending: what the program had asked for. */
+  readonly asked?: readonly Path[] | undefined;
+  /** Set if an update changed the provider's ID, which Pulumi's can follow only at a refresh. */
+  readonly idTrails?: boolean | undefined;
+  /** Tells the state of one create from that of another, which may have made the same object. */
+  readonly created?: string | undefined;
+}
+
+export const NO_MEMORY: Memory = { earlier: [], held: [], masked: [] };
 
 /** The content of the `__tfmux` output. */
 export interface StateRecord {
   readonly stored: StoredState;
   /** By Pulumi name. */
   readonly view: ReadonlyMap<string, Shown>;
+  readonly memory: Memory;
 }
 
-/** Canonical JSON. The state is embedded as text, so that its numbers stay exact under any JSON tool. */
-export function encodeRecord({ stored, view }: StateRecord): string {
+function encodeStored(stored: StoredState): object {
   const { release, identity } = stored;
   const secrets = [...stored.secrets].map((path) => ({ path, text: JSON.stringify(path) }));
-  return JSON.stringify({
-    format: FORMAT,
+  return {
     identity: identity && { json: identity.json, version: identity.version },
     private: stored.private.length > 0 ? Buffer.from(stored.private).toString("base64") : undefined,
     provider: release && {
@@ -30,12 +49,32 @@ export function encodeRecord({ stored, view }: StateRecord): string {
       fingerprint: release.fingerprint,
       version: release.version,
     },
+    rebuilt: !stored.exact || undefined,
     renumbered: stored.renumbered || undefined,
     schemaVersion: stored.version,
     secrets: secrets.sort((a, b) => compareText(a.text, b.text)).map(({ path }) => path),
     state: stored.json,
     tainted: stored.tainted || undefined,
     type: stored.type,
+  };
+}
+
+/** Canonical JSON. The state is embedded as text, so that its numbers stay exact under any JSON tool. */
+export function encodeRecord({ stored, view, memory }: StateRecord): string {
+  const listed = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
+  const upgrade = {
+    asked: memory.asked,
+    earlier: listed(memory.earlier.map(encodeStored)),
+    held: listed(memory.held),
+    masked: listed(memory.masked),
+  };
+  const remembers = Object.values(upgrade).some(Boolean);
+  return JSON.stringify({
+    created: memory.created,
+    format: remembers ? FORMAT : 1,
+    idTrails: memory.idTrails || undefined,
+    ...encodeStored(stored),
+    upgrade: remembers ? upgrade : undefined,
     view: Object.fromEntries([...view].sort(([a], [b]) => compareText(a, b))),
   });
 }
@@ -65,6 +104,9 @@ const isStep = (data: unknown): boolean =>
 const isPaths = (data: unknown): data is Path[] =>
   Array.isArray(data) &&
   data.every((path) => Array.isArray(path) && path.length <= MAX_DEPTH && path.every(isStep));
+const isHolds = (data: unknown): data is Hold[] =>
+  Array.isArray(data) && data.every((hold) => Array.isArray(hold) && isPaths([hold[0]]) && isText(hold[1]));
+const isRecords = (data: unknown): data is Fields[] => Array.isArray(data) && data.every(isFields);
 const isView = (data: unknown): data is Record<string, Shown> =>
   isFields(data) && Object.values(data).every(isShown);
 
@@ -72,6 +114,10 @@ function field<T>(fields: Fields, name: string, is: (data: unknown) => data is T
   const data = fields[name];
   if (is(data)) return data;
   throw damaged(`its "${name}" is ${data === undefined ? "missing" : "malformed"}`);
+}
+
+function optional<T>(fields: Fields, name: string, is: (data: unknown) => data is T): T | undefined {
+  return fields[name] === undefined ? undefined : field(fields, name, is);
 }
 
 function parse(text: string): unknown {
@@ -94,9 +140,25 @@ export function decodeRecord(text: string): StateRecord {
         "Upgrade tfmux and run `tfmux plugin install`.",
     );
   }
-  const provider = record.provider === undefined ? undefined : field(record, "provider", isFields);
-  const identity = record.identity === undefined ? undefined : field(record, "identity", isFields);
-  const stored: StoredState = {
+  const upgrade = optional(record, "upgrade", isFields) ?? {};
+  return {
+    stored: decodeStored(record),
+    view: new Map(Object.entries(field(record, "view", isView))),
+    memory: {
+      earlier: optional(upgrade, "earlier", isRecords)?.map(decodeStored) ?? [],
+      held: optional(upgrade, "held", isHolds) ?? [],
+      masked: optional(upgrade, "masked", isPaths) ?? [],
+      asked: optional(upgrade, "asked", isPaths),
+      idTrails: record.idTrails === true,
+      created: optional(record, "created", isText),
+    },
+  };
+}
+
+function decodeStored(record: Fields): StoredState {
+  const provider = optional(record, "provider", isFields);
+  const identity = optional(record, "identity", isFields);
+  return {
     ...(provider && {
       release: {
         address: field(provider, "address", isText),
@@ -115,9 +177,8 @@ export function decodeRecord(text: string): StateRecord {
       identity: { version: field(identity, "version", isCount), json: field(identity, "json", isText) },
     }),
     secrets: PathSet.of(field(record, "secrets", isPaths)),
-    exact: true,
+    exact: record.rebuilt !== true,
     ...(record.tainted === true && { tainted: true }),
     ...(record.renumbered === true && { renumbered: true }),
   };
-  return { stored, view: new Map(Object.entries(field(record, "view", isView))) };
 }

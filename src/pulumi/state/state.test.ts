@@ -99,7 +99,7 @@ describe("the record", () => {
   });
 
   test("of a newer format is refused, and so is a damaged one", () => {
-    expect(() => recordOf(edit({ __tfmux: '{"format":2}' }))).toThrow(/newer tfmux.*format 2.*Upgrade tfmux/);
+    expect(() => recordOf(edit({ __tfmux: '{"format":3}' }))).toThrow(/newer tfmux.*format 3.*Upgrade tfmux/);
     expect(() => read(edit({ __tfmux: '{"format":1,"type":' }))).toThrow(/damaged.*delete that output/);
   });
 

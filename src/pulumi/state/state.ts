@@ -13,18 +13,31 @@ import { type Properties, type Property, reveal, Secret } from "../values/index.
 import { readForeign } from "./foreign.js";
 import { encodeMeta } from "./meta.js";
 import { fieldFor, rebuild, snakeCase } from "./rebuild.js";
-import { damaged, decodeRecord, encodeRecord, type Shown, type StateRecord } from "./record.js";
+import {
+  damaged,
+  decodeRecord,
+  encodeRecord,
+  type Memory,
+  NO_MEMORY,
+  type Shown,
+  type StateRecord,
+} from "./record.js";
 import type { ReadState, Resource, Saved } from "./types.js";
 import { digestView, META_KEY, RECORD_KEY } from "./view.js";
 
 /** The outputs to store for what a provider returned: the view, the secret record behind it, and `__meta`. */
-export function writeState({ mapping }: Resource, stored: StoredState, view: Properties): Properties {
+export function writeState(
+  { mapping }: Resource,
+  stored: StoredState,
+  view: Properties,
+  memory: Memory = NO_MEMORY,
+): Properties {
   const shown = new Map<string, Shown>();
   for (const [property, digest] of digestView(view)) {
     shown.set(property, [mapping.shape.properties.get(property)?.name ?? snakeCase(property), digest]);
   }
   return new Map<string, Property>(view)
-    .set(RECORD_KEY, new Secret(encodeRecord({ stored, view: shown })))
+    .set(RECORD_KEY, new Secret(encodeRecord({ stored, view: shown, memory })))
     .set(META_KEY, encodeMeta(stored.version));
 }
 
@@ -38,6 +51,11 @@ const findRecord = memoize((outputs: Properties): StateRecord | undefined => {
 /** The record in some outputs, as it was written and whatever edits they have had since. */
 export function recordOf(outputs: Properties): StoredState | undefined {
   return findRecord(outputs)?.stored;
+}
+
+/** What the gate remembers in some outputs. */
+export function memoryOf(outputs: Properties): Memory {
+  return findRecord(outputs)?.memory ?? NO_MEMORY;
 }
 
 /**

@@ -38,7 +38,7 @@ export function viewEntries(outputs: Properties): [string, Property][] {
 }
 
 /** Text that is the same before and after the engine has stored a value: no secrecy, nulls or key order. */
-function canonical(property: Property): string {
+export function canonical(property: Property): string {
   const content = reveal(property);
   if (typeof content === "string") return `${content.length}"${content}`;
   if (isList(content)) return `[${content.map(canonical).join(",")}]`;
@@ -50,10 +50,14 @@ function canonical(property: Property): string {
   return content !== null && typeof content === "object" ? "?" : String(content);
 }
 
+/** A digest of a value as the engine stores it. */
+export function digestOf(property: Property): string {
+  return sha256(canonical(property)).slice(0, 16);
+}
+
 /** A digest of each top-level property of the view, by which an edit is found and confined. */
 export const digestView: (outputs: Properties) => ReadonlyMap<string, string> = memoize(
-  (outputs: Properties) =>
-    new Map(viewEntries(outputs).map(([key, item]) => [key, sha256(canonical(item)).slice(0, 16)])),
+  (outputs: Properties) => new Map(viewEntries(outputs).map(([key, item]) => [key, digestOf(item)])),
 );
 
 /** Whether stored outputs already show a view: the same data, and secret wherever the view is. */

@@ -1,0 +1,146 @@
+/** Gathers what the gate needs to know of one change, by asking the provider. It writes nothing. */
+import { TfmuxError } from "../base/index.js";
+import { equals, isNull, type Path, PathSet, selectorOf, toJson, type Value, valueAt } from "../cty/index.js";
+import { inBothSpellings } from "../muxer/index.js";
+import { impliedType } from "../schema/index.js";
+import type { Instance } from "../shim/index.js";
+import {
+  type Change,
+  differences,
+  editsBetween,
+  isBlank,
+  isSet,
+  type Planned,
+  plannedChanges,
+  type StoredState,
+  sameData,
+  schemaOf,
+  storedAt,
+  withValuesOf,
+} from "../upgrade/index.js";
+import type { Operation } from "./operation.js";
+import { type Plan, planChange } from "./plan.js";
+import { readInstance } from "./read.js";
+
+/** A stored object, and what the program said and says of it. */
+export interface Question {
+  readonly stored: StoredState;
+  /** `stored`, through the serving release's upgrader. */
+  readonly prior: Instance;
+  readonly config: Value;
+  readonly ignored: readonly Path[];
+  /** The configuration that was last applied, and whether all of it could be read under today's schema. */
+  last(): { readonly config: Value; readonly whole: boolean };
+  readonly pending: boolean;
+  /** The earliest state since the last real write, if another release stored that. */
+  readonly origin: StoredState | undefined;
+  /** What the program asked for in an update that failed. */
+  readonly asked: readonly Path[];
+  /** What an earlier upgrade would have changed, but for `ignored`. */
+  readonly masked: readonly Path[];
+}
+
+export interface Gathered {
+  /** While the object is pending, its `prior` is what was read, without the drift. */
+  readonly plan: Plan;
+  readonly evidence: Planned;
+  /** The question's `masked`, as it is to be remembered. */
+  readonly masked: readonly Path[];
+}
+
+/** Plans a change, and finds out what causes it. A settled object costs that one plan. `undefined` if it is gone. */
+export async function gather(operation: Operation, question: Question): Promise<Gathered | undefined> {
+  const { target } = operation;
+  const { block } = schemaOf(target);
+  const { config, ignored, pending, origin } = question;
+  const control = pending ? await planControl(operation, question) : undefined;
+  if (pending && !control) return undefined;
+
+  const plan = await planChange(operation, control?.baseline ?? question.prior, config, ignored);
+  const changes = changesOf(operation, plan);
+  const hidden = (control?.changes ?? [])
+    .filter(({ computed }) => computed !== "unknown")
+    .map(({ path }) => path);
+  const masked = [...PathSet.of(question.masked, hidden)].filter((path) => isIgnored(ignored, path));
+  const evidence: Planned = { pending, changes, forcing: plan.replace };
+  if (plan.action === "none" || !(pending || origin || question.masked.length > 0))
+    return { plan, evidence, masked };
+
+  const last = question.last();
+  const now = inBothSpellings(target, config);
+  const edits = editsBetween(impliedType(block), inBothSpellings(target, last.config), now, last.whole);
+  const unproven = plan.replace.filter(
+    (path) => origin && !isSet(block, now, path) && isBlank(storedAt(target, origin, path) ?? null),
+  );
+  const known = control?.ofLast && edits.complete;
+  return {
+    plan,
+    masked,
+    evidence: {
+      ...evidence,
+      edited: PathSet.of(edits.paths, question.asked),
+      control: known ? PathSet.of(control.changes.map(({ path }) => path)) : undefined,
+      unproven: PathSet.of(unproven),
+      masked: PathSet.of(question.masked),
+    },
+  };
+}
+
+function changesOf({ target }: Operation, { action, prior, config, planned }: Plan): Change[] {
+  if (action === "none") return [];
+  return plannedChanges(schemaOf(target).block, prior.state, inBothSpellings(target, config), planned.state);
+}
+
+interface Control {
+  readonly baseline: Instance;
+  /** What the serving release would do to the baseline with nothing ignored. */
+  readonly changes: readonly Change[];
+  /** Whether that is for the last configuration. If it can no longer be planned, it is for today's. */
+  readonly ofLast: boolean;
+}
+
+/**
+ * Providers count on Terraform's refresh to fill in what a release adds, so the object is read. But Pulumi repairs
+ * drift only after a refresh that the user asks for, so what the read shows of that is put back.
+ */
+async function planControl(operation: Operation, question: Question): Promise<Control | undefined> {
+  const { prior, stored } = question;
+  const read = await readInstance(operation, prior);
+  if (read.state === null) return undefined;
+
+  const { block } = schemaOf(operation.target);
+  const type = impliedType(block);
+  const quiet: Operation = { ...operation, checks: "off", warn: () => {} };
+  const last = question.last();
+  // An edited program may be one that follows the new release, which need not accept what it said before.
+  const ofLast = await planChange(quiet, read, last.config).catch((error: unknown) => {
+    if (error instanceof TfmuxError && !equals(type, last.config, question.config)) return undefined;
+    throw error;
+  });
+  const probe = ofLast ?? (await planChange(quiet, read, question.config));
+
+  const undone = PathSet.of(changesOf(operation, probe).map(({ path }) => path));
+  const drift = differences(type, prior.state, read.state).filter(({ path, before, after }) => {
+    if (!undone.touches(path)) return false;
+    const was = storedAt(operation.target, stored, path);
+    if (was === undefined)
+      return !isNull(before) && isSet(block, inBothSpellings(operation.target, probe.config), path);
+    // If the object still has the value that was stored, the upgrader is what differs.
+    const own = valueAt(type, read.state, path);
+    return !sameData(was, own ? toJson(own.type, after) : null);
+  });
+  const paths = drift.map(({ path }) => path);
+  const baseline = drift.length > 0 ? { ...read, state: withValuesOf(prior.state, read.state, paths) } : read;
+  const control = drift.length > 0 ? await planChange(quiet, baseline, probe.config) : probe;
+  return { baseline, changes: changesOf(operation, control), ofLast: ofLast !== undefined };
+}
+
+/** Whether a path lies at, within or around one that is ignored. */
+function isIgnored(ignored: readonly Path[], path: Path): boolean {
+  return ignored.some((pattern) =>
+    pattern.every((step, at) => {
+      const own = path[at];
+      return own === undefined || step === "*" || selectorOf(step) === selectorOf(own);
+    }),
+  );
+}

@@ -1,0 +1,82 @@
+import { dynamicType, formatPath, isMap, type Path, PathSet, type Value } from "../cty/index.js";
+import { inBothSpellings, type Target } from "../muxer/index.js";
+import { attributesAlong, impliedType, isSensitivePath } from "../schema/index.js";
+import {
+  type Change,
+  decide,
+  differences,
+  editsBetween,
+  isEmpty,
+  isSet,
+  plannedChanges,
+  schemaOf,
+  type Verdict,
+  verdictOf,
+} from "../upgrade/index.js";
+import { digestedPaths, outline } from "./outline.js";
+import type { Stamp } from "./stamp.js";
+
+/** A plan for a resource that is pending. */
+export interface PendingPlan {
+  readonly prior: Value;
+  readonly config: Value;
+  readonly planned: Value;
+  readonly requiresReplace: readonly Path[];
+}
+
+/** The gate's verdict, on what a stamp can show. There is no earlier configuration to plan, only its outline. */
+export function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan): Verdict {
+  const { block } = schemaOf(target);
+  const { prior, planned } = plan;
+  const config = inBothSpellings(target, plan.config);
+  const changes = plannedChanges(block, prior, config, planned);
+  const changed = PathSet.of(changes.map(({ path }) => path));
+  const forcing = plan.requiresReplace.filter(
+    (path) => changed.touches(path) || attributesAlong(block, path).some(({ writeOnly }) => writeOnly),
+  );
+
+  const now = outline(block, config);
+  const altered = PathSet.of((stamp.seen?.altered ?? []).map((name) => [name]));
+  // With no digest to go by, an edit is taken to be a change from one value to another that the program sets.
+  const looksEdited = ({ path, before }: Change): boolean =>
+    isSet(block, config, path) && (forcing.length === 0 || !isEmpty(before)) && !altered.touches(path);
+  let edited: Path[];
+  if (isMap(stamp.config)) {
+    const last = inBothSpellings(target, stamp.config, { stored: true });
+    const whole = isMap(last) && [...last.keys()].every((name) => impliedType(block).attributes.has(name));
+    const secret = changes.filter((change) => isSensitivePath(block, change.path) && looksEdited(change));
+    edited = [...editsBetween(dynamicType, last, now, whole).paths, ...secret.map(({ path }) => path)];
+  } else {
+    const forced = PathSet.of(forcing);
+    const doubt = changes.some(
+      (change) => !change.computed && forced.touches(change.path) && !looksEdited(change),
+    );
+    edited = doubt ? [] : changes.filter(looksEdited).map(({ path }) => path);
+  }
+  const drifted = stamp.seen ? differences(dynamicType, stamp.seen.state, outline(block, prior)) : [];
+
+  const decision = decide(
+    {
+      pending: true,
+      changes,
+      forcing,
+      edited: PathSet.of(edited),
+      drifted: PathSet.of(drifted.map(({ path }) => path)),
+    },
+    target.options,
+  );
+  // Only the engine knows which values are sensitive, so none is shown that a configuration gave or may have given.
+  const formerly = stamp.config
+    ? []
+    : changes.filter(({ before }) => !isEmpty(before) && typeof before !== "boolean");
+  const secrets = PathSet.of(
+    digestedPaths(now),
+    formerly.map(({ path }) => path),
+  );
+  return verdictOf(target, decision, {
+    from: stamp.by?.release,
+    values: [prior, config, planned],
+    secrets,
+    name: (path) => formatPath(path),
+  });
+}

@@ -1,0 +1,183 @@
+/** The gate under Pulumi: what would become of a stored resource, and whether it may. Diff and Update both ask here. */
+import { lazy, redact, TfmuxError } from "../../base/index.js";
+import { equals, type Path, PathSet, type Value, valueAt } from "../../cty/index.js";
+import { gather, secretPaths } from "../../lifecycle/index.js";
+import { impliedType } from "../../schema/index.js";
+import {
+  type Change,
+  decide,
+  describeStop,
+  type Evidence,
+  schemaOf,
+  storedAt,
+  type Verdict,
+  verdictOf,
+} from "../../upgrade/index.js";
+import {
+  type Altered,
+  findHolds,
+  isOwn,
+  isPending,
+  memoryOf,
+  REFRESH_MARK,
+  recordOf,
+  sameView,
+} from "../state/index.js";
+import { parsePropertyPath, terraformPath } from "../values/index.js";
+import type { Assessment, ChangeRequest, Prior } from "./assessment.js";
+import { withoutDefaults } from "./defaults.js";
+import { decodeInputs, type Inputs } from "./inputs.js";
+import { viewOf } from "./outputs.js";
+import { earlierRelease, loadPrior, secretsAfter } from "./prior.js";
+import type { Resource, Stored } from "./resource.js";
+
+/** Why a resource is stopped, and the ways out. */
+export function stopMessage(urn: string, verdict: Verdict): string {
+  const quoted = `'${urn.replaceAll("'", "'\\''")}'`;
+  return describeStop(verdict, {
+    replace: [`replace it this once: \`pulumi up --replace ${quoted}\``],
+    gone: [
+      `if it really is gone, make a new one: \`pulumi up --replace ${quoted}\``,
+      `or forget it, if you were deleting it anyway: \`pulumi state delete ${quoted}\``,
+    ],
+  });
+}
+
+/** The assessment of a resource of which there is no plan to show. */
+export function unplanned(resource: Resource, held: Stored, evidence: Evidence, pending = true): Assessment {
+  const { target } = resource;
+  const decision = decide(evidence, target.options);
+  const from = earlierRelease(resource, held);
+  const verdict = () =>
+    verdictOf(target, decision, { from, values: [], secrets: PathSet.none, name: String });
+  return { pending, decision, verdict };
+}
+
+/** Plans and decides. `loading` is the upgrade of the request's stored state, if that has begun. */
+export async function assess(
+  resource: Resource,
+  request: ChangeRequest,
+  inputs: Inputs,
+  loading?: Promise<Prior>,
+): Promise<Assessment> {
+  const pending = isPending(resource.target, request.held);
+  try {
+    const prior = await (loading ?? loadPrior(resource, request.held));
+    return await assessPrior(resource, request, inputs, prior, pending);
+  } catch (error) {
+    if (!pending || !(error instanceof TfmuxError) || !["upgrade", "provider", "check"].includes(error.code))
+      throw error;
+    const obstacle = error.code === "upgrade" ? "blocked" : "failed";
+    return unplanned(resource, request.held, { obstacle, reason: redact(error.message) });
+  }
+}
+
+async function assessPrior(
+  resource: Resource,
+  { held, news, ignoreChanges }: ChangeRequest,
+  inputs: Inputs,
+  prior: Prior,
+  pending: boolean,
+): Promise<Assessment> {
+  const { mapping, target, session, urn } = resource;
+  const { stored, memory } = prior;
+  if (stored.tainted && !session.refreshed.has(urn))
+    return unplanned(resource, held, { pending: false, changes: [], forcing: [["id"]] }, pending);
+
+  const operation = resource.operation({ paths: [...inputs.paths, ...prior.secrets], texts: inputs.texts });
+  const ignored = ignoreChanges.flatMap((text) => {
+    const path = terraformPath(mapping.shape, parsePropertyPath(text));
+    return path ? [path] : [];
+  });
+  const last = lazy(() => {
+    const { config, errors } = decodeInputs(mapping, withoutDefaults(held.inputs, news));
+    return { config, whole: errors.length === 0 };
+  });
+  const gathered = await gather(operation, {
+    stored,
+    prior: prior.instance,
+    config: inputs.config,
+    ignored,
+    last,
+    pending,
+    origin: memory.earlier[0],
+    asked: memory.asked ?? [],
+    masked: memory.masked,
+  });
+  if (!gathered) return unplanned(resource, held, { obstacle: "gone" });
+
+  const { plan, evidence, masked } = gathered;
+  const baseline = plan.prior.state;
+  const secrets = lazy(() => secretsAfter(resource, prior, inputs, baseline));
+  const crossing = pending && !isOwn(target, recordOf(held.outputs));
+  const altered = crossing ? alteredOutputs(resource, prior, baseline, secrets(), held) : [];
+  const holds = target.options.upgradeOutputs === "allow" ? [] : altered.map(({ hold }) => hold);
+  const carried = {
+    ...prior,
+    memory: { ...memory, masked, asked: undefined, ...(crossing && { held: holds }) },
+  };
+
+  /** Whether the engine has to save anew. It keeps the old outputs if Diff reports no change. */
+  function isStale(): boolean {
+    const { view, held: standing } = viewOf(resource, baseline, secrets(), carried);
+    const recorded = memoryOf(held.outputs);
+    return (
+      !prior.exact ||
+      stored.release === undefined ||
+      stored.type !== target.upstream ||
+      stored.version !== schemaOf(target).version ||
+      held.outputs.has(REFRESH_MARK) !== Boolean(target.options.refreshBeforeUpdate) ||
+      JSON.stringify([standing, masked]) !== JSON.stringify([recorded.held, recorded.masked]) ||
+      (pending && isPending(target, { ...held, inputs: news })) ||
+      !equals(impliedType(mapping.block), prior.instance.state, baseline) ||
+      !sameView(held.outputs, view)
+    );
+  }
+
+  const unholdable = altered
+    .filter(({ kind }) => kind === "misfit")
+    .map(({ path }) => outputChange(resource, prior, baseline, path));
+  const stale = plan.action === "none" && isStale();
+  const decision = decide({ ...evidence, stale, unholdable }, target.options);
+  return {
+    pending,
+    decision,
+    change: { prior, inputs, operation, plan, ignored, carried, altered },
+    verdict() {
+      const values = [prior.instance.state, baseline, plan.config, plan.planned.state];
+      const changed = altered.filter(({ kind }) => kind === "changed");
+      const outputs = changed.map(({ path }) => outputChange(resource, prior, baseline, path));
+      return verdictOf(target, decision, {
+        from: earlierRelease(resource, held),
+        stored,
+        outputs,
+        values,
+        secrets: secretPaths(mapping.block, values, {
+          ...operation.secrecy,
+          paths: [...operation.secrecy.paths, ...stored.secrets],
+        }),
+        name: operation.name,
+      });
+    },
+  };
+}
+
+function alteredOutputs(
+  resource: Resource,
+  prior: Prior,
+  baseline: Value,
+  secrets: PathSet,
+  held: Stored,
+): Altered[] {
+  const { target, mapping } = resource;
+  // Another bridge's outputs are not this package's, and its state does not say which attributes it had.
+  const isForeign = recordOf(held.outputs) === undefined;
+  const had = (path: Path): boolean => !isForeign && storedAt(target, prior.stored, path) !== undefined;
+  const found = findHolds(mapping.shape, prior.shown(), viewOf(resource, baseline, secrets).view, had);
+  return isForeign ? found.filter(({ kind }) => kind === "changed") : found;
+}
+
+function outputChange({ target, mapping }: Resource, { stored }: Prior, baseline: Value, path: Path): Change {
+  const after = valueAt(impliedType(mapping.block), baseline, path)?.value ?? null;
+  return { path, before: storedAt(target, stored, path) ?? null, after };
+}

@@ -1,0 +1,52 @@
+import { messageOf } from "../../base/index.js";
+import type { PathSet, Value } from "../../cty/index.js";
+import type { Instance } from "../../shim/index.js";
+import { storeState } from "../../upgrade/index.js";
+import {
+  applyHolds,
+  type Hold,
+  keptForRollback,
+  NO_MEMORY,
+  REFRESH_MARK,
+  writeState,
+} from "../state/index.js";
+import { type Properties, toProperties } from "../values/index.js";
+import type { Carried } from "./assessment.js";
+import type { Resource } from "./resource.js";
+import { warnOfLoss } from "./speaker.js";
+
+export const NOTHING_CARRIED: Carried = { memory: NO_MEMORY, shown: () => new Map() };
+
+/** The outputs that programs see, and the holds that have a part in them. */
+export function viewOf(
+  resource: Resource,
+  state: Value,
+  secrets: PathSet,
+  { memory, shown }: Carried = NOTHING_CARRIED,
+): { view: Properties; held: readonly Hold[] } {
+  const onLoss = warnOfLoss(resource.operation({ paths: secrets, texts: new Set() }));
+  const view = toProperties(resource.mapping.shape, state, secrets, { onLoss });
+  return memory.held.length > 0 ? applyHolds(view, shown(), memory.held) : { view, held: [] };
+}
+
+/** The outputs to store: the view, and the record that is the truth. */
+export function outputsOf(
+  resource: Resource,
+  instance: Instance,
+  secrets: PathSet,
+  carried: Carried = NOTHING_CARRIED,
+  tainted = false,
+): Properties {
+  const { view, held } = viewOf(resource, instance.state, secrets, carried);
+  let outputs = view;
+  try {
+    const stored = { ...storeState(resource.target, instance, secrets), tainted };
+    const earlier = keptForRollback(carried.memory.earlier, stored);
+    outputs = writeState(resource, stored, view, { ...carried.memory, earlier, held });
+  } catch (error) {
+    // Failing here would lose an object that exists. Its state can be rebuilt from the view.
+    const message = `The exact state cannot be recorded, so only the outputs are saved: ${messageOf(error)}`;
+    resource.session.reporter.report("warning", resource.urn, message);
+  }
+  return resource.target.options.refreshBeforeUpdate ? new Map(outputs).set(REFRESH_MARK, true) : outputs;
+}

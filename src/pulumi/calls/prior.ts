@@ -1,0 +1,47 @@
+import { lazy } from "../../base/index.js";
+import { type PathSet, secretTexts, type Value } from "../../cty/index.js";
+import { secretPaths, sensitiveTexts, stillSecret } from "../../lifecycle/index.js";
+import type { Release } from "../../muxer/index.js";
+import { impliedType } from "../../schema/index.js";
+import { upgradeState } from "../../upgrade/index.js";
+import { chooseStored, inShape, isOwn, memoryOf, readState, recordOf } from "../state/index.js";
+import type { Prior } from "./assessment.js";
+import type { Inputs } from "./inputs.js";
+import type { Resource, Stored } from "./resource.js";
+
+/** Reads stored state and passes it through the provider's upgrader. */
+export async function loadPrior(resource: Resource, held: Stored): Promise<Prior> {
+  const { target, mapping } = resource;
+  const { stored: latest, warnings } = readState(resource, held);
+  const memory = memoryOf(held.outputs);
+  const { stored, earlier } = chooseStored(target, memory.earlier, latest);
+  const { instance, secrets, diagnostics, outcome } = await upgradeState(target, stored);
+  const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
+  const { warn } = resource.operation({ paths: secrets, texts });
+  for (const warning of [...warnings, ...diagnostics]) warn(warning);
+  return {
+    stored,
+    instance,
+    secrets,
+    exact: stored === latest && stored.exact && outcome !== "coerced",
+    memory: {
+      ...memory,
+      earlier: isOwn(target, stored) ? earlier : [...earlier, stored],
+      held: target.options.upgradeOutputs === "allow" ? [] : memory.held,
+    },
+    shown: lazy(() => inShape(mapping.shape, held.outputs)),
+  };
+}
+
+/** The release that a resource comes from, if its record says. */
+export function earlierRelease({ target }: Resource, { outputs }: Stored): Release | undefined {
+  const latest = recordOf(outputs);
+  return (isOwn(target, latest) ? memoryOf(outputs).earlier.at(-1) : latest)?.release;
+}
+
+/** Where a later state of an object is secret. What was secret stays so for as long as it does not change. */
+export function secretsAfter({ mapping }: Resource, prior: Prior, inputs: Inputs, state: Value): PathSet {
+  const kept = stillSecret(mapping.block, prior.instance.state, state, prior.secrets);
+  const texts = sensitiveTexts(mapping.block, [prior.instance.state], inputs.texts);
+  return secretPaths(mapping.block, [state], { paths: [...inputs.paths, ...kept], texts });
+}

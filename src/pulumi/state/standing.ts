@@ -1,0 +1,73 @@
+/** How stored state stands to the release that serves it now. */
+import type { Route } from "../../muxer/index.js";
+import { isSameRelease, type StoredState, schemaOf } from "../../upgrade/index.js";
+import { type Properties, reveal } from "../values/index.js";
+import { memoryOf, recordOf } from "./state.js";
+import type { Saved } from "./types.js";
+
+/**
+ * The input that names the release which last planned a resource empty. The engine saves inputs after a step that
+ * changes nothing, and not for a resource that is stopped, untargeted or only refreshed.
+ */
+const MARK = "__tfmuxSettled";
+
+/** How many earlier states a record keeps. The oldest is always among them, since every later release can read it. */
+const MOST_EARLIER = 3;
+
+const markOf = ({ owner: { release }, upstream }: Route): string =>
+  `${release.address}@${release.fingerprint}/${upstream}`;
+
+/** Whether the serving release stored this, for this type. */
+export function isOwn(route: Route, stored: StoredState | undefined): boolean {
+  return stored?.type === route.upstream && isSameRelease(route, stored);
+}
+
+/** Whether the serving release has yet to plan a resource empty, or to apply it. */
+export function isPending(route: Route, { outputs, inputs }: Omit<Saved, "id">): boolean {
+  if (memoryOf(outputs).asked) return true;
+  return !isOwn(route, recordOf(outputs)) && reveal(inputs.get(MARK)) !== markOf(route);
+}
+
+export function withMark(route: Route, inputs: Properties): Properties {
+  return new Map(inputs).set(MARK, markOf(route));
+}
+
+export function withoutMark(inputs: Properties): Properties {
+  return inputs.has(MARK) ? new Map([...inputs].filter(([key]) => key !== MARK)) : inputs;
+}
+
+/**
+ * Which of a resource's states to go on from, and those before it. It is the latest, unless the type has been taken
+ * back to a release that stored an earlier one, or that can only read an earlier one.
+ */
+export function chooseStored(
+  route: Route,
+  earlier: readonly StoredState[],
+  latest: StoredState,
+): { stored: StoredState; earlier: readonly StoredState[] } {
+  const identities = route.owner.schema.identities;
+  const fits = ({ type, version, identity }: StoredState): boolean =>
+    type === route.upstream &&
+    (version <= schemaOf(route).version || route.options.schemaVersions?.has(version) === true) &&
+    (!identity || identity.version <= (identities.get(type)?.version ?? identity.version));
+  const all = [...earlier, latest];
+  const own = all.findLastIndex((stored) => isOwn(route, stored));
+  const index = earlier.length === 0 ? -1 : own >= 0 ? own : all.findLastIndex(fits);
+  const chosen = all[index];
+  if (!chosen || chosen === latest) return { stored: latest, earlier };
+  return { stored: { ...chosen, tainted: latest.tainted }, earlier: all.slice(0, index) };
+}
+
+/** The earlier states that are worth keeping beside the one about to be stored. */
+export function keptForRollback(earlier: readonly StoredState[], next: StoredState): StoredState[] {
+  const kept = earlier.filter((one, index) => {
+    const { type, version, json, identity } = earlier[index + 1] ?? next;
+    return (
+      one.type !== type ||
+      one.version !== version ||
+      one.json !== json ||
+      one.identity?.version !== identity?.version
+    );
+  });
+  return kept.length > MOST_EARLIER ? kept.toSpliced(1, kept.length - MOST_EARLIER) : kept;
+}

@@ -1,0 +1,70 @@
+import type { Release } from "../muxer/index.js";
+import { describeRelease } from "./messages.js";
+import type { ShownFinding, Verdict } from "./verdict.js";
+
+/** What a user can do that only one engine has words for. Each completes "Ways out:". */
+export interface WaysOut {
+  /** For a replacement that is wanted after all. */
+  readonly replace: readonly string[];
+  /** For an object that really is gone. */
+  readonly gone: readonly string[];
+}
+
+const MOST_FINDINGS = 12;
+
+/** Such as `from hashicorp/aws 5.100.0 to 6.46.0`. */
+export function describeUpgrade(from: Release | undefined, to: Release): string {
+  const earlier = from?.version ? describeRelease(from) : "an earlier release";
+  return `from ${earlier} to ${from?.version && from.address === to.address ? to.version : describeRelease(to)}`;
+}
+
+/** A line for each attribute. */
+export function describeFindings(findings: readonly ShownFinding[]): string[] {
+  const lines = findings
+    .slice(0, MOST_FINDINGS)
+    .map(({ attribute, before, after }) => `  * ${attribute}: ${before} => ${after}`);
+  const more = findings.length - lines.length;
+  return more > 0 ? [...lines, `  * and ${more} more`] : lines;
+}
+
+/** Why a resource is stopped, and every way on from there. */
+export function describeStop(verdict: Verdict, engine: WaysOut): string {
+  const { type, from, to, obstacle, reason = "", outcome, key, renamed } = verdict;
+  // State that cannot be upgraded comes with its own causes and ways out.
+  if (obstacle === "blocked") return reason;
+
+  const upgrade = `The upgrade ${describeUpgrade(from, to)}`;
+  const rule = (setting: string): string =>
+    `under \`resources\` in the manifest, \`${type}: { ${setting} }\``;
+  const old = from?.version ? describeRelease(from) : "the earlier release";
+  const pin = `keep the type on ${old}: ${rule("provider: KEY")}, where KEY is a provider of that release`;
+  const tell = (cause: readonly string[], ways: readonly string[]): string =>
+    [...cause, "Nothing was changed. Ways out:", ...ways.map((way) => `  - ${way}`)].join("\n");
+
+  if (obstacle === "gone") {
+    const cause = `${upgrade} is stopped: the new release cannot find this ${type}. It may be gone, or the release may look for it differently.`;
+    return tell([cause], [`${pin}; a refresh then tells`, ...engine.gone]);
+  }
+  if (obstacle === "failed") {
+    const cause = `${upgrade} is stopped, because its effect on this ${type} could not be determined: ${reason}`;
+    return tell([cause], ["remove the cause, and run again", pin]);
+  }
+
+  const findings = describeFindings(verdict.findings.filter(({ cause }) => cause === "upgrade"));
+  if (key === "upgradeOutputs") {
+    const cause = `${upgrade} changes the type of outputs of this ${type}, so dependents cannot be given the old values:`;
+    return tell([cause, ...findings], [pin, `let dependents see the new ones: ${rule(`${key}: allow`)}`]);
+  }
+  const pairs = Object.entries(renamed ?? {}).map(([was, is]) => `${was}: ${is}`);
+  return tell(
+    [`${upgrade} would ${outcome} this ${type}, and no edit of the program explains that:`, ...findings],
+    [
+      pairs.length > 0
+        ? `if the attribute was only renamed, say so: ${rule(`renamed: { ${pairs.join(", ")} }`)}`
+        : "where an attribute can be set, give it its present value in the program",
+      pin,
+      `accept the change: ${rule(`${key}: allow`)}`,
+      ...(outcome === "replace" ? engine.replace : []),
+    ],
+  );
+}
