@@ -18,7 +18,7 @@ const LAYERS = {
   manifest: [...values, "muxer", "install"],
   assembly: [...providers, "manifest", "install", "authoring"],
   pulumi: [...providers, "objchange", "naming", "wire", "upgrade", "lifecycle", "assembly"],
-  opentofu: [...providers, "objchange", "wire", "upgrade", "assembly"],
+  opentofu: [...providers, "objchange", "wire", "upgrade", "lifecycle", "assembly"],
   rehearsal: [
     ...providers,
     "objchange",

@@ -72,14 +72,17 @@ export async function gather(operation: Operation, question: Question): Promise<
   const unproven = plan.replace.filter(
     (path) => origin && !isSet(block, now, path) && isBlank(storedAt(target, origin, path) ?? null),
   );
-  const known = control?.ofLast && edits.complete;
+  const unedited =
+    control?.ofLast && edits.complete
+      ? control.changes
+      : control && (await planWithout(operation, plan, [...edits.paths, ...question.asked]));
   return {
     plan,
     masked,
     evidence: {
       ...evidence,
       edited: PathSet.of(edits.paths, question.asked),
-      control: known ? PathSet.of(control.changes.map(({ path }) => path)) : undefined,
+      control: unedited && PathSet.of(unedited.map(({ path }) => path)),
       unproven: PathSet.of(unproven),
       masked: PathSet.of(question.masked),
     },
@@ -90,6 +93,20 @@ function changesOf({ target }: Operation, { action, prior, config, planned }: Pl
   if (action === "none") return [];
   return plannedChanges(schemaOf(target).block, prior.state, inBothSpellings(target, config), planned.state);
 }
+
+/** What a plan would change if its edits were undone, for when the last configuration is no guide. */
+async function planWithout(operation: Operation, plan: Plan, edited: Path[]): Promise<Change[] | undefined> {
+  if (edited.length === 0) return undefined;
+  try {
+    return changesOf(operation, await planChange(quietly(operation), plan.prior, plan.config, edited));
+  } catch (error) {
+    // With no control, whatever was not edited is laid to the upgrade.
+    if (error instanceof TfmuxError) return undefined;
+    throw error;
+  }
+}
+
+const quietly = (operation: Operation): Operation => ({ ...operation, checks: "off", warn: () => {} });
 
 interface Control {
   readonly baseline: Instance;
@@ -110,7 +127,7 @@ async function planControl(operation: Operation, question: Question): Promise<Co
 
   const { block } = schemaOf(operation.target);
   const type = impliedType(block);
-  const quiet: Operation = { ...operation, checks: "off", warn: () => {} };
+  const quiet = quietly(operation);
   const last = question.last();
   // An edited program may be one that follows the new release, which need not accept what it said before.
   const ofLast = await planChange(quiet, read, last.config).catch((error: unknown) => {

@@ -15,3 +15,4 @@ export { importInstance, readInstance } from "./read.js";
 export { sameAt } from "./same-at.js";
 export { type Secrecy, secretPaths, sensitiveTexts, stillSecret } from "./secrecy.js";
 export { acceptsTimeout, type TimedStep, timedInstance, withTimeout, withTimeoutsOf } from "./timeouts.js";
+export { configurablePart, ignoreChanges } from "./ignore-changes.js";

@@ -1,4 +1,5 @@
 import { dynamicType, formatPath, isMap, type Path, PathSet, type Value } from "../cty/index.js";
+import { configurablePart, ignoreChanges } from "../lifecycle/index.js";
 import { inBothSpellings, type Target } from "../muxer/index.js";
 import { attributesAlong, impliedType, isSensitivePath } from "../schema/index.js";
 import {
@@ -14,7 +15,7 @@ import {
   verdictOf,
 } from "../upgrade/index.js";
 import { digestedPaths, outline } from "./outline.js";
-import type { Stamp } from "./stamp.js";
+import { earlierRelease, type Stamp } from "./stamp.js";
 
 /** A plan for a resource that is pending. */
 export interface PendingPlan {
@@ -22,10 +23,12 @@ export interface PendingPlan {
   readonly config: Value;
   readonly planned: Value;
   readonly requiresReplace: readonly Path[];
+  /** The planned state for another configuration; null if the provider refuses it. */
+  replan(config: Value): Promise<Value>;
 }
 
 /** The gate's verdict, on what a stamp can show. There is no earlier configuration to plan, only its outline. */
-export function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan): Verdict {
+export async function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan): Promise<Verdict> {
   const { block } = schemaOf(target);
   const { prior, planned } = plan;
   const config = inBothSpellings(target, plan.config);
@@ -55,12 +58,21 @@ export function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan): Verd
   }
   const drifted = stamp.seen ? differences(dynamicType, stamp.seen.state, outline(block, prior)) : [];
 
+  let control: PathSet | undefined;
+  const explained = PathSet.of(edited);
+  if (edited.length > 0 && changes.some(({ path, computed }) => computed !== "unknown" && !explained.touches(path))) {
+    const unedited = ignoreChanges(configurablePart(block, prior), plan.config, edited);
+    const state = await plan.replan(unedited);
+    if (state !== null) control = PathSet.of(plannedChanges(block, prior, unedited, state).map(({ path }) => path));
+  }
+
   const decision = decide(
     {
       pending: true,
       changes,
       forcing,
-      edited: PathSet.of(edited),
+      edited: explained,
+      control,
       drifted: PathSet.of(drifted.map(({ path }) => path)),
     },
     target.options,
@@ -74,7 +86,7 @@ export function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan): Verd
     formerly.map(({ path }) => path),
   );
   return verdictOf(target, decision, {
-    from: stamp.by?.release,
+    from: earlierRelease(target, stamp),
     values: [prior, config, planned],
     secrets,
     name: (path) => formatPath(path),

@@ -4,6 +4,7 @@
  */
 import { isMap, type Json, PathSet, toJson, type Value } from "../cty/index.js";
 import { inBothSpellings, type Target } from "../muxer/index.js";
+import { proposedNew } from "../objchange/index.js";
 import { impliedType } from "../schema/index.js";
 import { type Diagnostic, hasErrors, type Request, type Response } from "../shim/index.js";
 import {
@@ -23,7 +24,7 @@ import {
 } from "../upgrade/index.js";
 import { judgePlan } from "./evidence.js";
 import { outline, outlineText } from "./outline.js";
-import { type Stamp, takeStamp, withStamp } from "./stamp.js";
+import { earlierRelease, isPending, type Stamp, servedBy, takeStamp, withStamp } from "./stamp.js";
 
 type Call<K extends "read" | "plan" | "apply" | "moveState"> = (
   target: Target,
@@ -46,16 +47,6 @@ const WAYS_OUT = {
   replace: ["replace it this once: `taint` it, then apply (`-replace` is stopped too)", DESTROY],
   gone: ["if it really is gone, forget it with `state rm`; the next apply makes a new one", DESTROY],
 };
-
-const servedBy = ({ owner, upstream }: Target): Stamp["by"] => ({ release: owner.release, type: upstream });
-
-function isPending({ owner: { release }, upstream }: Target, { by }: Stamp): boolean {
-  return (
-    by?.type !== upstream ||
-    by.release.address !== release.address ||
-    by.release.fingerprint !== release.fingerprint
-  );
-}
 
 function stop(verdict: Verdict): Diagnostic {
   return { severity: "error", summary: "Stopped by tfmux", detail: describeStop(verdict, WAYS_OUT) };
@@ -88,11 +79,10 @@ export function createGate(): Gate {
     alteredBy.size > 0 ? alteredBy.get(keyOf(target, state)) : undefined;
 
   /** State with no stamp is taken to be the serving release's, unless its upgrader saw otherwise. */
-  function standing(target: Target, found: Stamp | undefined, state: Value): Stamp {
-    const stamp = found ?? { by: alteredIn(target, state) ? undefined : servedBy(target) };
-    const isSeen = isPending(target, stamp) && stamp.seen?.fingerprint === target.owner.release.fingerprint;
-    return isSeen ? stamp : { ...stamp, seen: undefined };
-  }
+  const standing = (target: Target, found: Stamp | undefined, state: Value): Stamp =>
+    found ?? { by: alteredIn(target, state) ? undefined : servedBy(target) };
+  const ownSighting = ({ owner }: Target, { seen }: Stamp): Stamp["seen"] =>
+    seen?.fingerprint === owner.release.fingerprint ? seen : undefined;
 
   function sighting(target: Target, upgraded: Value, state: Value): Stamp["seen"] {
     const { fingerprint } = target.owner.release;
@@ -128,9 +118,9 @@ export function createGate(): Gate {
       const { own, stamp: found } = takeStamp(request.private);
       const stamp = standing(target, found, request.state);
       const response = await answer({ ...request, private: own });
-      const isFirst = isPending(target, stamp) && !stamp.seen && !hasErrors(response);
+      const isFirst = isPending(target, stamp) && !ownSighting(target, stamp) && !hasErrors(response);
       if (isFirst && response.state === null) {
-        const circumstances = { from: stamp.by?.release, values: [], secrets: PathSet.none, name: String };
+        const circumstances = { from: earlierRelease(target, stamp), values: [], secrets: PathSet.none, name: String };
         const verdict = verdictOf(target, decide({ obstacle: "gone" }, target.options), circumstances);
         return { ...request, diagnostics: [...response.diagnostics, stop(verdict)] };
       }
@@ -146,9 +136,15 @@ export function createGate(): Gate {
       const known = standing(target, found, prior.state);
       if (!isPending(target, known)) return response;
 
-      const stamp = { ...known, seen: known.seen ?? sighting(target, prior.state, prior.state) };
+      const stamp = { ...known, seen: ownSighting(target, known) ?? sighting(target, prior.state, prior.state) };
       const { state: planned, requiresReplace } = response;
-      const verdict = judgePlan(target, stamp, { prior: prior.state, config, planned, requiresReplace });
+      async function replan(other: Value): Promise<Value> {
+        const proposed = proposedNew(schemaOf(target).block, prior.state, other);
+        const control = await answer({ ...request, prior: { ...prior, private: own }, config: other, proposed });
+        return hasErrors(control) ? null : control.state;
+      }
+      const pending = { prior: prior.state, config, planned, requiresReplace, replan };
+      const verdict = await judgePlan(target, stamp, pending);
       const diagnostics = [...response.diagnostics, ...diagnose(target, verdict)];
       return { ...response, diagnostics, private: withStamp(response.private, stamp) };
     },

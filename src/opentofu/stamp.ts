@@ -3,14 +3,14 @@
  * SDKs keep a JSON object there, and put up with one more key, so the plain provider can take over at any time.
  */
 import { isArray, isMap, type Json, parseJson, stringifyJson, type Value, ValueError } from "../cty/index.js";
-import type { Release } from "../muxer/index.js";
+import type { Release, Route } from "../muxer/index.js";
 
 export interface Stamp {
   /** What last applied the resource, or was found in charge of it. Absent if that is not known. */
   readonly by?: { readonly release: Release; readonly type: string } | undefined;
   /** The outline of the configuration that it applied. */
   readonly config?: Value | undefined;
-  /** The first read by another release since then. */
+  /** The first read by the latest release to take it up since then. */
   readonly seen?: Seen | undefined;
 }
 
@@ -21,6 +21,22 @@ export interface Seen {
   /** The attributes that its upgrader changed. */
   readonly altered: readonly string[];
 }
+
+export const servedBy = ({ owner, upstream }: Route): Stamp["by"] => ({ release: owner.release, type: upstream });
+
+function isOwn({ owner: { release }, upstream }: Route, { by }: Stamp): boolean {
+  return (
+    by?.type === upstream &&
+    by.release.address === release.address &&
+    by.release.fingerprint === release.fingerprint
+  );
+}
+
+/** Also after going back to the release that applied it, since the state is then what another release made of it. */
+export const isPending = (route: Route, stamp: Stamp): boolean => !isOwn(route, stamp) || stamp.seen !== undefined;
+
+export const earlierRelease = (route: Route, stamp: Stamp): Release | undefined =>
+  isOwn(route, stamp) ? undefined : stamp.by?.release;
 
 const KEY = "tfmux";
 const FORMAT = 1;

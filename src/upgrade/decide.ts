@@ -110,13 +110,8 @@ function forcedChanges(changes: readonly Change[], forcing: readonly Path[]): Ch
 /** The changes with their causes, without those that merely follow from others. */
 function significant(changes: readonly Change[], evidence: Planned, effect: Finding["effect"]): Finding[] {
   const findings = changes.map((change) => ({ ...change, effect, cause: causeOf(change, evidence, effect) }));
-  // With no control to tell, what the provider works out beside an edit is taken to follow from it.
-  const derived =
-    effect === "update" && !evidence.control && findings.some(({ cause }) => cause === "program");
   const own = findings.filter(
-    ({ computed, path }) =>
-      computed === undefined ||
-      (computed === "known" ? !derived : effect === "replace" && path.join() !== "id"),
+    ({ computed, path }) => computed !== "unknown" || (effect === "replace" && path.join() !== "id"),
   );
   return own.length > 0 ? own : findings;
 }

@@ -1,4 +1,4 @@
-import { bare, dynamicType, equals, isWhollyKnown, type Path, type Type, type Value } from "../cty/index.js";
+import { bare, dynamicType, equals, isMap, isWhollyKnown, type Path, type Type, type Value } from "../cty/index.js";
 import { type Difference, differences, isEmpty } from "./changes.js";
 
 /** How a program differs from the one that was last applied. */
@@ -19,7 +19,8 @@ const vanishes = (one: Difference): boolean => isAttribute(one) && isEmpty(one.a
  * an attribute that appears or vanishes is no edit.
  */
 export function editsBetween(type: Type, before: Value, after: Value, whole: boolean): Edits {
-  const all = differences(type, before, after);
+  // Two objects are listed whole only if one leaves out what the other has as null.
+  const all = differences(type, before, after).filter((one) => !(isMap(one.before) && isMap(one.after)));
   const known = all.filter((one) => isWhollyKnown(one.before));
   const appeared = known.filter(appears);
   const moved = known

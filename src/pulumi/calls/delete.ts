@@ -10,6 +10,7 @@ import { type Resource, type Stored, usesTimeout } from "./resource.js";
 /** Deletes an object, from upgraded state. If that fails, the engine keeps what it had. */
 export async function remove(resource: Resource, held: Stored, timeout: number): Promise<void> {
   const { session, urn, target, mapping } = resource;
+  session.replaced.delete(urn);
   const { texts } = decodeInputs(mapping, held.inputs);
   const { instance, secrets, stored, memory } = await loadPrior(resource, held);
   const successor = session.survivors.successor(urn, [held.id, objectKey(instance.state)], memory.created);

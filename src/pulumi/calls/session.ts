@@ -20,7 +20,7 @@ export interface Session {
   readonly refreshed: Map<string, "read" | "skipped">;
   /** The resources whose Diff led to an Update that must write nothing, with what that Diff was given. */
   readonly unwritten: Map<string, { outputs: Properties; news: Properties; assessment: Assessment }>;
-  /** The resources whose Diff asked for a replacement, which is then another object. */
+  /** The resources whose Diff asked for a replacement, which is then another object, until the old one is deleted. */
   readonly replaced: Set<string>;
   readonly stops: Stops;
   readonly survivors: Survivors;

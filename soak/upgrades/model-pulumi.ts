@@ -1,0 +1,154 @@
+/** Pulumi's engine, as far as a provider can tell: the order of its calls, and what it saves after each. */
+import { TfmuxError } from "../../src/base/index.js";
+import { unknown } from "../../src/cty/index.js";
+import * as calls from "../../src/pulumi/calls/index.js";
+import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
+import type { Package } from "../../src/pulumi/package/index.js";
+import type { Properties, Property } from "../../src/pulumi/values/index.js";
+import type { EngineKind } from "./engine.js";
+import { muxersOf } from "./in-process.js";
+import { remoteInMemory } from "./remote.js";
+import type { Command, Declared, Program } from "./scenario.js";
+
+interface Saved {
+  readonly type: string;
+  readonly id: string;
+  readonly inputs: Properties;
+  readonly outputs: Properties;
+  /** Its last step failed part-way, so it is updated even with no difference. */
+  readonly broken?: boolean;
+}
+
+interface Stack {
+  readonly resources: Map<string, Saved>;
+  /** Replaced, and not yet deleted. */
+  readonly doomed: [string, Saved][];
+}
+
+const NONE: Properties = new Map();
+
+export const modelPulumi: EngineKind = {
+  family: "pulumi",
+  async start(history) {
+    const remote = remoteInMemory();
+    const stack: Stack = { resources: new Map(), doomed: [] };
+    const packageFor = muxersOf(history, remote, (muxer) => ({
+      ...createCatalogue("sim", muxer, {}),
+      name: "sim",
+      definition: { checks: "error" },
+      muxer,
+    }));
+    return {
+      remote,
+      forget: async (name) => void stack.resources.delete(name),
+      async run(command, routes, program) {
+        const lines: string[] = [];
+        const reporter: calls.Reporter = { report: (_, urn, message) => void lines.push(`${urn}: ${message}`) };
+        // Once it is aborted, a stop in a preview waits for no other. Nothing is applied there anyway.
+        const signal = command.run === "preview" ? AbortSignal.abort() : new AbortController().signal;
+        const session = calls.createSession((await packageFor(routes)) as Package, reporter, signal);
+        const own = command.run === "preview" ? { resources: new Map(stack.resources), doomed: [] } : stack;
+        try {
+          await deploy(session, own, command, program);
+          return { ok: true, output: lines.join("\n") };
+        } catch (error) {
+          if (!(error instanceof TfmuxError)) throw error;
+          return { ok: false, output: [...lines, error.message].join("\n") };
+        }
+      },
+    };
+  },
+};
+
+async function deploy(session: calls.Session, stack: Stack, command: Command, program: Program): Promise<void> {
+  const { resources, doomed } = stack;
+  const preview = command.run === "preview";
+  const isTarget = (name: string): boolean => (command.target ?? name) === name;
+  const tokens = new Map(session.pkg.resources().map(({ token, target }) => [target.name, token]));
+  const find = (name: string, type: string): Promise<calls.Resource> =>
+    calls.findResource(session, `urn:pulumi:test::test::${tokens.get(type)}::${name}`);
+  const remove = async (name: string, saved: Saved): Promise<void> =>
+    preview ? undefined : calls.remove(await find(name, saved.type), saved, 0);
+
+  async function refresh(name: string, saved: Saved): Promise<Saved | undefined> {
+    const resource = await find(name, saved.type);
+    const read = await calls.read(resource, saved, 0);
+    if (!read) return undefined;
+    await calls.diffAfterCheck(resource, { held: read, news: saved.inputs, ignoreChanges: [] });
+    return { ...saved, ...read };
+  }
+
+  async function register(name: string, { type, args, ignore }: Declared): Promise<void> {
+    const resource = await find(name, type);
+    const old = resources.get(name);
+    const given = new Map<string, Property>([["name", name]]);
+    for (const [arg, value = null] of Object.entries(args)) {
+      if (value === null || typeof value === "string") given.set(arg, value);
+      else {
+        const source = resources.get(value.to);
+        if (!source) throw new TfmuxError("usage", `${name} depends on ${value.to}, which is not targeted`);
+        const output = value.output === "id" ? source.id || undefined : source.outputs.get(value.output);
+        given.set(arg, output ?? (source.id ? null : unknown));
+      }
+    }
+    const ignoreChanges = ignore ? [ignore] : [];
+    if (old && ignore) given.set(ignore, old.inputs.get(ignore) ?? null);
+    for (const [arg, value] of given) if (value === null) given.delete(arg);
+
+    async function check(from?: Saved): Promise<Properties> {
+      const naming = { olds: from?.inputs ?? NONE, oldOutputs: from?.outputs ?? NONE, seed: new Uint8Array() };
+      const { inputs, failures } = await calls.checkAhead(resource, given, naming);
+      if (failures.length > 0) throw new TfmuxError("usage", JSON.stringify(failures));
+      return inputs;
+    }
+    async function save(inputs: Properties, step: Promise<{ id: string; outputs: Properties }>, replaces?: Saved) {
+      const done = await step.catch((error: unknown) => {
+        if (error instanceof calls.PartialFailure) return error;
+        throw error;
+      });
+      const broken = done instanceof Error;
+      resources.set(name, { type, id: done.id, outputs: done.outputs, inputs, broken });
+      if (replaces) doomed.push([name, replaces]);
+      if (broken) throw done;
+    }
+    async function create(deleteFirst: boolean): Promise<void> {
+      const news = await check();
+      if (old && deleteFirst) {
+        await remove(name, old);
+        resources.delete(name);
+      }
+      await save(news, calls.create(resource, { news, preview, timeout: 0 }), deleteFirst ? undefined : old);
+    }
+
+    if (!old || command.replace === name) return create(false);
+    const news = await check(old);
+    const request = { held: old, news, ignoreChanges };
+    const { changes, detail, deleteFirst = false } = await calls.diffAfterCheck(resource, request);
+    if ([...(detail?.values() ?? [])].some((kind) => kind.endsWith("-replace"))) return create(deleteFirst);
+    if (changes === "none" && !old.broken) return void resources.set(name, { ...old, inputs: news });
+    const updated = calls.update(resource, { ...request, preview, timeout: 0 });
+    await save(
+      news,
+      updated.then((outputs) => ({ id: old.id, outputs })),
+    );
+  }
+
+  if (command.run === "refresh" || command.refresh) {
+    for (const [name, saved] of [...resources].filter(([name]) => isTarget(name))) {
+      const read = await refresh(name, saved);
+      if (read) resources.set(name, read);
+      else resources.delete(name);
+    }
+  }
+  if (command.run === "refresh") return;
+  const declared = command.run === "destroy" ? {} : program;
+  for (const [name, one] of Object.entries(declared)) if (isTarget(name)) await register(name, one);
+  for (const entry of doomed.filter(([name]) => isTarget(name))) {
+    await remove(...entry);
+    doomed.splice(doomed.indexOf(entry), 1);
+  }
+  for (const [name, saved] of [...resources].filter(([name]) => !declared[name] && isTarget(name))) {
+    await remove(name, saved);
+    resources.delete(name);
+  }
+}

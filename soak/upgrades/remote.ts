@@ -1,0 +1,56 @@
+/** The remote side: the objects that exist, and every write to them. It is plain JSON, so a file can hold it. */
+import { readFileSync, writeFileSync } from "node:fs";
+
+export type Fields = Record<string, string | null>;
+
+export interface RemoteObject {
+  /** The resource that it was made for. */
+  readonly name: string;
+  /** The release that made it. */
+  readonly maker: number;
+  fields: Fields;
+}
+
+export interface Write {
+  readonly op: "create" | "update" | "delete";
+  readonly name: string;
+  readonly id: string;
+  readonly release: number;
+  /** For an update, the fields that were sent. */
+  readonly sent: readonly string[];
+  readonly failed: boolean;
+}
+
+/** A call that fails for one resource, during one command. */
+export interface Failure {
+  readonly call: "read" | "plan" | "apply";
+  readonly name: string;
+}
+
+export interface RemoteData {
+  objects: Record<string, RemoteObject>;
+  made: number;
+  writes: Write[];
+  failure?: Failure | undefined;
+}
+
+/** Runs `use` on the data, and keeps what it changes. */
+export type Remote = <T>(use: (data: RemoteData) => T) => T;
+
+export const noObjects = (): RemoteData => ({ objects: {}, made: 0, writes: [] });
+
+export function remoteInMemory(): Remote {
+  const data = noObjects();
+  return (use) => use(data);
+}
+
+/** For real engines, which must make one call at a time. */
+export function remoteInFile(file: string): Remote {
+  return (use) => {
+    const text = readFileSync(file, "utf8");
+    const data: RemoteData = JSON.parse(text);
+    const result = use(data);
+    if (JSON.stringify(data) !== text) writeFileSync(file, JSON.stringify(data));
+    return result;
+  };
+}

@@ -1,0 +1,39 @@
+import type { EngineKind } from "./engine.js";
+import { shrink, type Tally, violationOf } from "./play.js";
+import { drawScenario } from "./scenario.js";
+
+export { modelOpenTofu } from "./model-opentofu.js";
+export { modelPulumi } from "./model-pulumi.js";
+
+export interface Found {
+  readonly seed: number;
+  readonly violation: string;
+  /** The scenario, a line for each part. */
+  readonly story: string;
+}
+
+export interface Simulation {
+  readonly seed: number;
+  readonly sequences: number;
+  readonly tally?: Tally;
+  /** Whether to cut a failing scenario down, which plays it many times. */
+  readonly shrinks?: boolean;
+}
+
+/** Plays the scenarios of successive seeds, and yields each that breaks a promise. */
+export async function* simulate(kind: EngineKind, options: Simulation): AsyncGenerator<Found> {
+  for (let seed = options.seed; seed < options.seed + options.sequences; seed++) {
+    // Under OpenTofu, a reference to an output that is gone does not validate.
+    let scenario = drawScenario(seed, kind.family === "pulumi" ? ["id", "host", "legacy"] : ["id", "host"]);
+    let violation = await violationOf(scenario, kind, options.tally);
+    options.tally?.("sequences");
+    if (!violation) continue;
+    if (options.shrinks) {
+      scenario = await shrink(scenario, kind);
+      violation = (await violationOf(scenario, kind)) ?? violation;
+    }
+    const { history, program, steps, keepsSpelling } = scenario;
+    const parts = [...Object.entries(history), ...Object.entries(program), { keepsSpelling }, ...steps];
+    yield { seed, violation, story: parts.map((part) => JSON.stringify(part)).join("\n") };
+  }
+}
