@@ -40,4 +40,6 @@ export function rulesOf(routes: Routes): Record<string, object> {
   return Object.fromEntries(rules);
 }
 
-export const releasesOf = (routes: Routes): number[] => [...new Set(TYPES.map((type) => routes[type].release))];
+export const releasesOf = (routes: Routes): number[] => [
+  ...new Set(TYPES.map((type) => routes[type].release)),
+];

@@ -19,7 +19,13 @@ export function muxersOf<T>(
     const provider = simProvider(lib, history, release, remote);
     const version = `${release + 1}.0.0`;
     const identity = { address: ADDRESS, version, fingerprint: version };
-    return { key: `r${release}`, configKey: "index", release: identity, provider, schema: await provider.schema() };
+    return {
+      key: `r${release}`,
+      configKey: "index",
+      release: identity,
+      provider,
+      schema: await provider.schema(),
+    };
   }
   return async (routes) => {
     const key = JSON.stringify(routes);
@@ -27,7 +33,10 @@ export function muxersOf<T>(
       const rules = Object.entries(rulesOf(routes)).map(
         ([pattern, rule]): Rule => ({ kind: "resources", pattern, ...rule }),
       );
-      opened.set(key, open(createMuxer({ members: await Promise.all(releasesOf(routes).map(member)), rules })));
+      opened.set(
+        key,
+        open(createMuxer({ members: await Promise.all(releasesOf(routes).map(member)), rules })),
+      );
     }
     return opened.get(key) as T;
   };

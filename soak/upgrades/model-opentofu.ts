@@ -3,7 +3,13 @@ import { equals, type ObjectValue, unknown, type Value } from "../../src/cty/ind
 import { proposedNew } from "../../src/objchange/index.js";
 import { createMuxedProvider } from "../../src/opentofu/muxed-provider.js";
 import { impliedType, type Schema } from "../../src/schema/index.js";
-import { ABSENT, describeDiagnostic, hasErrors, type Instance, type SubProvider } from "../../src/shim/index.js";
+import {
+  ABSENT,
+  describeDiagnostic,
+  hasErrors,
+  type Instance,
+  type SubProvider,
+} from "../../src/shim/index.js";
 import type { EngineKind } from "./engine.js";
 import { ADDRESS, muxersOf } from "./in-process.js";
 import { remoteInMemory } from "./remote.js";
@@ -45,7 +51,13 @@ export const modelOpenTofu: EngineKind = {
   },
 };
 
-async function operate(provider: SubProvider, state: State, command: Command, program: Program, lines: string[]) {
+async function operate(
+  provider: SubProvider,
+  state: State,
+  command: Command,
+  program: Program,
+  lines: string[],
+) {
   const { resources } = await provider.schema();
   const schemaOf = (type: string): Schema => resources.get(type) as Schema;
   const call: SubProvider["call"] = async (name, request) => {
@@ -71,12 +83,26 @@ async function operate(provider: SubProvider, state: State, command: Command, pr
     const upgraded = await call("upgradeState", { type, version, json });
     const read = await call("read", { type, state: upgraded.state, private: saved.private, identity: null });
     if (read.state === null) current.delete(name);
-    else current.set(name, { ...saved, state: read.state, private: read.private, version: schemaOf(type).version });
+    else
+      current.set(name, {
+        ...saved,
+        state: read.state,
+        private: read.private,
+        version: schemaOf(type).version,
+      });
   }
 
-  async function plan(name: string, { type, args, ignore }: Declared, prior: Instance, sources: Map<string, Instance>) {
+  async function plan(
+    name: string,
+    { type, args, ignore }: Declared,
+    prior: Instance,
+    sources: Map<string, Instance>,
+  ) {
     const { block } = schemaOf(type);
-    const config = new Map<string, Value>([...block.attributes.keys()].map((key) => [key, null])).set("name", name);
+    const config = new Map<string, Value>([...block.attributes.keys()].map((key) => [key, null])).set(
+      "name",
+      name,
+    );
     for (const [arg, value = null] of Object.entries(args)) {
       const source = value && typeof value === "object" && (sources.get(value.to)?.state as ObjectValue);
       config.set(arg, source ? (source.get(value.output) ?? unknown) : (value as Value));
@@ -85,7 +111,13 @@ async function operate(provider: SubProvider, state: State, command: Command, pr
     const proposed = proposedNew(block, prior.state, config);
     return { config, planned: await call("plan", { type, prior, config, proposed }) };
   }
-  async function apply(name: string, type: string, prior: Value, config: Value, planned: Instance): Promise<void> {
+  async function apply(
+    name: string,
+    type: string,
+    prior: Value,
+    config: Value,
+    planned: Instance,
+  ): Promise<void> {
     const response = await call("apply", { type, prior, config, planned });
     const tainted = hasErrors(response) && (prior === null || state.get(name)?.tainted);
     const saved = { type, version: schemaOf(type).version, state: response.state, private: response.private };
@@ -94,8 +126,8 @@ async function operate(provider: SubProvider, state: State, command: Command, pr
     if (hasErrors(response)) throw new Refused();
   }
 
-  const declared = Object.entries(["destroy", "refresh"].includes(command.run) ? {} : program).filter(([name]) =>
-    isTarget(name),
+  const declared = Object.entries(["destroy", "refresh"].includes(command.run) ? {} : program).filter(
+    ([name]) => isTarget(name),
   );
   const expected = new Map<string, Instance>(current);
   const actions = new Map<string, "create" | "update" | "none">();

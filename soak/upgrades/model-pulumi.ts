@@ -1,10 +1,13 @@
 /** Pulumi's engine, as far as a provider can tell: the order of its calls, and what it saves after each. */
 import { TfmuxError } from "../../src/base/index.js";
 import { unknown } from "../../src/cty/index.js";
+import type { Muxer } from "../../src/muxer/index.js";
+import type { Published } from "../../src/naming/index.js";
 import * as calls from "../../src/pulumi/calls/index.js";
 import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
 import type { Package } from "../../src/pulumi/package/index.js";
 import type { Properties, Property } from "../../src/pulumi/values/index.js";
+import { schemaOf } from "../../src/upgrade/index.js";
 import type { EngineKind } from "./engine.js";
 import { muxersOf } from "./in-process.js";
 import { remoteInMemory } from "./remote.js";
@@ -22,10 +25,20 @@ interface Saved {
 interface Stack {
   readonly resources: Map<string, Saved>;
   /** Replaced, and not yet deleted. */
-  readonly doomed: [string, Saved][];
+  doomed: [string, Saved][];
 }
 
 const NONE: Properties = new Map();
+
+/** What the history would say: the package has published `legacy`. */
+function publishedBy(muxer: Muxer): Published {
+  const without = [...muxer.targets("resources")].filter(
+    (one) => !schemaOf(one).block.attributes.has("legacy"),
+  );
+  return {
+    resources: Object.fromEntries(without.map(({ name }) => [name, { kept: { legacy: '"string"' } }])),
+  };
+}
 
 export const modelPulumi: EngineKind = {
   family: "pulumi",
@@ -33,17 +46,22 @@ export const modelPulumi: EngineKind = {
     const remote = remoteInMemory();
     const stack: Stack = { resources: new Map(), doomed: [] };
     const packageFor = muxersOf(history, remote, (muxer) => ({
-      ...createCatalogue("sim", muxer, {}),
+      ...createCatalogue("sim", muxer, publishedBy(muxer)),
       name: "sim",
       definition: { checks: "error" },
       muxer,
     }));
     return {
       remote,
-      forget: async (name) => void stack.resources.delete(name),
+      async forget(name) {
+        stack.resources.delete(name);
+        stack.doomed = stack.doomed.filter(([other]) => other !== name);
+      },
       async run(command, routes, program) {
         const lines: string[] = [];
-        const reporter: calls.Reporter = { report: (_, urn, message) => void lines.push(`${urn}: ${message}`) };
+        const reporter: calls.Reporter = {
+          report: (_, urn, message) => void lines.push(`${urn}: ${message}`),
+        };
         // Once it is aborted, a stop in a preview waits for no other. Nothing is applied there anyway.
         const signal = command.run === "preview" ? AbortSignal.abort() : new AbortController().signal;
         const session = calls.createSession((await packageFor(routes)) as Package, reporter, signal);
@@ -60,7 +78,12 @@ export const modelPulumi: EngineKind = {
   },
 };
 
-async function deploy(session: calls.Session, stack: Stack, command: Command, program: Program): Promise<void> {
+async function deploy(
+  session: calls.Session,
+  stack: Stack,
+  command: Command,
+  program: Program,
+): Promise<void> {
   const { resources, doomed } = stack;
   const preview = command.run === "preview";
   const isTarget = (name: string): boolean => (command.target ?? name) === name;
@@ -96,12 +119,20 @@ async function deploy(session: calls.Session, stack: Stack, command: Command, pr
     for (const [arg, value] of given) if (value === null) given.delete(arg);
 
     async function check(from?: Saved): Promise<Properties> {
-      const naming = { olds: from?.inputs ?? NONE, oldOutputs: from?.outputs ?? NONE, seed: new Uint8Array() };
+      const naming = {
+        olds: from?.inputs ?? NONE,
+        oldOutputs: from?.outputs ?? NONE,
+        seed: new Uint8Array(),
+      };
       const { inputs, failures } = await calls.checkAhead(resource, given, naming);
       if (failures.length > 0) throw new TfmuxError("usage", JSON.stringify(failures));
       return inputs;
     }
-    async function save(inputs: Properties, step: Promise<{ id: string; outputs: Properties }>, replaces?: Saved) {
+    async function save(
+      inputs: Properties,
+      step: Promise<{ id: string; outputs: Properties }>,
+      replaces?: Saved,
+    ) {
       const done = await step.catch((error: unknown) => {
         if (error instanceof calls.PartialFailure) return error;
         throw error;

@@ -1,6 +1,6 @@
 /** Says what the user asked for, from the commands and the remote side alone. It knows nothing of the gate. */
 import type { EngineKind, Result, Routes } from "./engine.js";
-import { type Change, canFind, type History, has, schemaVersion } from "./releases.js";
+import { type Change, canFind, type History, has, REPAIRED, schemaVersion, zoneName } from "./releases.js";
 import type { RemoteData, Write } from "./remote.js";
 import type { Command, Declared, Link, Program } from "./scenario.js";
 
@@ -96,7 +96,10 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
     if (!declared) return false;
     if (routes[declared.type].settings.includes("upgradeUpdate")) return true;
     if (isTofu && result.output.includes("An upgrade may be what updates")) return true;
-    return sent.length > 0 && sent.every((arg) => one.asked.has(arg) || (arg === "size" && one.drift === "noticed"));
+    return (
+      sent.length > 0 &&
+      sent.every((arg) => one.asked.has(arg) || (arg === "size" && one.drift === "noticed"))
+    );
   }
 
   function noteWrite({ op, name, id, release, failed }: Write): void {
@@ -108,25 +111,32 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
     if (op !== "create") return;
     Object.assign(one, { id, tainted: one.tainted || failed });
     for (const { last, asked } of known.values())
-      for (const [arg, value] of Object.entries(last.args)) if (isLink(value) && value.to === name) asked.add(arg);
+      for (const [arg, value] of Object.entries(last.args))
+        if (isLink(value) && value.to === name) asked.add(arg);
   }
 
   /** Whether nothing stands between each object and its release that could be a reason to stop. */
-  function mustSucceed({ command, routes }: Run, before: RemoteData): boolean {
+  function mustSucceed({ command, routes, program }: Run, before: RemoteData): boolean {
     if (command.failure || command.target) return false;
-    return [...known.values()].every(({ id, writers, last }) => {
+    return [...known].every(([own, { id, writers, last, asked }]) => {
       if (id === undefined) return true;
       const [type, { release, settings }] = [history[last.type], routes[last.type]];
       const object = before.objects[id];
       const all = [...Object.values(before.objects)].filter(({ name }) => name === object?.name);
       if (!object || all.length > 1) return false;
+      // An edit cannot be told from following a rename, unless the manifest names that.
+      const rezoned = asked.has("zone") || last.args.zone !== program[own]?.args.zone;
+      if (rezoned && zoneName(type, REPAIRED) !== "zone" && !settings.includes("renamed")) return false;
       const isHarmless = (change: string): boolean =>
         HARMLESS.includes(change) || (/rename/i.test(change) && settings.includes("renamed"));
       return [...writers].every(
         (writer) =>
           writer <= release &&
           Object.keys(type.since).every(
-            (change) => has(type, writer, change as Change) || !has(type, release, change as Change) || isHarmless(change),
+            (change) =>
+              has(type, writer, change as Change) ||
+              !has(type, release, change as Change) ||
+              isHarmless(change),
           ),
       );
     });
@@ -167,7 +177,8 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
         const [type, { release }] = [history[one.last.type], routes[one.last.type]];
         if (one.drift && (isTofu || command.refresh || command.run === "refresh")) one.drift = "noticed";
         for (const [id, { maker, name: owner }] of Object.entries(before.objects))
-          if (owner === name && (one.tainted || id !== one.id) && !canFind(type, release, maker)) abandoned.add(id);
+          if (owner === name && (one.tainted || id !== one.id) && !canFind(type, release, maker))
+            abandoned.add(id);
       }
       for (const write of after.writes) {
         if (!isAsked(run, write, before))

@@ -33,7 +33,8 @@ function changed(project: Project, step: Exclude<Step, Command | { drift: string
     const route = { ...routes[step.type], settings: toggled(routes[step.type].settings, step.toggle) };
     return { ...project, routes: { ...routes, [step.type]: route } };
   }
-  if ("edit" in step) return redeclare(step.edit, ({ args }) => ({ args: { ...args, [step.arg]: step.value } }));
+  if ("edit" in step)
+    return redeclare(step.edit, ({ args }) => ({ args: { ...args, [step.arg]: step.value } }));
   if ("ignore" in step) return redeclare(step.ignore, () => ({ ignore: step.arg }));
   return { ...project, removed: toggled(removed, step.addOrRemove) };
 }
@@ -46,7 +47,9 @@ function mapProgram(program: Program, change: (declared: Declared) => Partial<De
 function present({ program, removed }: Project): Program {
   const kept = Object.fromEntries(Object.entries(program).filter(([name]) => !removed.includes(name)));
   return mapProgram(kept, ({ args }) => {
-    const set = Object.entries(args).filter(([, value]) => (typeof value === "object" ? kept[value.to] : value));
+    const set = Object.entries(args).filter(([, value]) =>
+      typeof value === "object" ? kept[value.to] : value,
+    );
     return { args: Object.fromEntries(set) };
   });
 }
@@ -73,7 +76,8 @@ export async function play(scenario: Scenario, kind: EngineKind, tally: Tally = 
   async function run(given: Command): Promise<Result> {
     const { routes } = project;
     const program = present(project);
-    const named = (name: string | undefined): string | undefined => (name && program[name] ? name : undefined);
+    const named = (name: string | undefined): string | undefined =>
+      name && program[name] ? name : undefined;
     const command = { ...given, target: named(given.target), replace: named(given.replace) };
     engine.remote((data) => Object.assign(data, { writes: [], failure: command.failure }));
     const before = snapshot();
@@ -85,7 +89,16 @@ export async function play(scenario: Scenario, kind: EngineKind, tally: Tally = 
     for (const { op } of after.writes) tally(`${op}s`);
     return result;
   }
+  async function forgetVanished(): Promise<void> {
+    const living = Object.entries(snapshot().objects).filter(([id]) => !oracle.abandoned.has(id));
+    for (const name of Object.keys(scenario.program))
+      if (!living.some(([, object]) => object.name === name)) await engine.forget(name);
+  }
   async function insist(command: Command): Promise<void> {
+    await forgetVanished();
+    if ((await run(command)).ok) return;
+    // A delete that was left over may have taken the object.
+    await forgetVanished();
     const { ok, output } = await run(command);
     if (!ok) throw new Violation(`with everything allowed, ${command.run} is still refused:\n${output}`);
   }
@@ -106,11 +119,11 @@ export async function play(scenario: Scenario, kind: EngineKind, tally: Tally = 
   }
 
   // Nothing is refused for ever: the ways out lead to what the program says, and from there to nothing at all.
-  const last = { release: REPAIRED, settings: ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"] } as const;
+  const last = {
+    release: REPAIRED,
+    settings: ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"],
+  } as const;
   project = { ...project, routes: { sim_a: last, sim_b: last } };
-  const living = Object.entries(snapshot().objects).filter(([id]) => !oracle.abandoned.has(id));
-  for (const name of Object.keys(scenario.program))
-    if (!living.some(([, object]) => object.name === name)) await engine.forget(name);
   await insist({ run: "up" });
   await insist({ run: "destroy" });
   const left = Object.keys(snapshot().objects).filter((id) => !oracle.abandoned.has(id));
@@ -118,7 +131,11 @@ export async function play(scenario: Scenario, kind: EngineKind, tally: Tally = 
 }
 
 /** The broken promise of a scenario, if it has one. */
-export function violationOf(scenario: Scenario, kind: EngineKind, tally?: Tally): Promise<string | undefined> {
+export function violationOf(
+  scenario: Scenario,
+  kind: EngineKind,
+  tally?: Tally,
+): Promise<string | undefined> {
   return play(scenario, kind, tally).then(
     () => undefined,
     (error: unknown) => {

@@ -81,7 +81,11 @@ function simType(lib: Library, type: TypeHistory, release: number, remote: Remot
     data.objects[id] = { name, maker: release, fields };
     data.writes.push({ op: "create", name, id, release, sent: [], failed });
     const made = { id: is("changedId") ? NEW_ID + id : id, host: hostOf(id), legacy: `old-${id}` };
-    return { ...FINE, state: stateOf({ ...planned, ...made }), diagnostics: failed ? refusal("timeout") : [] };
+    return {
+      ...FINE,
+      state: stateOf({ ...planned, ...made }),
+      diagnostics: failed ? refusal("timeout") : [],
+    };
   }
 
   const calls: Calls = {
@@ -141,7 +145,14 @@ function simType(lib: Library, type: TypeHistory, release: number, remote: Remot
         }
         const after = fieldsOf(planned.state);
         const sent = settable.filter((key) => before[key] !== after[key]);
-        data.writes.push({ op: "update", name, id, release, sent: sent.map(remoteName), failed: failed || !object });
+        data.writes.push({
+          op: "update",
+          name,
+          id,
+          release,
+          sent: sent.map(remoteName),
+          failed: failed || !object,
+        });
         if (failed || !object) return unchanged;
         for (const key of sent) object.fields[remoteName(key)] = after[key] ?? null;
         return { ...FINE, state: planned.state };

@@ -1,6 +1,7 @@
 export { type Applied, applyPlan } from "./apply.js";
 export { configFromState, leanConfig } from "./config-from-state.js";
 export { gather } from "./evidence.js";
+export { configurablePart, ignoreChanges } from "./ignore-changes.js";
 export { createLeases, type Leases } from "./leases.js";
 export {
   ask,
@@ -15,4 +16,3 @@ export { importInstance, readInstance } from "./read.js";
 export { sameAt } from "./same-at.js";
 export { type Secrecy, secretPaths, sensitiveTexts, stillSecret } from "./secrecy.js";
 export { acceptsTimeout, type TimedStep, timedInstance, withTimeout, withTimeoutsOf } from "./timeouts.js";
-export { configurablePart, ignoreChanges } from "./ignore-changes.js";

@@ -60,10 +60,14 @@ export async function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan)
 
   let control: PathSet | undefined;
   const explained = PathSet.of(edited);
-  if (edited.length > 0 && changes.some(({ path, computed }) => computed !== "unknown" && !explained.touches(path))) {
+  if (
+    edited.length > 0 &&
+    changes.some(({ path, computed }) => computed !== "unknown" && !explained.touches(path))
+  ) {
     const unedited = ignoreChanges(configurablePart(block, prior), plan.config, edited);
     const state = await plan.replan(unedited);
-    if (state !== null) control = PathSet.of(plannedChanges(block, prior, unedited, state).map(({ path }) => path));
+    if (state !== null)
+      control = PathSet.of(plannedChanges(block, prior, unedited, state).map(({ path }) => path));
   }
 
   const decision = decide(

@@ -120,7 +120,12 @@ export function createGate(): Gate {
       const response = await answer({ ...request, private: own });
       const isFirst = isPending(target, stamp) && !ownSighting(target, stamp) && !hasErrors(response);
       if (isFirst && response.state === null) {
-        const circumstances = { from: earlierRelease(target, stamp), values: [], secrets: PathSet.none, name: String };
+        const circumstances = {
+          from: earlierRelease(target, stamp),
+          values: [],
+          secrets: PathSet.none,
+          name: String,
+        };
         const verdict = verdictOf(target, decide({ obstacle: "gone" }, target.options), circumstances);
         return { ...request, diagnostics: [...response.diagnostics, stop(verdict)] };
       }
@@ -136,11 +141,19 @@ export function createGate(): Gate {
       const known = standing(target, found, prior.state);
       if (!isPending(target, known)) return response;
 
-      const stamp = { ...known, seen: ownSighting(target, known) ?? sighting(target, prior.state, prior.state) };
+      const stamp = {
+        ...known,
+        seen: ownSighting(target, known) ?? sighting(target, prior.state, prior.state),
+      };
       const { state: planned, requiresReplace } = response;
       async function replan(other: Value): Promise<Value> {
         const proposed = proposedNew(schemaOf(target).block, prior.state, other);
-        const control = await answer({ ...request, prior: { ...prior, private: own }, config: other, proposed });
+        const control = await answer({
+          ...request,
+          prior: { ...prior, private: own },
+          config: other,
+          proposed,
+        });
         return hasErrors(control) ? null : control.state;
       }
       const pending = { prior: prior.state, config, planned, requiresReplace, replan };

@@ -22,7 +22,10 @@ export interface Seen {
   readonly altered: readonly string[];
 }
 
-export const servedBy = ({ owner, upstream }: Route): Stamp["by"] => ({ release: owner.release, type: upstream });
+export const servedBy = ({ owner, upstream }: Route): Stamp["by"] => ({
+  release: owner.release,
+  type: upstream,
+});
 
 function isOwn({ owner: { release }, upstream }: Route, { by }: Stamp): boolean {
   return (
@@ -33,7 +36,8 @@ function isOwn({ owner: { release }, upstream }: Route, { by }: Stamp): boolean 
 }
 
 /** Also after going back to the release that applied it, since the state is then what another release made of it. */
-export const isPending = (route: Route, stamp: Stamp): boolean => !isOwn(route, stamp) || stamp.seen !== undefined;
+export const isPending = (route: Route, stamp: Stamp): boolean =>
+  !isOwn(route, stamp) || stamp.seen !== undefined;
 
 export const earlierRelease = (route: Route, stamp: Stamp): Release | undefined =>
   isOwn(route, stamp) ? undefined : stamp.by?.release;

@@ -1,4 +1,13 @@
-import { bare, dynamicType, equals, isMap, isWhollyKnown, type Path, type Type, type Value } from "../cty/index.js";
+import {
+  bare,
+  dynamicType,
+  equals,
+  isMap,
+  isWhollyKnown,
+  type Path,
+  type Type,
+  type Value,
+} from "../cty/index.js";
 import { type Difference, differences, isEmpty } from "./changes.js";
 
 /** How a program differs from the one that was last applied. */

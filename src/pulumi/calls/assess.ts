@@ -172,7 +172,10 @@ function alteredOutputs(
   const { target, mapping } = resource;
   // Another bridge's outputs are not this package's, and its state does not say which attributes it had.
   const isForeign = recordOf(held.outputs) === undefined;
-  const had = (path: Path): boolean => !isForeign && storedAt(target, prior.stored, path) !== undefined;
+  const had = (path: Path): boolean =>
+    !isForeign &&
+    (storedAt(target, prior.stored, path) !== undefined ||
+      prior.memory.lacking?.includes(String(path[0])) === true);
   const found = findHolds(mapping.shape, prior.shown(), viewOf(resource, baseline, secrets).view, had);
   return isForeign ? found.filter(({ kind }) => kind === "changed") : found;
 }

@@ -42,7 +42,12 @@ export function outputsOf(
   try {
     const stored = { ...storeState(resource.target, instance, secrets), tainted };
     const earlier = keptForRollback(carried.memory.earlier, stored);
-    outputs = writeState(resource, stored, view, { ...carried.memory, earlier, held });
+    outputs = writeState(resource, stored, view, {
+      ...carried.memory,
+      earlier,
+      held,
+      lacking: resource.kept,
+    });
   } catch (error) {
     // Failing here would lose an object that exists. Its state can be rebuilt from the view.
     const message = `The exact state cannot be recorded, so only the outputs are saved: ${messageOf(error)}`;

@@ -7,7 +7,7 @@ import type { Session } from "./session.js";
 import { createOperation } from "./speaker.js";
 
 /** The resource that one call is about. */
-export interface Resource extends Pick<ServedResource, "target" | "mapping"> {
+export interface Resource extends Pick<ServedResource, "target" | "mapping" | "kept"> {
   readonly session: Session;
   readonly urn: string;
   operation(secrecy: Secrecy): Operation;
@@ -57,12 +57,13 @@ export async function findResource(session: Session, urn: string, outputs?: Prop
 export function resourceIn(
   session: Session,
   urn: string,
-  { target, mapping }: Pick<Resource, "target" | "mapping">,
+  { target, mapping, kept }: Pick<Resource, "target" | "mapping" | "kept">,
 ): Resource {
   const subject = { target, shape: mapping.shape, urn };
   return {
     target,
     mapping,
+    kept,
     session,
     urn,
     operation: (secrecy) => createOperation(session, subject, secrecy),

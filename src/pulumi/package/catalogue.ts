@@ -40,6 +40,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
         successor,
         aliases,
         mapping,
+        kept: Object.keys(kept ?? {}).filter((name) => !name.includes(".")),
         published() {
           const wider = kept && resourceMapping(withKept(block, kept), names, layoutFromJson(pinned));
           // A kept output may not take the name of one that is served.

@@ -15,6 +15,8 @@ export interface ServedResource extends Served {
   readonly mapping: Mapping;
   /** `mapping`, and the outputs that the package has published and the provider has since dropped. */
   published(): Mapping;
+  /** The names of those outputs, as far as they are at the top level. */
+  readonly kept: readonly string[];
   /** The tokens under which stacks may hold resources that this one takes over. */
   readonly aliases: readonly string[];
   /** The list resource that finds its instances, and the mapping of its query. */

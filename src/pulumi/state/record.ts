@@ -24,6 +24,8 @@ export interface Memory {
   readonly asked?: readonly Path[] | undefined;
   /** Set if an update changed the provider's ID, which Pulumi's can follow only at a refresh. */
   readonly idTrails?: boolean | undefined;
+  /** Outputs that the package publishes and the release lacks. Programs may depend on their being null. */
+  readonly lacking?: readonly string[] | undefined;
   /** Tells the state of one create from that of another, which may have made the same object. */
   readonly created?: string | undefined;
 }
@@ -73,6 +75,7 @@ export function encodeRecord({ stored, view, memory }: StateRecord): string {
     created: memory.created,
     format: remembers ? FORMAT : 1,
     idTrails: memory.idTrails || undefined,
+    lacking: listed(memory.lacking ?? []),
     ...encodeStored(stored),
     upgrade: remembers ? upgrade : undefined,
     view: Object.fromEntries([...view].sort(([a], [b]) => compareText(a, b))),
@@ -95,6 +98,7 @@ function isFields(data: unknown): data is Fields {
 }
 
 const isText = (data: unknown): data is string => typeof data === "string";
+const isTexts = (data: unknown): data is string[] => Array.isArray(data) && data.every(isText);
 const isCount = (data: unknown): data is number => Number.isSafeInteger(data) && Number(data) >= 0;
 const isBase64 = (data: unknown): data is string => isText(data) && /^[A-Za-z0-9+/]*={0,2}$/.test(data);
 const isShown = (data: unknown): data is Shown =>
@@ -150,6 +154,7 @@ export function decodeRecord(text: string): StateRecord {
       masked: optional(upgrade, "masked", isPaths) ?? [],
       asked: optional(upgrade, "asked", isPaths),
       idTrails: record.idTrails === true,
+      lacking: optional(record, "lacking", isTexts),
       created: optional(record, "created", isText),
     },
   };
