@@ -1,6 +1,6 @@
 /** Says what the user asked for, from the commands and the remote side alone. It knows nothing of the gate. */
 import type { EngineKind, Result, Routes } from "./engine.js";
-import { type Change, canFind, type History, has, REPAIRED, schemaVersion, zoneName } from "./releases.js";
+import { type Change, canFind, type History, has, schemaVersion, zoneName } from "./releases.js";
 import type { RemoteData, Write } from "./remote.js";
 import type { Command, Declared, Link, Program } from "./scenario.js";
 
@@ -51,6 +51,8 @@ export interface Run {
 export function createOracle(history: History, family: EngineKind["family"]): Oracle {
   const known = new Map<string, Known>();
   const abandoned = new Set<string>();
+  /** The types that a program has had under their new spelling. */
+  const respelled = new Set<string>();
   const isTofu = family === "opentofu";
   let lastRoutes: Routes | undefined;
 
@@ -68,6 +70,7 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
       }
       if (isTofu && one.last.ignore && one.last.ignore !== now.ignore) one.asked.add(one.last.ignore);
       one.last = now;
+      if (zoneName(history[now.type], routes[now.type].release) !== "zone") respelled.add(now.type);
       if (command.replace === name) one.tainted = true;
     }
     lastRoutes = routes;
@@ -125,8 +128,8 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
       const all = [...Object.values(before.objects)].filter(({ name }) => name === object?.name);
       if (!object || all.length > 1) return false;
       // An edit cannot be told from following a rename, unless the manifest names that.
-      const rezoned = asked.has("zone") || last.args.zone !== program[own]?.args.zone;
-      if (rezoned && zoneName(type, REPAIRED) !== "zone" && !settings.includes("renamed")) return false;
+      const edited = asked.size > 0 || JSON.stringify(last.args) !== JSON.stringify(program[own]?.args);
+      if (edited && respelled.has(last.type) && !settings.includes("renamed")) return false;
       const isHarmless = (change: string): boolean =>
         HARMLESS.includes(change) || (/rename/i.test(change) && settings.includes("renamed"));
       return [...writers].every(

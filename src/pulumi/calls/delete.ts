@@ -1,6 +1,6 @@
 import { TfmuxError } from "../../base/index.js";
 import { applyPlan, planDelete, readInstance, timedInstance } from "../../lifecycle/index.js";
-import { isPending } from "../state/index.js";
+import { isPending, memoryOf } from "../state/index.js";
 import { stopMessage, unplanned } from "./assess.js";
 import { objectKey } from "./id.js";
 import { decodeInputs } from "./inputs.js";
@@ -12,13 +12,17 @@ export async function remove(resource: Resource, held: Stored, timeout: number):
   const { session, urn, target, mapping } = resource;
   session.replaced.delete(urn);
   const { texts } = decodeInputs(mapping, held.inputs);
-  const { instance, secrets, stored, memory } = await loadPrior(resource, held);
-  const successor = session.survivors.successor(urn, [held.id, objectKey(instance.state)], memory.created);
-  if (successor === "same") {
+  const { created } = memoryOf(held.outputs);
+  const keep = (): void => {
     const message =
       "Its replacement has the same ID, so it is taken to be the same object, and is not deleted.";
-    return session.reporter.report("warning", urn, message);
-  }
+    session.reporter.report("warning", urn, message);
+  };
+  // The ID is tried first, since the state may be one that the release refuses.
+  if (session.survivors.successor(urn, held.id, created) === "same") return keep();
+  const { instance, secrets, stored } = await loadPrior(resource, held);
+  const successor = session.survivors.successor(urn, objectKey(instance.state), created);
+  if (successor === "same") return keep();
 
   const operation = resource.operation({ paths: secrets, texts });
   // Providers report success for deleting what they cannot find, and the object would be forgotten.

@@ -11,12 +11,8 @@ import { log, messageOf, sha256 } from "../../base/index.js";
 export interface Survivors {
   /** Notes the object that a resource is now: `created` is from its record. Another process learns it if `share`. */
   note(urn: string, object: string, created: string | undefined, share?: boolean): void;
-  /** Whether another create than `created` has taken the resource's place, and if so, with one of these objects. */
-  successor(
-    urn: string,
-    objects: readonly string[],
-    created: string | undefined,
-  ): "same" | "other" | undefined;
+  /** Whether another create than `created` has taken the resource's place, and if so, with this object. */
+  successor(urn: string, object: string, created: string | undefined): "same" | "other" | undefined;
   close(): void;
 }
 
@@ -56,12 +52,12 @@ export function createSurvivors(run: () => string | undefined): Survivors {
         log.warn({ error: messageOf(error) }, "other plugins cannot be told of a create");
       }
     },
-    successor(urn, objects, created) {
+    successor(urn, object, created) {
       const own = known.get(urn);
       const lines = (own ? [own] : shared()).map((line) => line.split(" "));
       const others = lines.filter(([name, , other]) => name === sha256(urn) && other !== created);
       if (others.length === 0) return void known.delete(urn);
-      return others.some(([, key]) => objects.some((object) => sha256(object) === key)) ? "same" : "other";
+      return others.some(([, key]) => key === sha256(object)) ? "same" : "other";
     },
     close() {
       if (!written) return;

@@ -1,0 +1,227 @@
+import { describe, expect, test } from "vitest";
+import { modelPulumi } from "../../../soak/upgrades/model-pulumi.js";
+import { deployed, linkTo, QUIET, STOPPED } from "../../../test/state/story.js";
+
+const upgrade = (traits, resources = { p: { zone: "z1", size: "s1" } }) =>
+  deployed(modelPulumi, traits, resources);
+
+describe("drift from before the upgrade", () => {
+  test("is left alone, until a refresh asks for its repair", async () => {
+    const story = await upgrade({ since: { harmlessDefault: 1 } });
+    story.engine.remote(({ objects }) => Object.assign(objects["p-1"].fields, { size: "s9" }));
+    expect(await story.up()).toMatchObject(QUIET);
+    expect(await story.up()).toMatchObject(QUIET);
+    await story.run("refresh");
+    expect((await story.up()).writes).toEqual(["update p size"]);
+  });
+
+  test("is left alone by an edit of something else", async () => {
+    const story = await upgrade({ since: { bump: 1 } });
+    story.engine.remote(({ objects }) => Object.assign(objects["p-1"].fields, { size: "s9" }));
+    story.resources.p.note = "edited";
+    const { writes, output } = await story.up();
+    expect(writes).toEqual(["update p note"]);
+    expect(output).toMatch(/This is a real write, as the program asks.*note: null => "edited"/s);
+  });
+});
+
+describe.each([
+  ["unreadDefault", false, 'guard: null => "on"', "upgradeUpdate", ["update p guard"]],
+  ["newDefault", false, 'guard: "off" => "on"', "upgradeUpdate", ["update p guard"]],
+  ["changedDefault", false, 'tier: "basic" => "gold"', "upgradeUpdate", ["update p tier"]],
+  ["unreadDefault", true, 'guard: null => "on"', "upgradeReplace", ["delete p", "create p"]],
+  ["changedForcingDefault", false, 'class: "a" => "b"', "upgradeReplace", ["delete p", "create p"]],
+  ["lossy", false, 'zone: null => "z1"', "upgradeReplace", ["delete p", "create p"]],
+])("%s, forcing %s", (change, guardForces, finding, key, allowed) => {
+  const start = () => upgrade({ since: { [change]: 1 }, guardForces });
+
+  test("stops with both values, both releases and the key that lets it through", async () => {
+    const story = await start();
+    const stopped = await story.up();
+    expect(stopped).toMatchObject(STOPPED);
+    for (const part of ["from acme/sim 1.0.0 to 2.0.0", finding, `sim_a: { ${key}: allow }`])
+      expect(stopped.output).toContain(part);
+    story.settings = [key];
+    expect((await story.up()).writes).toEqual(allowed);
+    expect(await story.up()).toMatchObject(QUIET);
+  });
+
+  test("stays stopped whatever else is run or edited, and can be pinned", async () => {
+    const story = await start();
+    for (const call of ["plan", "read"]) {
+      await story.run("refresh", { failure: { call, name: "p" } });
+      expect(await story.up({ failure: { call, name: "p" } })).toMatchObject(STOPPED);
+    }
+    expect((await story.run("refresh")).output).toContain("Not refreshed");
+    expect(await story.up({ refresh: true })).toMatchObject(STOPPED);
+    story.resources.p.size = "s2";
+    expect(await story.up()).toMatchObject(STOPPED);
+    story.release = 0;
+    expect(await story.up()).toMatchObject({ ok: true, writes: ["update p size"] });
+  });
+});
+
+test("giving an attribute its present value is a way out", async () => {
+  const story = await upgrade({ since: { changedDefault: 1, changedForcingDefault: 1 } });
+  Object.assign(story.resources.p, { tier: "basic", class: "a" });
+  expect(await story.up()).toMatchObject(QUIET);
+});
+
+test("what ignoreChanges hid is stopped once it is lifted, also after a real write", async () => {
+  const story = await upgrade({ since: { changedForcingDefault: 1 } });
+  const hidden = await upgrade({ since: { changedForcingDefault: 1 } });
+  Object.assign(hidden.resources.p, { ignore: "class", size: "s2" });
+  expect((await hidden.up()).writes).toEqual(["update p size"]);
+  hidden.resources.p.ignore = undefined;
+  expect(await hidden.up()).toEqual({
+    ...(await story.up()),
+    output: expect.stringContaining('class: "a" => "b"'),
+  });
+});
+
+test("a failed update leaves the resource pending, and is tried again", async () => {
+  const story = await upgrade({ since: { harmlessDefault: 1, changedDefault: 2 } });
+  story.resources.p.size = "s2";
+  expect(await story.up({ failure: { call: "apply", name: "p" } })).toMatchObject({ ok: false });
+  expect((await story.run("refresh")).output).toContain("Not refreshed");
+  expect(await story.up()).toMatchObject({ ok: true, writes: ["update p size"] });
+});
+
+test("a forcing default that only a read shows does not turn a later edit into a replacement", async () => {
+  const story = await upgrade({ since: { harmlessDefault: 1, bump: 1 }, guardForces: true });
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p.size = "s2";
+  expect((await story.up()).writes).toEqual(["update p size"]);
+});
+
+test("an edit of a forcing attribute replaces, beside an upgrade that would too", async () => {
+  const story = await upgrade({ since: { changedForcingDefault: 1 } });
+  story.resources.p.zone = "z2";
+  expect((await story.up()).writes).toEqual(["delete p", "create p"]);
+});
+
+test("a rename stops until the manifest names it, and then either spelling changes nothing", async () => {
+  const story = await upgrade({ since: { rename: 1 } });
+  story.resources.p = { region: "z1", size: "s1" };
+  expect(await story.up()).toMatchObject({
+    ...STOPPED,
+    output: expect.stringContaining("renamed: { zone: region }"),
+  });
+  story.settings = ["renamed"];
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p = { zone: "z1", size: "s1" };
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p = { zone: "z1", region: "z2", size: "s1" };
+  expect(await story.up()).toMatchObject({
+    ...STOPPED,
+    output: expect.stringContaining("two names of one attribute"),
+  });
+  story.resources.p = { zone: "z2", size: "s1" };
+  expect((await story.up()).writes).toEqual(["delete p", "create p"]);
+});
+
+describe.each([
+  ["upgradedOutput", "host"],
+  ["readOutput", "host"],
+  ["changedId", "id"],
+  ["droppedOutput", "legacy"],
+])("a dependent on %s", (change, output) => {
+  const start = () =>
+    upgrade({ since: { [change]: 1 } }, { p: {}, q: { type: "sim_b", link: linkTo("p", output) } });
+
+  test("is kept, through a refresh and a real write of its source", async () => {
+    const story = await start();
+    expect(await story.up()).toMatchObject({
+      ...QUIET,
+      output: expect.stringMatching(`(changes|has) ${output}`),
+    });
+    expect(await story.up({ refresh: true })).toMatchObject(QUIET);
+    story.resources.p.size = "s2";
+    expect((await story.up()).writes).toEqual(["update p size"]);
+  });
+
+  test("follows once upgradeOutputs allows it", async () => {
+    const story = await start();
+    await story.up();
+    story.settings = ["upgradeOutputs"];
+    const runs = [await story.up(), await story.up({ refresh: true })];
+    expect(runs.flatMap(({ writes }) => writes)).toEqual(["delete q", "create q"]);
+  });
+});
+
+test("an output that comes back with a revert replaces no dependent that saw it as null", async () => {
+  const story = await upgrade({ since: { droppedOutput: 1 } }, {});
+  story.resources = { p: {}, q: { type: "sim_b", link: linkTo("p", "legacy") } };
+  await story.up();
+  story.release = 0;
+  expect(await story.up()).toMatchObject(QUIET);
+});
+
+test("an object that the new release cannot find is neither forgotten nor made again", async () => {
+  const story = await upgrade({ since: { cannotFind: 1 } });
+  expect(await story.run("refresh")).toMatchObject(QUIET);
+  for (const run of ["up", "destroy"])
+    expect(await story.run(run)).toMatchObject({
+      ...STOPPED,
+      output: expect.stringContaining("cannot find"),
+    });
+  story.release = 0;
+  expect((await story.run("destroy")).writes).toEqual(["delete p"]);
+});
+
+describe("going back", () => {
+  test("works for an instance that was saved before another was stopped", async () => {
+    const story = await upgrade({ since: { lossy: 1 } }, { p: { zone: "z2" }, q: { zone: "z1" } });
+    expect(await story.up()).toMatchObject({
+      ...STOPPED,
+      output: expect.stringContaining("p: Only the state"),
+    });
+    story.release = 0;
+    expect(await story.up()).toMatchObject(QUIET);
+  });
+
+  test("works after a targeted run, a refresh and a second upgrade", async () => {
+    const story = await upgrade({ since: { bump: 1, changedId: 2 } }, { p: {}, q: {} });
+    await story.up({ target: "p" });
+    await story.run("refresh");
+    for (const release of [2, 1, 0]) {
+      story.release = release;
+      expect(await story.up({ refresh: true })).toMatchObject(QUIET);
+    }
+  });
+
+  test("is refused after a real write, of which the preview warned", async () => {
+    const story = await upgrade({ since: { bump: 1 } });
+    await story.up();
+    story.resources.p.size = "s2";
+    expect((await story.run("preview")).output).toContain("This step is one way");
+    await story.up();
+    story.release = 0;
+    expect(await story.up()).toMatchObject({
+      ...STOPPED,
+      output: expect.stringContaining("schema version 1"),
+    });
+  });
+});
+
+describe("a forced replacement of an object with a fixed name", () => {
+  test("leaves the object", async () => {
+    const story = await upgrade({ since: { changedForcingDefault: 1 }, fixedName: true });
+    expect(await story.up({ replace: "p" })).toMatchObject({ ok: true, writes: ["create p"] });
+    expect(Object.keys(story.objects())).toEqual(["p"]);
+  });
+
+  test("needs no upgrade of the state that it leaves behind", async () => {
+    const story = await upgrade({ since: { failing: 1 }, fixedName: true }, { p: { size: "s2" } });
+    expect(await story.up({ replace: "p" })).toMatchObject({ ok: true, writes: ["create p"] });
+  });
+
+  test("leaves it when the delete is left over to a run that replaces it again", async () => {
+    const story = await upgrade({ since: { changedDefault: 1 }, fixedName: true }, { p: {}, q: {} });
+    expect(await story.up({ replace: "p" })).toMatchObject({ ok: false, writes: ["create p"] });
+    story.settings = ["upgradeUpdate"];
+    story.resources.p.zone = "z2";
+    expect(await story.up()).toMatchObject({ ok: true });
+    expect(story.objects().p.fields.zone).toBe("z2");
+  });
+});

@@ -1,0 +1,24 @@
+/** A seeded slice of `npm run soak -- --upgrades`. */
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { MUTANTS, missedBy } from "../../soak/upgrades/mutants.js";
+import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
+import { modelOpenTofu, modelPulumi, simulate } from "../../soak/upgrades/simulate.js";
+
+test.each([
+  ["a model of Pulumi", modelPulumi, 300],
+  ["a model of OpenTofu", modelOpenTofu, 300],
+  ["Pulumi", realPulumi, 1],
+  ["OpenTofu", realOpenTofu, 1],
+])("no promise is broken under %s", async (_, kind, sequences) => {
+  const [found, seen] = [[], new Set()];
+  for await (const one of simulate(kind, { seed: 2, sequences, tally: (what) => seen.add(what) }))
+    found.push(one);
+  expect(found).toEqual([]);
+  expect([...seen]).toEqual(expect.arrayContaining(["stops", "creates", "deletes"]));
+});
+
+test("the simulation notices a rule that is taken out, and can still take each one out", async () => {
+  expect((await missedBy(MUTANTS[0], 100)).violation).toMatch(/nobody asked for the update/);
+  for (const { file, code } of MUTANTS) expect(readFileSync(`src/${file}`, "utf8")).toContain(code);
+});
