@@ -35,7 +35,7 @@ const LAYERS = {
     "packaging",
   ],
   packaging: [...providers, "install", "assembly", "pulumi", "opentofu"],
-  testing: [...values, "wire", "naming"],
+  testing: [...values, "wire", "naming", "opentofu"],
 };
 
 module.exports = {

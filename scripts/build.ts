@@ -43,7 +43,14 @@ export async function build(options: { outDir: string; types?: boolean }): Promi
 
 async function buildPrograms(outDir: string): Promise<void> {
   const [loader, programs] = await Promise.all([
-    esbuild.build({ ...common, entryPoints: ["src/bin/load.ts"], format: "cjs" }),
+    // A Node that is too old must be able to read the loader, to be told so.
+    esbuild.build({
+      ...common,
+      entryPoints: ["src/bin/load.ts"],
+      format: "cjs",
+      target: "node10",
+      supported: { "dynamic-import": true },
+    }),
     esbuild.build({
       ...common,
       entryPoints: PROGRAMS,

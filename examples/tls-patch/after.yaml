@@ -4,4 +4,4 @@ providers:
   tls: { source: hashicorp/tls, version: 4.3.0 }
   patch: { import: ./patch.ts }
 resources:
-  tls_self_signed_cert: { provider: patch }
+  tls_self_signed_cert: { provider: patch, upgradeUpdate: allow }

@@ -1,4 +1,5 @@
 /** What a simulation drives: a real engine, or a model of one. */
+import type { Effect } from "../../src/rehearsal/effect.js";
 import { type History, TYPES, type TypeName } from "./releases.js";
 import type { Remote } from "./remote.js";
 import type { Command, Program, Setting } from "./scenario.js";
@@ -23,6 +24,10 @@ export interface Engine {
   run(command: Command, routes: Routes, program: Program): Promise<Result>;
   /** Takes a resource out of the state, if it is there. */
   forget(name: string): Promise<void>;
+  /** What `tfmux upgrade` says of going from the routes of the last run, which are all to release 0, to `release`. */
+  rehearse?(
+    release: number,
+  ): Promise<readonly Pick<Effect, "resource" | "outcome" | "holds" | "dependents">[]>;
 }
 
 export interface EngineKind {

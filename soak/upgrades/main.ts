@@ -1,8 +1,9 @@
-/** `npm run soak -- --upgrades [--engine NAME] [--sequences N] [--seed N] [--mutants]`. */
+/** `npm run soak -- --upgrades [--engine NAME] [--sequences N] [--seed N] [--mutants | --rehearsals]`. */
 import { parseArgs } from "node:util";
 import type { EngineKind } from "./engine.js";
 import { MUTANTS, missedBy } from "./mutants.js";
 import { realOpenTofu, realPulumi } from "./real.js";
+import { rehearsal } from "./rehearsal.js";
 import { modelOpenTofu, modelPulumi, simulate } from "./simulate.js";
 
 const ENGINES: Readonly<Record<string, { kind: EngineKind; sequences: number }>> = {
@@ -16,6 +17,7 @@ const { values } = parseArgs({
   options: {
     upgrades: { type: "boolean" },
     mutants: { type: "boolean" },
+    rehearsals: { type: "boolean" },
     engine: { type: "string", multiple: true, default: Object.keys(ENGINES) },
     sequences: { type: "string" },
     seed: { type: "string", default: "1" },
@@ -40,14 +42,22 @@ if (values.mutants) {
 }
 for (const [name, { kind, sequences: usual }] of Object.entries(ENGINES)) {
   if (values.mutants || !values.engine.includes(name)) continue;
-  const sequences = Number(values.sequences ?? usual);
+  if (values.rehearsals && kind === modelOpenTofu) continue;
+  const sequences = Number(values.sequences ?? (values.rehearsals ? 500 : usual));
   const counts: Record<string, number> = { violations: 0 };
   const tally = (what: string): void => {
     counts[what] = (counts[what] ?? 0) + 1;
     if (what === "sequences" && (counts[what] * 10) % sequences === 0)
       console.log(name, JSON.stringify(counts));
   };
-  const options = { seed: Number(values.seed), sequences, tally, shrinks: name.endsWith("model") };
+  const trial = values.rehearsals ? rehearsal : undefined;
+  const options = {
+    seed: Number(values.seed),
+    sequences,
+    tally,
+    shrinks: name.endsWith("model") && !trial,
+    trial,
+  };
   for await (const { seed, violation, story } of simulate(kind, options)) {
     console.error(`${name}, seed ${seed}: ${violation}\n${story}\n`);
     tally("violations");

@@ -16,6 +16,9 @@ interface Project {
 /** How often things happened, to show that a run was worth something. */
 export type Tally = (what: string) => void;
 
+/** Throws a `Violation` if a promise is broken. */
+export type Trial = (scenario: Scenario, kind: EngineKind, tally: Tally) => Promise<void>;
+
 const toggled = <T>(items: readonly T[], item: T): T[] =>
   items.includes(item) ? items.filter((other) => other !== item) : [...items, item];
 
@@ -65,8 +68,7 @@ function spelled({ history, keepsSpelling }: Scenario, routes: Routes, program: 
   });
 }
 
-/** Throws a `Violation` if a promise is broken. */
-export async function play(scenario: Scenario, kind: EngineKind, tally: Tally = () => {}): Promise<void> {
+async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise<void> {
   const engine: Engine = await kind.start(scenario.history);
   const oracle = createOracle(scenario.history, kind.family);
   const snapshot = (): RemoteData => engine.remote((data) => ({ ...data, objects: { ...data.objects } }));
@@ -134,9 +136,10 @@ export async function play(scenario: Scenario, kind: EngineKind, tally: Tally = 
 export function violationOf(
   scenario: Scenario,
   kind: EngineKind,
-  tally?: Tally,
+  tally: Tally = () => {},
+  trial: Trial = play,
 ): Promise<string | undefined> {
-  return play(scenario, kind, tally).then(
+  return trial(scenario, kind, tally).then(
     () => undefined,
     (error: unknown) => {
       if (error instanceof Violation) return error.message;

@@ -1,5 +1,5 @@
 import type { EngineKind } from "./engine.js";
-import { shrink, type Tally, violationOf } from "./play.js";
+import { shrink, type Tally, type Trial, violationOf } from "./play.js";
 import { drawScenario } from "./scenario.js";
 
 export { modelOpenTofu } from "./model-opentofu.js";
@@ -18,6 +18,8 @@ export interface Simulation {
   readonly tally?: Tally;
   /** Whether to cut a failing scenario down, which plays it many times. */
   readonly shrinks?: boolean;
+  /** What to do with each scenario. Default: play it. */
+  readonly trial?: Trial;
 }
 
 /** Plays the scenarios of successive seeds, and yields each that breaks a promise. */
@@ -25,7 +27,7 @@ export async function* simulate(kind: EngineKind, options: Simulation): AsyncGen
   for (let seed = options.seed; seed < options.seed + options.sequences; seed++) {
     // Under OpenTofu, a reference to an output that is gone does not validate.
     let scenario = drawScenario(seed, kind.family === "pulumi" ? ["id", "host", "legacy"] : ["id", "host"]);
-    let violation = await violationOf(scenario, kind, options.tally);
+    let violation = await violationOf(scenario, kind, options.tally, options.trial);
     options.tally?.("sequences");
     if (!violation) continue;
     if (options.shrinks) {

@@ -3,9 +3,11 @@ export { assemble } from "./assemble.js";
 export type {
   Definition,
   LoadedDefinition,
+  PinnedProvider,
+  ProviderPin,
 } from "./definition.js";
 export { filesToCarry } from "./files.js";
-export { type LoadOptions, loadDefinition } from "./load.js";
+export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
-export { findBaseDir } from "./paths.js";
+export { findBaseDir, portablePath } from "./paths.js";

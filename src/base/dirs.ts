@@ -1,11 +1,20 @@
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
 
+/** A container may run as a user who has no account and no `HOME`. */
+function homeOrRoot(): string {
+  try {
+    return homedir();
+  } catch {
+    return "/";
+  }
+}
+
 /** Where downloads and schemas are cached: `$XDG_CACHE_HOME/tfmux`, or the platform's equivalent. */
 export function cacheDir(
   env: NodeJS.ProcessEnv = process.env,
   platform: NodeJS.Platform = process.platform,
-  home: string = homedir(),
+  home: string = homeOrRoot(),
 ): string {
   const { join } = platform === "win32" ? win32 : posix;
   if (env.XDG_CACHE_HOME) return join(env.XDG_CACHE_HOME, "tfmux");

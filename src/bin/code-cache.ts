@@ -1,4 +1,15 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
@@ -16,12 +27,38 @@ export interface CachedScript {
   readonly save: () => void;
 }
 
+/**
+ * Where compiled code is kept: in the cache or, on a runner whose home cannot be written, in the temporary folder.
+ * What lies there is run, so a folder that another user could have filled is never used.
+ */
+export function codeCacheDir(cache: string, temporary: string): string | undefined {
+  const [own, user] = [join(cache, "code"), process.getuid?.()];
+  if (canWrite(own)) return own;
+  const shared = join(temporary, `tfmux-code-${user ?? "cache"}`);
+  if (!canWrite(shared)) return undefined;
+  // Windows gives each user a temporary folder.
+  if (user === undefined) return shared;
+  const stats = lstatSync(shared);
+  return stats.isDirectory() && stats.uid === user && (stats.mode & 0o077) === 0 ? shared : undefined;
+}
+
+function canWrite(dir: string): boolean {
+  try {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    accessSync(dir, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Compiles with V8's code cache, which halves start-up. The name of `cacheFile` must identify the source. */
 export function compileCached(
   source: string,
-  options: { filename: string; cacheFile: string },
+  options: { filename: string; cacheFile: string | undefined },
 ): CachedScript {
   const { filename, cacheFile } = options;
+  if (cacheFile === undefined) return { script: new Script(source, { filename }), save() {} };
   const stored = read(cacheFile);
   const script = new Script(source, { filename, cachedData: stored?.subarray(HEADER_BYTES) });
   const runs = stored && !script.cachedDataRejected ? stored.readUInt8(HEADER_BYTES - 1) : 0;

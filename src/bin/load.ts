@@ -1,29 +1,22 @@
 // Built as `NAME.cjs`, which runs the `NAME.bundle.cjs` beside it. It imports no index, to stay small.
+import "./check-node.js";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { cacheDir } from "../base/dirs.js";
-import { compileCached } from "./code-cache.js";
-
-// Engines start a plugin with whichever `node` is on their PATH, which npm never checked.
-const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-if (major < 20 || (major === 20 && minor < 20)) {
-  console.error(`error: tfmux needs Node 20.20 or later, and ${process.execPath} is ${process.version}.`);
-  process.exit(1);
-}
+import { codeCacheDir, compileCached } from "./code-cache.js";
 
 const filename = __filename.replace(/\.cjs$/, ".bundle.cjs");
 // The build makes sure that it is ASCII, which needs no decoding.
 const source = readFileSync(filename, "latin1");
 // A bundle is a comment that holds its digest, then one function expression.
 const digest = source.slice(2, source.indexOf("\n"));
+const dir = codeCacheDir(cacheDir(), tmpdir());
 const { script, save } = compileCached(source, {
   filename,
-  cacheFile: join(
-    cacheDir(),
-    "code",
-    [basename(__filename, ".cjs"), digest, process.version, process.arch].join("-"),
-  ),
+  cacheFile:
+    dir && join(dir, [basename(__filename, ".cjs"), digest, process.version, process.arch].join("-")),
 });
 // Saving late also captures the functions that were compiled on first call. Engines may kill us before "exit".
 process.once("exit", save);

@@ -1,10 +1,6 @@
-import { parseSourceAddress } from "../install/index.js";
+import { parseSourceAddress, hclString as quote } from "../install/index.js";
 import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../packaging/index.js";
-
-/** Text as an HCL string, in which `${` and `%{` would begin a template. */
-function quote(text: string): string {
-  return JSON.stringify(text).replaceAll(/([$%])\{/g, "$1$1{");
-}
+import type { Adopted } from "../rehearsal/index.js";
 
 /** What was built for Pulumi, and how to use it. */
 export function describePulumiBuild({ name, version, out, executable }: PulumiBuild): string {
@@ -12,19 +8,14 @@ export function describePulumiBuild({ name, version, out, executable }: PulumiBu
 }
 
 /** What was built for OpenTofu, and the lines for the user to paste. */
-export function describeOpenTofuBuild({
-  engine,
-  address,
-  version,
-  mirror,
-  platforms,
-}: OpenTofuBuild): string {
+export function describeOpenTofuBuild(
+  { engine, address, version, mirror, platforms }: OpenTofuBuild,
+  isFound = false,
+): string {
   const { host, type } = parseSourceAddress(address);
   // A public registry still has the provider's own releases, for going back. Any other host may not exist.
   const direct = engineOfHost(host) ? "{}" : `{\n      exclude = [${quote(address)}]\n    }`;
-  return `Built ${address} ${version} for ${platforms.join(", ")}.
-
-Add to ${ENGINES[engine].cliConfig}:
+  const configure = `Add to ${ENGINES[engine].cliConfig}:
 
   provider_installation {
     filesystem_mirror {
@@ -34,7 +25,10 @@ Add to ${ENGINES[engine].cliConfig}:
     direct ${direct}
   }
 
-Require it in your configuration:
+`;
+  return `Built ${address} ${version} for ${platforms.join(", ")}.
+
+${isFound ? "" : configure}Require it in your configuration:
 
   terraform {
     required_providers {
@@ -46,4 +40,14 @@ Require it in your configuration:
   }
 
 Then run \`${ENGINES[engine].command} init -upgrade\`.`;
+}
+
+/** What `upgrade` or `history prune` wrote, and what is left to do. */
+export function describeAdopted({ files, plugin, builds }: Adopted): string {
+  return [
+    ...(files.length > 0 ? [`Wrote ${files.join(", ")}.`] : []),
+    ...(plugin ? [describePulumiBuild(plugin)] : []),
+    ...builds.map((build) => describeOpenTofuBuild(build, build.isFound)),
+    ...(builds.length === 0 ? ["Commit that, and run `pulumi up`."] : []),
+  ].join("\n");
 }

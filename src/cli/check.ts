@@ -1,13 +1,15 @@
+import { relative } from "node:path";
 import type { Command } from "commander";
 import { TfmuxError } from "../base/index.js";
+import { sdkFolder, sdkParameter } from "../rehearsal/index.js";
 import { KINDS } from "../schema/index.js";
 import { addressOption, manifestCommand, type Opened, type OpenFlags, withManifest } from "./open.js";
 import { examples, jsonOption, paint, print, printJson, printTable } from "./shared.js";
 
-/** `tfmux check`: all that `pulumi package add` would find wrong, and a history that is behind the manifest. */
+/** `tfmux check`: all that `pulumi package add` would find wrong, and a history or SDK that is behind the manifest. */
 export function registerCheck(program: Command): void {
   manifestCommand(program, "check")
-    .description("validate the manifest against its providers and its history, changing nothing")
+    .description("validate the manifest against its providers, its history and its SDK, changing nothing")
     .addOption(addressOption())
     .addOption(jsonOption())
     .addHelpText("after", examples("tfmux check", "tfmux check --manifest infra/tfmux.yaml --offline --json"))
@@ -30,6 +32,14 @@ function report({ definition: { name, version }, muxer, pulumi }: Opened, json =
     throw new TfmuxError(
       "check",
       `tfmux.history.json is behind the manifest:\n${changes}Run \`pulumi package add tfmux\` or \`tfmux build\` on the manifest, and commit the history.`,
+    );
+  }
+  const sdk = pulumi && sdkFolder(pulumi.baseDir, name);
+  const embedded = sdk && sdkParameter(sdk);
+  if (embedded && Buffer.compare(embedded, pulumi.parameter) !== 0) {
+    throw new TfmuxError(
+      "check",
+      `The SDK in ${relative(".", sdk)} is behind the manifest, so programs still get the earlier routes. Run \`pulumi package add tfmux\` on the manifest.`,
     );
   }
   const served = KINDS.map((kind) => [kind, [...muxer.targets(kind)]] as const);

@@ -5,6 +5,7 @@ interface CompareFlags {
   readonly state?: string;
   readonly all?: boolean;
   readonly offline?: boolean;
+  readonly exitCode?: boolean;
   readonly json?: boolean;
 }
 
@@ -17,6 +18,7 @@ export function registerCompare(program: Command): void {
     .argument("<new>", "the same, for the release to move to")
     .option("--state <file>", "only the resource types in this exported stack or .tfstate")
     .option("--all", "list the additions too")
+    .option("--exit-code", "exit with status 2 if there is a breaking change")
     .option("--offline", "use only the cache and filesystem mirrors")
     .addOption(jsonOption())
     .addHelpText(
@@ -51,6 +53,7 @@ async function compare(oldArgument: string, newArgument: string, flags: CompareF
     if (flags.json)
       printJson({ old: from.origin, new: to.origin, types: only ? [...only].sort() : null, findings });
     else printComparison({ from: from.label, to: to.label, findings, only, all: flags.all });
+    if (flags.exitCode && findings.some(({ severity }) => severity === "breaking")) process.exitCode = 2;
   } finally {
     await Promise.all([from.provider.close(), to.provider.close()]);
   }

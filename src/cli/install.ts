@@ -73,5 +73,5 @@ async function install(flags: InstallFlags): Promise<void> {
     ]),
   );
   if (moved.length > 0)
-    print("\nTry your stacks with `tfmux plan-upgrade`, then add or build the package again.");
+    print("\nAdd or build the package again. `tfmux upgrade` does all this, and rehearses it first.");
 }

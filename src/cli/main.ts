@@ -10,9 +10,13 @@ import { registerPluginInstall } from "./plugin-install.js";
 import { registerRoutes } from "./routes.js";
 import { registerSchema } from "./schema.js";
 import { examples, printError } from "./shared.js";
+import { registerHistory, registerStatus } from "./status.js";
+import { registerUpgrade } from "./upgrade.js";
 
 /** In the order of `--help`. */
 const COMMANDS = [
+  registerUpgrade,
+  registerStatus,
   registerPluginInstall,
   registerInit,
   registerInstall,
@@ -22,9 +26,11 @@ const COMMANDS = [
   registerCompare,
   registerPlanUpgrade,
   registerBuild,
+  registerHistory,
 ];
 
 const HELP = `${examples(
+  "tfmux upgrade aws@6.46.0 --dry-run      what an upgrade would do to this stack or root",
   "tfmux plugin install                    once, for Pulumi",
   "tfmux init hashicorp/random hashicorp/tls",
   "tfmux routes                            who owns each type, and by which rule",

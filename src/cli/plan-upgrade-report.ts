@@ -25,7 +25,7 @@ const NAMES_SHOWN = 5;
 
 const LIMITS =
   "Only stored state was tried. Whether a provider then plans an update or a replacement depends on a refresh,\n" +
-  "which needs credentials: preview before you apply.";
+  "which needs credentials: `tfmux upgrade --dry-run` finds out.";
 
 function countsOf(trials: readonly Trial[]): [Trial["outcome"], number][] {
   return OUTCOMES.map((outcome) => [outcome, trials.filter((trial) => trial.outcome === outcome).length]);

@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import { TfmuxError } from "../base/index.js";
 import { createProgress } from "../base/progress.js";
 import { examples, jsonOption, manifestOption, warn } from "./shared.js";
+import { repeated } from "./sites.js";
 
 interface PlanUpgradeFlags {
-  readonly state: string;
+  readonly state: string[];
   readonly manifest: string;
   readonly upgrade?: true | string[];
   readonly json?: boolean;
@@ -15,7 +16,11 @@ export function registerPlanUpgrade(program: Command): void {
   program
     .command("plan-upgrade")
     .description("try every resource of a state against the manifest, changing nothing")
-    .requiredOption("--state <file>", "an exported stack with its secrets shown, or a .tfstate")
+    .requiredOption(
+      "--state <file>",
+      "an exported stack with its secrets shown, or a .tfstate; - is standard input (repeats)",
+      repeated,
+    )
     .addOption(manifestOption())
     .option(
       "--upgrade [name...]",
@@ -42,7 +47,7 @@ async function planUpgrade(flags: PlanUpgradeFlags): Promise<void> {
   const { publishDefinition } = await import("../pulumi/package/index.js");
   const { describeOthers, printReport, printReportJson } = await import("./plan-upgrade-report.js");
 
-  const state = await readStateFile(flags.state);
+  const states = await Promise.all([...new Set(flags.state)].map(readStateFile));
   const pkg = await publishDefinition(
     await loadDefinition(flags.manifest, { dryRun: true, upgrade: flags.upgrade, warn }),
     {
@@ -50,11 +55,11 @@ async function planUpgrade(flags: PlanUpgradeFlags): Promise<void> {
     },
   );
   try {
-    const { subjects, others } = subjectsOf(pkg, state);
+    const { subjects, others } = subjectsOf(pkg, states);
     if (subjects.length === 0 && others.size > 0) {
       throw new TfmuxError(
         "usage",
-        `${flags.manifest} serves none of the resources in ${flags.state}, which belong to ${describeOthers(others)}. ` +
+        `${flags.manifest} serves none of the resources in ${flags.state.join(", ")}, which belong to ${describeOthers(others)}. ` +
           "`tfmux init --from-state` writes a manifest that adopts them.",
       );
     }

@@ -28,6 +28,7 @@ export function compareSchemas(
   before: ProviderSchema,
   after: ProviderSchema,
   only?: ReadonlySet<string>,
+  kinds: readonly Kind[] = only ? ["resources"] : KINDS,
 ): Finding[] {
   const findings: Finding[] = [];
   const report = (
@@ -46,7 +47,7 @@ export function compareSchemas(
   report("provider", "provider", compareFields(oldConfig.shape, newConfig.shape));
 
   const prefix = sharedPrefix(before.resources.keys()) ?? "provider";
-  for (const kind of only ? (["resources"] as const) : KINDS) {
+  for (const kind of kinds) {
     const olds: Catalog<Entry> = before[kind];
     const news: Catalog<Entry> = after[kind];
     const added = [...news.keys()].filter((name) => !olds.has(name));

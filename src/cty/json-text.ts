@@ -11,7 +11,7 @@ const SPACE = /[ \t\r\n]*/y;
 const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
 /** Parses JSON without rounding its numbers. Errors give an offset and never quote the text. */
-export function parseJson(text: string): Json {
+export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
   let offset = 0;
   let count = 0;
 
@@ -60,7 +60,7 @@ export function parseJson(text: string): Json {
 
   function value(depth: number): Json {
     if (depth > MAX_DEPTH) fail(`nested more than ${MAX_DEPTH} deep`);
-    if (++count > MAX_VALUES) fail(`more than ${MAX_VALUES} values`);
+    if (++count > mostValues) fail(`more than ${MAX_VALUES} values`);
     if (peek() === '"') return string();
     if (take("[")) {
       const items: Json[] = [];

@@ -71,3 +71,8 @@ function meets(version: SemVer, { operator, bound, precision }: Term): boolean {
       return order >= 0 && version.major === bound.major && (precision < 3 || version.minor === bound.minor);
   }
 }
+
+/** Whether a constraint, as users write it, admits a version. */
+export function allowsVersion(constraint: string | undefined, version: string): boolean {
+  return allows(parseConstraints(constraint), version);
+}

@@ -1,5 +1,6 @@
 export { formatAddress, parseSourceAddress } from "./address.js";
-export { parseConstraints } from "./constraints.js";
+export { allowsVersion, parseConstraints } from "./constraints.js";
+export { filesystemMirrors, hclString, overridingConfig } from "./engine-config.js";
 export { LOCK_FILE, readLock, writeLock } from "./lock.js";
 export { openpgpFile } from "./openpgp.js";
 export { platformName } from "./platform.js";

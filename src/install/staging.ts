@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
-import { sha256 } from "../base/index.js";
+import { isRunning, sha256 } from "../base/index.js";
 import { namesIn } from "./files.js";
 
 const STALE_LOCK_MS = 5000;
@@ -58,13 +58,5 @@ async function removeAbandoned(dir: string, ownPrefix: string): Promise<void> {
     );
     const dead = name.startsWith(ownPrefix) && !isRunning(Number.parseInt(name.slice(ownPrefix.length), 10));
     if (dead || age > ABANDONED_MS) await rm(path, { recursive: true, force: true });
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }

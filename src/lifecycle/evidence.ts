@@ -1,11 +1,24 @@
 /** Gathers what the gate needs to know of one change, by asking the provider. It writes nothing. */
+import { isDeepStrictEqual } from "node:util";
 import { TfmuxError } from "../base/index.js";
-import { equals, isNull, type Path, PathSet, selectorOf, toJson, type Value, valueAt } from "../cty/index.js";
+import {
+  equals,
+  isNull,
+  isWhollyKnown,
+  type Path,
+  PathSet,
+  selectorOf,
+  toJson,
+  toPlain,
+  type Value,
+  valueAt,
+} from "../cty/index.js";
 import { inBothSpellings } from "../muxer/index.js";
 import { impliedType } from "../schema/index.js";
 import type { Instance } from "../shim/index.js";
 import {
   type Change,
+  type Difference,
   differences,
   editsBetween,
   isBlank,
@@ -146,9 +159,15 @@ async function planControl(operation: Operation, question: Question): Promise<Co
     const own = valueAt(type, read.state, path);
     return !sameData(was, own ? toJson(own.type, after) : null);
   });
-  const paths = drift.map(({ path }) => path);
-  const baseline = drift.length > 0 ? { ...read, state: withValuesOf(prior.state, read.state, paths) } : read;
-  const control = drift.length > 0 ? await planChange(quiet, baseline, probe.config) : probe;
+  // An engine's outputs do not say whether a dynamic value held a list or a tuple.
+  const retyped = changesOf(operation, probe).filter(
+    ({ before, after }) =>
+      !stored.exact && isWhollyKnown(after) && isDeepStrictEqual(toPlain(before), toPlain(after)),
+  );
+  const pathsOf = (found: readonly Difference[]): Path[] => found.map(({ path }) => path);
+  const undrifted = withValuesOf(prior.state, read.state, pathsOf(drift));
+  const baseline = { ...read, state: withValuesOf(probe.planned.state, undrifted, pathsOf(retyped)) };
+  const control = baseline.state === read.state ? probe : await planChange(quiet, baseline, probe.config);
   return { baseline, changes: changesOf(operation, control), ofLast: ofLast !== undefined };
 }
 

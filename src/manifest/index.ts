@@ -1,3 +1,11 @@
+export {
+  type Entry,
+  editManifest,
+  entryLine,
+  type ManifestData,
+  manifestData,
+  type Section,
+} from "./edit.js";
 export { parseManifest, readManifest } from "./parse.js";
 export { manifestJsonSchema, PACKAGE_NAME } from "./schema.js";
 export type { Manifest, Origin, ProviderEntry } from "./types.js";

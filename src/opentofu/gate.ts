@@ -42,6 +42,8 @@ export interface Gate {
   readonly move: Call<"moveState">;
 }
 
+export const STOPPED = "Stopped by tfmux";
+
 const DESTROY = "to destroy it, add `-refresh=false` to `destroy`";
 const WAYS_OUT = {
   replace: ["replace it this once: `taint` it, then apply (`-replace` is stopped too)", DESTROY],
@@ -49,7 +51,7 @@ const WAYS_OUT = {
 };
 
 function stop(verdict: Verdict): Diagnostic {
-  return { severity: "error", summary: "Stopped by tfmux", detail: describeStop(verdict, WAYS_OUT) };
+  return { severity: "error", summary: STOPPED, detail: describeStop(verdict, WAYS_OUT) };
 }
 
 /** An update cannot be told from the repair of drift here, so it stops only if the manifest asks for that. */

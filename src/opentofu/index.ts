@@ -1,1 +1,4 @@
 export { serveTerraform, withServedAddress } from "./serve.js";
+export { isPending, takeStamp } from "./stamp.js";
+export { fromEngine } from "./stored.js";
+export { failureIn, type Sighting, sightingIn } from "./witness.js";

@@ -3,11 +3,19 @@ import { TfmuxError } from "../base/index.js";
 import { type SubProvider, serveProvider } from "../shim/index.js";
 import { createMuxedProvider } from "./muxed-provider.js";
 
-type Addressed = Definition & { readonly servedAddress?: unknown };
+type Addressed = Definition & {
+  readonly servedAddress?: unknown;
+  /** Set for a rehearsal, whose own CLI configuration would lead the providers within back to the witness. */
+  readonly witness?: { readonly cliConfig: string } | undefined;
+};
 
 /** A parameter that also says under which address it is served, which no engine tells its provider. */
-export function withServedAddress(parameter: Uint8Array, servedAddress: string): Uint8Array {
-  const definition: Addressed = { ...decodeParameter(parameter), servedAddress };
+export function withServedAddress(
+  parameter: Uint8Array,
+  servedAddress: string,
+  witness?: Addressed["witness"],
+): Uint8Array {
+  const definition: Addressed = { ...decodeParameter(parameter), servedAddress, witness };
   return encodeParameter(definition);
 }
 
@@ -20,11 +28,13 @@ async function open(parameter: Uint8Array, baseDir: string): Promise<SubProvider
       "This provider's parameter has no address. Run `tfmux build --for opentofu` again.",
     );
   }
+  if (definition.witness) process.env.TF_CLI_CONFIG_FILE = definition.witness.cliConfig;
   const muxer = await assemble(definition, {
     baseDir,
     servedAs: address.slice(address.lastIndexOf("/") + 1),
   });
-  return createMuxedProvider(muxer, { address, checks: definition.checks !== "off" });
+  const provider = createMuxedProvider(muxer, { address, checks: definition.checks !== "off" });
+  return definition.witness ? (await import("./witness.js")).witness(provider, muxer) : provider;
 }
 
 /**

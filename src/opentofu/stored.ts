@@ -3,6 +3,7 @@ import type { Muxer, Release, Target } from "../muxer/index.js";
 import { NO_PRIVATE, type Request, type Response } from "../shim/index.js";
 import { type StoredState, upgradeState } from "../upgrade/index.js";
 import type { Gate } from "./gate.js";
+import { takeStamp } from "./stamp.js";
 import { upstreamVersion } from "./versions.js";
 
 /** The engine keeps sensitive paths itself, and stores state exactly as it was returned. */
@@ -26,6 +27,7 @@ export function fromEngine(target: Target, stored: StoredState): StoredState {
   return {
     ...stored,
     type: target.upstream,
+    private: takeStamp(stored.private).own,
     version,
     ...(renumbered && { renumbered, release: target.owner.release }),
   };

@@ -2,3 +2,4 @@ export { buildOpenTofu, type OpenTofuBuild } from "./build-opentofu.js";
 export { buildPulumi, type PulumiBuild } from "./build-pulumi.js";
 export { ENGINES, type EngineName, engineOfHost } from "./engines.js";
 export { installPlugin } from "./plugin-install.js";
+export { writeWitness } from "./witness.js";

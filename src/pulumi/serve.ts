@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { lazy } from "../base/index.js";
+import { lazy, watchParent } from "../base/index.js";
 import { serveGrpc } from "../wire/index.js";
 import { openPackage } from "./package/index.js";
 import { createPlugin } from "./plugin.js";
@@ -37,8 +37,7 @@ export async function servePulumi({ argv, embedded }: ServeOptions): Promise<voi
   process.on("SIGINT", shutDown).on("SIGTERM", shutDown).on("SIGHUP", shutDown);
 
   // An engine that was killed says nothing, and nobody reads what is written after that.
-  const parent = process.ppid;
-  setInterval(() => process.ppid !== parent && shutDown(), 1000).unref();
+  watchParent(shutDown);
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
   if ("port" in server.address) process.stdout.write(`${server.address.port}\n`);

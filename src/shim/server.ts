@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { lazy, log, messageOf, redact, TfmuxError } from "../base/index.js";
+import { lazy, log, messageOf, redact, TfmuxError, watchParent } from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
 import { GRPCController } from "../wire/generated/go-plugin.js";
 import { Provider } from "../wire/generated/tfplugin.js";
@@ -111,7 +111,5 @@ export async function listen(provider: SubProvider): Promise<void> {
     tls: own && ca ? { key: own.key, cert: own.cert, ca } : undefined,
   });
   process.stdout.write(formatHandshake(address, own?.der));
-
-  const engine = process.ppid;
-  setInterval(() => process.ppid === engine || exit(), 500).unref();
+  watchParent(exit);
 }

@@ -44,6 +44,7 @@ describe("identity, import, moves and a failed create, against Terraform", () =>
     result = await cross(
       {
         providers: { fw: await testProvider("fw"), sdk: await testProvider("sdk") },
+        manifest: { resources: { fw_volume: { upgradeOutputs: "allow" } } },
         steps: [
           { do: "outside", change: createExisting },
           { do: "apply", resources: resources("theirs") },

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import packageJson from "../../package.json" with { type: "json" };
 import { tempFolder, tfmux } from "../support/index.js";
 
 const sections = new Map(
@@ -38,7 +37,7 @@ test("a folder that cannot be written is reported without a stack trace", async 
 test("a Node that is too old is told so", async () => {
   const pretend = tempFolder().write(
     "old.cjs",
-    'Object.defineProperty(process.versions, "node", { value: "20.9.0" });',
+    'Object.defineProperty(process.versions, "node", { value: "21.7.3" });',
   );
   const { code, stderr } = await tfmux(["--version"], {
     env: { NODE_OPTIONS: `--require ${pretend}` },
@@ -46,6 +45,6 @@ test("a Node that is too old is told so", async () => {
   });
   expect([code, stderr]).toEqual([
     1,
-    expect.stringContaining(`needs Node ${packageJson.engines.node.slice(2)} or later`),
+    expect.stringContaining("needs Node 20.20 or a later 20, or 22.9 or later"),
   ]);
 });

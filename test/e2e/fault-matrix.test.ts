@@ -107,7 +107,7 @@ test("the operations pass through every step", () => {
   expect(afterCheck(steps("replace"))).toEqual([["upgrade", "validate"], "plan", "delete", "create"]);
   expect(steps("delete")).toEqual(["upgrade", "plan", "delete"]);
   expect(steps("read")).toEqual(expect.arrayContaining(["upgrade", "read"]));
-  expect(steps("upgrade")).toEqual(["validate", "upgrade", "plan", "read"]);
+  expect(steps("upgrade")).toEqual(["validate", "upgrade", "read", "plan"]);
 });
 
 // These share one plugin, so each also shows that the deaths of the others do not disturb it.

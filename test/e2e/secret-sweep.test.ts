@@ -175,7 +175,7 @@ describe("no marker is in the clear", () => {
 
   test("when state is refused: a downgrade, or an upgrade that would replace", async () => {
     const { current, earlier } = rig.plugins;
-    const newer = await prepare(rig, "read", "a", "downgraded");
+    const newer = await prepare(rig, "update", "a", "downgraded");
     const downgrade = await failureOf(newer.run(earlier));
     expect(downgrade).toMatch(/2\.0\.0/);
     const older = await prepare(rig, "upgrade", "a", "replaced");

@@ -55,7 +55,9 @@ test("the tls-patch example keeps a certificate that tls 4.3.0 would reissue", a
   await project.useManifest(project.read("after.yaml"));
   const upgraded = await project.up();
   expect(upgraded.state.resource("authority").outputs.certPem).toBe(certPem);
-  expect(upgraded.warnings).toEqual([]);
+  expect(upgraded.warnings.join()).toMatch(
+    /real write, as `upgradeUpdate: allow` permits.*privateKeyPem: \(sensitive\)/s,
+  );
 
   await project.useManifest(unpatched.replace("2.0.0", "2.1.0"));
   expect((await project.up({ args: ["--refresh"] })).state.resource("authority").outputs.certPem).toBe(

@@ -106,12 +106,12 @@ describe("upgrades that need a decision", () => {
 
   test("a reset numbering is an error that offers schemaVersions, and with that nothing changes", () => {
     expect(refusals.queue).toContain("schemaVersions: {3: 0}");
-    expect(journal.filter(({ label }) => label === "queue")).toEqual([]);
+    expect(journal.filter(({ label, call }) => label === "queue" && call !== "read")).toEqual([]);
     expect(decided.state.resource("queue").outputs.__meta).toBe('{"schema_version":"0"}');
   });
 
   test("a replacement that a read does not prevent shows both values, and happens once it is allowed", () => {
-    expect(refusals.server).toMatch(/region: upgraded null, planned "north"/);
+    expect(refusals.server).toMatch(/region: null => "north"/);
     expect(decided.ops.server).toBe("replace");
   });
 

@@ -111,7 +111,8 @@ describe("an upgrade of five providers in one step", () => {
     "a real upgrader makes up for a renamed and retyped field of %s",
     (name) => {
       expect(outputs(name)).toMatchObject({ gigabytes: 10, revision: 1, __meta: '{"schema_version":"1"}' });
-      expect(outputs(name)).not.toHaveProperty("size");
+      expect(JSON.parse(record(name).state)).not.toHaveProperty("size");
+      expect(outputs(name).size).toBe("10GB");
     },
   );
 
@@ -181,7 +182,7 @@ test("one instance moves by itself, from a clone on the old release", async () =
   expect(ops).toEqual({ stays: "same", moves: "update" });
   expect(state.resource("moves").outputs.gigabytes).toBe(10);
   expect(state.resource("stays").outputs.size).toBe("10GB");
-  expect(takeJournal(project)).toEqual([]);
+  expect(takeJournal(project).map(({ call }) => call)).toEqual(["read"]);
 });
 
 test("a set member that is deleted from exported outputs gives a warning, and the edit wins", async () => {

@@ -1,6 +1,6 @@
 /** What end-to-end tests start from: the drivers of `tfmux/testing`, bound to the real tools and a fresh build. */
 import { mkdtempSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { type CommandOptions, type CommandResult, type Env, runCommand } from "../../src/testing/command.js";
 import { addToMirror, createFolder, type Folder, GO_PLATFORM, link } from "../../src/testing/files.js";
 import { createPulumiProject, type PulumiProject } from "../../src/testing/pulumi-project.js";
@@ -125,11 +125,26 @@ export async function pulumiProject(options: TestProjectOptions = {}): Promise<T
   return extended;
 }
 
+const engineFolders = new Set<string>();
+
 /** A new OpenTofu or Terraform project. */
 export async function terraformProject(
   engine: "tofu" | "terraform",
   env: Env = {},
 ): Promise<TerraformProject> {
   const executable = await (engine === "tofu" ? tools.tofu() : tools.terraform());
+  engineFolders.add(dirname(executable));
   return createTerraformProject({ dir: tempFolder().dir, executable, env: { ...sharedEnv(), ...env } });
+}
+
+/** The variables under which `tfmux` finds a root's engine, and both the root's mirror and the run's. */
+export function rootEnv(project: TerraformProject): Env {
+  const mirrors = [project.mirror, join(runDir(), "mirror")].map(
+    (path) => `filesystem_mirror { path = ${JSON.stringify(path)} }`,
+  );
+  return {
+    PATH: [...engineFolders, process.env.PATH].join(delimiter),
+    TF_CLI_CONFIG_FILE: project.write("cli.tfrc", `provider_installation {\n${mirrors.join("\n")}\n}\n`),
+    CHECKPOINT_DISABLE: "1",
+  };
 }

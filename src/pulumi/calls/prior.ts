@@ -4,7 +4,15 @@ import { secretPaths, sensitiveTexts, stillSecret } from "../../lifecycle/index.
 import type { Release } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import { upgradeState } from "../../upgrade/index.js";
-import { chooseStored, inShape, isOwn, memoryOf, readState, recordOf } from "../state/index.js";
+import {
+  chooseStored,
+  inShape,
+  isOwn,
+  memoryOf,
+  readState,
+  recordOf,
+  underTodaysNames,
+} from "../state/index.js";
 import type { Prior } from "./assessment.js";
 import type { Inputs } from "./inputs.js";
 import type { Resource, Stored } from "./resource.js";
@@ -29,7 +37,7 @@ export async function loadPrior(resource: Resource, held: Stored): Promise<Prior
       earlier: isOwn(target, stored) ? earlier : [...earlier, stored],
       held: target.options.upgradeOutputs === "allow" ? [] : memory.held,
     },
-    shown: lazy(() => inShape(mapping.shape, held.outputs)),
+    shown: lazy(() => inShape(mapping.shape, underTodaysNames(resource, held.outputs))),
   };
 }
 

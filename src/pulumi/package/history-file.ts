@@ -8,7 +8,7 @@ import { compareText } from "../../cty/index.js";
 import { entryOf, type History, type LayoutJson } from "../../naming/index.js";
 
 /** The name of the history, which lies beside the manifest. */
-const HISTORY_FILE = "tfmux.history.json";
+export const HISTORY_FILE = "tfmux.history.json";
 
 /** The newest format. Format 1, which has no kept outputs, is written while there are none. */
 const FORMAT = 2;
@@ -91,6 +91,31 @@ export async function openHistory(manifestFile: string, packageName: string): Pr
       });
     },
   };
+}
+
+/** The resources that a package no longer serves, each with the tokens that stacks may have it under. */
+export async function retiredRoutes(
+  manifestFile: string,
+  packageName: string,
+): Promise<Map<string, string[]>> {
+  const { history } = await openHistory(manifestFile, packageName);
+  const retired = Object.entries(history?.resources ?? {}).filter(([, entry]) => entry.retired);
+  return new Map(
+    retired.map(([name, { token, past = [] }]) => [name, [token, ...past.map((one) => one.token)]]),
+  );
+}
+
+/** Takes retired resources out of the history. The releases that only they needed go when it is next published. */
+export async function forgetRetired(
+  manifestFile: string,
+  packageName: string,
+  isUnused: (name: string) => boolean,
+): Promise<void> {
+  const { history, save } = await openHistory(manifestFile, packageName);
+  const kept = Object.entries(history?.resources ?? {}).filter(
+    ([name, { retired }]) => !(retired && isUnused(name)),
+  );
+  if (history) await save({ ...history, resources: Object.fromEntries(kept) });
 }
 
 async function readPackages(file: string): Promise<z.infer<typeof fileSchema>["packages"]> {

@@ -120,7 +120,7 @@ describe("the history file", () => {
     ["<<<<<<< HEAD\n{}", /Cannot read .*tfmux.history.json: .*Restore it from version control/s],
     ["", /Cannot read/],
     ['{"format":1,"packages":{"acme":{"manifest":"tfmux.yaml"}}}', /at packages.acme.major/],
-    ['{"format":2}', /format 2, from a newer tfmux/],
+    ['{"format":3}', /format 3, from a newer tfmux/],
   ])("is refused, and kept, when it holds %j", async (text, message) => {
     const space = workspace({ ...files, [HISTORY]: text });
     await expect(space.publish({ providers })).rejects.toThrow(message);

@@ -141,7 +141,7 @@ export function findHolds(
 }
 
 /** The value at a path, as a secret if it lies within one. */
-function at(property: Property, [step, ...rest]: Steps): Property {
+export function valueAtSteps(property: Property, [step, ...rest]: Steps): Property {
   if (step === undefined) return property;
   const content = reveal(property);
   const member = isObject(content)
@@ -149,7 +149,7 @@ function at(property: Property, [step, ...rest]: Steps): Property {
     : isList(content)
       ? content[Number(step)]
       : null;
-  const found = at(member ?? null, rest);
+  const found = valueAtSteps(member ?? null, rest);
   return property instanceof Secret && found !== null ? new Secret(revealAll(found)) : found;
 }
 
@@ -180,7 +180,7 @@ export function applyHolds(
 ): { view: Properties; held: Hold[] } {
   let view = truth;
   const held = holds.filter(([steps, digest]) => {
-    const [now, old] = [at(truth, steps), at(shown, steps)];
+    const [now, old] = [valueAtSteps(truth, steps), valueAtSteps(shown, steps)];
     if (digestOf(now) !== digest) return false;
     const hidden = holdsSecret(now) && old !== null ? new Secret(revealAll(old)) : old;
     const result = put(view, steps, hidden);

@@ -58,6 +58,16 @@ export function memoryOf(outputs: Properties): Memory {
   return findRecord(outputs)?.memory ?? NO_MEMORY;
 }
 
+/** Stored outputs, each also under the name that its attribute has today. */
+export function underTodaysNames({ mapping }: Resource, outputs: Properties): Properties {
+  const result = new Map(outputs);
+  for (const [property, [attribute]] of findRecord(outputs)?.view ?? []) {
+    const today = mapping.shape.fields.get(attribute)?.property;
+    if (today !== undefined && !result.has(today)) result.set(today, outputs.get(property) ?? null);
+  }
+  return result;
+}
+
 /**
  * The state behind stored outputs, ready for `upgradeState`. That is the record, but for any property that was
  * edited since; or, where another bridge wrote the outputs, what can be recovered from them.

@@ -5,7 +5,7 @@ import { isReserved } from "../../pulumi/state/index.js";
 import { readStateFile } from "../state/file.js";
 import { peerOrigin, shortSource } from "../state/origin.js";
 import type { StackProvider, StackResource } from "../state/stack.js";
-import type { TerraformResource } from "../state/tfstate.js";
+import { managedIn, type TerraformResource } from "../state/tfstate.js";
 import { staticMapping } from "./static-mapping.js";
 
 interface Options {
@@ -34,10 +34,11 @@ interface Adopted {
 /** The manifest under which the resources of an exported stack or a `.tfstate` carry on with nothing replaced. */
 export async function manifestFromState(file: string, options: Options): Promise<Adoption> {
   const state = await readStateFile(file);
-  if (state.resources.length === 0) throw new TfmuxError("usage", `${file} has no resources.`);
+  if ((state.engine === "pulumi" ? state.resources : managedIn(state)).length === 0)
+    throw new TfmuxError("usage", `${file} has no resources.`);
   return state.engine === "pulumi"
     ? fromStack(file, state.resources, options)
-    : fromTfstate(state.resources, options);
+    : fromTfstate(managedIn(state), options);
 }
 
 function fromTfstate(resources: readonly TerraformResource[], { name = "tf" }: Options): Adoption {

@@ -1,42 +1,58 @@
 import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
 import { ZodError } from "zod";
 import { messageOf, TfmuxError } from "../../base/index.js";
-import { readStack, type StackResource } from "./stack.js";
-import { readTfstate, type TerraformResource } from "./tfstate.js";
+import { readStack, type Stack } from "./stack.js";
+import { readTfstate, type Tfstate } from "./tfstate.js";
 
-/** The managed resources of an exported stack or a `.tfstate`. */
+/** An exported stack or a `.tfstate`. */
 export type StateFile =
-  | { readonly engine: "pulumi"; readonly resources: readonly StackResource[] }
-  | { readonly engine: "terraform"; readonly resources: readonly TerraformResource[] };
+  ({ readonly engine: "pulumi" } & Stack) | ({ readonly engine: "terraform" } & Tfstate);
 
 const EXPECTED = "Give the output of `pulumi stack export --show-secrets` or of `tofu state pull`.";
 
-/** Reads either engine's state. No error quotes the file, which holds secrets. */
+const unreadable = (name: string, reason: string): TfmuxError =>
+  new TfmuxError("state", `Cannot read ${name}: ${reason}. ${EXPECTED}`);
+
+/** `-` is standard input. */
 export async function readStateFile(file: string): Promise<StateFile> {
-  const unreadable = (reason: string): TfmuxError =>
-    new TfmuxError("state", `Cannot read ${file}: ${reason}. ${EXPECTED}`);
-  let text: string;
-  try {
-    text = new TextDecoder().decode(await readFile(file));
-  } catch (error) {
-    throw unreadable(messageOf(error));
-  }
+  const name = file === "-" ? "standard input" : file;
+  const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file)).catch((error: unknown) => {
+    throw unreadable(name, messageOf(error));
+  });
+  return parseState(bytes, name);
+}
+
+function whyNotJson(text: string): string {
+  if (text.trim() === "") return "it is empty";
+  if (text.includes("\0"))
+    return "it is not UTF-8 (PowerShell's `>` saves UTF-16; pipe it to `--state -` instead)";
+  return text.trimStart().startsWith("{")
+    ? "it is not JSON, or is cut short"
+    : "it is not JSON, or has other text before that";
+}
+
+/** Reads either engine's state. No error quotes it, since it holds secrets. */
+export function parseState(bytes: Uint8Array, name: string): StateFile {
+  const text = new TextDecoder().decode(bytes);
   let data: unknown;
   try {
     data = JSON.parse(text);
   } catch {
-    throw unreadable("it is not JSON in UTF-8");
+    throw unreadable(name, whyNotJson(text));
   }
   const keys = new Set(Object.keys(data ?? {}));
-  if (keys.has("encrypted_data")) throw unreadable("OpenTofu encrypted it");
+  if (keys.has("encrypted_data")) throw unreadable(name, "OpenTofu encrypted it");
+  if (keys.has("format_version"))
+    throw unreadable(name, "it is from `show -json`, which leaves out what providers need");
   try {
-    if (keys.has("deployment")) return { engine: "pulumi", resources: readStack(data) };
+    if (keys.has("deployment")) return { engine: "pulumi", ...readStack(data) };
     if (keys.has("lineage") || keys.has("terraform_version"))
-      return { engine: "terraform", resources: readTfstate(text) };
+      return { engine: "terraform", ...readTfstate(text) };
   } catch (error) {
-    if (error instanceof TfmuxError) throw unreadable(error.message);
+    if (error instanceof TfmuxError) throw unreadable(name, error.message);
     if (!(error instanceof ZodError)) throw error;
-    throw unreadable(`it is malformed at ${error.issues[0]?.path.join(".")}`);
+    throw unreadable(name, `it is malformed at ${error.issues[0]?.path.join(".")}`);
   }
-  throw unreadable("it is neither an exported stack nor a Terraform state");
+  throw unreadable(name, "it is neither an exported stack nor a Terraform state");
 }

@@ -14,7 +14,9 @@ import {
 export interface StackProvider {
   /** The package, which is the first part of its tokens. */
   readonly name: string;
+  readonly urn: string;
   readonly version: string | undefined;
+  config(): Properties;
   /** For a parameterized package, the plugin that serves it and what that is given. */
   readonly base: { readonly plugin: string; readonly parameter: Uint8Array } | undefined;
 }
@@ -25,10 +27,28 @@ export interface StackResource {
   readonly token: string;
   readonly id: string;
   readonly provider: StackProvider;
+  /** It has been replaced, and waits to be deleted. */
+  readonly doomed: boolean;
+  readonly ignoreChanges: readonly string[];
   /** The top-level keys of its inputs and outputs, which are never encrypted. */
   readonly keys: { readonly inputs: readonly string[]; readonly outputs: readonly string[] };
   /** Throws a `TfmuxError` if the stack was exported without its secrets. */
   open(): { readonly id: string; readonly inputs: Properties; readonly outputs: Properties };
+}
+
+/** An input that comes from other resources, or an output of the stack, which does not say from which. */
+export interface Use {
+  /** The URN of the resource that has it, or `output NAME`. */
+  readonly name: string;
+  readonly sources: readonly string[];
+  value(): Property;
+}
+
+export interface Stack {
+  /** Those that providers manage: not components, providers, or what a program only reads. */
+  readonly resources: readonly StackResource[];
+  readonly users: readonly Use[];
+  readonly outputs: readonly Use[];
 }
 
 const bag = z
@@ -41,6 +61,9 @@ const resourceSchema = z.object({
   external: z.boolean().optional(),
   id: z.string().default(""),
   provider: z.string().optional(),
+  delete: z.boolean().default(false),
+  ignoreChanges: z.array(z.string()).nullish(),
+  propertyDependencies: z.record(z.string(), z.array(z.string()).nullable()).nullish(),
   inputs: bag,
   outputs: bag,
 });
@@ -54,24 +77,30 @@ type Entry = z.infer<typeof resourceSchema>;
 
 const PROVIDER_TYPE = "pulumi:providers:";
 
-const providerOf = memoize(({ type, inputs }: Entry): StackProvider => {
+const providerOf = memoize(({ urn, type, inputs }: Entry): StackProvider => {
   const { version, __internal: internal } = providerInputs.parse(inputs ?? {});
   const base = internal && {
     plugin: internal.name,
     parameter: Buffer.from(internal.parameterization, "base64"),
   };
-  return { name: type.slice(PROVIDER_TYPE.length), version, base };
+  return {
+    name: type.slice(PROVIDER_TYPE.length),
+    urn,
+    version,
+    base,
+    config: () => toProperties(inputs ?? {}, 0),
+  };
 });
 
-/** The resources that providers manage: not components, providers, or what a program only reads. */
-export function readStack(data: unknown): StackResource[] {
+export function readStack(data: unknown): Stack {
   const entries = stackSchema.parse(data).deployment.resources ?? [];
   const providers = new Map(
     entries
       .filter(({ type }) => type.startsWith(PROVIDER_TYPE))
       .map((entry) => [`${entry.urn}::${entry.id}`, entry]),
   );
-  return entries.flatMap(({ urn, type, custom, external, id, provider, inputs, outputs }) => {
+  const resources = entries.flatMap((entry) => {
+    const { urn, type, custom, external, id, provider, inputs, outputs } = entry;
     const manager = providers.get(provider ?? "");
     if (!custom || external || type.startsWith("pulumi:")) return [];
     if (!manager) throw new TfmuxError("state", `it has no provider for ${urn}`);
@@ -80,10 +109,25 @@ export function readStack(data: unknown): StackResource[] {
       token: type,
       id,
       provider: providerOf(manager),
+      doomed: entry.delete,
+      ignoreChanges: entry.ignoreChanges ?? [],
       keys: { inputs: Object.keys(inputs ?? {}), outputs: Object.keys(outputs ?? {}) },
       open: () => ({ id, inputs: toProperties(inputs ?? {}, 0), outputs: toProperties(outputs ?? {}, 0) }),
     };
   });
+  const users = entries.flatMap(({ urn, inputs, propertyDependencies }) =>
+    Object.entries(propertyDependencies ?? {}).map(
+      ([key, sources]): Use => ({
+        name: urn,
+        sources: sources ?? [],
+        value: () => toProperty(inputs?.[key] ?? null, 0),
+      }),
+    ),
+  );
+  const outputs = Object.entries(
+    entries.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {},
+  ).map(([key, item]): Use => ({ name: `output ${key}`, sources: [], value: () => toProperty(item, 0) }));
+  return { resources, users, outputs };
 }
 
 function toProperties(object: object, depth: number): Properties {

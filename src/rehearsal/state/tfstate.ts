@@ -9,7 +9,16 @@ export interface TerraformResource {
   readonly address: string;
   /** `host/namespace/type`. The file does not say which release. */
   readonly provider: string;
+  readonly kind: "resources" | "dataSources";
+  /** The addresses of what it depends on, without instance keys. */
+  readonly dependencies: readonly string[];
   readonly stored: StoredState;
+}
+
+export interface Tfstate {
+  readonly instances: readonly TerraformResource[];
+  /** By `output.NAME`. */
+  readonly outputs: ReadonlyMap<string, Json>;
 }
 
 /** An object of which only this level is checked, so that attributes keep their exact numbers. */
@@ -27,10 +36,12 @@ const instanceSchema = object({
   attributes_flat: z.map(z.string(), z.string()).optional(),
   sensitive_attributes: z.array(z.array(object({ value: json }))).nullish(),
   private: z.string().default(""),
+  dependencies: z.array(z.string()).nullish(),
   identity: json,
   identity_schema_version: version,
 });
 const stateSchema = object({
+  outputs: z.map(z.string(), object({ value: json })).nullish(),
   resources: z
     .array(
       object({
@@ -45,19 +56,23 @@ const stateSchema = object({
     .nullish(),
 });
 
-/** The managed instances in the text of a `.tfstate`, whose format has been version 4 since Terraform 0.12. */
-export function readTfstate(text: string): TerraformResource[] {
-  const state = parseJson(text);
+/** Reads the text of a `.tfstate`, whose format has been version 4 since Terraform 0.12. */
+export function readTfstate(text: string): Tfstate {
+  // The limit on values is for one resource.
+  const state = parseJson(text, Infinity);
   const format = isJsonObject(state) ? state.get("version") : undefined;
   if (format !== 4) throw new TfmuxError("state", "only version 4 of Terraform's state format is known");
-  const managed = stateSchema.parse(state).resources?.filter(({ mode }) => mode === "managed") ?? [];
-  return managed.flatMap(({ module, type, name, provider, instances }) =>
-    instances.map((instance) => {
+  const { resources, outputs } = stateSchema.parse(state);
+  const all = (resources ?? []).flatMap(({ module, mode, type, name, provider, instances }) =>
+    instances.map((instance): TerraformResource => {
+      const isManaged = mode === "managed";
       const { index_key: key, deposed, attributes, attributes_flat: flatmap, identity } = instance;
       const index = key === undefined ? "" : `[${JSON.stringify(key)}]`;
       return {
-        address: `${module ? `${module}.` : ""}${type}.${name}${index}${deposed ? ` (deposed ${deposed})` : ""}`,
+        address: `${module ? `${module}.` : ""}${isManaged ? "" : `${mode}.`}${type}.${name}${index}${deposed ? ` (deposed ${deposed})` : ""}`,
         provider: providerAddress(provider),
+        kind: isManaged ? "resources" : "dataSources",
+        dependencies: instance.dependencies ?? [],
         stored: {
           type,
           version: instance.schema_version,
@@ -73,7 +88,12 @@ export function readTfstate(text: string): TerraformResource[] {
       };
     }),
   );
+  const values = [...(outputs ?? [])].map(([name, { value = null }]) => [`output.${name}`, value] as const);
+  return { instances: all, outputs: new Map(values) };
 }
+
+export const managedIn = ({ instances }: Tfstate): TerraformResource[] =>
+  instances.filter(({ kind }) => kind === "resources");
 
 /** From `provider["host/namespace/type"].alias`, or Terraform 0.12's `provider.type`. */
 function providerAddress(reference: string): string {

@@ -4,6 +4,7 @@ import { recordOf } from "../../pulumi/state/index.js";
 import type { Catalog, Schema } from "../../schema/index.js";
 import type { StateFile } from "./file.js";
 import type { StackResource } from "./stack.js";
+import { managedIn } from "./tfstate.js";
 
 /** The provider's resource types that a state holds. Warns of those that seem to be its own but match none. */
 export function typesInState(
@@ -21,7 +22,7 @@ export function typesInState(
     else if (type.startsWith(`${prefix}_`)) unmatched.add(type);
   };
 
-  if (state.engine === "terraform") for (const { stored } of state.resources) take(stored.type);
+  if (state.engine === "terraform") for (const { stored } of managedIn(state)) take(stored.type);
   for (const resource of state.engine === "pulumi" ? state.resources : []) {
     const recorded = recordedType(resource);
     if (recorded !== undefined) {

@@ -1,5 +1,5 @@
 import { Document, isCollection, visit } from "yaml";
-import { type Member, RULE_KINDS } from "../../muxer/index.js";
+import { type Member, matcherOf, RULE_KINDS } from "../../muxer/index.js";
 import { firstFree, sharedPrefix } from "../../naming/index.js";
 import type { Package } from "../../pulumi/package/index.js";
 import type { Trial } from "./trial.js";
@@ -50,7 +50,15 @@ export function pinsFor({ muxer, definition }: Package, trials: readonly Trial[]
       const pattern = [...owner.schema[kind].keys()].every((name) => name.startsWith(`${prefix}_`))
         ? `${prefix}_*`
         : "*";
-      sections.get(kind)?.set(pattern, { provider: owner.key });
+      // A pattern that names a provider would bring back what a wider rule excludes.
+      const isExcluded = definition.rules.some(
+        (rule) => rule.kind === kind && rule.exclude && matcherOf(rule.pattern)(pattern),
+      );
+      const served = [...muxer.targets(kind)].filter(
+        (target) => target.owner === owner && target.name === target.upstream,
+      );
+      for (const name of isExcluded ? served.map((target) => target.name) : [pattern])
+        if (!sections.get(kind)?.has(name)) sections.get(kind)?.set(name, { provider: owner.key });
     }
   }
 

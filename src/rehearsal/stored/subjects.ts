@@ -1,5 +1,7 @@
 import { lazy } from "../../base/index.js";
 import type { Release, Target } from "../../muxer/index.js";
+import { fromEngine } from "../../opentofu/index.js";
+import { refusedInputs } from "../../pulumi/calls/index.js";
 import type { Package, ServedResource } from "../../pulumi/package/index.js";
 import { readState, recordOf } from "../../pulumi/state/index.js";
 import type { Diagnostic } from "../../shim/index.js";
@@ -7,7 +9,7 @@ import type { StoredState } from "../../upgrade/index.js";
 import type { StateFile } from "../state/file.js";
 import { type Origin, peerOrigin, shortSource } from "../state/origin.js";
 import type { StackResource } from "../state/stack.js";
-import type { TerraformResource } from "../state/tfstate.js";
+import { managedIn, type TerraformResource } from "../state/tfstate.js";
 
 /** One stored resource, and where the manifest sends it. */
 export interface Subject {
@@ -27,6 +29,8 @@ export interface Found {
   /** Absent if it has no record and no target to read it by. */
   readonly stored?: StoredState | undefined;
   readonly warnings: readonly Diagnostic[];
+  /** The stored inputs that the new schema refuses. */
+  readonly refused?: readonly string[] | undefined;
   /** The provider that wrote it, with placeholders for what the state does not say. */
   readonly writer: Origin;
 }
@@ -39,9 +43,11 @@ export interface Subjects {
 
 const UNKNOWN_VERSION = "OLD_VERSION";
 
-/** Sorts a state's resources. A provider is the package's concern if the package serves any of its resources. */
-export function subjectsOf(pkg: Package, state: StateFile): Subjects {
-  const all = state.engine === "pulumi" ? fromStack(pkg, state.resources) : fromTfstate(pkg, state.resources);
+/** Sorts the states' resources. A provider is the package's concern if the package serves any of its resources. */
+export function subjectsOf(pkg: Package, states: readonly StateFile[]): Subjects {
+  const all = states.flatMap((state) =>
+    state.engine === "pulumi" ? fromStack(pkg, state.resources) : fromTfstate(pkg, managedIn(state)),
+  );
   const own = new Set(
     all.filter(({ subject, isOwn }) => isOwn || subject.target).map(({ provider }) => provider),
   );
@@ -79,7 +85,9 @@ function fromStack(pkg: Package, resources: readonly StackResource[]): Candidate
         : { stored: recordOf(saved.outputs), warnings: [] };
       const source = served ? shortSource(served.target.owner.release.address) : "SOURCE";
       const writer = stored?.release ? originOf(stored.release) : peerOrigin(provider);
-      return { stored, warnings, writer: writer ?? { source, version: UNKNOWN_VERSION } };
+      const isOwn = served && recordOf(saved.outputs)?.type === served.target.upstream;
+      const refused = isOwn ? refusedInputs(served.mapping, saved.inputs) : undefined;
+      return { stored, warnings, refused, writer: writer ?? { source, version: UNKNOWN_VERSION } };
     };
     const name = urn.split("::").slice(3).join("::");
     const subject = { resource: urn, name, type: token, target: served?.target, read };
@@ -102,7 +110,7 @@ function fromTfstate({ muxer }: Package, resources: readonly TerraformResource[]
     const served = muxer.target("resources", stored.type);
     const found: Found = {
       // The file has the name that was served, which may be a second name of the upstream type.
-      stored: { ...stored, type: served?.upstream ?? stored.type },
+      stored: served ? fromEngine(served, stored) : stored,
       warnings: [],
       writer: { source: shortSource(provider), version: UNKNOWN_VERSION },
     };

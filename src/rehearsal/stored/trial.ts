@@ -87,7 +87,7 @@ async function attempt(subject: Subject): Promise<{ trial: Trial; crashed: boole
     reason: redact(reason),
   });
   try {
-    const { stored, warnings, writer } = subject.read();
+    const { stored, warnings, writer, refused = [] } = subject.read();
     found = {
       writer,
       type: stored?.type,
@@ -96,6 +96,10 @@ async function attempt(subject: Subject): Promise<{ trial: Trial; crashed: boole
     };
     if (!target || !stored) return { trial: blocked(NOT_SERVED), crashed: false };
     const upgraded = await upgradeState(target, stored);
+    if (refused.length > 0) {
+      const reason = `Its inputs no longer fit, so the program has to change with the upgrade:\n${refused.join("\n")}`;
+      return { trial: blocked(reason), crashed: false };
+    }
     const texts = [...warnings, ...upgraded.diagnostics].map(({ summary, detail }) =>
       detail ? `${summary}: ${detail}` : summary,
     );

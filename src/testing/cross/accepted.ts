@@ -84,7 +84,7 @@ function underPulumi(step: CaseStep, reference: readonly Call[], replacing: read
         render(call.request.config).includes("(unknown)")
       )
         return true;
-      // Terraform reads, then plans. tfmux plans, and reads only if that plan is not empty.
+      // Only a resource whose release has changed is read before it is planned.
       return step.do === "switch" && (kind === "plan" || kind === "read");
     },
     mayAdd(call) {
@@ -96,6 +96,8 @@ function underPulumi(step: CaseStep, reference: readonly Call[], replacing: read
       if (kind === "plan" && replaced.size > 0 && blurred) return true;
       // An import asks the provider which inputs it needs.
       if (imported.has(type) && (kind === "validate" || kind === "plan" || kind === "upgrade")) return true;
+      // The gate reads what has moved, and plans its last configuration as a control.
+      if (moved.has(type) && (kind === "read" || kind === "plan")) return true;
       // Pulumi plans after a refresh, to say what drifted.
       return (step.do === "refresh" || step.do === "switch") && (kind === "plan" || kind === "upgrade");
     },

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { takeStamp } from "../../opentofu/stamp.js";
 import type { JsonObject } from "../files.js";
 import { parseExactly } from "../recording/index.js";
 import type { TerraformProject, TerraformResult } from "../terraform-project.js";
@@ -66,7 +67,7 @@ function storedIn(project: TerraformProject): Record<string, Stored> {
       type,
       schemaVersion: Number(rounded.resources[index]?.instances[0]?.schema_version),
       attributes: instance.attributes,
-      private: Buffer.from(String(instance.private ?? ""), "base64"),
+      private: Buffer.from(takeStamp(Buffer.from(String(instance.private ?? ""), "base64")).own),
       identity: instance.identity ?? null,
     };
   }

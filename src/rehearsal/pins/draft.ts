@@ -1,0 +1,145 @@
+import type { ProviderPin } from "../../assembly/index.js";
+import type { Entry, ManifestData, Section } from "../../manifest/index.js";
+import { type Member, RULE_KINDS, type RuleKind } from "../../muxer/index.js";
+import { firstFree } from "../../naming/index.js";
+import { assignShared, dropIdleRules, type Rules, rulesOf, simplifyRule } from "./rules.js";
+
+/** A release, with all that a manifest needs to serve it. */
+export interface Available {
+  readonly member: Member;
+  readonly pin: ProviderPin;
+  /** Its `source` and `version`, or its `path` or `import`, as a manifest has them. */
+  readonly origin: Entry;
+}
+
+/** A type that stays on an earlier release. */
+export interface TypePin {
+  readonly kind: RuleKind;
+  readonly type: string;
+  readonly release: Available;
+}
+
+/** A manifest, and the move of one of its providers. */
+export interface Moving {
+  readonly data: ManifestData;
+  /** The manifest's providers as they are, by key. */
+  readonly providers: ReadonlyMap<string, Available>;
+  /** The provider that moves. */
+  readonly key: string;
+  readonly to: Available;
+  /** The keys of its earlier releases, which go once nothing is pinned to them. */
+  readonly earlier: ReadonlySet<string>;
+  /** Whether a pin of the manifest may be lifted. */
+  mayLift(kind: RuleKind, pattern: string): boolean;
+}
+
+/** A manifest after a move. */
+export interface Draft {
+  readonly data: ManifestData;
+  readonly providers: ReadonlyMap<string, Available>;
+}
+
+const ORIGIN_KEYS = ["source", "version", "path", "import"];
+
+/** A provider's entry with another origin. Keys that stay keep their place. */
+function withOrigin(entry: Entry, origin: Entry): Entry {
+  const kept = Object.entries(entry).filter(([name]) => !ORIGIN_KEYS.includes(name) || name in origin);
+  return { ...Object.fromEntries(kept), ...origin };
+}
+
+/** Such as `aws_5`, or `random_3_1_0` within one major version. */
+function nameFor({ member: { release }, pin }: Available, to: Available): string {
+  const type = release.address.slice(release.address.lastIndexOf("/") + 1);
+  if (pin.kind !== "source") return `${type}_old`;
+  const [major] = release.version.split(".");
+  const isOtherMajor = !to.member.release.version.startsWith(`${major}.`);
+  return `${type}_${isOtherMajor ? major : release.version.replace(/\W/g, "_")}`;
+}
+
+/** The manifest in which the provider has moved, and exactly these types stay behind. */
+export function draftManifest(move: Moving, pins: readonly TypePin[]): Draft {
+  const { data, key, to, earlier } = move;
+  const providers = new Map(move.providers).set(key, to);
+  const entries = new Map(Object.entries(data.providers));
+  const original = entries.get(key) ?? {};
+  entries.set(key, withOrigin(original, to.origin));
+  const rules = rulesOf(data);
+
+  const lifted = RULE_KINDS.flatMap((kind) =>
+    [...rules[kind]].flatMap(([pattern, rule]) => {
+      // A second name for an earlier release is there to stay on it.
+      if (!earlier.has(String(rule.provider)) || rule.type || !move.mayLift(kind, pattern)) return [];
+      rules[kind].set(pattern, { ...rule, provider: key });
+      return [[kind, pattern] as const];
+    }),
+  );
+
+  const added: string[] = [];
+  for (const { kind, type, release } of pins) {
+    const { fingerprint } = release.member.release;
+    let holder = [...earlier, ...added].find(
+      (other) => providers.get(other)?.member.release.fingerprint === fingerprint,
+    );
+    if (holder === undefined) {
+      holder = firstFree(nameFor(release, to), (name) => providers.has(name), "_");
+      added.push(holder);
+      providers.set(holder, release);
+      entries.set(holder, withOrigin(original, release.origin));
+    }
+    rules[kind].set(type, { ...rules[kind].get(type), provider: holder });
+  }
+
+  const dropped = [...earlier].filter((other) => !isNeeded(other, move, rules));
+  for (const other of dropped) {
+    providers.delete(other);
+    entries.delete(other);
+  }
+
+  const members = [...providers].map(([name, { member }]) => ({ ...member, key: name }));
+  dropIdleRules(members, rules);
+  assignShared(members, rules, { ...to.member, key });
+  const isAlone = dropped.length > 0 && dropped.length === earlier.size && added.length === 0;
+  const everyRule = RULE_KINDS.flatMap((kind) =>
+    [...rules[kind].keys()].map((name) => [kind, name] as const),
+  );
+  for (const [kind, pattern] of [...lifted, ...(isAlone ? everyRule : [])])
+    if (rules[kind].get(pattern)?.provider === key) simplifyRule(members, rules, kind, pattern);
+
+  const result: Record<string, unknown> = { ...data, providers: Object.fromEntries(entries) };
+  for (const kind of RULE_KINDS) {
+    if (rules[kind].size > 0) result[kind] = Object.fromEntries(rules[kind]);
+    else if (Object.keys(data[kind] ?? {}).length > 0) delete result[kind];
+  }
+  if (data.aliases) result.aliases = withAliasConfigs(data.aliases, key, added, dropped);
+  return { data: result as ManifestData, providers };
+}
+
+/** Whether a rule, an alias or a patch still names a provider. */
+function isNeeded(key: string, { data, providers }: Moving, rules: Rules): boolean {
+  const entries = [
+    ...RULE_KINDS.flatMap((kind) => [...rules[kind].values()]),
+    ...Object.values(data.aliases ?? {}),
+  ];
+  const stem = `${providers.get(key)?.member.release.fingerprint}+`;
+  return (
+    entries.some(({ provider }) => provider === key) ||
+    [...providers.values()].some(({ member }) => member.release.fingerprint.startsWith(stem))
+  );
+}
+
+/** An alias configures providers by key, and a pinned type must go on running under the same configuration. */
+function withAliasConfigs(
+  aliases: Section,
+  key: string,
+  added: readonly string[],
+  dropped: readonly string[],
+): Section {
+  const changed = Object.entries(aliases).map(([name, alias]) => {
+    if (!alias.config) return [name, alias];
+    const configs = new Map(Object.entries(alias.config));
+    for (const other of configs.has(key) ? added : []) configs.set(other, configs.get(key));
+    for (const other of dropped) configs.delete(other);
+    return [name, { ...alias, config: Object.fromEntries(configs) }];
+  });
+  return Object.fromEntries(changed);
+}

@@ -1,0 +1,62 @@
+import type { Definition, LoadedDefinition, PinnedProvider } from "../../assembly/index.js";
+import { editManifest, manifestData, parseManifest } from "../../manifest/index.js";
+import type { Release } from "../../muxer/index.js";
+import type { TypeName } from "../effect.js";
+import { type Current, earlierReleases } from "./current.js";
+import { type Available, draftManifest, type Moving, type TypePin } from "./draft.js";
+
+/** A manifest as it would be. */
+export interface Candidate {
+  readonly text: string;
+  readonly loaded: LoadedDefinition;
+}
+
+export interface Move {
+  readonly current: Current;
+  readonly key: string;
+  readonly from: Release;
+  readonly to: Available;
+  /** The pin that keeps a type where it is. None if only keeping everything would. */
+  stay(name: TypeName): TypePin | undefined;
+  candidate(pins: readonly TypePin[]): Candidate;
+}
+
+/** `mayLift` says which of the pins that the manifest has are open to question. */
+export function createMove(
+  current: Current,
+  key: string,
+  to: Available,
+  mayLift: Moving["mayLift"] = () => true,
+): Move {
+  const { file, text, muxer, providers, loaded } = current;
+  const moving = providers.get(key) as Available;
+  const data = manifestData(text, file);
+  const earlier = earlierReleases(current, key);
+  return {
+    current,
+    key,
+    to,
+    from: moving.member.release,
+    stay({ kind, type }) {
+      const owner = kind !== "provider" && muxer.target(kind, type)?.owner.key;
+      const release = owner && (owner === key || earlier.has(owner)) && providers.get(owner);
+      return release ? { kind, type, release } : undefined;
+    },
+    candidate(pins) {
+      const needed = pins.filter(
+        ({ release }) => release.member.release.fingerprint !== to.member.release.fingerprint,
+      );
+      const draft = draftManifest({ data, providers, key, to, earlier, mayLift }, needed);
+      const edited = editManifest(text, file, draft.data);
+      const { manifest, locate } = parseManifest(edited, file);
+      const pinned = manifest.providers.map(
+        ({ origin: _, ...entry }): PinnedProvider => ({
+          ...entry,
+          pin: (draft.providers.get(entry.key) as Available).pin,
+        }),
+      );
+      const definition: Definition = { ...loaded.definition, ...manifest, providers: pinned };
+      return { text: edited, loaded: { ...loaded, definition, locate } };
+    },
+  };
+}

@@ -1,0 +1,122 @@
+/** Where each stack and root stands, from its state alone, and what none of them needs any more. */
+import { groupBy } from "../base/group-by.js";
+import { redact, TfmuxError } from "../base/index.js";
+import { isExact, type Muxer } from "../muxer/index.js";
+import { isPending as isStampPending, takeStamp } from "../opentofu/index.js";
+import { type Package, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
+import { isOwn, isPending, recordOf } from "../pulumi/state/index.js";
+import { type Current, earlierReleases, openCurrent } from "./pins/current.js";
+import { findSites, type Site, type SiteOptions } from "./sites.js";
+import type { StateFile } from "./state/file.js";
+import { managedIn } from "./state/tfstate.js";
+
+/** Resources of one type that stand alike. */
+export interface TypeStatus {
+  readonly type: string;
+  /** The release that serves it; null if the manifest no longer does. */
+  readonly servedBy: string | null;
+  /** The release that last wrote their state; null if it does not say. */
+  readonly writtenBy: string | null;
+  /** `settled`: the serving release has planned them empty, or applied them. */
+  readonly standing: "settled" | "pending" | "retired";
+  readonly resources: readonly string[];
+}
+
+export interface Status {
+  readonly sites: readonly (Pick<Site, "kind" | "name"> & {
+    readonly types: TypeStatus[];
+    readonly error?: string;
+  })[];
+  /** Null if a site could not be read, and so may use anything. */
+  readonly unused: { readonly pins: string[]; readonly retired: string[] } | null;
+}
+
+type Standing = Omit<TypeStatus, "resources"> & { readonly resource: string; readonly token?: string };
+
+function inStack(pkg: Package, state: StateFile & { engine: "pulumi" }): Standing[] {
+  return state.resources
+    .filter(({ provider }) => provider.name === pkg.name)
+    .map(({ urn, token, open }) => {
+      const [saved, target] = [open(), pkg.resource(token)?.target];
+      const record = recordOf(saved.outputs);
+      return {
+        resource: urn,
+        token,
+        type: target?.name ?? record?.type ?? token,
+        servedBy: target?.owner.release.version ?? null,
+        writtenBy:
+          (target && isOwn(target, record) ? target.owner.release : record?.release)?.version ?? null,
+        standing: !target ? "retired" : isPending(target, saved) ? "pending" : "settled",
+      };
+    });
+}
+
+function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): Standing[] {
+  return managedIn(state).flatMap(({ address, stored }): Standing[] => {
+    const [target, { stamp }] = [muxer.target("resources", stored.type), takeStamp(stored.private)];
+    if (!target && !stamp) return [];
+    const standing = !target ? "retired" : isStampPending(target, stamp ?? {}) ? "pending" : "settled";
+    const [servedBy, writtenBy] = [target?.owner.release, stamp?.by?.release].map(
+      (one) => one?.version ?? null,
+    );
+    return [
+      {
+        resource: address,
+        type: stored.type,
+        servedBy: servedBy ?? null,
+        writtenBy: writtenBy ?? null,
+        standing,
+      },
+    ];
+  });
+}
+
+export async function readStatus(
+  options: SiteOptions,
+): Promise<{ status: Status; current: Current; sites: Site[] }> {
+  const current = await openCurrent(options);
+  await current.muxer.close();
+  const pkg = await publishDefinition(current.loaded, { write: false });
+  await pkg.muxer.close();
+
+  const used = new Set<string | undefined>();
+  const sites = await findSites(options);
+  const results: Status["sites"][number][] = [];
+  for (const { kind, name, read } of sites) {
+    try {
+      const state = await read();
+      const all = state.engine === "pulumi" ? inStack(pkg, state) : inTfstate(current.muxer, state);
+      for (const { type, token } of all) used.add(type).add(token);
+      const groups = groupBy(all, ({ type, writtenBy, standing }) => [`${type} ${writtenBy} ${standing}`]);
+      const types = groups
+        .sort(([a], [b]) => a.localeCompare(b))
+        .flatMap(([, alike]) =>
+          alike.slice(0, 1).map(({ resource: _, token: __, ...shared }) => ({
+            ...shared,
+            resources: alike.map(({ resource }) => resource),
+          })),
+        );
+      results.push({ kind, name, types });
+    } catch (error) {
+      if (!(error instanceof TfmuxError)) throw error;
+      results.push({ kind, name, types: [], error: redact(error.message) });
+    }
+  }
+
+  const earlier = new Set([...current.providers.keys()].flatMap((key) => [...earlierReleases(current, key)]));
+  const pins = current.manifest.rules.filter(
+    (rule) => rule.kind === "resources" && isExact(rule) && !rule.type && earlier.has(rule.provider ?? ""),
+  );
+  const retired = await retiredRoutes(current.file, current.manifest.name);
+  const unused = {
+    pins: pins.map(({ pattern }) => pattern).filter((type) => !used.has(type)),
+    retired: [...retired]
+      .filter(([, tokens]) => !tokens.some((token) => used.has(token)))
+      .map(([name]) => name),
+  };
+  return {
+    status: { sites: results, unused: results.some(({ error }) => error) ? null : unused },
+    current,
+    sites,
+  };
+}
