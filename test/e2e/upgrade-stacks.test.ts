@@ -92,7 +92,21 @@ test("if the SDK cannot be made, every file is put back", async () => {
 
 test("it pins that type, keeps comments and exclusions, and the next up writes nothing", async () => {
   expect((await run("upgrade", "hashicorp/tls@4.3.0")).code).toBe(2);
-  expect(project.read("tfmux.yaml")).toMatchInlineSnapshot();
+  expect(project.read("tfmux.yaml")).toMatchInlineSnapshot(`
+    "# Our certificates.
+    name: tls
+    version: 1.0.0
+    providers:
+      tls: { source: hashicorp/tls, version: 4.3.0 } # ask before you touch this
+      tls_3: { source: hashicorp/tls, version: 3.1.0 }
+    resources:
+      tls_cert_request: { exclude: true }
+      tls_self_signed_cert: { provider: tls_3 }
+      "*": { provider: tls }
+    dataSources:
+      "*": { provider: tls }
+    "
+  `);
   expect((await run("check")).code).toBe(0);
   expect((await run("status")).stdout).toMatch(/tls_private_key +1 +3\.1\.0 +4\.3\.0 +pending/);
 
