@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuPlan } from "./opentofu.js";
+import { rehearseRoot, rehearseStack, rehearseStacks } from "./rehearsals.js";
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
 import { startup } from "./startup.js";
@@ -19,6 +20,9 @@ const SCENARIOS = new Map<string, Scenario>([
   ["aws-preview", awsPreview],
   ["tofu-plan", tofuPlan],
   ["tofu-aws", tofuAws],
+  ["rehearse-stack", rehearseStack],
+  ["rehearse-root", rehearseRoot],
+  ["rehearse-stacks", rehearseStacks],
 ]);
 
 function line({ work, against, ours, baseline, time, memory, mib }: Result): string {

@@ -4,9 +4,6 @@ import { join } from "node:path";
 import type { PulumiResult } from "../src/testing/index.js";
 import { mirrorProvider, pulumiProject } from "../test/support/index.js";
 
-const PINNED = "random_password: { provider: old }";
-const UPGRADED = "random_password: { provider: new }";
-
 const example = (file: string): string =>
   readFileSync(join(import.meta.dirname, "../examples/demo", file), "utf8");
 const heading = (text: string): void => console.log(`\n${text}\n`);
@@ -35,9 +32,10 @@ await project.useManifest(example("tfmux.yaml"));
 heading("2. The password is made by random 3.1.0: pulumi up");
 const before = report(await project.up());
 
-heading("3. One line moves it to random 3.9.0, and the package is added again");
-show(`- ${PINNED}\n+ ${UPGRADED}`);
-await project.useManifest(example("tfmux.yaml").replace(PINNED, UPGRADED));
+heading("3. The upgrade is rehearsed on the stack, and the pin lifted: tfmux upgrade random@3.9.0");
+show((await project.tfmux(["upgrade", "random@3.9.0"])).stdout);
+console.log();
+show(project.read("tfmux.yaml"));
 
 heading("4. The new release takes over the old one's state: pulumi up");
 const upgrade = await project.up();

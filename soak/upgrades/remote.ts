@@ -1,5 +1,5 @@
 /** The remote side: the objects that exist, and every write to them. It is plain JSON, so a file can hold it. */
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 
 export type Fields = Record<string, string | null>;
 
@@ -44,13 +44,20 @@ export function remoteInMemory(): Remote {
   return (use) => use(data);
 }
 
-/** For real engines, which must make one call at a time. */
+/** For real engines, whose plugins take turns by making a folder. */
 export function remoteInFile(file: string): Remote {
   return (use) => {
-    const text = readFileSync(file, "utf8");
-    const data: RemoteData = JSON.parse(text);
-    const result = use(data);
-    if (JSON.stringify(data) !== text) writeFileSync(file, JSON.stringify(data));
-    return result;
+    while (mkdirSync(`${file}.lock`, { recursive: true }) === undefined) pause(1);
+    try {
+      const text = readFileSync(file, "utf8");
+      const data: RemoteData = JSON.parse(text);
+      const result = use(data);
+      if (JSON.stringify(data) !== text) writeFileSync(file, JSON.stringify(data));
+      return result;
+    } finally {
+      rmdirSync(`${file}.lock`);
+    }
   };
 }
+
+const pause = (ms: number): unknown => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

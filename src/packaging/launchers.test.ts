@@ -7,7 +7,7 @@ import { launcherFiles } from "./launchers.js";
 test("the POSIX launcher passes its arguments on, from any folder and through a link", async () => {
   const folder = tempFolder();
   folder.write("package.json", { type: "module" });
-  const files = launcherFiles({ engine: "pulumi", executable: "pulumi-resource-acme" });
+  const files = launcherFiles("pulumi", "pulumi-resource-acme");
   files.set("runtime/pulumi.cjs", { content: "console.log(JSON.stringify(process.argv.slice(2)))" });
   await writePlugin(folder.path("it's a plugin"), files);
   symlinkSync(folder.path("it's a plugin/pulumi-resource-acme"), folder.path("link"));
@@ -16,14 +16,21 @@ test("the POSIX launcher passes its arguments on, from any folder and through a 
   );
 });
 
+test("with no Node on the PATH, it says so where engines look", async () => {
+  const folder = tempFolder();
+  await writePlugin(folder.path("plugin"), launcherFiles("terraform", "provider"));
+  const { code, stdout } = await runCommand(folder.path("plugin/provider"), [], {
+    env: { PATH: folder.dir },
+    allowFailure: true,
+  });
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^tfmux found no node on the PATH/)]);
+});
+
 test("Windows gets a silent batch file that quotes its own folder", () => {
-  expect([
-    ...launcherFiles({ engine: "terraform", executable: "terraform-provider-acme", launchers: ["windows"] }),
-  ]).toEqual([
-    [
-      "terraform-provider-acme.cmd",
-      { content: '@node "%~dp0runtime\\terraform.cjs" %*\r\n', executable: true },
-    ],
+  const [[name, { content }]] = launcherFiles("terraform", "terraform-provider-acme", ["windows"]);
+  expect([name, content.split("\r\n")[0]]).toEqual([
+    "terraform-provider-acme.cmd",
+    '@node "%~dp0runtime\\terraform.cjs" %*',
   ]);
 });
 

@@ -2,15 +2,27 @@ import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { VERSION } from "../base/index.js";
-import { writePlugin } from "./files.js";
+import { type PluginFiles, writePlugin } from "./files.js";
+import { launcherFiles } from "./launchers.js";
 import { pluginFiles } from "./runtime.js";
+
+const EXECUTABLE = "pulumi-resource-tfmux";
+
+/** Stacks and SDKs name the release that made them, and the engine starts no other. This one serves them all. */
+const EARLIER_RELEASES = ["0.1.0"];
+
+const folderOf = (version: string): string => `resource-tfmux-v${version}`;
 
 /** Copies the plugin into Pulumi's plugin cache, the only place where `package add tfmux` looks. Gives its folder. */
 export async function installPlugin(): Promise<string> {
-  const home = resolve(process.env.PULUMI_HOME || join(homedir(), ".pulumi"));
-  const dir = join(home, "plugins", `resource-tfmux-v${VERSION}`);
-  await writePlugin(dir, await pluginFiles({ engine: "pulumi", executable: "pulumi-resource-tfmux" }));
-  // Pulumi leaves this marker after a download that failed, and ignores the folder while it is there.
-  await rm(`${dir}.partial`, { force: true });
-  return dir;
+  const plugins = join(resolve(process.env.PULUMI_HOME || join(homedir(), ".pulumi")), "plugins");
+  async function install(version: string, files: PluginFiles): Promise<void> {
+    await writePlugin(join(plugins, folderOf(version)), files);
+    // Pulumi leaves this marker after a download that failed, and ignores the folder while it is there.
+    await rm(join(plugins, `${folderOf(version)}.partial`), { force: true });
+  }
+  await install(VERSION, await pluginFiles({ engine: "pulumi", executable: EXECUTABLE }));
+  for (const version of EARLIER_RELEASES)
+    await install(version, launcherFiles("pulumi", EXECUTABLE, undefined, `../${folderOf(VERSION)}/runtime`));
+  return join(plugins, folderOf(VERSION));
 }

@@ -5,11 +5,20 @@ import { join } from "node:path";
 import { TfmuxError } from "../base/index.js";
 import { openpgpFile } from "../install/index.js";
 import type { PluginFiles } from "./files.js";
-import { launcherFiles, type PluginOptions } from "./launchers.js";
+import { type Launchers, launcherFiles, type Server } from "./launchers.js";
+
+/** What a plugin's folder is to hold. */
+interface PluginOptions {
+  readonly engine: Server;
+  readonly executable: string;
+  /** Makes the plugin serve this one package. Its paths are read relative to the plugin's folder. */
+  readonly parameter?: Uint8Array;
+  readonly launchers?: Launchers;
+}
 
 /** A plugin that needs nothing outside its folder but Node. The same options give the same bytes anywhere. */
 export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> {
-  const files = launcherFiles(options);
+  const files = launcherFiles(options.engine, options.executable, options.launchers);
   for (const name of [`${options.engine}.cjs`, `${options.engine}.bundle.cjs`, "LICENSES.txt"]) {
     files.set(`runtime/${name}`, { content: { copyOf: join(import.meta.dirname, name) } });
   }

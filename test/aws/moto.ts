@@ -16,6 +16,8 @@ export interface Moto {
   config(prefix: string): Record<string, unknown>;
   /** Runs `action`, and names the requests made meanwhile, such as `ec2 CreateVpc`. */
   record<T>(action: () => Promise<T>): Promise<{ result: T; reads: string[]; writes: string[] }>;
+  /** Calls a JSON API of the emulator, as someone outside the engine would. */
+  call(service: string, action: string, body: object): Promise<void>;
   /** Other hosts that were asked for, and refused. */
   readonly strays: readonly string[];
   close(): Promise<void>;
@@ -112,6 +114,15 @@ export async function startMoto(): Promise<Moto> {
         reads: made.filter((name) => READ.test(name)),
         writes: made.filter((name) => !READ.test(name)),
       };
+    },
+    async call(service, action, body) {
+      const headers = {
+        authorization: `AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/${service}/aws4_request`,
+        "content-type": "application/x-amz-json-1.1",
+        "x-amz-target": action,
+      };
+      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+      if (!response.ok) throw new Error(await response.text());
     },
     strays,
     async close() {

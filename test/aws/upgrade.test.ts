@@ -76,9 +76,14 @@ describe(`the example, from ${OLD} to ${NEW}`, () => {
     expect(result.output).not.toContain("not-a-real-password");
   });
 
+  test("`tfmux upgrade` moves everything, and only reads", async () => {
+    project.write("tfmux.yaml", example("tfmux.yaml"));
+    const { result, writes } = await moto.record(() => project.tfmux(["upgrade", `aws@${NEW}`]));
+    expect(result.stdout).toMatch(/everything moves.*19 resources of/s);
+    expect([writes, project.read("tfmux.yaml")]).toEqual([[], example("tfmux.yaml").replace(OLD, NEW)]);
+  });
+
   test("a plain up changes the state alone, and says so", async () => {
-    await project.tfmux(["install", "--upgrade", "aws"]);
-    await project.useManifest(project.read("tfmux.yaml"));
     const { result, reads, writes } = await moto.record(async () => ({
       preview: await project.preview(),
       up: await project.up(),
@@ -113,6 +118,68 @@ describe(`the example, from ${OLD} to ${NEW}`, () => {
   });
 });
 
+test("drift and dependents are left alone, and reverting the commit goes back", async () => {
+  await mirrorProvider("random", "3.9.0");
+  const manifest = (version) => ({
+    name: "aws",
+    version: "1.0.0",
+    providers: {
+      aws: { source: "hashicorp/aws", version },
+      random: { source: "hashicorp/random", version: "3.9.0" },
+    },
+  });
+  const resources = {
+    secret: {
+      type: "aws:SsmParameter",
+      properties: { name: "rotated", type: "SecureString", value: "first" },
+    },
+    logs: { type: "aws:CloudwatchLogGroup", properties: { name: "kept", retentionInDays: 14 } },
+    server: {
+      type: "aws:Instance",
+      properties: { ami: "ami-12c6146b", instanceType: "t3.micro", userData: "echo" },
+    },
+    password: {
+      type: "aws:random/password:Password",
+      properties: { length: 12, keepers: { boot: "${server.userData}" } },
+    },
+  };
+  const project = await pulumiProject({ env: moto.env, manifest: manifest(OLD), program: { resources } });
+  project.setConfig(moto.config("aws:"));
+  const created = await project.up();
+  await moto.call("ssm", "AmazonSSM.PutParameter", {
+    Name: "rotated",
+    Value: "second",
+    Type: "SecureString",
+    Overwrite: true,
+  });
+  await moto.call("logs", "Logs_20140328.PutRetentionPolicy", { logGroupName: "kept", retentionInDays: 365 });
+  const committed = ["tfmux.lock.json", "tfmux.history.json"].map((name) => [name, project.read(name)]);
+
+  const { result: up, writes } = await moto.record(async () => {
+    const rehearsed = await project.tfmux(["upgrade", `aws@${NEW}`, "--dry-run"], { allowFailure: true });
+    expect(rehearsed.stdout).toMatch(
+      /1 type is held back.*aws_instance stays.*userData: .*dependents: password/s,
+    );
+
+    project.write("tfmux.yaml", manifest(NEW));
+    await project.tfmux(["install", "--upgrade", "aws"]);
+    await project.useManifest(manifest(NEW));
+    const upgraded = await project.up();
+    expect(upgraded.ops).toMatchObject({ server: "update", password: "same" });
+    expect(upgraded.warnings.join()).toContain("The upgrade alone changes userData");
+
+    for (const [name, text] of committed) project.write(name, text);
+    await project.useManifest(manifest(OLD));
+    return project.up();
+  });
+  expect([writes, ids(up), up.ops.password]).toEqual([[], ids(created), "same"]);
+  expect(JSON.parse(up.state.resource("server").outputs.__tfmux).provider.version).toBe(OLD);
+
+  const repaired = await moto.record(() => project.up({ args: ["--refresh"] }));
+  expect(repaired.writes.sort()).toEqual(["logs PutRetentionPolicy", "ssm PutParameter"]);
+  await project.destroy();
+});
+
 test("one type stays on release 5 beside release 6", async () => {
   // Release 6 has no `vpc` on an address.
   const { project, created } = await deployed({
@@ -121,20 +188,8 @@ test("one type stays on release 5 beside release 6", async () => {
       address: { type: "aws:Eip", properties: { vpc: true } },
     },
   });
-  project.write("tfmux.yaml", {
-    name: "aws",
-    version: "1.0.0",
-    providers: {
-      aws: { source: "hashicorp/aws", version: NEW },
-      aws5: { source: "hashicorp/aws", version: OLD },
-    },
-    resources: { "*": { provider: "aws" }, aws_eip: { provider: "aws5" } },
-    dataSources: { "*": { provider: "aws" } },
-    ephemeralResources: { "*": { provider: "aws" } },
-    functions: { "*": { provider: "aws" } },
-  });
-  await project.tfmux(["install", "--upgrade", "aws"]);
-  await project.useManifest(project.read("tfmux.yaml"));
+  const { code, stdout } = await project.tfmux(["upgrade", `aws@${NEW}`], { allowFailure: true });
+  expect([code, stdout]).toEqual([2, expect.stringMatching(/aws_eip stays on 5.*Use domain instead/s)]);
   const { result: up, writes } = await moto.record(() => project.up());
   expect(writes).toEqual([]);
   expect(up.ops).toEqual({ vpc: "update", address: "same" });

@@ -14,6 +14,7 @@ it("shows one password on both releases, the second time with its hash", async (
   expect(after).toBe(before);
   expect(shown("bcryptHash")).toEqual(["(this release has none)", expect.stringMatching(/^\$2a\$/)]);
   expect(stdout).toMatch(/password +update: .*3\.1\.0 to 3\.9\.0/);
+  expect(stdout).toContain("no longer pinned: random_password");
   expect(stdout).toContain("Deleted key, password, pet.");
 });
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shop } from "../state/shop.js";
-import { tempFolder, tfmux, tools } from "../support/index.js";
+import { builtCli, runCommand, sharedEnv, tempFolder, tfmux, tools } from "../support/index.js";
 
 const SECRET = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270" };
 
@@ -110,6 +110,10 @@ describe("a .tfstate", () => {
 test.each([
   ["encrypted secrets", stack("shop", { size: { ...SECRET, ciphertext: "v1:x" } }), "--show-secrets"],
   ["a stack of other packages", stack("aws", {}), "which belong to aws (1)"],
+  ["an empty file", "\n", "it is empty"],
+  ["a banner above the state", 'Logged in as marker\n{"deployment": {}}', "other text before"],
+  ["UTF-16", Buffer.from('\ufeff{"marker": 1}', "utf16le").toString("latin1"), "PowerShell"],
+  ["the output of `show -json`", { format_version: "1.0", terraform_version: "1.11.5" }, "from `show -json`"],
   ["text that is not JSON", '{"password": marker}', "it is not JSON"],
   [
     "a malformed instance",
@@ -121,6 +125,52 @@ test.each([
   expect([code, stdout]).toEqual([1, ""]);
   expect(stderr).toContain(message);
   expect(stderr).not.toContain("marker");
+});
+
+test("every --state is read, standard input too, and a printed pin serves no more than before", async () => {
+  const folder = tempFolder();
+  const resources = { "*": { exclude: true }, shop_gate: {}, shop_queue: { schemaVersions: { 3: 0 } } };
+  const manifest = { name: "shop", version: "1.0.0", providers: { shop: shop(2) }, resources };
+  folder.write("tfmux.yaml", manifest);
+  folder.write(
+    "a.json",
+    tfstate(managed("shop_gate", "a", [{ attributes: { rule: [{ port: 1 }, { port: 2 }] } }])),
+  );
+  // A build stores this type's version 0 as 4.
+  const piped = folder.write(
+    "b.json",
+    tfstate(managed("shop_queue", "b", [{ schema_version: 4, attributes: {} }])),
+  );
+  const script = '"$0" "$1" plan-upgrade --state a.json --state - --json < "$2"';
+  const options = { cwd: folder.dir, env: sharedEnv(), allowFailure: true };
+  const { stdout } = await runCommand(
+    "sh",
+    ["-c", script, process.execPath, await builtCli(), piped],
+    options,
+  );
+  const { summary, pins } = JSON.parse(stdout);
+  expect(summary).toMatchObject({ blocked: 1, unchanged: 1 });
+
+  const providers = { ...manifest.providers, shop_old: shop(1) };
+  folder.write("tfmux.yaml", { ...manifest, providers, resources: { ...resources, ...pins.resources } });
+  expect(
+    (await tfmux(["routes"], options)).stdout.match(/\bshop_(gate|queue|disk|bucket|server|group) /g).length,
+  ).toBe(2);
+});
+
+test("stored inputs that the release no longer takes are named", async () => {
+  const record = {
+    format: 1,
+    type: "shop_disk",
+    schemaVersion: 0,
+    state: '{"size":"1GB"}',
+    secrets: [],
+    view: {},
+  };
+  const state = stack("shop", { __tfmux: JSON.stringify(record) });
+  state.deployment.resources[1].inputs = { label: "d", size: "1GB" };
+  const { code, stdout } = await run({ shop: shop(2) }, state);
+  expect([code, stdout]).toEqual([2, expect.stringMatching(/Its inputs no longer fit.*\n +size: /)]);
 });
 
 describe("init --from-state", () => {

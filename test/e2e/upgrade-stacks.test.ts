@@ -1,7 +1,8 @@
 /** `tfmux upgrade`, `status` and `history prune` on Pulumi stacks, in the order in which a team would run them. */
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { mirrorProvider, pulumiProject, tempFolder } from "../support/index.js";
+import { parse } from "yaml";
+import { builtCli, mirrorProvider, pulumiProject, runCommand, tempFolder } from "../support/index.js";
 
 const MANIFEST = `# Our certificates.
 name: tls
@@ -75,6 +76,39 @@ test("a stack that fails hides no other, and nothing is written", async () => {
     /### Could not be rehearsed\n\n- `missing`.*### Held back\n+#### `tls_self_signed_cert`/s,
   );
   expect([code, files()]).toEqual([1, before]);
+});
+
+test("examples/ci: the workflow comments on what the Renovate rule has bumped", async () => {
+  const example = (name) => readFileSync(`examples/ci/${name}`, "utf8");
+  const pattern = new RegExp(JSON.parse(example("renovate.json")).customManagers[0].matchStrings[0], "g");
+  const others = `  tls_3: { source: hashicorp/tls, version: 3.0.0 }
+  aws:\n    source: "registry.terraform.io/hashicorp/aws"\n    version: "5.100.0"\n`;
+  expect([...(MANIFEST + others).matchAll(pattern)].map(({ groups }) => Object.values(groups))).toEqual([
+    ["hashicorp/tls", "3.1.0"],
+    ["hashicorp/aws", "5.100.0"],
+  ]);
+
+  project.write(
+    "tfmux.yaml",
+    MANIFEST.replace(pattern, (found) => found.replace("3.1.0", "4.3.0")),
+  );
+  const { env, steps } = parse(example("rehearse.yml")).jobs.rehearse;
+  const tools = `tfmux() { node "${await builtCli()}" "$@"; }; gh() { echo "gh $*"; cat report.md; }`;
+  const script = [tools, ...steps.flatMap(({ run }) => run ?? [])].join('\n. "$GITHUB_ENV"\n');
+  const { stdout } = await runCommand("bash", ["-e", "-c", script], {
+    cwd: project.dir,
+    env: {
+      ...project.env,
+      ...env,
+      PROVIDER: "tls",
+      NUMBER: "7",
+      GITHUB_ENV: project.write("github.env", ""),
+    },
+  });
+  expect(stdout).toMatch(
+    /^gh pr comment 7 .*\n## Upgrade of `tls` from `3\.1\.0` to `4\.3\.0`: 1 type is held back/,
+  );
+  project.write("tfmux.yaml", MANIFEST);
 });
 
 test("if the SDK cannot be made, every file is put back", async () => {

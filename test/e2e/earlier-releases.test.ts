@@ -1,0 +1,33 @@
+/** What tfmux 0.1.0 left in a project, on a machine that has only this release. */
+import { cpSync } from "node:fs";
+import { beforeAll, expect, test } from "vitest";
+import { mirrorProvider, pulumiProject, terraformProject, tfmux } from "../support/index.js";
+
+const FIXTURE = "test/fixtures/formats/project-0.1.0";
+const SAME = { name: "same", pet: "same" };
+
+beforeAll(() => mirrorProvider("random", "3.9.0"));
+
+test("its stack and SDK preview empty, also with a new SDK, and refresh and destroy", async () => {
+  const project = await pulumiProject();
+  cpSync(FIXTURE, project.dir, { recursive: true });
+  await project.importStack(project.read("stack.json"));
+  expect((await project.preview()).ops).toEqual(SAME);
+
+  await project.useManifest(project.read("tfmux.yaml"));
+  const { ops, warnings } = await project.preview({ args: ["--refresh"] });
+  expect([ops, warnings]).toEqual([SAME, []]);
+  expect((await project.destroy()).state.resources).toEqual([]);
+});
+
+test("the state that it wrote through a build plans empty", async () => {
+  const project = await terraformProject("tofu");
+  cpSync(FIXTURE, project.dir, { recursive: true });
+  const source = "registry.opentofu.org/hashicorp/random";
+  await tfmux(["build", "--for", "opentofu", "--out", project.mirror, "--address", source], {
+    cwd: project.dir,
+  });
+  await project.useProviders({ random: { source, version: "1.0.0" } });
+  const { actions, warnings, state } = await project.plan();
+  expect([actions, warnings, Object.keys(state.instances).length]).toEqual([{}, [], 2]);
+});
