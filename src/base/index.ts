@@ -3,7 +3,6 @@ export { cacheDir } from "./dirs.js";
 export { type ErrorCode, messageOf, TfmuxError } from "./error.js";
 export { log } from "./log.js";
 export { lazy, memoize } from "./memo.js";
-export { isSupportedNode, NODE_VERSIONS } from "./node-versions.js";
 export { isRunning, watchParent } from "./parent.js";
 export { keepSecret, redact, rememberSecret } from "./redact.js";
 export { didYouMean, editDistance } from "./suggest.js";

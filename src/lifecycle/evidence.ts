@@ -159,10 +159,11 @@ async function planControl(operation: Operation, question: Question): Promise<Co
     const own = valueAt(type, read.state, path);
     return !sameData(was, own ? toJson(own.type, after) : null);
   });
-  // An engine's outputs do not say whether a dynamic value held a list or a tuple.
+  // Outputs do not say whether a dynamic value held a list or a tuple, and another bridge chose for itself.
+  const isGuessed = !stored.exact || !stored.release;
   const retyped = changesOf(operation, probe).filter(
     ({ before, after }) =>
-      !stored.exact && isWhollyKnown(after) && isDeepStrictEqual(toPlain(before), toPlain(after)),
+      isGuessed && isWhollyKnown(after) && isDeepStrictEqual(toPlain(before), toPlain(after)),
   );
   const pathsOf = (found: readonly Difference[]): Path[] => found.map(({ path }) => path);
   const undrifted = withValuesOf(prior.state, read.state, pathsOf(drift));

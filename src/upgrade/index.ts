@@ -8,19 +8,16 @@ export {
   withValuesOf,
 } from "./changes.js";
 export {
-  type Cause,
   type Decision,
   decide,
   type Evidence,
-  type Finding,
   type Outcome,
   type Planned,
-  type Policy,
 } from "./decide.js";
 export { editsBetween } from "./edits.js";
-export { isBlank, isJsonArray, isJsonObject, type JsonObject, sameData } from "./json.js";
+export { isBlank, isJsonObject, type JsonObject, sameData } from "./json.js";
 export { describeRelease } from "./messages.js";
-export { describeFindings, describeStop, describeUpgrade, type WaysOut } from "./stop.js";
+export { describeFindings, describeStop, describeUpgrade } from "./stop.js";
 export {
   isSameRelease,
   type StoredState,

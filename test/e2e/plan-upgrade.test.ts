@@ -153,9 +153,7 @@ test("every --state is read, standard input too, and a printed pin serves no mor
 
   const providers = { ...manifest.providers, shop_old: shop(1) };
   folder.write("tfmux.yaml", { ...manifest, providers, resources: { ...resources, ...pins.resources } });
-  expect(
-    (await tfmux(["routes"], options)).stdout.match(/\bshop_(gate|queue|disk|bucket|server|group) /g).length,
-  ).toBe(2);
+  expect((await tfmux(["routes"], options)).stdout.match(/^resource\S* +shop_/gm).length).toBe(2);
 });
 
 test("stored inputs that the release no longer takes are named", async () => {

@@ -179,6 +179,7 @@ describe("no marker is in the clear", () => {
     const downgrade = await failureOf(newer.run(earlier));
     expect(downgrade).toMatch(/2\.0\.0/);
     const older = await prepare(rig, "upgrade", "a", "replaced");
+    remote.inject("replaced", "upgrade", "rekeyed");
     remote.inject("replaced", "read", "rekeyed");
     const replacement = await failureOf(older.run(current));
     expect(replacement).toMatch(/would replace[\s\S]*password/);

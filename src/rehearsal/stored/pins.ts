@@ -15,7 +15,10 @@ export function pinsFor({ muxer, definition }: Package, trials: readonly Trial[]
 
   for (const { outcome, subject, found } of trials) {
     const { target } = subject;
-    const present = members.find(({ release }) => release.fingerprint === found?.fingerprint);
+    const present = members.find(
+      ({ release }) =>
+        release.fingerprint === found?.release?.fingerprint && release.address === found.release.address,
+    );
     if (
       outcome !== "blocked" ||
       !found?.type ||
@@ -24,7 +27,7 @@ export function pinsFor({ muxer, definition }: Package, trials: readonly Trial[]
       continue;
 
     const prefix = sharedPrefix([found.type]) ?? found.type;
-    const origin = JSON.stringify([prefix, found.fingerprint, found.writer]);
+    const origin = JSON.stringify([prefix, found.release?.fingerprint, found.writer]);
     let key = present?.key ?? added.get(origin);
     if (key === undefined) {
       const taken = (name: string): boolean => muxer.members.has(name) || [...added.values()].includes(name);

@@ -1,6 +1,6 @@
 import { redact, TfmuxError } from "../../base/index.js";
 import { attributeOf, isNull, parseJson } from "../../cty/index.js";
-import type { Target } from "../../muxer/index.js";
+import type { Release, Target } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import {
   isBlank,
@@ -20,7 +20,7 @@ export interface Trial {
     | (Pick<Found, "writer"> & {
         readonly type?: string;
         readonly version?: number;
-        readonly fingerprint?: string;
+        readonly release?: Release;
       })
     | undefined;
   readonly outcome: Upgraded["outcome"] | "blocked";
@@ -92,7 +92,7 @@ async function attempt(subject: Subject): Promise<{ trial: Trial; crashed: boole
       writer,
       type: stored?.type,
       version: stored?.version,
-      fingerprint: stored?.release?.fingerprint,
+      release: stored?.release,
     };
     if (!target || !stored) return { trial: blocked(NOT_SERVED), crashed: false };
     const upgraded = await upgradeState(target, stored);

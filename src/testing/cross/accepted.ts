@@ -16,12 +16,13 @@ export interface Allowance {
   mayAdd(call: Call): boolean;
 }
 
-const AS_PROVIDER: Allowance = {
+const asProvider = (step: CaseStep): Allowance => ({
   relax: (call) => call,
   // A provider is configured when it is first used.
   mayOmit: ({ kind }) => kind === "configure",
-  mayAdd: () => false,
-};
+  // The gate plans a pending resource again with its edits undone, as a control.
+  mayAdd: ({ kind }) => step.do === "switch" && kind === "plan",
+});
 
 function without(call: Call, ...parts: string[]): Call {
   const kept = Object.entries(call.request).filter(([part]) => !parts.includes(part));
@@ -111,5 +112,5 @@ export function allowanceFor(
   reference: readonly Call[],
   replacing: readonly State[],
 ): Allowance {
-  return subject === "engine" ? AS_PROVIDER : underPulumi(step, reference, replacing);
+  return subject === "engine" ? asProvider(step) : underPulumi(step, reference, replacing);
 }
