@@ -60,7 +60,7 @@ export function printComparison({ from, to, findings, only, all }: Comparison): 
   );
   if (findings.some(({ noVersionBump }) => noVersionBump)) {
     print(
-      "[no version bump]: no upgrader handles this change. `tfmux plan-upgrade` tries your state against it.",
+      "[no version bump]: no upgrader handles this change. `tfmux upgrade --dry-run` tries your resources against it.",
     );
   }
 }
