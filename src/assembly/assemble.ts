@@ -34,7 +34,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
   const memberOf = memoize((opened: Opened): Member => {
     const { entry, release, schema, provider } = opened;
     const { key, config, policy } = entry;
-    const layers = { config, policy, aliases: entry.aliases };
+    const layers = { config, policy, aliases: entry.aliases, serves: entry.serves };
     return {
       key,
       release,

@@ -31,6 +31,7 @@ const settings = {
   config,
   policy,
   aliases: arrayOf(object({ name: string, config }, { policy })),
+  serves: strings,
 };
 const release = object({ address: string, version: string, fingerprint: string });
 const retired = object({ key: string, pin, configKey: string, release }, settings);

@@ -1,6 +1,6 @@
 import { parseSourceAddress, hclString as quote } from "../install/index.js";
 import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../packaging/index.js";
-import type { Adopted } from "../rehearsal/index.js";
+import type { Adopted, ModuleReport } from "../rehearsal/index.js";
 
 /** What was built for Pulumi, and how to use it. */
 export function describePulumiBuild({ name, version, out, executable }: PulumiBuild): string {
@@ -10,7 +10,7 @@ export function describePulumiBuild({ name, version, out, executable }: PulumiBu
 /** What was built for OpenTofu, and the lines for the user to paste. */
 export function describeOpenTofuBuild(
   { engine, address, version, mirror, platforms }: OpenTofuBuild,
-  isFound = false,
+  { isFound = false, isRelaxed = false, more = "" } = {},
 ): string {
   const { host, type } = parseSourceAddress(address);
   // A public registry still has the provider's own releases, for going back. Any other host may not exist.
@@ -39,15 +39,35 @@ ${isFound ? "" : configure}Require it in your configuration:
     }
   }
 
-Then run \`${ENGINES[engine].command} init -upgrade\`.`;
+${more}Then run \`${ENGINES[engine].command} init -upgrade${isRelaxed ? " -get=false" : ""}\`.`;
+}
+
+/** The lines that keep modules on the release that an alias picks. */
+export function describeAlias(address: string, alias: string, modules: readonly ModuleReport[]): string {
+  const { type } = parseSourceAddress(address);
+  const calls = [...new Set(modules.filter(({ stays }) => stays).map(({ module }) => module))];
+  const blocks = calls.map(
+    (call) =>
+      `  module ${quote(call.slice("module.".length))} {\n    providers = { ${type} = ${type}.${alias} }\n  }\n\n`,
+  );
+  return `Add this provider block, with the settings of the one that you have:
+
+  provider ${quote(type)} {
+    alias       = ${quote(alias)}
+    tfmux_alias = ${quote(alias)}
+  }
+
+Add this line to each module that stays:
+
+${blocks.join("")}`;
 }
 
 /** What `upgrade` or `history prune` wrote, and what is left to do. */
-export function describeAdopted({ files, plugin, builds }: Adopted): string {
+export function describeAdopted({ files, plugin, builds }: Adopted, more = ""): string {
   return [
     ...(files.length > 0 ? [`Wrote ${files.join(", ")}.`] : []),
     ...(plugin ? [describePulumiBuild(plugin)] : []),
-    ...builds.map((build) => describeOpenTofuBuild(build, build.isFound)),
+    ...builds.map((build) => describeOpenTofuBuild(build, { ...build, more })),
     ...(builds.length === 0 ? ["Commit that, and run `pulumi up`."] : []),
   ].join("\n");
 }

@@ -7,6 +7,7 @@ import { registerInit } from "./init.js";
 import { registerInstall } from "./install.js";
 import { registerPlanUpgrade } from "./plan-upgrade.js";
 import { registerPluginInstall } from "./plugin-install.js";
+import { registerRelax } from "./relax.js";
 import { registerRoutes } from "./routes.js";
 import { registerSchema } from "./schema.js";
 import { examples, printError } from "./shared.js";
@@ -17,6 +18,7 @@ import { registerUpgrade } from "./upgrade.js";
 const COMMANDS = [
   registerUpgrade,
   registerStatus,
+  registerRelax,
   registerPluginInstall,
   registerInit,
   registerInstall,

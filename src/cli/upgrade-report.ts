@@ -1,6 +1,6 @@
 import { groupBy } from "../base/group-by.js";
-import type { Adopted, Report, ResourceReport, TypeReport } from "../rehearsal/index.js";
-import { describeAdopted } from "./build-report.js";
+import type { Adopted, ModuleReport, Report, ResourceReport, TypeReport } from "../rehearsal/index.js";
+import { describeAdopted, describeAlias } from "./build-report.js";
 import type { Markup } from "./markup.js";
 
 /** What the command did about the report. */
@@ -39,7 +39,7 @@ const isNotable = ({ outcome }: ResourceReport): boolean => outcome !== "same" &
 
 export function describeUpgrade(markup: Markup, report: Report, done: Done): string {
   const { code, item, block, heading, subheading } = markup;
-  const { provider, sites, types, moves } = report;
+  const { provider, sites, types, modules, moves } = report;
   const listed = (names: readonly string[]): string =>
     names.slice(0, MOST).map(code).join(", ") +
     (names.length > MOST ? ` and ${names.length - MOST} more` : "");
@@ -99,6 +99,21 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
     ];
   }
 
+  function describeModule({ site, module, constraint, stays, held, resources }: ModuleReport): string[] {
+    const name = code(within(site, module));
+    if (!stays)
+      return [item(1, held.length > 0 ? `${name} moves, except for ${listed(held)}` : `${name} moves`)];
+    const obstacles =
+      held.length > 0 ? `Moving it is held back by ${listed(held)}` : "It could move with no write";
+    return [
+      item(1, `${name} stays on ${code(provider.from)}, since it asks for ${code(constraint)}. ${obstacles}`),
+      ...resources.slice(0, MOST).map(({ resource, outcome, location }) => {
+        const where = location ? `${resource} (${location.file}:${location.line})` : resource;
+        return item(2, `${code(where)}: ${CAUSES[outcome]}`);
+      }),
+    ];
+  }
+
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [heading(title), ...lines] : [];
   const total = (some: readonly TypeReport[]): number =>
@@ -110,9 +125,12 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
   const pending = sites.flatMap(({ name, pending }) =>
     pending.map(({ resource, action }) => `${within(name, resource)} (${action})`),
   );
+  const back = { type: held.length, module: modules.filter(({ stays }) => stays).length };
   const verdict = {
     all: "everything moves",
-    some: `${count(held.length, "type")} ${held.length === 1 ? "is" : "are"} held back`,
+    some: `${Object.entries(back)
+      .flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : []))
+      .join(" and ")} ${back.type + back.module === 1 ? "is" : "are"} held back`,
     nothing: "nothing can move yet",
   }[moves];
   return [
@@ -124,6 +142,7 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
       "Could not be rehearsed",
       failed.flatMap(({ name, error = "" }) => [item(1, code(name)), block(2, error)]),
     ),
+    ...section("By module", moves === "nothing" ? [] : modules.flatMap(describeModule)),
     ...section("Held back", held.flatMap(describeType)),
     ...section("Allowed by the manifest", free.filter((type) => !clean.includes(type)).flatMap(describeType)),
     ...section(moves === "nothing" ? "Would move with no write" : "Moves with no write", [
@@ -146,10 +165,13 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
 
 function closing(
   { code, block }: Markup,
-  { moves, provider }: Report,
+  { moves, provider, modules, alias }: Report,
   { adopted, dryRun, isPlain }: Done,
 ): string[] {
-  if (adopted) return [block(-1, describeAdopted(adopted))];
+  if (adopted)
+    return [
+      block(-1, describeAdopted(adopted, alias ? describeAlias(provider.address, alias, modules) : "")),
+    ];
   if (isPlain && moves === "all")
     return [
       `Nothing was changed, and tfmux is not needed: require ${code(provider.to)} in the configuration, and run ${code("init -upgrade")}.`,

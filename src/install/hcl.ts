@@ -35,9 +35,9 @@ const KEYWORDS = new Map<string, HclValue>([
 
 /**
  * Reads the part of HCL that CLI configurations and dependency locks use, which has no expressions, and its JSON
- * form. Errors give a position but never the text there, which may be a token.
+ * form. Errors give a position but never the text there, which may be a token. With `references`, one such as `aws.west` is read as text.
  */
-export function parseHcl(text: string, file: string): HclObject {
+export function parseHcl(text: string, file: string, { references = false } = {}): HclObject {
   let offset = 0;
   let line = 1;
 
@@ -108,7 +108,8 @@ export function parseHcl(text: string, file: string): HclObject {
     if (marker) return heredoc(marker);
     const number = take(NUMBER);
     if (number) return Number(number[0]);
-    const keyword = KEYWORDS.get(take(WORD)?.[0] ?? "");
+    const word = take(WORD)?.[0] ?? "";
+    const keyword = references && word.includes(".") ? word : KEYWORDS.get(word);
     return keyword === undefined ? fail("expected a value; text needs double quotes") : keyword;
   }
 

@@ -1,6 +1,7 @@
 export { formatAddress, parseSourceAddress } from "./address.js";
 export { allowsVersion, parseConstraints } from "./constraints.js";
 export { filesystemMirrors, hclString, overridingConfig } from "./engine-config.js";
+export { childOf, childrenOf, type HclEntry, parseHcl, stringOf, stringsOf } from "./hcl.js";
 export { LOCK_FILE, readLock, writeLock } from "./lock.js";
 export { openpgpFile } from "./openpgp.js";
 export { platformName } from "./platform.js";

@@ -84,6 +84,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
     const aliases = sorted(written.aliases).flatMap(([name, { policy, config }]) =>
       config && Object.hasOwn(config, key) ? [{ name, policy, config: configText(config[key]) }] : [],
     );
+    const serves = sorted(written.aliases).flatMap(([name, alias]) => (alias.provider === key ? [name] : []));
     return {
       key,
       origin: originOf(key, provider),
@@ -92,6 +93,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
       config: provider.config ? configText(provider.config) : undefined,
       policy: provider.policy,
       aliases: aliases.length > 0 ? aliases : undefined,
+      serves: serves.length > 0 ? serves : undefined,
     };
   }
 
@@ -137,7 +139,8 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
 
   if (written.name === "pulumi")
     report(["name"], 'Pulumi keeps the name "pulumi" for itself. Choose another.');
-  for (const [name, { config }] of sorted(written.aliases)) {
+  for (const [name, { config, provider }] of sorted(written.aliases)) {
+    if (provider !== undefined) requireProvider(["aliases", name, "provider"], provider);
     for (const [key] of sorted(config)) requireProvider(["aliases", name, "config", key], key);
   }
   return {

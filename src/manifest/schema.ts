@@ -107,6 +107,7 @@ function rules<T extends z.ZodType>(
 }
 
 const alias = keys({
+  provider: key.optional().describe("The provider that serves, under this alias, whatever it offers."),
   policy: policy.optional().describe("How this layer is laid over each provider's `config`."),
   config: z.record(key, config).nullish().describe("Configuration by provider, under Terraform names."),
 });

@@ -1,5 +1,5 @@
 import { keepSecret, TfmuxError } from "../base/index.js";
-import { formatPath, PathSet, secretTexts } from "../cty/index.js";
+import { formatPath, PathSet, secretTexts, type Value } from "../cty/index.js";
 import { flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
 import {
   type Diagnostic,
@@ -45,17 +45,22 @@ export function connect(member: Member, settings: Settings): Connection {
   };
 }
 
-async function configure(member: Member, settings: Settings): Promise<Diagnostic[]> {
-  const { provider, schema } = member;
+/** Keeps a configuration's sensitive settings out of every message, before a provider can quote them. */
+export function keepConfigSecret({ schema }: Member, config: Value): void {
   const { block } = schema.provider;
+  const sensitive = PathSet.of(flaggedPaths(block, config, "sensitive"));
+  for (const text of secretTexts(impliedType(block), config, sensitive)) keepSecret(text);
+}
+
+async function configure(member: Member, settings: Settings): Promise<Diagnostic[]> {
+  const { provider } = member;
   const fault = aliasFault(settings.program, settings.aliases);
   if (fault) return [{ severity: "error", summary: fault }];
   const { value: config, problems } = configOf(member, settings);
   if (problems.length > 0)
     return problems.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));
 
-  const sensitive = PathSet.of(flaggedPaths(block, config, "sensitive"));
-  for (const text of secretTexts(impliedType(block), config, sensitive)) keepSecret(text);
+  keepConfigSecret(member, config);
   const validated = await provider.call("validateProvider", { config });
   if (hasErrors(validated)) return [...validated.diagnostics];
   const { terraformVersion } = settings;

@@ -9,6 +9,7 @@ export {
   type Layers,
   type Member,
   type Muxer,
+  mayServe,
   POLICIES,
   type Release,
   type Route,

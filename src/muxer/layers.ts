@@ -40,7 +40,7 @@ function manifestLayers({ schema, layers = {} }: Member, alias: Value): ObjectVa
 }
 
 /** A member's part of the program's layer. */
-function programLayer({ schema, configKey }: Member, program: ObjectValue, hcl: boolean): ObjectValue {
+export function programLayer({ schema, configKey }: Member, program: ObjectValue, hcl: boolean): ObjectValue {
   const { block } = schema.provider;
   const own = configKey === TOP_LEVEL ? program : bare(program.get(configKey) ?? null);
   if (isUnknown(own)) return new Map([...impliedType(block).attributes.keys()].map((key) => [key, unknown]));
@@ -78,6 +78,10 @@ export function configOf(
     overlay(manifestLayers(member, alias), programLayer(member, program, hcl), member.layers?.policy),
   );
 }
+
+/** Whether an alias has this member serve whatever it offers. */
+export const isPicked = ({ layers }: Member, alias: Value | undefined): boolean =>
+  layers?.serves?.some((name) => name === alias) === true;
 
 /** Why the alias that the program's layer picks cannot be used, if it cannot. */
 export function aliasFault(program: ObjectValue, aliases: readonly string[]): string | undefined {

@@ -1,16 +1,25 @@
-import { memoize } from "../base/index.js";
-import { compareText, type ObjectValue, type ValueError } from "../cty/index.js";
+import { memoize, TfmuxError } from "../base/index.js";
+import { bare, compareText, isUnknown, type ObjectValue, type Value, type ValueError } from "../cty/index.js";
 import { decodeConfig, type Kind } from "../schema/index.js";
 import type { Diagnostic, Request, SubProvider } from "../shim/index.js";
 import { ALIAS_KEY, mergeConfigSchemas, TOP_LEVEL } from "./config-schema.js";
 import { asConfig } from "./config-values.js";
 import { type Connection, connect } from "./connection.js";
-import { aliasFault, checkLayers, configOf } from "./layers.js";
+import { aliasFault, checkLayers, configOf, isPicked } from "./layers.js";
 import { type Locate, type Problem, refuse } from "./problems.js";
 import { respelled } from "./respell.js";
 import { type Entry, route } from "./routing.js";
 import { spellingsOf } from "./spellings.js";
-import type { Filter, Member, Muxer, Retired, Rule, Target } from "./types.js";
+import {
+  type Filter,
+  type Member,
+  type Muxer,
+  mayServe,
+  type Retired,
+  type Rule,
+  type Target,
+} from "./types.js";
+import { validateBlocks } from "./validate.js";
 
 /** What a muxer is made of. */
 export interface MuxerOptions {
@@ -82,6 +91,31 @@ export function createMuxer(options: MuxerOptions): Muxer {
     return found;
   }
 
+  const releases = memoize((own: Target): readonly Target[] => {
+    const { kind, name, owner, upstream } = own;
+    if (kind === "functions" || (tables[kind].get(name)?.isFixed ?? !tables[kind].has(name))) return [own];
+    // A renumbering is the owner's alone.
+    const { schemaVersions: _, ...options } = own.options;
+    const others = sorted.filter(
+      (other) =>
+        other !== owner &&
+        other.schema[kind].has(upstream) &&
+        (mayServe(other) || other.release.address === owner.release.address),
+    );
+    return [own, ...others.map((other) => bind(kind, name, other, { upstream, rule: "an alias", options }))];
+  });
+
+  let alias: Value | undefined;
+  function serving(own: Target): Target | undefined {
+    const all = releases(own);
+    if (alias === undefined) return undefined;
+    if (isUnknown(alias) && all.slice(1).some(({ owner }) => mayServe(owner))) {
+      const message = `The provider alias picks the release that serves ${own.name}, so it has to be known when planning. Give \`${ALIAS_KEY}\` a value that depends on no resource.`;
+      throw new TfmuxError("config", message);
+    }
+    return all.find(({ owner }) => isPicked(owner, alias)) ?? own;
+  }
+
   const misnamed = rules.flatMap(({ kind, pattern, renamed }) => {
     const served = renamed && target(kind, pattern);
     const faults = (served && spellingsOf(served)?.faults) ?? [];
@@ -116,7 +150,13 @@ export function createMuxer(options: MuxerOptions): Muxer {
     configBlock,
     call,
     target,
+    releases,
+    serving,
     checkConfig,
+    async validateConfig(program) {
+      const own = checkConfig(program);
+      return own.length > 0 ? own : validateBlocks(sorted, tables.resources, { program, hcl });
+    },
     targets: (kind) => [...tables[kind].keys()].sort().flatMap((name) => target(kind, name) ?? []),
     direct: (owner, kind, upstream) =>
       owner.schema[kind].has(upstream)
@@ -125,11 +165,12 @@ export function createMuxer(options: MuxerOptions): Muxer {
     clone(kind, name, newName, typeOptions) {
       const rule = `second name for ${name}`;
       tables[kind].clone(name, newName, {
-        change: ({ upstream }) => ({ upstream, rule, options: typeOptions }),
+        change: (entry) => ({ ...entry, rule, options: typeOptions }),
       });
       return target(kind, newName) as Target;
     },
     configure(program, terraformVersion) {
+      alias = bare(program.get(ALIAS_KEY) ?? null);
       connectionOf = memoize((member: Member) =>
         connect(member, { program, hcl, aliases: usable, terraformVersion }),
       );
@@ -140,7 +181,14 @@ export function createMuxer(options: MuxerOptions): Muxer {
 }
 
 function aliasNames(members: readonly Pick<Member, "layers">[]): string[] {
-  return [...new Set(members.flatMap(({ layers }) => layers?.aliases?.map(({ name }) => name) ?? []))];
+  return [
+    ...new Set(
+      members.flatMap(({ layers }) => [
+        ...(layers?.aliases ?? []).map(({ name }) => name),
+        ...(layers?.serves ?? []),
+      ]),
+    ),
+  ];
 }
 
 function diagnose({ key, configKey }: Member, { path, reason }: ValueError): Diagnostic {

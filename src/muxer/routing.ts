@@ -6,7 +6,10 @@ import { type Filter, type Member, type Route, RULE_KINDS, type Rule, type RuleK
 import { createUnionMap, type UnionMap } from "./union-map.js";
 
 /** What a provider's sub-map holds for a served name. The owner is not in it: that is the sub-map itself. */
-export type Entry = Pick<Route, "upstream" | "rule" | "options">;
+export type Entry = Pick<Route, "upstream" | "rule" | "options"> & {
+  /** It is a second name for one provider's type, which no alias moves. */
+  readonly isFixed?: boolean | undefined;
+};
 
 export type Tables = Readonly<Record<Kind, UnionMap<Entry>>>;
 
@@ -124,7 +127,12 @@ function addSecondNames(
     const { options } = book.verdict(pattern, [from]);
     map.clone(type, pattern, {
       from,
-      change: ({ upstream }) => ({ upstream, rule: `second name for ${type}`, options }),
+      change: ({ upstream, isFixed }) => ({
+        upstream,
+        rule: `second name for ${type}`,
+        options,
+        ...((isFixed || provider !== undefined) && { isFixed: true }),
+      }),
     });
   }
 
@@ -233,10 +241,10 @@ function followResources(
   const map = createUnionMap(new Map(members.map(({ key }) => [key, new Map<string, Entry>()])));
   const listers = new Map(members.map(({ key, schema }) => [key, schema.listResources]));
   if (!resources || members.every(({ schema }) => schema.listResources.size === 0)) return map;
-  for (const [name, { upstream }] of resources) {
+  for (const [name, { upstream, isFixed }] of resources) {
     const owner = resources.ownerOf(name) ?? "";
     if (listers.get(owner)?.has(upstream))
-      map.set(name, { upstream, rule: "follows its resource", options: NO_OPTIONS }, owner);
+      map.set(name, { upstream, rule: "follows its resource", options: NO_OPTIONS, isFixed }, owner);
   }
   return map;
 }

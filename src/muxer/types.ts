@@ -73,7 +73,12 @@ export interface Layers {
   /** For the program's layer. */
   readonly policy?: Policy;
   readonly aliases?: readonly { readonly name: string; readonly policy?: Policy; readonly config: string }[];
+  /** The aliases under which it serves whatever it offers. */
+  readonly serves?: readonly string[];
 }
+
+/** Whether an alias picks this member. */
+export const mayServe = ({ layers }: Member): boolean => Boolean(layers?.serves?.length);
 
 /** A provider that the manifest no longer has, kept so that its resources can be refreshed and deleted. */
 export interface Retired extends Pick<Member, "key" | "release" | "configKey" | "layers"> {
@@ -113,6 +118,10 @@ export interface Muxer {
   /** Every served name of a kind, in name order. */
   targets(kind: Kind): Iterable<Target>;
   target(kind: Kind, name: string): Target | undefined;
+  /** A served name on each release that offers it, or that an alias may pick for it. Its owner comes first. */
+  releases(target: Target): readonly Target[];
+  /** The one of those that the configured alias picks. Nothing until it is configured. */
+  serving(target: Target): Target | undefined;
   /** A target for any type that a member offers, served or not: for state whose type is no longer served. */
   direct(owner: Member, kind: Kind, upstream: string): Target | undefined;
   /** Calls a member under its own type names, configuring it first: for a provider that wraps another. */
@@ -124,6 +133,8 @@ export interface Muxer {
   readonly configBlock: Block;
   /** Checks the program's layer against schemas, aliases and policies. Starts no provider. */
   checkConfig(layer: ObjectValue): Diagnostic[];
+  /** The same, and then has the providers that it sets anything for validate that. It gives errors only. */
+  validateConfig(layer: ObjectValue): Promise<Diagnostic[]>;
   /**
    * Sets the program's layer: loose data shaped like `configBlock`, in which a key that is absent or null is not
    * set. Starts no provider. Until this is called, providers are called unconfigured.

@@ -9,7 +9,7 @@ export {
 } from "./history-types.js";
 export { pluralize, singularize } from "./inflect.js";
 export { type Kept, withKept } from "./kept.js";
-export { type LayoutJson, layoutFromJson } from "./layout.js";
+export { type Layout, type LayoutJson, layoutFromJson, layoutOf } from "./layout.js";
 export { blockMapping, configMapping, functionMapping, resourceMapping } from "./mapping.js";
 export { camelCase, firstFree, upperFirst } from "./names.js";
 export type { Field, FunctionMapping, Mapping, NamedParameter, ObjectShape, Shape } from "./shape.js";

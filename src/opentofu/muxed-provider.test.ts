@@ -30,7 +30,7 @@ function serve(answers = {}, rules = []) {
       calls.push({ key, name, ...request });
       return { ...ABSENT, state, requiresReplace: [], legacy: false, diagnostics: [], ...answers[name] };
     }
-    const release = { address: "example.com/acme/x", version: key, fingerprint: key };
+    const release = { address: `example.com/${key}/x`, version: key, fingerprint: key };
     return { key, release, schema, provider: { call }, configKey: "index" };
   };
   const muxer = createMuxer({

@@ -6,7 +6,7 @@ import { createMuxedProvider } from "./muxed-provider.js";
 type Addressed = Definition & {
   readonly servedAddress?: unknown;
   /** Set for a rehearsal, whose own CLI configuration would lead the providers within back to the witness. */
-  readonly witness?: { readonly cliConfig: string } | undefined;
+  readonly witness?: { readonly cliConfig: string; readonly ahead?: string | undefined } | undefined;
 };
 
 /** A parameter that also says under which address it is served, which no engine tells its provider. */
@@ -33,8 +33,12 @@ async function open(parameter: Uint8Array, baseDir: string): Promise<SubProvider
     baseDir,
     servedAs: address.slice(address.lastIndexOf("/") + 1),
   });
-  const provider = createMuxedProvider(muxer, { address, checks: definition.checks !== "off" });
-  return definition.witness ? (await import("./witness.js")).witness(provider, muxer) : provider;
+  const options = { address, checks: definition.checks !== "off" };
+  if (!definition.witness) return createMuxedProvider(muxer, options);
+  const { namingFailures, witness } = await import("./witness.js");
+  return namingFailures(
+    createMuxedProvider(muxer, { ...options, around: witness, ahead: definition.witness.ahead }),
+  );
 }
 
 /**

@@ -12,6 +12,8 @@ export interface Stamp {
   readonly config?: Value | undefined;
   /** The first read by the latest release to take it up since then. */
   readonly seen?: Seen | undefined;
+  /** Whether the engine has stored it under a later schema version than its release has. */
+  readonly isBehind?: boolean | undefined;
 }
 
 export interface Seen {
@@ -62,6 +64,7 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
     by ? [by.release.address, by.release.version, by.release.fingerprint, by.type] : null,
     config,
     seen ? [seen.fingerprint, seen.state, seen.altered] : null,
+    ...(stamp.isBehind ? [true] : []),
   ];
   const entry = `"${KEY}":"${Buffer.from(stringifyJson(fields as Json)).toString("base64")}"`;
   return Buffer.from(isBare ? `{${entry}}` : `{${entry},${own.slice(1)}`, "latin1");
@@ -74,7 +77,7 @@ export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | 
   if (!found) return { own: bytes, stamp: undefined };
   const before = all.slice(0, found.index);
   const rest = (found[2] ? before : before.replace(/,$/, "")) + all.slice(found.index + found[0].length);
-  const [format, bare, by, config, seen] = fieldsOf(found[1] ?? "");
+  const [format, bare, by, config, seen, isBehind] = fieldsOf(found[1] ?? "");
   const own = Buffer.from(rest === "{}" && typeof bare === "string" ? bare : rest, "latin1");
   if (format !== FORMAT) return { own, stamp: {} };
   const stamp: Stamp = {
@@ -92,6 +95,7 @@ export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | 
           altered: isArray(seen[2]) ? seen[2].map(text) : [],
         }
       : undefined,
+    ...(isBehind === true && { isBehind }),
   };
   return { own, stamp };
 }

@@ -4,6 +4,7 @@ import { NO_PRIVATE, type Request, type Response } from "../shim/index.js";
 import { type StoredState, upgradeState } from "../upgrade/index.js";
 import type { Gate } from "./gate.js";
 import { takeStamp } from "./stamp.js";
+import { asWritten } from "./union/stored.js";
 import { upstreamVersion } from "./versions.js";
 
 /** The engine keeps sensitive paths itself, and stores state exactly as it was returned. */
@@ -23,9 +24,11 @@ export async function upgradeStored(
 
 /** State that an engine stored through a build, under the type's name and numbering upstream. */
 export function fromEngine(target: Target, stored: StoredState): StoredState {
-  const { version, renumbered } = upstreamVersion(target, stored.version);
+  const { raw } = asWritten(undefined, stored);
+  const { version, renumbered } = upstreamVersion(target, raw.version);
   return {
     ...stored,
+    json: raw.json,
     type: target.upstream,
     private: takeStamp(stored.private).own,
     version,

@@ -5,17 +5,11 @@
 import { messageOf, TfmuxError } from "../base/index.js";
 import { fromMsgpack, type Path, toMsgpack, type Value } from "../cty/index.js";
 import type { Muxer, Target } from "../muxer/index.js";
-import { type Block, emptyBlock, impliedType } from "../schema/index.js";
-import {
-  type CallName,
-  type Diagnostic,
-  hasErrors,
-  type Request,
-  type Response,
-  type SubProvider,
-} from "../shim/index.js";
-import { schemaOf } from "../upgrade/index.js";
+import { type Block, impliedType, type Kind } from "../schema/index.js";
+import { type Diagnostic, hasErrors, type Request, type Response, type SubProvider } from "../shim/index.js";
+import type { Answer } from "./answers.js";
 import { STOPPED } from "./gate.js";
+import { ownSchema } from "./union/index.js";
 
 const SIGHTING = "tfmux rehearsal";
 const FAILURE = /\s*\[tfmux: (\w+) (\S+)\]/;
@@ -32,51 +26,51 @@ export interface Sighting {
   readonly stopped?: string | undefined;
 }
 
-type Kind = "resources" | "dataSources";
-type Told = [kind: Kind, type: string, values: string[], requiresReplace: readonly Path[], stopped?: string];
+type Told = [
+  kind: Kind,
+  type: string,
+  by: string,
+  values: string[],
+  forcing: readonly Path[],
+  stopped?: string,
+];
 
-function blockOf(target: Target): Block {
-  if (target.kind === "resources") return schemaOf(target).block;
-  return target.owner.schema.dataSources.get(target.upstream)?.block ?? emptyBlock;
+function tell(target: Target, values: Value[], forcing: readonly Path[], stopped?: string): Diagnostic {
+  const implied = impliedType(ownSchema(target).block);
+  const encoded = values.map((value) => Buffer.from(toMsgpack(implied, value)).toString("base64"));
+  const told: Told = [target.kind, target.name, target.owner.key, encoded, forcing, stopped];
+  return { severity: "warning", summary: SIGHTING, detail: JSON.stringify(told) };
 }
 
-/** A provider that writes nothing, reports each plan, and lets the plan go on where the gate would end it. */
-export function witness(provider: SubProvider, muxer: Muxer): SubProvider {
-  function tell(
-    kind: Kind,
-    type: string,
-    values: Value[],
-    forcing: readonly Path[],
-    stopped?: string,
-  ): Diagnostic {
-    const implied = impliedType(blockOf(muxer.target(kind, type) as Target));
-    const encoded = values.map((value) => Buffer.from(toMsgpack(implied, value)).toString("base64"));
-    const told: Told = [kind, type, encoded, forcing, stopped];
-    return { severity: "warning", summary: SIGHTING, detail: JSON.stringify(told) };
-  }
-
-  function report(name: CallName, request: Request<CallName>, response: Response<CallName>): Diagnostic[] {
+/** Writes nothing, reports each plan, and lets the plan go on where the gate would end it. */
+export const witness =
+  (answer: Answer): Answer =>
+  async (name, target, request) => {
+    if (name === "apply" || name === "invokeAction")
+      throw new TfmuxError("usage", "A rehearsal applies nothing.");
+    const response = await answer(name, target, request);
     const stop = response.diagnostics.find(({ summary }) => summary === STOPPED);
-    const rest = response.diagnostics.filter((diagnostic) => diagnostic !== stop);
-    if (hasErrors({ diagnostics: rest })) return rest;
-    const { type, prior, config } = request as Request<"plan">;
+    const diagnostics = response.diagnostics.filter((diagnostic) => diagnostic !== stop);
+    if (hasErrors({ diagnostics })) return { ...response, diagnostics };
+    const { prior, config } = request as Request<"plan">;
     const { state, requiresReplace } = response as Response<"plan">;
-    if (name === "readDataSource") return [...rest, tell("dataSources", type, [null, config, state], [])];
-    if (name === "plan" && state !== null)
-      return [...rest, tell("resources", type, [prior.state, config, state], requiresReplace, stop?.detail)];
-    return stop ? [...rest, tell("resources", type, [state, null, null], [], stop.detail)] : rest;
-  }
+    if (name === "readDataSource") diagnostics.push(tell(target, [null, config, state], []));
+    else if (name === "plan" && state !== null)
+      diagnostics.push(tell(target, [prior.state, config, state], requiresReplace, stop?.detail));
+    else if (stop) diagnostics.push(tell(target, [state, null, null], [], stop.detail));
+    return { ...response, diagnostics };
+  };
 
+/** A provider whose errors name the call and the type, which the engine does not always do. */
+export function namingFailures(provider: SubProvider): SubProvider {
   return {
     ...provider,
     async call(name, request) {
-      if (name === "apply" || name === "invokeAction")
-        throw new TfmuxError("usage", "A rehearsal applies nothing.");
       const tag = "type" in request ? ` [tfmux: ${name} ${request.type}]` : "";
       const response = await provider.call(name, request).catch((cause: unknown) => {
         throw new TfmuxError("provider", messageOf(cause) + tag, { cause });
       });
-      const diagnostics = report(name, request, response).map((one) =>
+      const diagnostics = response.diagnostics.map((one) =>
         one.severity === "error" ? { ...one, summary: one.summary + tag } : one,
       );
       return { ...response, diagnostics };
@@ -87,9 +81,10 @@ export function witness(provider: SubProvider, muxer: Muxer): SubProvider {
 /** What a diagnostic tells, if it is a witness's. `muxer` is the one that the witness served. */
 export function sightingIn(muxer: Muxer, summary: string, detail: string): Sighting | undefined {
   if (summary !== SIGHTING) return undefined;
-  const [kind, type, values, requiresReplace, stopped]: Told = JSON.parse(detail);
-  const target = muxer.target(kind, type) as Target;
-  const block = blockOf(target);
+  const [kind, type, by, values, requiresReplace, stopped]: Told = JSON.parse(detail);
+  const releases = muxer.releases(muxer.target(kind, type) as Target);
+  const target = releases.find(({ owner }) => owner.key === by) as Target;
+  const { block } = ownSchema(target);
   const [prior = null, config = null, planned = null] = values.map((text) =>
     fromMsgpack(impliedType(block), Buffer.from(text, "base64")),
   );

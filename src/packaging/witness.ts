@@ -11,6 +11,7 @@ export async function writeWitness(
   dir: string,
   address: string,
   { definition, baseDir }: LoadedDefinition,
+  ahead: string | undefined,
 ): Promise<void> {
   const named = process.env.TF_CLI_CONFIG_FILE;
   const files = await pluginFiles({
@@ -18,6 +19,7 @@ export async function writeWitness(
     executable: `terraform-provider-${parseSourceAddress(address).type}`,
     parameter: withServedAddress(encodeParameter(definition), address, {
       cliConfig: named ? resolve(named) : "",
+      ahead,
     }),
     launchers: [process.platform === "win32" ? "windows" : "posix"],
   });

@@ -43,6 +43,20 @@ export interface Rehearsed {
   readonly effects: readonly Effect[];
   /** The changes that are due with or without the upgrade. */
   readonly pending: readonly { readonly resource: string; readonly action: string }[];
+  readonly modules?: readonly ModuleResult[] | undefined;
+}
+
+/** One of a root's own module calls, with all that is within it. */
+export interface ModuleResult {
+  readonly module: string;
+  /** What it asks of the provider's version; empty if nothing. */
+  readonly constraint: string;
+  /** Whether that keeps it on the release in use. */
+  readonly stays: boolean;
+  /** Its types that cannot move as they are. */
+  readonly held: readonly string[];
+  /** If it stays, what would stand in the way of moving it. */
+  readonly effects: readonly Effect[];
 }
 
 export type TypeName = Pick<Effect, "kind" | "type">;

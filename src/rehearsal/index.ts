@@ -1,7 +1,8 @@
 export { manifestFromState } from "./adopt/from-state.js";
 export { findRelease } from "./find-release.js";
+export { relax } from "./modules/relax.js";
 export { prune } from "./prune.js";
-export type { Report, ResourceReport, TypeReport } from "./report.js";
+export type { ModuleReport, Report, ResourceReport, TypeReport } from "./report.js";
 export { readStateFile } from "./state/file.js";
 export { typesInState } from "./state/types-in-state.js";
 export { readStatus, type Status } from "./status.js";

@@ -1,6 +1,6 @@
 /** What `tfmux upgrade` found, as plain JSON. It is what `--json` prints, and holds no secret. */
 import { groupBy } from "../base/group-by.js";
-import { type Effect, keyOf, OUTCOMES, type Rehearsed } from "./effect.js";
+import { type Effect, keyOf, type ModuleResult, OUTCOMES, type Rehearsed } from "./effect.js";
 import type { Hints } from "./hints.js";
 import type { TypePin } from "./pins/draft.js";
 import type { Move } from "./pins/move.js";
@@ -23,6 +23,11 @@ export interface TypeReport extends Hints, Pick<Effect, "kind" | "type" | "outco
   readonly resources: readonly ResourceReport[];
 }
 
+export interface ModuleReport extends Omit<ModuleResult, "effects"> {
+  readonly site: string;
+  readonly resources: readonly (ResourceReport & Pick<Effect, "type">)[];
+}
+
 export interface Report {
   readonly provider: {
     readonly name: string;
@@ -30,9 +35,12 @@ export interface Report {
     readonly from: string;
     readonly to: string;
   };
-  /** `some`: all but the types that are pinned. */
+  /** `some`: all but the types that are pinned, and the modules that stay. */
   readonly moves: "all" | "some" | "nothing";
-  readonly sites: readonly (Omit<SiteResult, "effects"> & { readonly resources: number })[];
+  readonly sites: readonly (Omit<SiteResult, "effects" | "modules"> & { readonly resources: number })[];
+  readonly modules: readonly ModuleReport[];
+  /** The provider alias for the modules that stay. */
+  readonly alias: string | undefined;
   /** Worst first. */
   readonly types: readonly TypeReport[];
 }
@@ -45,6 +53,7 @@ export function buildReport(
   sites: readonly SiteResult[],
   pins: readonly TypePin[] | undefined,
   hints: ReadonlyMap<string, Hints>,
+  alias: string | undefined,
 ): Report {
   const all = sites.flatMap(({ name, effects }) => effects.map((effect) => ({ site: name, ...effect })));
   const sorted = all.toSorted(
@@ -70,8 +79,16 @@ export function buildReport(
   const { address, version } = move.from;
   return {
     provider: { name: move.key, address, from: version, to: move.to.member.release.version },
-    moves: !pins ? "nothing" : pins.length > 0 ? "some" : "all",
-    sites: sites.map(({ effects, ...site }) => ({ ...site, resources: effects.length })),
+    moves: !pins ? "nothing" : pins.length > 0 || alias ? "some" : "all",
+    sites: sites.map(({ effects, modules: _, ...site }) => ({ ...site, resources: effects.length })),
+    modules: sites.flatMap(({ name: site, modules = [] }) =>
+      modules.map(({ effects, ...module }) => ({
+        site,
+        ...module,
+        resources: effects.map(({ kind: _, from: __, renamed: ___, ...rest }) => ({ site, ...rest })),
+      })),
+    ),
+    alias,
     types,
   };
 }

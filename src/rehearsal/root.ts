@@ -23,11 +23,13 @@ export function isRoot(dir: string): boolean {
 /** Where `init` keeps a root's providers and modules. */
 export const dataDir = (dir: string): string => resolve(dir, process.env.TF_DATA_DIR || ".terraform");
 
-export function openRoot(name: string): Root {
+/** Unless it `mayBeNew`, it has to have a lock. */
+export function openRoot(name: string, { mayBeNew = false } = {}): Root {
   const dir = resolve(name);
   if (!isRoot(dir))
     throw new TfmuxError("usage", `${name} has no .tf files. Give --root the folder of a root module.`);
   const lock = join(dir, LOCK);
+  if (!existsSync(lock) && mayBeNew) return { name, dir, command: "tofu", providers: [] };
   if (!existsSync(lock)) throw new TfmuxError("state", `${name} has no ${LOCK}. Run \`init\` there first.`);
   const providers = readTerraformLock(lock).map(({ pin }) => {
     const parameter = join(dataDir(dir), "providers", pin.address, pin.version, platformName(), "parameter");

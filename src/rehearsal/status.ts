@@ -1,8 +1,8 @@
 /** Where each stack and root stands, from its state alone, and what none of them needs any more. */
 import { groupBy } from "../base/group-by.js";
 import { redact, TfmuxError } from "../base/index.js";
-import { isExact, type Muxer } from "../muxer/index.js";
-import { isPending as isStampPending, takeStamp } from "../opentofu/index.js";
+import { isExact, type Muxer, mayServe, type Target } from "../muxer/index.js";
+import { isPending as isStampPending, takeStamp, wasServedBy } from "../opentofu/index.js";
 import { type Package, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { isOwn, isPending, recordOf } from "../pulumi/state/index.js";
 import { type Current, earlierReleases, openCurrent } from "./pins/current.js";
@@ -33,11 +33,21 @@ export interface Status {
 
 type Standing = Omit<TypeStatus, "resources"> & { readonly resource: string; readonly token?: string };
 
+/** State does not say which alias a resource uses, only which release last had it. */
+function likeliest(
+  muxer: Muxer,
+  owner: Target | undefined,
+  had: (target: Target) => boolean,
+): Target | undefined {
+  return owner && (muxer.releases(owner).find((one) => mayServe(one.owner) && had(one)) ?? owner);
+}
+
 function inStack(pkg: Package, state: StateFile & { engine: "pulumi" }): Standing[] {
   return state.resources
     .filter(({ provider }) => provider.name === pkg.name)
     .map(({ urn, token, open }) => {
-      const [saved, target] = [open(), pkg.resource(token)?.target];
+      const saved = open();
+      const target = likeliest(pkg.muxer, pkg.resource(token)?.target, (one) => !isPending(one, saved));
       const record = recordOf(saved.outputs);
       return {
         resource: urn,
@@ -53,7 +63,10 @@ function inStack(pkg: Package, state: StateFile & { engine: "pulumi" }): Standin
 
 function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): Standing[] {
   return managedIn(state).flatMap(({ address, stored }): Standing[] => {
-    const [target, { stamp }] = [muxer.target("resources", stored.type), takeStamp(stored.private)];
+    const { stamp } = takeStamp(stored.private);
+    const target = likeliest(muxer, muxer.target("resources", stored.type), (one) =>
+      wasServedBy(one, stored),
+    );
     if (!target && !stamp) return [];
     const standing = !target ? "retired" : isStampPending(target, stamp ?? {}) ? "pending" : "settled";
     const [servedBy, writtenBy] = [target?.owner.release, stamp?.by?.release].map(

@@ -3,11 +3,14 @@ import { existsSync } from "node:fs";
 import { assemble } from "../assembly/index.js";
 import { groupBy } from "../base/group-by.js";
 import { lazy, redact, TfmuxError } from "../base/index.js";
+import { RULE_KINDS } from "../muxer/index.js";
 import { openPackage, type PublishedPackage, publishDefinition } from "../pulumi/package/index.js";
 import { type Effect, keyOf, type Rehearsed, type TypeName } from "./effect.js";
 import { hintsFor } from "./hints.js";
+import { byModule, isAhead } from "./modules/staying.js";
+import { modulesOf } from "./modules/tree.js";
 import { chooseProvider, fetchRelease, manifestFor, openCurrent } from "./pins/current.js";
-import type { TypePin } from "./pins/draft.js";
+import type { Available, TypePin } from "./pins/draft.js";
 import { type Candidate, createMove, type Move } from "./pins/move.js";
 import { rehearseRoot } from "./plan/root.js";
 import { rehearseSaved } from "./plan/saved.js";
@@ -69,8 +72,18 @@ export async function rehearseUpgrade(options: UpgradeOptions): Promise<Upgrade>
 
     const effects = results.flatMap((result) => result.effects);
     const pins = results.some(({ error }) => error) ? undefined : await choosePins(move, effects, options);
-    const result = pins && move.candidate(pins);
-    return { move, sites, result, report: buildReport(move, results, pins, await hintsFor(move, effects)) };
+    const result =
+      pins &&
+      move.candidate(
+        pins,
+        results.some(({ modules }) => modules?.some(({ stays }) => stays)),
+      );
+    return {
+      move,
+      sites,
+      result,
+      report: buildReport(move, results, pins, await hintsFor(move, effects), result?.alias),
+    };
   } finally {
     await Promise.all([current, ...opened].map(({ muxer }) => muxer.close()));
   }
@@ -101,7 +114,19 @@ async function rehearseSite(
     );
     const candidate = (held: readonly TypeName[]) =>
       move.candidate(held.flatMap((name) => move.stay(name) ?? [])).loaded;
-    return rehearseRoot({ current: loaded, candidate, address }, { ...root, addresses }, state, signal);
+    const modules = modulesOf(root);
+    const { release } = move.to.member;
+    const step = { address, from: move.from.version, to: release.version };
+    const ahead = modules.some((module) => isAhead(module, step)) ? release.fingerprint : undefined;
+    // A module that needs the new release can be planned only with that at hand, while all else stays where it is.
+    const current = ahead && move.current.isMadeUp ? move.candidate(everything(move)).loaded : loaded;
+    const rehearsed = await rehearseRoot(
+      { current, candidate, address },
+      { ...root, addresses, ahead },
+      state,
+      signal,
+    );
+    return byModule(rehearsed, modules, step, state);
   }
   const servedAs = address.slice(address.lastIndexOf("/") + 1);
   const before = await assemble(loaded.definition, { ...loaded, servedAs });
@@ -111,6 +136,12 @@ async function rehearseSite(
   } finally {
     await before.close();
   }
+}
+
+function everything({ current, key }: Move): TypePin[] {
+  const release = current.providers.get(key) as Available;
+  const kinds = RULE_KINDS.filter((kind) => release.member.schema[kind].size > 0);
+  return kinds.map((kind) => ({ kind, type: "*", release }));
 }
 
 /** A root on the plain provider is compared with the release that it has, or not at all. */

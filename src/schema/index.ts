@@ -18,6 +18,7 @@ export {
   type ProviderSchema,
   type Schema,
 } from "./schema.js";
+export { uniteBlocks } from "./unite.js";
 export {
   attributesAlong,
   flaggedPaths,

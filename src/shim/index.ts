@@ -10,6 +10,7 @@ export {
   describeDiagnostic,
   hasErrors,
   type Instance,
+  type Listed,
   NO_PRIVATE,
   type RawState,
   type Request,

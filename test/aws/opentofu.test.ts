@@ -70,7 +70,7 @@ test.each(["tofu", "terraform"] as const)("%s runs AWS 5 and 6 side by side", as
     id: before.attributes("aws_vpc.a").id,
     region: "us-east-1",
   });
-  expect(adopted.state.attributes("aws_eip.a")).not.toHaveProperty("region");
+  expect(adopted.state.attributes("aws_eip.a").region).toBeNull();
 
   project.setConfig(`${existing}resource "aws_sns_topic_v5" "a" { name = "${engine}" }`);
   const { arn } = (await project.apply()).state.attributes("aws_sns_topic_v5.a");

@@ -1,21 +1,30 @@
 import { lazy, memoize } from "../../base/index.js";
-import type { Muxer } from "../../muxer/index.js";
+import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
 import {
   blockMapping,
   configMapping,
   entryOf,
   functionMapping,
+  type Layout,
   layoutFromJson,
+  layoutOf,
   NAMED_KINDS,
   type Published,
   resourceMapping,
   retiredKey,
   withKept,
 } from "../../naming/index.js";
-import { type Catalog, emptyBlock } from "../../schema/index.js";
+import { type Block, type Catalog, emptyBlock, uniteBlocks } from "../../schema/index.js";
 import { schemaOf } from "../../upgrade/index.js";
 import { createTokenTable, resourcePrefix, type Slot } from "./token-table.js";
 import type { Catalogue, RecordedRoute, ServedInvoke, ServedResource } from "./types.js";
+
+/** `served` is set where an alias has picked another release than the one whose shapes were published. */
+type Picked = Slot & { readonly served?: Target };
+
+function layoutFor(pinned: Slot["pinned"], published: Block | undefined): Layout {
+  return published ? layoutOf(published, layoutFromJson(pinned)).layout : layoutFromJson(pinned);
+}
 
 /** Gives a muxer's names their tokens and mappings. */
 export function createCatalogue(packageName: string, muxer: Muxer, published: Published): Catalogue {
@@ -27,13 +36,33 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
     NAMED_KINDS.filter((kind) => kind !== "resources"),
   );
 
+  /** A slot on the release that the provider's alias picks. */
+  const on = memoize((slot: Slot) =>
+    memoize((target: Target): Picked => {
+      const list = slot.list && muxer.releases(slot.list).find(({ owner }) => owner === target.owner);
+      return { ...slot, target, list, served: slot.target };
+    }),
+  );
+  function picked(slot: Slot): Picked {
+    const target = muxer.serving(slot.target) ?? slot.target;
+    return target === slot.target ? slot : on(slot)(target);
+  }
+
+  /** SDKs have the arguments of each release that an alias may pick. */
+  const withAliased = (target: Target, blockOf: (target: Target) => Block): Block =>
+    muxer
+      .releases(target)
+      .filter((one) => one !== target && mayServe(one.owner))
+      .reduce((all, one) => uniteBlocks(all, blockOf(one), true), blockOf(target));
+
   const resourceAt = memoize(
-    ({ token, target, successor, aliases = [], pinned, kept, list }: Slot): ServedResource => {
+    ({ token, target, successor, aliases = [], pinned, kept, list, served }: Picked): ServedResource => {
       const { owner, upstream } = target;
       const names = { packageName, type: upstream, prefix: resourcePrefix(owner) || packageName };
       const { block } = schemaOf(target);
       const query = list && (owner.schema.listResources.get(upstream)?.block ?? emptyBlock);
-      const mapping = resourceMapping(block, names, layoutFromJson(pinned));
+      const layout = layoutFor(pinned, served && schemaOf(served).block);
+      const mapping = resourceMapping(block, names, layout);
       return {
         token,
         target,
@@ -42,7 +71,11 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
         mapping,
         kept: Object.keys(kept ?? {}).filter((name) => !name.includes(".")),
         published() {
-          const wider = kept && resourceMapping(withKept(block, kept), names, layoutFromJson(pinned));
+          const all = withKept(
+            withAliased(target, (one) => schemaOf(one).block),
+            kept,
+          );
+          const wider = all === block ? undefined : resourceMapping(all, names, layout);
           // A kept output may not take the name of one that is served.
           const agrees = [...mapping.shape.fields].every(
             ([name, { property }]) => wider?.shape.fields.get(name)?.property === property,
@@ -54,14 +87,16 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
     },
   );
 
-  const invokeAt = memoize(({ token, target, successor, pinned }: Slot): ServedInvoke => {
+  const invokeAt = memoize(({ token, target, successor, pinned, served }: Picked): ServedInvoke => {
     const { kind, owner, upstream } = target;
     if (kind !== "dataSources" && kind !== "ephemeralResources") {
       const mapping = functionMapping(declared(owner.schema.functions, upstream));
       return { kind: "functions", token, target, successor, ...mapping };
     }
-    const { block } = declared(owner.schema[kind], upstream);
-    return { kind, token, target, successor, mapping: blockMapping(block, layoutFromJson(pinned)) };
+    const blockOf = (one: Target): Block => declared(one.owner.schema[kind], upstream).block;
+    const layout = layoutFor(pinned, served && blockOf(served));
+    const published = () => blockMapping(withAliased(target, blockOf), layout);
+    return { kind, token, target, successor, published, mapping: blockMapping(blockOf(target), layout) };
   });
 
   const heirs = lazy(() => {
@@ -113,11 +148,11 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
     config: configMapping(muxer.configBlock, layoutFromJson(published.config)),
     resource(token) {
       const slot = resources.get(token);
-      return slot && resourceAt(slot);
+      return slot && resourceAt(picked(slot));
     },
     invoke(token) {
       const slot = invokes.get(token);
-      return slot && invokeAt(slot);
+      return slot && invokeAt(picked(slot));
     },
     resources: () => resources.all().map(resourceAt),
     invokes: () => invokes.all().map(invokeAt),

@@ -125,8 +125,12 @@ function resourceSpec(served: ServedResource, types: NestedTypes): object {
 /** The peer gives every data source an `id`, and programs written for it may name one. */
 const ABSENT_ID = { id: { type: "string", description: "Never set: this data source has no ID." } };
 
-function readerSpec(served: Served & { mapping: Mapping }, isEphemeral: boolean, types: NestedTypes): object {
-  const { token, mapping } = served;
+function readerSpec(
+  served: Served & { published(): Mapping },
+  isEphemeral: boolean,
+  types: NestedTypes,
+): object {
+  const [{ token }, mapping] = [served, served.published()];
   const describer = types.describer(token, "outputs", mapping.shape);
   const fields = fieldsOf(mapping);
   const outputs = propertiesOf(fields, describer);

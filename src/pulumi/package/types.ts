@@ -25,7 +25,12 @@ export interface ServedResource extends Served {
 
 /** Anything that programs invoke. */
 export type ServedInvoke =
-  | (Served & { readonly kind: "dataSources" | "ephemeralResources"; readonly mapping: Mapping })
+  | (Served & {
+      readonly kind: "dataSources" | "ephemeralResources";
+      readonly mapping: Mapping;
+      /** `mapping`, and the arguments of the releases that an alias may pick. */
+      published(): Mapping;
+    })
   | (Served & FunctionMapping & { readonly kind: "functions" });
 
 /** What a resource's state record says of where it came from. */

@@ -37,6 +37,8 @@ export interface Moving {
 export interface Draft {
   readonly data: ManifestData;
   readonly providers: ReadonlyMap<string, Available>;
+  /** The name of the alias that picks the release which is `kept`. */
+  readonly alias: string | undefined;
 }
 
 const ORIGIN_KEYS = ["source", "version", "path", "import"];
@@ -56,8 +58,8 @@ function nameFor({ member: { release }, pin }: Available, to: Available): string
   return `${type}_${isOtherMajor ? major : release.version.replace(/\W/g, "_")}`;
 }
 
-/** The manifest in which the provider has moved, and exactly these types stay behind. */
-export function draftManifest(move: Moving, pins: readonly TypePin[]): Draft {
+/** The manifest in which the provider has moved, and exactly these types stay behind. An alias picks a release that is `kept`. */
+export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Available): Draft {
   const { data, key, to, earlier } = move;
   const providers = new Map(move.providers).set(key, to);
   const entries = new Map(Object.entries(data.providers));
@@ -75,7 +77,7 @@ export function draftManifest(move: Moving, pins: readonly TypePin[]): Draft {
   );
 
   const added: string[] = [];
-  for (const { kind, type, release } of pins) {
+  function holderOf(release: Available): string {
     const { fingerprint } = release.member.release;
     let holder = [...earlier, ...added].find(
       (other) => providers.get(other)?.member.release.fingerprint === fingerprint,
@@ -86,10 +88,20 @@ export function draftManifest(move: Moving, pins: readonly TypePin[]): Draft {
       providers.set(holder, release);
       entries.set(holder, withOrigin(original, release.origin));
     }
-    rules[kind].set(type, { ...rules[kind].get(type), provider: holder });
+    return holder;
   }
+  for (const { kind, type, release } of pins)
+    rules[kind].set(type, { ...rules[kind].get(type), provider: holderOf(release) });
 
-  const dropped = [...earlier].filter((other) => !isNeeded(other, move, rules));
+  const aliases = new Map(Object.entries(data.aliases ?? {}));
+  const holder = kept && holderOf(kept);
+  const alias =
+    holder &&
+    ([...aliases].find(([, entry]) => entry.provider === holder && !entry.config)?.[0] ??
+      firstFree(holder.replace(/^.*?_(?=\d)/, "v"), (name) => aliases.has(name), "_"));
+  if (alias) aliases.set(alias, { ...aliases.get(alias), provider: holder });
+
+  const dropped = [...earlier].filter((other) => other !== holder && !isNeeded(other, move, rules));
   for (const other of dropped) {
     providers.delete(other);
     entries.delete(other);
@@ -110,8 +122,8 @@ export function draftManifest(move: Moving, pins: readonly TypePin[]): Draft {
     if (rules[kind].size > 0) result[kind] = Object.fromEntries(rules[kind]);
     else if (Object.keys(data[kind] ?? {}).length > 0) delete result[kind];
   }
-  if (data.aliases) result.aliases = withAliasConfigs(data.aliases, key, added, dropped);
-  return { data: result as ManifestData, providers };
+  if (aliases.size > 0) result.aliases = withAliasConfigs(Object.fromEntries(aliases), key, added, dropped);
+  return { data: result as ManifestData, providers, alias };
 }
 
 /** Whether a rule, an alias or a patch still names a provider. */

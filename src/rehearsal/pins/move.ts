@@ -9,6 +9,8 @@ import { type Available, draftManifest, type Moving, type TypePin } from "./draf
 export interface Candidate {
   readonly text: string;
   readonly loaded: LoadedDefinition;
+  /** The alias for the modules that stay. */
+  readonly alias?: string | undefined;
 }
 
 export interface Move {
@@ -18,7 +20,8 @@ export interface Move {
   readonly to: Available;
   /** The pin that keeps a type where it is. None if only keeping everything would. */
   stay(name: TypeName): TypePin | undefined;
-  candidate(pins: readonly TypePin[]): Candidate;
+  /** `withAlias` keeps the release in use within reach of modules. */
+  candidate(pins: readonly TypePin[], withAlias?: boolean): Candidate;
 }
 
 /** `mayLift` says which of the pins that the manifest has are open to question. */
@@ -42,11 +45,15 @@ export function createMove(
       const release = owner && (owner === key || earlier.has(owner)) && providers.get(owner);
       return release ? { kind, type, release } : undefined;
     },
-    candidate(pins) {
+    candidate(pins, withAlias) {
       const needed = pins.filter(
         ({ release }) => release.member.release.fingerprint !== to.member.release.fingerprint,
       );
-      const draft = draftManifest({ data, providers, key, to, earlier, mayLift }, needed);
+      const draft = draftManifest(
+        { data, providers, key, to, earlier, mayLift },
+        needed,
+        withAlias ? moving : undefined,
+      );
       const edited = editManifest(text, file, draft.data);
       const { manifest, locate } = parseManifest(edited, file);
       const pinned = manifest.providers.map(
@@ -56,7 +63,7 @@ export function createMove(
         }),
       );
       const definition: Definition = { ...loaded.definition, ...manifest, providers: pinned };
-      return { text: edited, loaded: { ...loaded, definition, locate } };
+      return { text: edited, alias: draft.alias, loaded: { ...loaded, definition, locate } };
     },
   };
 }

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { redact } from "../../base/index.js";
 import type { RuleKind } from "../../muxer/index.js";
+import { kindOf } from "../../opentofu/index.js";
 import { type Effect, type TypeName, withoutAdvice } from "../effect.js";
 import type { EngineError, EnginePlan } from "./engine-plan.js";
 
@@ -12,15 +13,10 @@ const BLOCKS: Readonly<Record<string, RuleKind>> = {
   action: "actions",
 };
 
-function kindOf(call: string): RuleKind {
-  if (/DataSource/.test(call)) return "dataSources";
-  if (/Ephemeral/.test(call)) return "ephemeralResources";
-  return /Action/.test(call) ? "actions" : call === "callFunction" ? "functions" : "resources";
-}
-
 /** The types that an error may be about, likeliest first. */
 function suspects({ call, type, text, context, code }: EngineError): TypeName[] {
-  if (call && type) return [{ kind: kindOf(call), type }];
+  const kind = call && kindOf(call);
+  if (kind && type) return [{ kind: kind === "listResources" ? "resources" : kind, type }];
   const [, block = "", declared] = /^(\w+) "([^"]+)"/.exec(context) ?? [];
   const own = declared && BLOCKS[block] ? [{ kind: BLOCKS[block], type: declared }] : [];
   const referred = [...code.matchAll(/\b(?:(data|ephemeral)\.)?(\w+_\w+)\.[\w-]+|provider::[\w-]+::(\w+)/g)]

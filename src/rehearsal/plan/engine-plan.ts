@@ -52,19 +52,25 @@ interface Message {
 
 const typeIn = (address: string): string => address.slice(address.lastIndexOf("/") + 1);
 
-/** `addresses` are those under which the root requires the provider. */
+export interface PlannedRoot extends Root {
+  /** Those under which it requires the provider. */
+  readonly addresses: readonly string[];
+  /** The fingerprint of the new release, if one of its modules needs that. */
+  readonly ahead?: string | undefined;
+}
+
 export async function planRoot(
-  root: Root,
-  addresses: readonly string[],
+  root: PlannedRoot,
   loaded: LoadedDefinition,
   signal: AbortSignal,
 ): Promise<EnginePlan> {
+  const { addresses, ahead } = root;
   const muxer = await assemble(loaded.definition, { ...loaded, servedAs: typeIn(addresses[0] ?? "") });
   await muxer.close();
   const folder = await mkdtemp(join(tmpdir(), "tfmux-rehearsal-"));
   try {
     const overrides = new Map(addresses.map((address, index) => [address, join(folder, String(index))]));
-    for (const [address, dir] of overrides) await writeWitness(dir, address, loaded);
+    for (const [address, dir] of overrides) await writeWitness(dir, address, loaded, ahead);
     const { text, tokens } = overridingConfig(process.env, overrides);
     await writeFile(join(folder, "cli.tfrc"), text);
     // What the witness reports has secrets in it, so the engine may keep no log.

@@ -4,7 +4,7 @@
  */
 import type { LoadedDefinition } from "../../assembly/index.js";
 import { redact } from "../../base/index.js";
-import { parseJson } from "../../cty/index.js";
+import { isArray, isMap, parseJson, type Value } from "../../cty/index.js";
 import type { Muxer, Release } from "../../muxer/index.js";
 import {
   type Effect,
@@ -14,10 +14,9 @@ import {
   withDependents,
   withoutAdvice,
 } from "../effect.js";
-import type { Root } from "../root.js";
 import type { TerraformResource, Tfstate } from "../state/tfstate.js";
 import { effectsOfErrors } from "./engine-errors.js";
-import { type EnginePlan, planRoot } from "./engine-plan.js";
+import { type EnginePlan, type PlannedRoot, planRoot } from "./engine-plan.js";
 import { type Compared, compareSightings } from "./sightings.js";
 import { sourceOf, textsOf } from "./uses.js";
 
@@ -35,15 +34,13 @@ const releaseIn = (muxer: Muxer, { kind, type }: TypeName): Release | undefined 
 
 const UNEXPLAINED = "It would change, and no type of the provider could be found to explain that.";
 
-/** `addresses` are those under which the root requires the provider. */
 export async function rehearseRoot(
   definitions: Definitions,
-  root: Root & { readonly addresses: readonly string[] },
+  root: PlannedRoot,
   state: Tfstate,
   signal: AbortSignal,
 ): Promise<Rehearsed> {
-  const plan = (loaded: LoadedDefinition): Promise<EnginePlan> =>
-    planRoot(root, root.addresses, loaded, signal);
+  const plan = (loaded: LoadedDefinition): Promise<EnginePlan> => planRoot(root, loaded, signal);
   const both = await Promise.allSettled([plan(definitions.current), plan(definitions.candidate([]))]);
   const [baseline, first] = both.map((result) => {
     if (result.status === "rejected") throw result.reason;
@@ -66,9 +63,7 @@ export async function rehearseRoot(
     // What no type explains may yet go away with those that are held back.
     const blamed = fresh.filter(({ kind }) => kind !== "provider");
     held.push(...(blamed.length > 0 ? blamed : fresh));
-    const isOpen =
-      errors.length > 0 || blamed.length < fresh.length || found.some(({ dependents }) => dependents);
-    if (blamed.length > 0 && isOpen) continue;
+    if (blamed.length > 0) continue;
     const rest = found.filter((effect) => !effect.holds && !known.has(keyOf(effect)));
     return { effects: [...held, ...rest], pending };
   }
@@ -125,6 +120,8 @@ function effectsOfPlans(
     const candidates = (before.length > 0 ? before : sources).filter((source) => source !== own);
     const shown = candidates.filter(({ changed, all }) => sourceOf(consumed, changed, all) === "changed");
     const blamed = shown.length > 0 ? shown : candidates;
+    // An output that holds whole resources gains the attributes that a release adds, and those alone are left here.
+    if (blamed.length === 0 && holdsResource(state.outputs.get(address))) continue;
     for (const source of blamed.length > 0 ? blamed : [undefined])
       dependents.set(source, [...(dependents.get(source) ?? []), address]);
   }
@@ -148,6 +145,11 @@ function effectsOfPlans(
       return withDependents(effect, dependents.get(one) ?? [], outputs, allowed === "allow");
     });
   return [...effects, ...unexplained];
+}
+
+function holdsResource(value: Value | undefined): boolean {
+  if (value === undefined || !(isMap(value) || isArray(value))) return false;
+  return (isMap(value) && value.has("id")) || [...value.values()].some(holdsResource);
 }
 
 /** State lists dependencies without instance keys. */

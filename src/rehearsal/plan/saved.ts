@@ -5,8 +5,8 @@
 import { redact, TfmuxError } from "../../base/index.js";
 import { formatPath, isMap, type Value } from "../../cty/index.js";
 import { leanConfig, type Operation, planChange, readInstance } from "../../lifecycle/index.js";
-import type { Muxer, Target } from "../../muxer/index.js";
-import { fromEngine, type Sighting } from "../../opentofu/index.js";
+import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
+import { fromEngine, type Sighting, wasServedBy } from "../../opentofu/index.js";
 import { type Block, decodeConfig, emptyValue } from "../../schema/index.js";
 import { describeDiagnostic, type Instance } from "../../shim/index.js";
 import { isEmpty, type StoredState, schemaOf, upgradeState } from "../../upgrade/index.js";
@@ -33,6 +33,11 @@ export async function rehearseSaved(
     onProgress(done++ / managed.length);
     const [old, now] = muxers.map((muxer) => muxer.target("resources", instance.stored.type));
     if (old?.owner.release.address !== address) return [];
+    const aliased = muxers[0]
+      .releases(old)
+      .slice(1)
+      .filter(({ owner }) => mayServe(owner));
+    if (aliased.some((one) => wasServedBy(one, instance.stored))) return [];
     const subject = { kind: "resources", type: old.name, resource: instance.address, holds: true } as const;
     if (!now) return { ...subject, outcome: "removed" } as const;
     if (now.owner.release.fingerprint === old.owner.release.fingerprint)

@@ -8,6 +8,8 @@ import { filesystemMirrors, LOCK_FILE, type Pin, readLock, writeLock } from "../
 import { editManifest, manifestData } from "../../manifest/index.js";
 import { buildOpenTofu, buildPulumi, type OpenTofuBuild, type PulumiBuild } from "../../packaging/index.js";
 import { HISTORY_FILE, publishDefinition } from "../../pulumi/package/index.js";
+import { liftedIn, overridesFor, writeOverrides } from "../modules/overrides.js";
+import { modulesOf } from "../modules/tree.js";
 import type { Current } from "../pins/current.js";
 import type { Candidate } from "../pins/move.js";
 import { addressesIn, openRoot } from "../root.js";
@@ -27,8 +29,8 @@ export interface Adopted {
   /** Relative to the working folder. */
   readonly files: readonly string[];
   readonly plugin?: PulumiBuild | undefined;
-  /** `isFound`: the engine looks in that mirror already. */
-  readonly builds: readonly (OpenTofuBuild & { readonly isFound: boolean })[];
+  /** `isFound`: the engine looks in that mirror already. `isRelaxed`: a download of modules would undo overrides. */
+  readonly builds: readonly (OpenTofuBuild & { readonly isFound: boolean; readonly isRelaxed: boolean })[];
 }
 
 /** A change to a project. */
@@ -99,23 +101,32 @@ export async function adopt(change: Change, sites: readonly Site[], options: Ado
   const contents = (): (string | false)[] =>
     own.map((path) => existsSync(path) && readFileSync(path, "utf8"));
   const before = contents();
+  const modules = sites
+    .filter(({ kind }) => kind === "root")
+    .flatMap(({ name }) => modulesOf(openRoot(name)));
+  const served = builds.map(({ address }) => address);
+  const overrides = overridesFor(modules, [...liftedIn(modules), ...served]);
   const made = [
     ...(hasSdk ? projectFiles(project, manifest.name) : []),
     ...(pluginOut ? [resolve(pluginOut)] : []),
     ...builds.map((build) => join(build.out, build.address, version)),
   ];
-  return allOrNothing([...own, ...made], signal, async () => {
+  return allOrNothing([...own, ...made, ...overrides.map((one) => one.file)], signal, async () => {
     await writeFileAtomic(file, text);
     await updateLock(lockFile, change);
     await change.before?.();
     if (hasSdk) await addPackage(project, file, signal);
     else if (existsSync(history)) await (await publishDefinition(loaded, { warn })).muxer.close();
     const plugin = pluginOut ? await buildPulumi({ manifest: file, out: pluginOut, warn }) : undefined;
+    await writeOverrides(overrides);
+    const isRelaxed = liftedIn(modules).length > 0;
     const built = [];
     for (const { isFound, ...build } of builds)
-      built.push({ ...(await buildOpenTofu({ ...build, manifest: file, warn })), isFound });
+      built.push({ ...(await buildOpenTofu({ ...build, manifest: file, warn })), isFound, isRelaxed });
     const changed = own.filter((_, index) => contents()[index] !== before[index]);
-    const files = [...changed, ...(hasSdk ? made.slice(0, 1) : [])].map((path) => relative(".", path));
+    const files = [...changed, ...(hasSdk ? made.slice(0, 1) : []), ...overrides.map((one) => one.file)].map(
+      (path) => relative(".", path),
+    );
     return { files, plugin, builds: built };
   });
 }

@@ -1,0 +1,88 @@
+/** What one release answers to each call, behind the gate. */
+import type { Value } from "../cty/index.js";
+import type { Muxer, RoutedCall, Target } from "../muxer/index.js";
+import type { Diagnostic, Request, Response } from "../shim/index.js";
+import { schemaOf } from "../upgrade/index.js";
+import { blameApply, blamePlan } from "./blame.js";
+import { createGate } from "./gate.js";
+import { configFromState } from "./generate-config.js";
+import { metaFor } from "./meta.js";
+import { moveStored, upgradeStored } from "./stored.js";
+
+export interface AnswerOptions {
+  /** `host/namespace/type`: what the engine calls this provider. */
+  readonly address: string;
+  /** Whether to name the provider behind an invalid plan or an inconsistent result. */
+  readonly checks: boolean;
+}
+
+export type Answer = <K extends RoutedCall>(
+  name: K,
+  target: Target,
+  request: Request<K>,
+) => Promise<Response<K>>;
+
+type Answers = { readonly [K in RoutedCall]?: (target: Target, request: Request<K>) => Promise<Response<K>> };
+
+export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): Answer {
+  const gate = createGate();
+  const withMeta = <R extends { meta?: Value }>({ owner }: Target, request: R): R => ({
+    ...request,
+    meta: metaFor(owner, request.meta),
+  });
+
+  async function plan(target: Target, request: Request<"plan">): Promise<Response<"plan">> {
+    if (request.proposed === null && !target.owner.schema.capabilities.planDestroy) {
+      const { private: kept } = request.prior;
+      return {
+        state: null,
+        private: kept,
+        identity: null,
+        requiresReplace: [],
+        legacy: false,
+        diagnostics: [],
+      };
+    }
+    const response = await target.call("plan", withMeta(target, request));
+    return checks ? blamePlan(target, request, response) : response;
+  }
+
+  const answers: Answers = {
+    upgradeState: (target, request) => upgradeStored(gate, target, request),
+    moveState: (target, request) =>
+      gate.move(target, request, (own) => moveStored(muxer, address, target, own)),
+    read: (target, request) =>
+      gate.read(target, request, (own) => target.call("read", withMeta(target, own))),
+    plan: (target, request) => gate.plan(target, request, (own) => plan(target, own)),
+    apply: (target, request) =>
+      gate.apply(target, request, async (own) => {
+        const response = await target.call("apply", withMeta(target, own));
+        return checks ? blameApply(target, own, response) : response;
+      }),
+    import: async (target, request) => underServedNames(muxer, target, await target.call("import", request)),
+    generateConfig: async (target, request) =>
+      target.owner.schema.capabilities.generateResourceConfig
+        ? target.call("generateConfig", request)
+        : { config: configFromState(schemaOf(target).block, request.state), diagnostics: [] },
+    readDataSource: (target, request) => target.call("readDataSource", withMeta(target, request)),
+  };
+  return (name, target, request) => answers[name]?.(target, request) ?? target.call(name, request);
+}
+
+/** An import may bring objects of other types too. The engine can take only those that the same owner serves. */
+function underServedNames(muxer: Muxer, target: Target, response: Response<"import">): Response<"import"> {
+  const diagnostics: Diagnostic[] = [...response.diagnostics];
+  const imported = response.imported.flatMap((object) => {
+    const other = muxer.target("resources", object.type);
+    const served = object.type === target.upstream ? target : other && (muxer.serving(other) ?? other);
+    if (served?.owner === target.owner && served.upstream === object.type)
+      return { ...object, type: served.name };
+    diagnostics.push({
+      severity: "warning",
+      summary: `A related ${object.type} was not imported`,
+      detail: `The provider "${target.owner.key}" found it, but does not serve that type in this build. Import it separately.`,
+    });
+    return [];
+  });
+  return { imported, diagnostics };
+}

@@ -1,0 +1,22 @@
+import { isMap, type Json, parseJson, stringifyJson } from "../../cty/index.js";
+import type { Target } from "../../muxer/index.js";
+import type { RawState } from "../../shim/index.js";
+import { losesData, refit } from "./refit.js";
+import { MARKER, markerOf, ownSchema, type United, versionIn } from "./served.js";
+
+/** Stored state as its release returned it: under that release's schema version, and with only its attributes. */
+export function asWritten(united: United | undefined, raw: RawState): { raw: RawState; marker?: string } {
+  const stored = !raw.flatmap && raw.json.includes(MARKER) ? parseJson(raw.json) : null;
+  const marker = isMap(stored) && stored.get(MARKER);
+  if (!isMap(stored) || typeof marker !== "string") return { raw };
+  const unmarked = new Map([...stored].filter(([name]) => name !== MARKER));
+  const writer = united?.releases.find((one) => markerOf(one) === marker);
+  const fitted = united && writer && refit(united.block, ownSchema(writer).block, unmarked);
+  // What does not fit was stored under another build's shapes, and is for the upgrader to judge.
+  const json = fitted && !fitted.misfits.some(losesData) ? fitted.value : unmarked;
+  return { marker, raw: { version: versionIn(marker) ?? raw.version, json: stringifyJson(json as Json) } };
+}
+
+/** Whether stored state names this release as the one that served it. */
+export const wasServedBy = (target: Target, raw: RawState): boolean =>
+  asWritten(undefined, raw).marker === markerOf(target);
