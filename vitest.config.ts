@@ -24,6 +24,7 @@ export default defineConfig({
       withEngines("e2e", 5),
       withEngines("cross", 10),
       withEngines("aws", 20),
+      withEngines("windows", 20),
     ],
   },
 });

@@ -95,7 +95,7 @@ export function peer(): Promise<string> {
   });
 }
 
-/** Writes a TypeScript SDK as Pulumi's Node host would: `sdkgen SCHEMA.json OUT_DIR`. Warnings go to stderr. */
+/** Writes an SDK as a language host would: `sdkgen SCHEMA.json OUT_DIR nodejs|python|go`. Warnings go to stderr. */
 export function sdkGenerator(): Promise<string> {
   return obtain({
     key: `sdkgen-${digestOf("tools/go/pulumi")}`,
@@ -162,11 +162,34 @@ export function nodeLts(): Promise<string> {
   });
 }
 
+/** One release of Node, for this machine or for Windows. */
+export function nodePair(system: "here" | "windows"): Promise<string> {
+  const spec = "nodejs=24.11.1";
+  return obtain({
+    key: `node-24.11.1-${system}`,
+    sources: [
+      system === "here"
+        ? fromConda(spec, /^bin\/node$/, { dependencies: true })
+        : fromConda(spec, /^node\.exe$/, { platform: "win-64" }),
+    ],
+    advice: INSTALL_CONDA,
+  });
+}
+
 /** `moto_server`, an AWS emulator. */
 export function moto(): Promise<string> {
   return obtain({
     key: "moto-5",
     sources: [fromPip("moto[server]>=5.1,<6", "moto_server")],
+    advice: "Install Python 3 with its venv module.",
+  });
+}
+
+/** A Python that has Pulumi's library. */
+export function pulumiPython(): Promise<string> {
+  return obtain({
+    key: "pulumi-python-3",
+    sources: [fromPip("pulumi>=3.248,<4", "python")],
     advice: "Install Python 3 with its venv module.",
   });
 }

@@ -34,11 +34,12 @@ export function fromGo(module: string, pkg: string, file: string, variable?: str
 }
 
 /** Installs a conda-forge package into a prefix of its own. Go programs need none of their dependencies. */
-export function fromConda(spec: string, file: RegExp, { dependencies = false } = {}): Source {
+export function fromConda(spec: string, file: RegExp, { dependencies = false, platform = "" } = {}): Source {
   return {
     how: "from conda-forge",
     async get(dir) {
       const args = ["create", "-q", "-y", "-p", dir, "--override-channels", "-c", "conda-forge", spec];
+      if (platform) args.push("--platform", platform);
       await runCommand(need("micromamba", "mamba", "conda"), dependencies ? args : [...args, "--no-deps"]);
       return find(dir, file);
     },

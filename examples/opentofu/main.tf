@@ -2,7 +2,7 @@ terraform {
   required_providers {
     random = {
       source  = "registry.opentofu.org/hashicorp/random"
-      version = "3.9.100"
+      version = "3.9.0-tfmux.1"
     }
   }
 }

@@ -1,5 +1,5 @@
 name: random
-version: 3.9.100
+version: 3.9.0-tfmux.1
 providers:
   new: { source: hashicorp/random, version: 3.9.0 }
   old: { source: hashicorp/random, version: 3.1.0 }

@@ -3,8 +3,9 @@ import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { cacheDir, log, sha256, TfmuxError } from "../base/index.js";
+import { packagedBinary } from "../install/index.js";
 import { hashFile } from "../shim/index.js";
-import type { Definition, FilePin } from "./definition.js";
+import type { Definition, FilePin, ProviderPin } from "./definition.js";
 import { pinRoot } from "./paths.js";
 
 /** Where a definition's files are looked for. */
@@ -13,6 +14,26 @@ export interface Folders {
   readonly baseDir: string;
   /** The folder that pins are relative to. */
   readonly root: string;
+}
+
+export const SCHEMA_FILE = "tfmux.schema";
+
+/** Where a build keeps a provider. A self-contained one has each binary's schema there too. */
+export function carriedFolder(pin: ProviderPin): string {
+  return `pinned/${pin.kind === "source" ? sha256(`${pin.address} ${pin.version}`).slice(0, 16) : pin.sha256}`;
+}
+
+/** A binary in a self-contained build. The engine has checked the build as a whole, so it is not hashed. */
+export function carriedBinary(
+  pin: ProviderPin,
+  baseDir: string,
+): { binary: string; schemaFile: string } | undefined {
+  const dir = join(baseDir, carriedFolder(pin));
+  const schemaFile = join(dir, SCHEMA_FILE);
+  if (!existsSync(schemaFile)) return undefined;
+  const binary =
+    pin.kind === "source" ? packagedBinary(join(dir, "package"), pin) : join(baseDir, storedName(pin));
+  return binary ? { binary, schemaFile } : undefined;
 }
 
 /** The name of a pinned file within the cache, or within a stand-alone plugin. */
@@ -90,6 +111,21 @@ export async function findPinned(key: string, pin: FilePin, folders: Folders): P
     "install",
     `The provider "${key}" is pinned to ${file} as it was when the package was added (SHA-256 ${pin.sha256.slice(0, 12)}). That file ${fate}, and the cache has no copy of it. Restore it, or run \`pulumi package add tfmux\` or \`tfmux build\` again to use the manifest as it is now.`,
   );
+}
+
+/**
+ * A pinned module or, if no copy of it is left, the one at its path as it is now. Deletes go to the parameter in state,
+ * which may be older than any edit, and a module cannot be fetched again as a release can.
+ */
+export async function findModule(
+  key: string,
+  pin: FilePin,
+  folders: Folders,
+): Promise<{ path: string; sha256: string }> {
+  const file = resolve(folders.root, pin.path);
+  const path = existsSync(file) ? await findBundle(pin, folders) : await findPinned(key, pin, folders);
+  if (path) return { path, sha256: pin.sha256 };
+  return (await import("../authoring/index.js")).bundleModule(file);
 }
 
 /** A file that a stand-alone plugin holds. */

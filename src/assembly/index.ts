@@ -6,7 +6,7 @@ export type {
   PinnedProvider,
   ProviderPin,
 } from "./definition.js";
-export { filesToCarry } from "./files.js";
+export { carriedFolder, filesToCarry, SCHEMA_FILE } from "./files.js";
 export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";

@@ -11,7 +11,7 @@ import {
 } from "../muxer/index.js";
 import { createBinaryProvider, type Request, type SubProvider } from "../shim/index.js";
 import type { Definition, FilePin, PinnedProvider, ProviderPin, RetiredProvider } from "./definition.js";
-import { type Folders, findPinned, keepBinary } from "./files.js";
+import { carriedBinary, type Folders, findModule, findPinned, keepBinary } from "./files.js";
 
 /** A provider with its schema read. Its configuration key is settled later, when all schemas are known. */
 export interface Opened extends Pick<Member, "release" | "schema" | "provider"> {
@@ -81,6 +81,11 @@ export function createOpener(surroundings: Surroundings): Opener {
     const { key, pin } = entry;
     const release = releaseOf(pin);
     const name = `${key} (${release.address} ${release.version})`;
+    const carried = carriedBinary(pin, surroundings.baseDir);
+    if (carried) {
+      const provider = createBinaryProvider({ ...carried, name, executable: async () => carried.binary });
+      return withSchema({ entry, release, provider });
+    }
     if (pin.kind === "source") {
       const { ensureInstalled, overrideOf } = await import("../install/index.js");
       const executable = once(() => ensureInstalled(pin, surroundings.install));
@@ -129,8 +134,15 @@ export function createOpener(surroundings: Surroundings): Opener {
 
   async function openModule(entry: PinnedProvider, pin: FilePin): Promise<Opened> {
     const { loadBundle } = await import("../authoring/index.js");
-    const module = await loadBundle(await findPinned(entry.key, pin, surroundings), entry.key);
-    const own = releaseOf(pin);
+    const { path, sha256 } = await findModule(entry.key, pin, surroundings);
+    if (sha256 !== pin.sha256) {
+      const { warn = (text: string) => process.stderr.write(`warning: ${text}\n`) } = surroundings.install;
+      warn(
+        `${pin.path} has changed since this package was added, and no copy of it is left. It is used as it is now, as an upgrade of the provider "${entry.key}".`,
+      );
+    }
+    const module = await loadBundle(path, entry.key);
+    const own = releaseOf({ ...pin, sha256 });
     if (module.wraps === undefined) return withSchema({ entry, release: own, provider: module.create() });
 
     const beneath = await open(wrappedBy(entry, module.wraps));

@@ -137,7 +137,7 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
     markup.title(
       `Upgrade of ${code(provider.name)} from ${code(provider.from)} to ${code(provider.to)}: ${verdict}`,
     ),
-    `Rehearsed on ${listed(sites.map(({ kind, name }) => `${kind} ${name}`))}.`,
+    `Rehearsed on ${listed(sites.map(({ kind, name }) => `${kind} ${name === "." ? "./" : name}`))}`,
     ...section(
       "Could not be rehearsed",
       failed.flatMap(({ name, error = "" }) => [item(1, code(name)), block(2, error)]),

@@ -1,11 +1,13 @@
 export { formatAddress, parseSourceAddress } from "./address.js";
 export { allowsVersion, parseConstraints } from "./constraints.js";
 export { filesystemMirrors, hclString, overridingConfig } from "./engine-config.js";
+export { h1 } from "./hashes.js";
 export { childOf, childrenOf, type HclEntry, parseHcl, stringOf, stringsOf } from "./hcl.js";
 export { LOCK_FILE, readLock, writeLock } from "./lock.js";
+export type { NodeFiles } from "./node.js";
 export { openpgpFile } from "./openpgp.js";
-export { platformName } from "./platform.js";
+export { checkPlatform, platformName } from "./platform.js";
 export { resolvePins } from "./resolve.js";
-export { ensureInstalled, overrideOf } from "./session.js";
+export { ensureInstalled, ensureNode, overrideOf, packagedBinary, packageFor } from "./session.js";
 export { readTerraformLock } from "./terraform-lock.js";
 export type { InstallOptions, Pin, Requirement, ResolveOptions } from "./types.js";

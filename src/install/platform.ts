@@ -1,6 +1,8 @@
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
 
+import { TfmuxError } from "../base/index.js";
+
 const GO_NAMES: Record<string, string> = {
   win32: "windows",
   sunos: "solaris",
@@ -12,6 +14,11 @@ const GO_NAMES: Record<string, string> = {
 /** A machine as registries name it, such as `linux_amd64`. */
 export function platformName(os: string = process.platform, arch: string = process.arch): string {
   return `${GO_NAMES[os] ?? os}_${GO_NAMES[arch] ?? arch}`;
+}
+
+export function checkPlatform(text: string): void {
+  if (!/^[a-z\d]+_[a-z\d]+$/.test(text))
+    throw new TfmuxError("usage", `"${text}" is not a platform. Write OS_ARCH, such as darwin_arm64.`);
 }
 
 /** Where OpenTofu and Terraform keep a user's settings. Of `files` and of `dirs`, the first that exists counts. */

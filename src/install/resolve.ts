@@ -4,7 +4,7 @@ import { formatAddress, parseSourceAddress } from "./address.js";
 import { allows, newestFirst, parseConstraints } from "./constraints.js";
 import { mergeHashes, overlap } from "./hashes.js";
 import { type Lock, readLock, writeLock } from "./lock.js";
-import { platformName } from "./platform.js";
+import { checkPlatform, platformName } from "./platform.js";
 import { binaryOf, type Session, withSession } from "./session.js";
 import { describeBuild } from "./source.js";
 import type { Pin, Requirement, ResolveOptions } from "./types.js";
@@ -126,11 +126,7 @@ function checkOptions(
       );
     }
   }
-  for (const platform of platforms) {
-    if (!/^[a-z\d]+_[a-z\d]+$/.test(platform)) {
-      throw new TfmuxError("usage", `"${platform}" is not a platform. Write OS_ARCH, such as darwin_arm64.`);
-    }
-  }
+  for (const platform of platforms) checkPlatform(platform);
 }
 
 function outOfDate(names: readonly string[]): TfmuxError {

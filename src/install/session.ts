@@ -1,11 +1,12 @@
 import { basename, join } from "node:path";
 import { TfmuxError } from "../base/index.js";
 import { formatAddress, parseSourceAddress } from "./address.js";
-import { findInstalled } from "./cache.js";
+import { findInstalled, type Installed } from "./cache.js";
 import { isVersion } from "./constraints.js";
 import { type Context, createContext } from "./context.js";
 import type { Fetcher } from "./fetcher.js";
 import { executableIn } from "./files.js";
+import type { NodeFiles } from "./node.js";
 import { platformName } from "./platform.js";
 import type { InstallOptions, Pin } from "./types.js";
 
@@ -45,10 +46,28 @@ export function ensureInstalled(pin: Pin, options: InstallOptions = {}): Promise
 }
 
 /** `ensureInstalled`, within a session. */
-export async function binaryOf(pin: Pin, { context, fetcher }: Session): Promise<string> {
+export async function binaryOf(pin: Pin, session: Session): Promise<string> {
+  const override = devOverride(formatAddress(parseSourceAddress(pin.address)), session.context);
+  return override ?? (await install(pin, platformName(), session)).binary;
+}
+
+/** A pinned release's package for any platform, whatever `dev_overrides` says. */
+export function packageFor(pin: Pin, platform: string, options: InstallOptions): Promise<Installed> {
+  return withSession(options, (session) => install(pin, platform, session));
+}
+
+/** The binary in a copy of such a package. */
+export function packagedBinary(dir: string, { address }: Pin): string | undefined {
+  const name = executableIn(dir, `terraform-provider-${basename(address)}`);
+  return name && join(dir, name);
+}
+
+export async function ensureNode(platform: string, options: InstallOptions): Promise<NodeFiles> {
+  return (await import("./node.js")).fetchNode(platform, options);
+}
+
+async function install(pin: Pin, platform: string, { context, fetcher }: Session): Promise<Installed> {
   const address = formatAddress(parseSourceAddress(pin.address));
-  const override = devOverride(address, context);
-  if (override) return override;
   if (!isVersion(pin.version))
     throw new TfmuxError("install", `${JSON.stringify(pin.version)} is not a version of ${address}.`);
   if (pin.hashes.length === 0) {
@@ -57,11 +76,11 @@ export async function binaryOf(pin: Pin, { context, fetcher }: Session): Promise
       `${address} came from dev_overrides when this package was added, so no release of it is pinned. Restore the override, or add the package again.`,
     );
   }
-  const build = { address, version: pin.version, platform: platformName() };
-  const installed =
+  const build = { address, version: pin.version, platform };
+  return (
     (await findInstalled(context.cache, build, pin.hashes)) ??
-    (await (await fetcher()).install(build, pin.hashes));
-  return installed.binary;
+    (await (await fetcher()).install(build, pin.hashes))
+  );
 }
 
 /** The binary that `dev_overrides` puts in the place of a provider's releases, if it does. */

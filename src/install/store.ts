@@ -119,7 +119,7 @@ function checkLocked({ build, offer, locked }: StoreRequest, matches: readonly s
   if (!locked || overlap(matches, locked)) return;
   throw new TfmuxError(
     "install",
-    `${describeBuild(build)} from ${originOf(offer)} matches none of its locked hashes, so it is refused; it has ${matches.join(", ")}. Either its bytes have changed, or the lock was made on another platform from a mirror. If you trust this package, run \`tfmux install --platform ${build.platform}\` and generate the SDK again.`,
+    `${describeBuild(build)} from ${originOf(offer)} matches none of its locked hashes, so it is refused; it has ${matches.join(", ")}. Either its bytes have changed, or the lock was made on another platform from a mirror. If you trust this package, run \`tfmux install --platform ${build.platform}\` and make the SDK or build again.`,
   );
 }
 

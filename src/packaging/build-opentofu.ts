@@ -1,10 +1,9 @@
 import { join, resolve } from "node:path";
 import { assemble, encodeParameter } from "../assembly/index.js";
-import { formatAddress, parseSourceAddress, platformName } from "../install/index.js";
+import { formatAddress, parseSourceAddress } from "../install/index.js";
 import { addressFor, type EngineName, engineOfHost } from "./engines.js";
-import { holdsOtherFiles, writePlugin } from "./files.js";
-import { type BuildOptions, loadForBuild, pinnedFiles } from "./package.js";
-import { pluginFiles } from "./runtime.js";
+import { holdsOtherFiles, type PluginFiles, writePlugin } from "./files.js";
+import { type BuildOptions, loadForBuild, platformsFor, preparePlugin } from "./package.js";
 
 const PLATFORMS = ["darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64"];
 
@@ -13,6 +12,8 @@ interface OpenTofuBuildOptions extends BuildOptions {
   readonly address?: string | undefined;
   /** Whose registry an address without a host is in. Default: OpenTofu's. */
   readonly engine?: EngineName | undefined;
+  /** Write the archives and JSON of a network mirror. */
+  readonly zip?: boolean | undefined;
 }
 
 /** A release in a mirror. */
@@ -23,40 +24,44 @@ export interface OpenTofuBuild {
   /** Absolute. */
   readonly mirror: string;
   readonly platforms: readonly string[];
+  readonly zip: boolean;
 }
 
 /** Writes a manifest's package into a filesystem mirror, beside whatever is there. */
 export async function buildOpenTofu(options: OpenTofuBuildOptions): Promise<OpenTofuBuild> {
-  const { engine = "opentofu", warn } = options;
+  const { engine = "opentofu", warn, zip = false } = options;
   const given = options.address === undefined ? undefined : addressFor(engine, options.address);
   const loaded = await loadForBuild(options);
-  const { definition, baseDir } = loaded;
+  const { definition } = loaded;
   const { name, version } = definition;
-  // A manifest that cannot be served should fail here, where its lines can be named, and not under the engine.
-  await (
-    await assemble(definition, { ...loaded, servedAs: given?.type ?? name, warn: options.warn })
-  ).close();
-
   const source = given ?? parseSourceAddress(`tfmux.local/local/${name.replaceAll("_", "-")}`);
   const address = formatAddress(source);
   const mirror = resolve(options.out);
+  const platforms = platformsFor(definition, options, PLATFORMS);
   const { withServedAddress } = await import("../opentofu/index.js");
-  const parameter = withServedAddress(encodeParameter(definition), address);
-  const pinned = await pinnedFiles(definition, baseDir);
-  // Node runs the build anywhere, but a `path` provider's binary is for one platform.
-  const isNative = definition.providers.some(({ pin }) => pin.kind === "path");
-  const platforms = [...new Set([...(isNative ? [] : PLATFORMS), platformName()])].sort();
+  const plugin = {
+    engine: "terraform",
+    executable: `terraform-provider-${source.type}_v${version}`,
+    parameter: withServedAddress(encodeParameter(definition), address),
+  } as const;
+  // A manifest that cannot be served should fail here, where its lines can be named, and not under the engine.
+  const muxer = await assemble(definition, { ...loaded, servedAs: given?.type ?? name, warn });
+  const filesFor = await preparePlugin(loaded, muxer, plugin, options).finally(muxer.close);
+
+  // All is fetched before anything is written.
+  const builds = new Map<string, PluginFiles>();
+  for (const platform of platforms)
+    builds.set(platform, await filesFor(platform, [platform.startsWith("windows") ? "windows" : "posix"]));
   let replaced = false;
-  for (const platform of platforms) {
-    const files = await pluginFiles({
-      engine: "terraform",
-      executable: `terraform-provider-${source.type}_v${version}`,
-      parameter,
-      launchers: [platform.startsWith("windows") ? "windows" : "posix"],
-    });
-    const [dir, all] = [join(mirror, address, version, platform), new Map([...files, ...pinned])];
-    replaced ||= await holdsOtherFiles(dir, all);
-    await writePlugin(dir, all);
+  for (const [platform, files] of builds) {
+    if (zip) {
+      const { addToNetworkMirror } = await import("./network-mirror.js");
+      replaced = (await addToNetworkMirror(join(mirror, address), { version, platform }, files)) || replaced;
+    } else {
+      const dir = join(mirror, address, version, platform);
+      replaced ||= await holdsOtherFiles(dir, files);
+      await writePlugin(dir, files);
+    }
   }
   if (replaced) {
     warn(
@@ -68,5 +73,5 @@ export async function buildOpenTofu(options: OpenTofuBuildOptions): Promise<Open
       `Any root that uses this mirror may take ${version} for a release of ${address}. Give the manifest a prerelease, such as \`version: ${version.replace(/\+.*/, "")}-tfmux.1\`, which only a root that names it gets.`,
     );
   }
-  return { engine, address, version, mirror, platforms };
+  return { engine, address, version, mirror, platforms, zip };
 }

@@ -23,14 +23,17 @@ export async function writeFiles(dir: string, files: PluginFiles): Promise<void>
   }
 }
 
+export async function digestOf({ content }: PluginFile): Promise<string> {
+  return typeof content === "object" && "copyOf" in content ? digestFile(content.copyOf) : sha256(content);
+}
+
 /** Whether `dir` exists, and holds anything but exactly these files. */
 export async function holdsOtherFiles(dir: string, files: PluginFiles): Promise<boolean> {
   if (!existsSync(dir)) return false;
   const entries = await readdir(dir, { recursive: true, withFileTypes: true });
   if (entries.filter((entry) => !entry.isDirectory()).length !== files.size) return true;
-  for (const [path, { content }] of files) {
-    const isCopy = typeof content === "object" && "copyOf" in content;
-    const wanted = isCopy ? await digestFile(content.copyOf) : sha256(content);
+  for (const [path, file] of files) {
+    const wanted = await digestOf(file);
     if (!existsSync(join(dir, path)) || wanted !== (await digestFile(join(dir, path)))) return true;
   }
   return false;

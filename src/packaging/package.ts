@@ -1,9 +1,15 @@
+/** A manifest's package as the files of a plugin, for either engine. */
 import { dirname } from "node:path";
 import { type Definition, filesToCarry, type LoadedDefinition, loadDefinition } from "../assembly/index.js";
+import { TfmuxError } from "../base/index.js";
+import { checkPlatform, platformName } from "../install/index.js";
+import type { Muxer } from "../muxer/index.js";
 import type { PluginFiles } from "./files.js";
+import { type PluginOptions, pluginFiles } from "./runtime.js";
+import { type CarryOptions, nodeFiles, providerFiles, schemaFiles } from "./self-contained.js";
 
 /** What a build for either engine takes. */
-export interface BuildOptions {
+export interface BuildOptions extends Pick<CarryOptions, "nodes"> {
   /** The manifest's file. The lock and the history lie beside it. */
   readonly manifest: string;
   /** The plugin's folder, or the mirror's. */
@@ -12,6 +18,9 @@ export interface BuildOptions {
   readonly frozen?: boolean | undefined;
   /** Use only the cache and filesystem mirrors. */
   readonly offline?: boolean | undefined;
+  /** Carry Node, the providers and their schemas. */
+  readonly selfContained?: boolean | undefined;
+  readonly platforms?: readonly string[] | undefined;
   readonly warn: (text: string) => void;
 }
 
@@ -26,4 +35,45 @@ export async function pinnedFiles(definition: Definition, baseDir: string): Prom
   return new Map(
     carried.map(({ name, from, executable }) => [name, { content: { copyOf: from }, executable }]),
   );
+}
+
+/** The platforms to build for. `anywhere` are those of a build that has no program of its own. */
+export function platformsFor(
+  definition: Definition,
+  options: BuildOptions,
+  anywhere: readonly string[],
+): string[] {
+  const { platforms = [], selfContained, nodes = new Map() } = options;
+  for (const platform of [...platforms, ...nodes.keys()]) checkPlatform(platform);
+  const native = definition.providers.find(({ pin }) => pin.kind === "path");
+  const foreign = platforms.find((platform) => platform !== platformName());
+  if (native && foreign) {
+    throw new TfmuxError(
+      "usage",
+      `The provider "${native.key}" is a binary for this machine, so there can be no build for ${foreign}. Give it a \`source\`, or build on ${foreign}.`,
+    );
+  }
+  const defaults = [...(native || selfContained ? [] : anywhere), platformName()];
+  return [...new Set(platforms.length > 0 ? platforms : defaults)].sort();
+}
+
+/** Gives the files for each platform. The muxer is not used after this has returned. */
+export async function preparePlugin(
+  { definition, baseDir }: LoadedDefinition,
+  muxer: Muxer,
+  plugin: PluginOptions,
+  options: BuildOptions,
+): Promise<(platform: string, launchers: PluginOptions["launchers"]) => Promise<PluginFiles>> {
+  const pinned = await pinnedFiles(definition, baseDir);
+  const schemas = options.selfContained ? await schemaFiles(definition, muxer) : undefined;
+  return async (platform, launchers) => {
+    if (!schemas) return new Map([...(await pluginFiles({ ...plugin, launchers })), ...pinned]);
+    return new Map([
+      ...(await pluginFiles({ ...plugin, launchers: [] })),
+      ...pinned,
+      ...schemas,
+      ...(await providerFiles(definition, platform, options)),
+      ...(await nodeFiles(plugin.engine, plugin.executable, platform, options)),
+    ]);
+  };
 }

@@ -8,12 +8,12 @@ import type { PluginFiles } from "./files.js";
 import { type Launchers, launcherFiles, type Server } from "./launchers.js";
 
 /** What a plugin's folder is to hold. */
-interface PluginOptions {
+export interface PluginOptions {
   readonly engine: Server;
   readonly executable: string;
   /** Makes the plugin serve this one package. Its paths are read relative to the plugin's folder. */
   readonly parameter?: Uint8Array;
-  readonly launchers?: Launchers;
+  readonly launchers?: Launchers | undefined;
 }
 
 /** A plugin that needs nothing outside its folder but Node. The same options give the same bytes anywhere. */

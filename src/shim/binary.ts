@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import { cacheDir as defaultCacheDir, keepSecret, messageOf, TfmuxError } from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
-import { hashFile, readCachedSchema, writeCachedSchema } from "./cache.js";
+import { hashFile, readCachedSchema, readPackedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";
 import { openSchema, type SchemaBytes } from "./protocol/catalogs.js";
 import {
@@ -23,6 +23,8 @@ export interface BinaryOptions {
   readonly hash?: string;
   /** Default: the user's cache. */
   readonly cacheDir?: string;
+  /** Its schema as a build carries it, which spares both hashing the binary and asking it. */
+  readonly schemaFile?: string | undefined;
 }
 
 /** One process, and what it has been told. */
@@ -72,6 +74,8 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
   }
 
   async function loadSchema(): Promise<ProviderSchema> {
+    const carried = options.schemaFile && (await readPackedSchema(options.schemaFile));
+    if (carried) return openSchema(carried, name);
     const hash =
       options.hash ??
       (await hashFile(await executable(), cacheDir).catch((cause) => {

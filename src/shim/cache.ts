@@ -3,7 +3,8 @@ import { mkdir, readFile, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { cacheDir as defaultCacheDir, digestFile, log, messageOf, sha256 } from "../base/index.js";
-import type { SchemaBytes } from "./protocol/catalogs.js";
+import type { ProviderSchema } from "../schema/index.js";
+import { encodeCatalogs, encodeIdentities, type SchemaBytes } from "./protocol/catalogs.js";
 
 /** The first line of an entry says what it is for and what it must hold. Any other entry is a miss. */
 function headerOf(key: string, body: Uint8Array): string {
@@ -30,19 +31,35 @@ async function writeEntry(file: string, key: string, body: Buffer): Promise<void
 
 const schemaFile = (cacheDir: string, hash: string): string => join(cacheDir, "schemas", sha256(hash));
 
-/** The schema of the binary with this hash, if it is cached and intact. */
-export async function readCachedSchema(cacheDir: string, hash: string): Promise<SchemaBytes | undefined> {
-  const body = await readEntry(schemaFile(cacheDir, hash), hash);
+async function readSchema(file: string, key: string): Promise<SchemaBytes | undefined> {
+  const body = await readEntry(file, key);
   if (!body) return undefined;
   const split = 4 + body.readUInt32BE();
   return { catalogs: body.subarray(4, split), identities: body.subarray(split) };
 }
 
-export async function writeCachedSchema(cacheDir: string, hash: string, bytes: SchemaBytes): Promise<void> {
-  const body = Buffer.concat([Buffer.alloc(4), bytes.catalogs, bytes.identities]);
-  body.writeUInt32BE(bytes.catalogs.length);
-  await writeEntry(schemaFile(cacheDir, hash), hash, body);
+function joined({ catalogs, identities }: SchemaBytes): Buffer {
+  const body = Buffer.concat([Buffer.alloc(4), catalogs, identities]);
+  body.writeUInt32BE(catalogs.length);
+  return body;
 }
+
+/** The schema of the binary with this hash, if it is cached and intact. */
+export function readCachedSchema(cacheDir: string, hash: string): Promise<SchemaBytes | undefined> {
+  return readSchema(schemaFile(cacheDir, hash), hash);
+}
+
+export async function writeCachedSchema(cacheDir: string, hash: string, bytes: SchemaBytes): Promise<void> {
+  await writeEntry(schemaFile(cacheDir, hash), hash, joined(bytes));
+}
+
+/** A schema as a file that a build carries. Its entries are put in order, so equal schemas give equal bytes. */
+export function packSchema(schema: ProviderSchema): Buffer {
+  const body = joined({ catalogs: encodeCatalogs(schema), identities: encodeIdentities(schema) });
+  return Buffer.concat([Buffer.from(headerOf("", body)), body]);
+}
+
+export const readPackedSchema = (file: string): Promise<SchemaBytes | undefined> => readSchema(file, "");
 
 function stampOf({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string {
   return [dev, ino, size, mtimeNs, ctimeNs].join(" ");

@@ -1,5 +1,5 @@
 export { type BinaryOptions, createBinaryProvider } from "./binary.js";
-export { hashFile } from "./cache.js";
+export { hashFile, packSchema } from "./cache.js";
 export type { EncodedCatalog } from "./protocol/catalogs.js";
 export {
   ABSENT,

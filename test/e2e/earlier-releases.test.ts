@@ -1,7 +1,7 @@
 /** What tfmux 0.1.0 left in a project, on a machine that has only this release. */
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { mirrorProvider, pulumiProject, terraformProject, tfmux } from "../support/index.js";
+import { mirrorProvider, pulumiProject, tempFolder, terraformProject, tfmux } from "../support/index.js";
 
 const FIXTURE = "test/fixtures/formats/project-0.1.0";
 const SAME = { name: "same", pet: "same" };
@@ -30,4 +30,18 @@ test("the state that it wrote through a build plans empty", async () => {
   await project.useProviders({ random: { source, version: "1.0.0" } });
   const { actions, warnings, state } = await project.plan();
   expect([actions, warnings, Object.keys(state.instances).length]).toEqual([{}, [], 2]);
+});
+
+test("a resource of an `import` provider that has been edited since is deleted on a machine with no cache", async () => {
+  const notes = readFileSync("examples/typescript-provider/notes.ts", "utf8");
+  const project = await pulumiProject({
+    files: { "notes.ts": notes },
+    manifest: readFileSync("examples/typescript-provider/tfmux.yaml", "utf8"),
+    program: readFileSync("examples/typescript-provider/Main.yaml", "utf8"),
+  });
+  const created = Object.keys((await project.up()).ops);
+  project.write("notes.ts", `${notes}\nglobalThis.edited = true;\n`);
+  const { ops, output } = await project.destroy({ env: { XDG_CACHE_HOME: tempFolder().dir } });
+  expect(ops).toEqual(Object.fromEntries(created.map((name) => [name, "delete"])));
+  expect(output).toContain("It is used as it is now");
 });

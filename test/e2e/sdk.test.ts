@@ -68,7 +68,9 @@ test("a TypeScript SDK binds with no warning, compiles and deploys, awkward name
     },
   });
   const schema = project.write("schema.json", (await project.tfmux(["schema"])).stdout);
-  expect((await runCommand(await tools.sdkGenerator(), [schema, project.path("sdk")])).stderr).toBe("");
+  expect((await runCommand(await tools.sdkGenerator(), [schema, project.path("sdk"), "nodejs"])).stderr).toBe(
+    "",
+  );
 
   link(resolve("node_modules"), project.path("node_modules"));
   const node = (...args: string[]) =>

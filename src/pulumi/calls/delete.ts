@@ -27,7 +27,10 @@ export async function remove(resource: Resource, held: Stored, timeout: number):
   const operation = resource.operation({ paths: secrets, texts });
   // Providers report success for deleting what they cannot find, and the object would be forgotten.
   const found = isPending(target, held) ? await readInstance(operation, instance) : instance;
-  if (found.state === null && !stored.tainted && !successor) {
+  // An interrupted replacement can leave two entries for one object, and one of them deletes it.
+  const key = `${urn} ${objectKey(instance.state)}`;
+  if (found.state !== null) session.deleted.add(key);
+  else if (!stored.tainted && !successor && !session.deleted.has(key)) {
     const verdict = unplanned(resource, held, { obstacle: "gone" }).verdict();
     throw new TfmuxError("upgrade", stopMessage(urn, verdict));
   }

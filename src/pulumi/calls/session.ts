@@ -22,6 +22,8 @@ export interface Session {
   readonly unwritten: Map<string, { outputs: Properties; news: Properties; assessment: Assessment }>;
   /** The resources whose Diff asked for a replacement, which is then another object, until the old one is deleted. */
   readonly replaced: Set<string>;
+  /** The objects that this run has set about deleting. */
+  readonly deleted: Set<string>;
   readonly stops: Stops;
   readonly survivors: Survivors;
 }
@@ -41,6 +43,7 @@ export function createSession(
     refreshed: new Map(),
     unwritten: new Map(),
     replaced: new Set(),
+    deleted: new Set(),
     stops: createStops(reporter, signal),
     survivors: createSurvivors(run),
   };

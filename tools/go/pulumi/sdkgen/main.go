@@ -1,4 +1,4 @@
-// Command sdkgen writes the TypeScript SDK of a Pulumi package schema, as the Node language host does.
+// Command sdkgen writes the SDK of a Pulumi package schema, as a language host does.
 package main
 
 import (
@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
+	golang "github.com/pulumi/pulumi/pkg/v3/codegen/go"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
@@ -19,8 +21,8 @@ func check(err error) {
 }
 
 func main() {
-	if len(os.Args) != 3 {
-		check(fmt.Errorf("usage: sdkgen SCHEMA.json OUT_DIR"))
+	if len(os.Args) != 4 {
+		check(fmt.Errorf("usage: sdkgen SCHEMA.json OUT_DIR nodejs|python|go"))
 	}
 	text, err := os.ReadFile(os.Args[1])
 	check(err)
@@ -36,7 +38,17 @@ func main() {
 		os.Exit(1)
 	}
 
-	files, err := nodejs.GeneratePackage("sdkgen", pkg, nil, nil, true, nil)
+	var files map[string][]byte
+	switch os.Args[3] {
+	case "nodejs":
+		files, err = nodejs.GeneratePackage("sdkgen", pkg, nil, nil, true, nil)
+	case "python":
+		files, err = python.GeneratePackage("sdkgen", pkg, nil, nil)
+	case "go":
+		files, err = golang.GeneratePackage("sdkgen", pkg, nil)
+	default:
+		err = fmt.Errorf("no generator for %s", os.Args[3])
+	}
 	check(err)
 	for name, content := range files {
 		path := filepath.Join(os.Args[2], name)

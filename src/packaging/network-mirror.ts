@@ -1,0 +1,76 @@
+/** The archives and JSON of a provider network mirror. An engine also reads the archives as a filesystem mirror. */
+import { createWriteStream, existsSync } from "node:fs";
+import { mkdir, readFile, rename, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import writeFileAtomic from "write-file-atomic";
+import { ZipFile } from "yazl";
+import * as z from "zod";
+import { TfmuxError } from "../base/index.js";
+import { h1 } from "../install/index.js";
+import { digestOf, type PluginFiles } from "./files.js";
+
+const Index = z.looseObject({ versions: z.record(z.string(), z.unknown()) });
+const Release = z.looseObject({
+  archives: z.record(z.string(), z.looseObject({ hashes: z.array(z.string()).optional() })),
+});
+
+async function readJson<T>(file: string, shape: z.ZodType<T>): Promise<T | undefined> {
+  if (!existsSync(file)) return undefined;
+  const text = new TextDecoder().decode(await readFile(file));
+  try {
+    return shape.parse(JSON.parse(text));
+  } catch (cause) {
+    const message = `${file} is not the JSON of a provider mirror. Repair it, or build into another folder.`;
+    throw new TfmuxError("usage", message, { cause });
+  }
+}
+
+const sorted = (entries: object): object =>
+  Object.fromEntries(Object.entries(entries).sort(([a], [b]) => (a < b ? -1 : 1)));
+
+async function writeZip(file: string, files: PluginFiles): Promise<void> {
+  const zip = new ZipFile();
+  for (const [name, { content, executable }] of [...files].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    // A zip stores local time, so this is the same in every zone.
+    const options = {
+      mtime: new Date(2000, 0, 1),
+      forceDosTimestamp: true,
+      mode: executable ? 0o100755 : 0o100644,
+    };
+    if (typeof content === "object" && "copyOf" in content) zip.addFile(content.copyOf, name, options);
+    else zip.addBuffer(Buffer.from(content), name, options);
+  }
+  zip.end();
+  const staged = `${file}.${process.pid}.partial`;
+  try {
+    await pipeline(zip.outputStream, createWriteStream(staged));
+    await rename(staged, file);
+  } finally {
+    await rm(staged, { force: true });
+  }
+}
+
+/** Adds one platform's build to `dir`, which is `MIRROR/HOST/NAMESPACE/TYPE`. Says whether it replaced other bytes. */
+export async function addToNetworkMirror(
+  dir: string,
+  { version, platform }: { readonly version: string; readonly platform: string },
+  files: PluginFiles,
+): Promise<boolean> {
+  const [indexFile, releaseFile] = [join(dir, "index.json"), join(dir, `${version}.json`)];
+  const [index, release] = [await readJson(indexFile, Index), await readJson(releaseFile, Release)];
+  const digests = new Map<string, string>();
+  for (const [name, file] of files) digests.set(name, await digestOf(file));
+  const [hash, url] = [h1(digests), `terraform-provider-${basename(dir)}_${version}_${platform}.zip`];
+
+  // Each file is there before the one that points to it.
+  await mkdir(dir, { recursive: true });
+  await writeZip(join(dir, url), files);
+  const write = (file: string, data: object) => writeFileAtomic(file, `${JSON.stringify(data, null, 2)}\n`);
+  await write(releaseFile, {
+    ...release,
+    archives: sorted({ ...release?.archives, [platform]: { hashes: [hash], url } }),
+  });
+  await write(indexFile, { ...index, versions: sorted({ ...index?.versions, [version]: {} }) });
+  return release?.archives[platform]?.hashes?.includes(hash) === false;
+}

@@ -1,0 +1,50 @@
+/** Engines on Windows start only a real program, so Node itself becomes one, by its single-executable feature. */
+import { execFile } from "node:child_process";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { NtExecutable, NtExecutableResource } from "pe-library";
+import { TfmuxError } from "../base/index.js";
+import { platformName } from "../install/index.js";
+import type { Server } from "./launchers.js";
+
+/** Node looks for a script among its resources once the character after this is `1`. */
+const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2:";
+const RT_RCDATA = 10;
+
+/** The form of the blob changes between releases, so only the same release of Node can make it. */
+async function blobFor(server: Server, node: string): Promise<Buffer> {
+  const dir = await mkdtemp(join(tmpdir(), "tfmux-exe-"));
+  try {
+    const script = `require("node:module").createRequire(process.execPath)("./runtime/${server}.cjs");\n`;
+    await writeFile(join(dir, "start.cjs"), script);
+    const config = { main: "start.cjs", output: "blob", disableExperimentalSEAWarning: true };
+    await writeFile(join(dir, "config.json"), JSON.stringify(config));
+    await promisify(execFile)(node, ["--experimental-sea-config", "config.json"], { cwd: dir });
+    return await readFile(join(dir, "blob"));
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
+/** `exe` is Node for Windows, and `local` the same release for this machine. */
+export async function windowsProgram(server: Server, exe: string, local: string): Promise<Uint8Array> {
+  const bytes = await readFile(exe);
+  const version = (await promisify(execFile)(local, ["--version"])).stdout.trim();
+  const fuse = bytes.indexOf(`${FUSE}0`);
+  if (fuse < 0 || !bytes.includes(`${version}\0`)) {
+    throw new TfmuxError(
+      "usage",
+      `${exe} is not Node ${version}. Making a Windows program takes the same release for this machine too: give it with --node ${platformName()}=FILE.`,
+    );
+  }
+  bytes.write("1", fuse + FUSE.length);
+  // Its signature would no longer hold.
+  const program = NtExecutable.from(bytes, { ignoreCert: true });
+  const resources = NtExecutableResource.from(program);
+  const bin = Uint8Array.from(await blobFor(server, local)).buffer;
+  resources.entries.push({ type: RT_RCDATA, id: "NODE_SEA_BLOB", lang: 0, codepage: 0, bin });
+  resources.outputResource(program);
+  return new Uint8Array(program.generate());
+}

@@ -1,0 +1,52 @@
+/** Generates a package's SDK in each language, and has that language's own tools accept it. */
+import { cpSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { link } from "../../src/testing/files.js";
+import { runCommand, tempFolder, tools } from "./index.js";
+
+const IMPORT_ALL = `
+import importlib, pathlib, sys
+for file in sorted(pathlib.Path(".").glob("pulumi_*/**/*.py")):
+    importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+`;
+
+const CHECKS = {
+  async nodejs(dir: string) {
+    link(resolve("node_modules"), join(dir, "node_modules"));
+    // The generator is newer than the last Pulumi library that runs on Node 20, which lacks this one function.
+    const folder = tempFolder();
+    const shim =
+      'import "@pulumi/pulumi";\ndeclare module "@pulumi/pulumi/runtime" { function existsResource(...args: unknown[]): never }\n';
+    cpSync(folder.write("shim.d.ts", shim), join(dir, "shim.d.ts"));
+    const flags =
+      "--ignoreConfig --noEmit --strict --skipLibCheck --module node16 --target es2022 --types node";
+    const tsc = ["--max-old-space-size=8192", "node_modules/typescript/bin/tsc"];
+    await runCommand(process.execPath, [...tsc, ...flags.split(" "), "index.ts", "shim.d.ts"], { cwd: dir });
+  },
+  async python(dir: string) {
+    await runCommand(await tools.pulumiPython(), ["-W", "error::SyntaxWarning", "-c", IMPORT_ALL], {
+      cwd: dir,
+    });
+  },
+  async go(dir: string) {
+    // The generator's own module has the release of Pulumi's library that it writes for.
+    const root = join(dir, readdirSync(dir).find((name) => !name.includes(".")) ?? "");
+    for (const name of ["go.mod", "go.sum"]) cpSync(join("tools/go/pulumi", name), join(root, name));
+    const module = /"(\S+)\/internal"/.exec(
+      (await runCommand("grep", ["-rhm1", '/internal"', root])).stdout,
+    )?.[1];
+    const options = { cwd: root, env: { CGO_ENABLED: "0" } };
+    await runCommand("go", ["mod", "edit", `-module=${module}`], options);
+    await runCommand("go", ["build", "./..."], options);
+  },
+};
+
+export const LANGUAGES = Object.keys(CHECKS) as (keyof typeof CHECKS)[];
+
+/** Rejects with the compiler's words. Gives the generator's warnings. */
+export async function compileSdk(schemaFile: string, language: keyof typeof CHECKS): Promise<string> {
+  const { dir } = tempFolder();
+  const { stderr } = await runCommand(await tools.sdkGenerator(), [schemaFile, dir, language]);
+  await CHECKS[language](dir);
+  return stderr;
+}
