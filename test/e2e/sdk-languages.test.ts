@@ -10,7 +10,7 @@ beforeAll(async () => {
   folder.write("x.js", readFileSync("test/fixtures/naming/awkward.js", "utf8"));
   const providers = {
     x: { import: "./x.js", configKey: "x" },
-    local: { path: await tools.provider("local", "2.1.0") },
+    local: { path: await tools.provider("local", "2.9.0") },
     tls: { path: await tools.provider("tls", "4.3.0") },
   };
   folder.write("tfmux.yaml", { name: "acme", version: "1.0.0", providers });
