@@ -53,6 +53,8 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
   const abandoned = new Set<string>();
   /** The types that a program has had under their new spelling. */
   const respelled = new Set<string>();
+  /** The types whose held outputs an `up` has let go. */
+  const released = new Set<string>();
   const isTofu = family === "opentofu";
   let lastRoutes: Routes | undefined;
 
@@ -145,7 +147,7 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
     });
   }
 
-  function checkOutcome({ command, program }: Run, before: RemoteData, after: RemoteData): void {
+  function checkOutcome({ command, program, routes }: Run, before: RemoteData, after: RemoteData): void {
     for (const [name, { args, ignore }] of Object.entries(program)) {
       const one = known.get(name);
       if (!one || (command.target ?? name) !== name) continue;
@@ -158,6 +160,8 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
         if (object && !drifted && typeof args[arg] === "string" && object.fields[arg] !== args[arg])
           throw new Violation(`the edit of ${name}.${arg} did not happen`);
         one.asked.delete(arg);
+        // The stored inputs follow an edit even where this release saw nothing to write.
+        one.writers.add(routes[one.last.type].release);
       }
       if (object?.fields.size === args.size && ignore !== "size") one.drift = undefined;
       one.tainted = false;
@@ -183,6 +187,13 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
           if (owner === name && (one.tainted || id !== one.id) && !canFind(type, release, maker))
             abandoned.add(id);
       }
+      for (const [type, { settings }] of Object.entries(routes))
+        if (command.run === "up" && settings.includes("upgradeOutputs")) released.add(type);
+      // An ID that `allow` let go reaches Pulumi only with a refresh.
+      for (const { last, asked } of command.refresh || command.run === "refresh" ? known.values() : [])
+        for (const [arg, link] of Object.entries(last.args))
+          if (isLink(link) && link.output === "id" && released.has(known.get(link.to)?.last.type ?? ""))
+            asked.add(arg);
       for (const write of after.writes) {
         if (!isAsked(run, write, before))
           throw new Violation(`nobody asked for the ${write.op} of ${write.id} ${write.sent.join()}`);

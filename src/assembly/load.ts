@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { messageOf, TfmuxError } from "../base/index.js";
 import type { Requirement, ResolveOptions } from "../install/index.js";
 import type { Manifest, Origin } from "../manifest/index.js";
@@ -16,7 +16,7 @@ import {
 import { findBaseDir, portablePath } from "./paths.js";
 
 /** How a manifest becomes a definition. */
-export interface LoadOptions extends Omit<ResolveOptions, "lockFile"> {
+export interface LoadOptions extends Omit<ResolveOptions, "lockFile" | "lockSection"> {
   /** By default, the folder of the `Pulumi.yaml` at or above the manifest, or else the manifest's. */
   readonly baseDir?: string | undefined;
 }
@@ -26,12 +26,12 @@ export async function loadDefinition(file: string, options: LoadOptions = {}): P
   const manifestFile = resolve(file);
   const root = dirname(manifestFile);
   const baseDir = resolve(options.baseDir ?? findBaseDir(root));
-  const [{ readManifest }, { LOCK_FILE }] = await Promise.all([
+  const [{ readManifest }, { lockOf }] = await Promise.all([
     import("../manifest/index.js"),
     import("../install/index.js"),
   ]);
   const { manifest, locate } = await readManifest(manifestFile, relative(".", manifestFile) || ".");
-  const pinned = await pinManifest(manifest, root, { ...options, lockFile: join(root, LOCK_FILE) }, locate);
+  const pinned = await pinManifest(manifest, root, { ...options, ...lockOf(manifestFile) }, locate);
   const definition = { ...pinned, manifestFile: portablePath(baseDir, manifestFile) };
   return { definition, baseDir, manifestFile, locate };
 }

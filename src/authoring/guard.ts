@@ -1,13 +1,13 @@
-import { keepSecret, lazy, messageOf, redact, rememberSecret, TfmuxError } from "../base/index.js";
+import { keepSecrets, lazy, messageOf, redact, rememberSecrets, TfmuxError } from "../base/index.js";
 import { convert, fromPlain } from "../cty/index.js";
-import { type Block, impliedType, type ProviderSchema } from "../schema/index.js";
+import { type Block, impliedType, type ProviderSchema, sensitiveTexts } from "../schema/index.js";
 import {
   type CallName,
   type Diagnosed,
   NO_PRIVATE,
   privateTexts,
   type SubProvider,
-  sensitiveTexts,
+  scrubbed,
 } from "../shim/index.js";
 import { contain } from "./contain.js";
 
@@ -53,17 +53,13 @@ export function guard(provider: SubProvider, name: string): SubProvider {
         remember(
           block,
           request,
-          call.endsWith("Provider") || call === "configure" ? keepSecret : rememberSecret,
+          call.endsWith("Provider") || call === "configure" ? keepSecrets : rememberSecrets,
         );
         const given = (await provider.call(call, request)) as Partial<Answer> | undefined;
         if (!given) throw new Error("it gave no answer");
         const answer = conform(known, call, type, { diagnostics: [], ...DEFAULTS[call], ...given });
-        remember(block, answer, rememberSecret);
-        const diagnostics = answer.diagnostics.map(({ summary, detail, ...rest }) => ({
-          ...rest,
-          summary: redact(summary),
-          ...(detail && { detail: redact(detail) }),
-        }));
+        remember(block, answer, rememberSecrets);
+        const diagnostics = answer.diagnostics.map(scrubbed);
         diagnostics.push(...warnings.map((summary) => ({ severity: "warning" as const, summary })));
         return { ...answer, diagnostics } as never;
       });
@@ -81,10 +77,10 @@ function blockOf(schema: ProviderSchema, call: CallName, type: string): Block | 
 }
 
 /** Notes the sensitive values and private bytes in a request or an answer, so that no message shows them. */
-function remember(block: Block | undefined, message: object, note: (text: string) => void): void {
+function remember(block: Block | undefined, message: object, note: (texts: Iterable<string>) => void): void {
   for (const [key, member] of Object.entries(message)) {
-    if (member instanceof Uint8Array) for (const text of privateTexts(member)) note(text);
-    else if (member instanceof Map) for (const text of block ? sensitiveTexts(block, member) : []) note(text);
+    if (member instanceof Uint8Array) note(privateTexts(member));
+    else if (member instanceof Map) note(block ? sensitiveTexts(block, [member]) : []);
     else if (member && (key === "prior" || key === "planned")) remember(block, member, note);
   }
 }

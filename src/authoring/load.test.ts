@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { rememberSecret } from "../base/index.js";
+import { rememberSecrets } from "../base/index.js";
 import { BigNumber, fromPlain, toPlain, unknown } from "../cty/index.js";
 import { ABSENT } from "../shim/index.js";
 import { bundleModule, cachedBundle, loadBundle } from "./index.js";
@@ -70,7 +70,7 @@ test("a damaged bundle is not taken from the cache, and bundling repairs it", as
 });
 
 test("what a module prints goes to stderr, without secrets", async () => {
-  rememberSecret("hunter2-hunter2");
+  rememberSecrets(["hunter2-hunter2"]);
   const [out, err] = [process.stdout, process.stderr].map((s) => vi.spyOn(s, "write").mockReturnValue(true));
   await load(
     `console.log("key %s", "hunter2-hunter2"); process.stdout.write("direct"); ${raw("() => ({})")}`,

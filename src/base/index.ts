@@ -1,10 +1,12 @@
+export { CONFLICT_ADVICE, conflictSides } from "./conflict.js";
 export { digestFile, sha256 } from "./digest.js";
 export { cacheDir } from "./dirs.js";
 export { type ErrorCode, messageOf, TfmuxError } from "./error.js";
+export { SecretFinder } from "./finder.js";
 export { log } from "./log.js";
 export { lazy, memoize } from "./memo.js";
 export { isRunning, watchParent } from "./parent.js";
-export { keepSecret, redact, rememberSecret } from "./redact.js";
+export { keepSecrets, redact, rememberSecrets, withSecrets } from "./redact.js";
 export { didYouMean, editDistance } from "./suggest.js";
 export { asText } from "./text.js";
 export { VERSION } from "./version.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
 
-let keepSecret, redact, rememberSecret;
+let keepSecrets, redact, rememberSecrets;
 beforeEach(async () => {
   vi.resetModules();
-  ({ keepSecret, redact, rememberSecret } = await import("./redact.js"));
+  ({ keepSecrets, redact, rememberSecrets } = await import("./redact.js"));
 });
 
 test.each([
@@ -16,26 +16,26 @@ test.each([
   ["base64", "YTwiYiIHIGM="],
   ["a query string", "a%3C%22b%22%07+c"],
 ])("removes a secret written as %s", (_, form) => {
-  rememberSecret('a<"b"\x07 c');
+  rememberSecrets(['a<"b"\x07 c']);
   expect(redact(`got ${form}!`)).toBe("got [secret]!");
 });
 
 test("removes overlapping secrets whole, and one line of a long secret", () => {
-  for (const secret of ["abcdef", "defghi", "abcd", "first-line\nsecond-line\n"]) rememberSecret(secret);
+  rememberSecrets(["abcdef", "defghi", "abcd", "first-line\nsecond-line\n"]);
   expect(redact("<abcdefghi> <abcd> second-line")).toBe("<[secret]> <[secret]> [secret]");
 });
 
 test("leaves text alone that is too short to be told from chance", () => {
-  rememberSecret("the");
+  rememberSecrets(["the"]);
   expect(redact("the end")).toBe("the end");
 });
 
 test("forgets old secrets, but not those that recur or are kept", () => {
-  keepSecret("credential");
-  rememberSecret("ancient");
+  keepSecrets(["credential"]);
+  rememberSecrets(["ancient"]);
   for (let count = 0; count < 10_000; count++) {
-    rememberSecret(`token-${count}.`);
-    if (count % 1000 === 0) rememberSecret("recurring");
+    rememberSecrets([`token-${count}.`]);
+    if (count % 1000 === 0) rememberSecrets(["recurring"]);
   }
   expect(redact("credential recurring token-9000. ancient")).toBe("[secret] [secret] [secret] ancient");
 });
@@ -45,7 +45,7 @@ test("no remembered secret survives", () => {
     fc.string({ unit: fc.constantFrom("x", "y", '"', "\n", "é", "\ud800"), minLength });
   fc.assert(
     fc.property(text(4), text(0), text(0), (secret, before, after) => {
-      rememberSecret(secret);
+      rememberSecrets([secret]);
       expect(redact(before + secret + after)).not.toContain(secret);
     }),
   );

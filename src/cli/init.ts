@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Command } from "commander";
 import { findBaseDir } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { LOCK_FILE, type Pin, parseSourceAddress, readLock, writeLock } from "../install/index.js";
+import { LOCK_FILE, lockOf, type Pin, parseSourceAddress, readLock, writeLock } from "../install/index.js";
 import { engineOfHost } from "../packaging/index.js";
 import { providersFromArguments, providersFromLock, type WrittenProviders } from "./init-providers.js";
 import { examples, manifestOption, print, warn } from "./shared.js";
@@ -67,14 +67,14 @@ async function init(args: string[], flags: InitFlags): Promise<void> {
     ? `${JSON.stringify({ $schema: schema, ...manifest }, null, 2)}\n`
     : `# yaml-language-server: $schema=${schema}\n${stringify(manifest)}`;
   parseManifest(text, file);
-  const lockFile = join(dir, LOCK_FILE);
-  const lock = pins && new Map([...readLock(lockFile), ...pins]);
+  const place = lockOf(file);
+  const lock = pins && new Map([...readLock(place), ...pins]);
 
   await mkdir(dir, { recursive: true });
   await writeFile(file, text);
   if (!installed)
     await writeFile(join(dir, SCHEMA_FILE), `${JSON.stringify(manifestJsonSchema(), null, 2)}\n`);
-  if (lock) await writeLock(lockFile, lock);
+  if (lock) await writeLock(place, lock);
 
   print(
     `Wrote ${[file, lock && LOCK_FILE, !installed && `${SCHEMA_FILE} (for editors)`].filter(Boolean).join(", ")}.`,

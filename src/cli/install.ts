@@ -1,6 +1,14 @@
-import { dirname, join } from "node:path";
 import { type Command, Option } from "commander";
-import { LOCK_FILE, type Requirement, readLock, resolvePins } from "../install/index.js";
+import {
+  allowsVersion,
+  LOCK_FILE,
+  lockOf,
+  mergeLock,
+  type Pin,
+  type Requirement,
+  readLock,
+  resolvePins,
+} from "../install/index.js";
 import { examples, jsonOption, manifestOption, print, printJson, printTable, warn } from "./shared.js";
 
 interface InstallFlags {
@@ -41,11 +49,19 @@ async function install(flags: InstallFlags): Promise<void> {
   for (const { key, origin } of manifest.providers)
     if (origin.kind === "source") requirements.set(key, origin);
 
-  const lockFile = join(dirname(flags.manifest), LOCK_FILE);
-  const before = readLock(lockFile);
+  const place = lockOf(flags.manifest);
+  if (!flags.frozen) {
+    const { HISTORY_FILE, mergeHistoryFile } = await import("../pulumi/package/index.js");
+    const fits = (name: string, { version }: Pin): boolean =>
+      allowsVersion(requirements.get(name)?.version, version);
+    if (await mergeLock(place, fits)) warn(`Merged both sides of the conflict in ${LOCK_FILE}.`);
+    if (await mergeHistoryFile(flags.manifest))
+      warn(`Merged both sides of the conflict in ${HISTORY_FILE}. Add or build the package again.`);
+  }
+  const before = readLock(place);
   const { upgrade, frozen, offline, platform: platforms } = flags;
   const pins = await resolvePins(requirements, {
-    lockFile,
+    ...place,
     upgrade,
     frozen,
     offline,

@@ -56,7 +56,9 @@ export async function main(argv: readonly string[]): Promise<number> {
 
   // A reader such as `head` may leave before the output ends.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code === "EPIPE") return;
+    printError(`Cannot write the output: ${error.message}`);
+    process.exit(1);
   });
   try {
     await program.parseAsync([...argv], { from: "user" });

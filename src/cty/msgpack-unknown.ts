@@ -6,6 +6,16 @@ import { type Bound, type Refinements, Unknown, unknown } from "./value.js";
 const REFINED = 12;
 const KEYS = { notNull: 1, prefix: 2, min: 3, max: 4, minLength: 5, maxLength: 6 } as const;
 
+/** go-cty refuses refinements of more than 1 KiB, and itself cuts a prefix to this many bytes. */
+const LONGEST_PREFIX = 256;
+
+/** A shorter prefix is still true. Its last character goes too, since what follows may combine with that. */
+function shortened(prefix: string): string {
+  const { read } = new TextEncoder().encodeInto(prefix, new Uint8Array(LONGEST_PREFIX));
+  if (read === prefix.length) return prefix;
+  return prefix.slice(0, new Intl.Segmenter().segment(prefix).containing(read - 1)?.index);
+}
+
 /** Writes an unknown: extension 0, or extension 12 with a map of its refinements. */
 export function writeUnknown(writer: Writer, { refinements }: Unknown): void {
   const present = (Object.keys(KEYS) as (keyof Refinements)[]).filter(
@@ -17,7 +27,7 @@ export function writeUnknown(writer: Writer, { refinements }: Unknown): void {
   for (const name of present) {
     const refinement = refinements[name];
     payload.number(KEYS[name]);
-    if (typeof refinement === "string") payload.text(refinement);
+    if (typeof refinement === "string") payload.text(shortened(refinement));
     else if (typeof refinement === "number") payload.number(refinement);
     else if (typeof refinement !== "object") payload.constant(false);
     else {

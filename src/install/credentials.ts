@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { rememberSecret, TfmuxError } from "../base/index.js";
+import { rememberSecrets, TfmuxError } from "../base/index.js";
 import { normaliseHost } from "./address.js";
 import type { Context } from "./context.js";
 import { executableIn } from "./files.js";
@@ -13,7 +13,7 @@ export async function tokenFor(host: string, context: Context): Promise<string |
     fromEnvironment(host, context.env) ??
     context.config.tokens.get(host) ??
     (await fromHelper(host, context));
-  if (token) rememberSecret(token);
+  if (token) rememberSecrets([token]);
   return token;
 }
 

@@ -5,22 +5,22 @@ import { readLock, readTerraformLock, writeLock } from "./index.js";
 
 const FIXTURE = "test/fixtures/formats/lock-v1.json";
 const text = readFileSync(FIXTURE, "utf8");
-const read = (content: string) => readLock(tempFolder().write("tfmux.lock.json", content));
+const read = (content: string) => readLock({ lockFile: tempFolder().write("tfmux.lock.json", content) });
 
 test("opens a version 1 lock, and writes it back byte for byte", async () => {
-  const lock = readLock(FIXTURE);
+  const lock = readLock({ lockFile: FIXTURE });
   expect(lock.get("old")).toEqual({
     address: "registry.opentofu.org/acme/toy",
     version: "1.0.0",
     hashes: [`zh:${"1".repeat(64)}`],
   });
   const file = tempFolder().path("lock");
-  await writeLock(file, new Map([...lock].reverse()));
+  await writeLock({ lockFile: file }, new Map([...lock].reverse()));
   expect(readFileSync(file, "utf8")).toBe(text);
 });
 
 test("reads a lock that was saved on Windows", () => {
-  expect(read(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(readLock(FIXTURE));
+  expect(read(`\uFEFF${text.replaceAll("\n", "\r\n")}`)).toEqual(readLock({ lockFile: FIXTURE }));
 });
 
 test.each([

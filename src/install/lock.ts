@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
-import { TfmuxError } from "../base/index.js";
-import { isVersion } from "./constraints.js";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import { CONFLICT_ADVICE, conflictSides, TfmuxError } from "../base/index.js";
+import { isVersion, newestFirst } from "./constraints.js";
 import { readText } from "./files.js";
 import { isHash, mergeHashes } from "./hashes.js";
 import type { Pin } from "./types.js";
@@ -8,55 +10,138 @@ import type { Pin } from "./types.js";
 /** The lock's name. It lies beside the manifest. */
 export const LOCK_FILE = "tfmux.lock.json";
 
-const FORMAT = 1;
+/** The newest format. Format 1, which has no `manifests`, is written while there are none. */
+const FORMAT = 2;
 
 /** Pins by the manifest's provider names, so that two releases of one address each stay where they are. */
 export type Lock = ReadonlyMap<string, Pin>;
 
-/** Reads a lock. One that does not exist is empty. */
-export function readLock(file: string): Lock {
-  if (!existsSync(file)) return new Map();
+/** Where one manifest's pins are. */
+export interface LockPlace {
+  readonly lockFile: string;
+  /** The manifest's name, unless that is the usual one, whose pins are at the top of the file. */
+  readonly lockSection?: string | undefined;
+}
+
+export function lockOf(manifestFile: string): LockPlace {
+  const name = basename(manifestFile);
+  return {
+    lockFile: join(dirname(manifestFile), LOCK_FILE),
+    lockSection: /^tfmux\.\w+$/.test(name) ? undefined : name,
+  };
+}
+
+const Pins = z.record(
+  z.string(),
+  z.object({
+    address: z.string(),
+    version: z.string().refine(isVersion),
+    hashes: z
+      .array(z.string().refine(isHash))
+      .min(1)
+      .transform((hashes) => mergeHashes(hashes)),
+  }),
+);
+const LockFile = z.object({
+  formatVersion: z.literal([1, FORMAT]),
+  providers: Pins,
+  manifests: z.record(z.string(), Pins).optional(),
+});
+
+/** By manifest; the top of the file is under the empty name. */
+type Sections = Map<string, Lock>;
+
+function parse(text: string, file: string): Sections {
   const damaged = (problem: string): TfmuxError =>
     new TfmuxError(
       "install",
       `${file} ${problem}. Repair it or restore it from version control; deleting it lets every version move.`,
     );
-  const text = readText(file);
-  let json: { formatVersion?: unknown; providers?: unknown } | null;
+  if (conflictSides(text)) throw new TfmuxError("install", `${file} ${CONFLICT_ADVICE}`);
+  let json: { formatVersion?: unknown } | null;
   try {
     json = JSON.parse(text);
   } catch {
-    throw damaged(/^<{7}/m.test(text) ? "has an unresolved merge conflict" : "is not valid JSON");
+    throw damaged("is not valid JSON");
   }
-  const { formatVersion, providers } = json ?? {};
-  if (typeof formatVersion === "number" && formatVersion > FORMAT) {
+  if (typeof json?.formatVersion === "number" && json.formatVersion > FORMAT) {
     throw new TfmuxError(
       "install",
-      `${file} has format ${formatVersion}, and this tfmux reads up to ${FORMAT}. Upgrade tfmux.`,
+      `${file} has format ${json.formatVersion}, and this tfmux reads up to ${FORMAT}. Upgrade tfmux.`,
     );
   }
-  if (formatVersion !== FORMAT || typeof providers !== "object" || providers === null)
-    throw damaged("is not a tfmux lock");
-  return new Map(
-    Object.entries(providers).map(([name, entry]) => {
-      const { address, version, hashes } = entry ?? {};
-      const valid =
-        typeof address === "string" &&
-        typeof version === "string" &&
-        isVersion(version) &&
-        Array.isArray(hashes) &&
-        hashes.length > 0 &&
-        hashes.every(isHash);
-      if (!valid)
-        throw damaged(`needs an address, an exact version and h1: or zh: hashes for ${JSON.stringify(name)}`);
-      return [name, { address, version, hashes: mergeHashes(hashes) }];
-    }),
-  );
+  const { data, error } = LockFile.safeParse(json);
+  if (!data) {
+    const [top, ...path] = error.issues[0]?.path ?? [];
+    const name = path[top === "manifests" ? 1 : 0];
+    throw damaged(
+      name === undefined
+        ? "is not a tfmux lock"
+        : `needs an address, an exact version and h1: or zh: hashes for ${JSON.stringify(name)}`,
+    );
+  }
+  const all = Object.entries({ ...data.manifests, "": data.providers });
+  return new Map(all.map(([name, pins]) => [name, new Map(Object.entries(pins))]));
 }
 
-/** Writes a lock, in an order that keeps diffs small. */
-export async function writeLock(file: string, lock: Lock): Promise<void> {
-  const providers = Object.fromEntries([...lock].sort(([a], [b]) => (a < b ? -1 : 1)));
+const readSections = (file: string): Sections => (existsSync(file) ? parse(readText(file), file) : new Map());
+
+async function writeSections(file: string, sections: Sections): Promise<void> {
+  // This order keeps diffs small.
+  const sorted = <T>(entries: Iterable<[string, T]>) =>
+    Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const { "": providers = {}, ...manifests } = sorted(
+    [...sections].map(([name, pins]) => [name, sorted(pins)]),
+  );
+  const content =
+    Object.keys(manifests).length > 0
+      ? { formatVersion: FORMAT, providers, manifests }
+      : { formatVersion: 1, providers };
   const { default: writeFileAtomic } = await import("write-file-atomic");
-  await writeFileAtomic(file, `${JSON.stringify({ formatVersion: FORMAT, providers }, null, 2)}\n`);
+  await writeFileAtomic(file, `${JSON.stringify(content, null, 2)}\n`);
+}
+
+/** Reads a lock. One that does not exist is empty. A manifest with no section yet starts from the top of the file. */
+export function readLock({ lockFile, lockSection = "" }: LockPlace): Lock {
+  const sections = readSections(lockFile);
+  return sections.get(lockSection) ?? sections.get("") ?? new Map();
+}
+
+/** Whether a manifest's pins are still those of another, which may move them. */
+export const isBorrowed = ({ lockFile, lockSection }: LockPlace): boolean =>
+  lockSection !== undefined && !readSections(lockFile).has(lockSection);
+
+export function writeLock({ lockFile, lockSection = "" }: LockPlace, lock: Lock): Promise<void> {
+  return writeSections(lockFile, readSections(lockFile).set(lockSection, lock));
+}
+
+/**
+ * Resolves a merge conflict, and says whether there was one. Of two releases under one name, the one that `fits` the
+ * manifest stays, or else the newer: the gate stands before that, and nothing can read state of a later release.
+ */
+export async function mergeLock(
+  { lockFile, lockSection = "" }: LockPlace,
+  fits: (name: string, pin: Pin) => boolean,
+): Promise<boolean> {
+  const sides = existsSync(lockFile) && conflictSides(readText(lockFile));
+  if (!sides) return false;
+  const [merged, theirs] = sides.map((text) => parse(text, `One side of the conflict in ${lockFile}`)) as [
+    Sections,
+    Sections,
+  ];
+  for (const [section, pins] of theirs) {
+    const own = new Map(merged.get(section));
+    for (const [name, pin] of pins) {
+      const both = [own.get(name) ?? pin, pin];
+      const fitting = both.filter((one) => section === lockSection && fits(name, one));
+      const candidates = fitting.length > 0 ? fitting : both;
+      const [version] = newestFirst(candidates.map((one) => one.version));
+      const chosen = candidates.find((one) => one.version === version) ?? pin;
+      const same = both.filter((one) => one.address === chosen.address && one.version === version);
+      own.set(name, { ...chosen, hashes: mergeHashes(...same.map(({ hashes }) => hashes)) });
+    }
+    merged.set(section, own);
+  }
+  await writeSections(lockFile, merged);
+  return true;
 }

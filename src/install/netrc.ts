@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { rememberSecret } from "../base/index.js";
+import { rememberSecrets } from "../base/index.js";
 import { readText } from "./files.js";
 
 /** `LOGIN:PASSWORD` for a host, with its port, from the user's `.netrc`. A `default` entry is never used. */
@@ -18,6 +18,6 @@ export function netrcLogin(host: string, env: NodeJS.ProcessEnv): string | undef
   }
   if (!entry) return undefined;
   const password = entry.get("password") ?? "";
-  rememberSecret(password);
+  rememberSecrets([password]);
   return `${entry.get("login") ?? ""}:${password}`;
 }

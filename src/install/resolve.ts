@@ -3,7 +3,7 @@ import { didYouMean, TfmuxError } from "../base/index.js";
 import { formatAddress, parseSourceAddress } from "./address.js";
 import { allows, newestFirst, parseConstraints } from "./constraints.js";
 import { mergeHashes, overlap } from "./hashes.js";
-import { type Lock, readLock, writeLock } from "./lock.js";
+import { isBorrowed, type Lock, readLock, writeLock } from "./lock.js";
 import { checkPlatform, platformName } from "./platform.js";
 import { binaryOf, type Session, withSession } from "./session.js";
 import { describeBuild } from "./source.js";
@@ -27,11 +27,12 @@ export async function resolvePins(
   options: ResolveOptions = {},
 ): Promise<Map<string, Pin>> {
   checkOptions(requirements, options);
-  const { lockFile, upgrade = false, prune = false } = options;
+  const { lockFile, lockSection, upgrade = false, prune = false } = options;
   const pins = new Map<string, Pin>();
   if (requirements.size === 0 && !prune) return pins;
 
-  const lock: Lock = lockFile ? readLock(lockFile) : new Map();
+  const place = lockFile ? { lockFile, lockSection } : undefined;
+  const lock: Lock = place ? readLock(place) : new Map();
   const unclaimed = [...lock].filter(([name]) => !requirements.has(name));
   const next = new Map(prune ? [] : unclaimed);
   await withSession(options, async (session) => {
@@ -63,7 +64,8 @@ export async function resolvePins(
     (name) => !isDeepStrictEqual(lock.get(name), next.get(name)),
   );
   if (changed.length > 0 && options.frozen) throw outOfDate(changed);
-  if (changed.length > 0 && lockFile && !options.dryRun) await writeLock(lockFile, next);
+  if (!place || options.dryRun || options.frozen) return pins;
+  if (changed.length > 0 || (pins.size > 0 && isBorrowed(place))) await writeLock(place, next);
   return pins;
 }
 

@@ -29,6 +29,8 @@ export interface InstallOptions {
 export interface ResolveOptions extends InstallOptions {
   /** The lock to read and update. Without one, the newest allowed releases are chosen and nothing is written. */
   readonly lockFile?: string | undefined;
+  /** The name of the manifest, if it is not `tfmux.yaml`. Each has its own pins in the lock. */
+  readonly lockSection?: string | undefined;
   /** Move every provider, or the named ones, to the newest allowed release. */
   readonly upgrade?: boolean | readonly string[] | undefined;
   /** Fail if the lock would have to change. */

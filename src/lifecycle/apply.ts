@@ -1,7 +1,7 @@
 import { TfmuxError } from "../base/index.js";
-import { isWhollyKnown, unknownsAsNull } from "../cty/index.js";
+import { equals, isWhollyKnown, unknownsAsNull } from "../cty/index.js";
 import { checkApplied } from "../objchange/index.js";
-import { withoutWriteOnly } from "../schema/index.js";
+import { impliedType, withoutWriteOnly } from "../schema/index.js";
 import type { Diagnostic, Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { failure, judge, type Operation, triage } from "./operation.js";
@@ -32,8 +32,13 @@ export async function applyPlan(operation: Operation, plan: Plan): Promise<Appli
     if (errors.length === 0 && (action === "delete") !== (response.state === null)) {
       errors.push(fault(action === "delete" ? "it still reports the object" : "it returned no object"));
     }
-    if (errors.length > 0) throw failure(operation, action, errors);
-    return { instance: response };
+    if (errors.length === 0) return { instance: response };
+    const error = failure(operation, action, errors);
+    const isChanged = response.state !== null && !equals(impliedType(block), prior.state, response.state);
+    // Pulumi takes no state from a delete, so a read is the only way to it.
+    if (isChanged)
+      error.message += "\nThe object is partly deleted. Refresh, so that the state says what is left of it.";
+    throw error;
   }
 
   let state = withoutWriteOnly(block, response.state);

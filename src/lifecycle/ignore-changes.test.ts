@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fromPlain, toPlain } from "../cty/index.js";
+import { dynamicType, fromPlain, numberType, objectOf, setOf, stringType, toPlain } from "../cty/index.js";
 import { ignoreChanges } from "./ignore-changes.js";
 
 const prior = { a: "old", tags: { k: "old", gone: "old" }, list: [{ x: "old", y: "old" }] };
@@ -27,7 +27,7 @@ test.each([
   ["an index beyond the prior list", [["list", 1]], {}],
   ["everything", [["*"]], prior],
 ])("ignores %s", (_, paths, changed) => {
-  expect(toPlain(ignoreChanges(fromPlain(prior), fromPlain(config), paths))).toEqual({
+  expect(toPlain(ignoreChanges(dynamicType, fromPlain(prior), fromPlain(config), paths))).toEqual({
     ...config,
     ...changed,
   });
@@ -35,6 +35,22 @@ test.each([
 
 test("a key is restored into a map that the program leaves out, which otherwise stays null", () => {
   const ignore = (key) =>
-    toPlain(ignoreChanges(fromPlain(prior), fromPlain({ tags: null }), [["tags", { key }]]));
+    toPlain(ignoreChanges(dynamicType, fromPlain(prior), fromPlain({ tags: null }), [["tags", { key }]]));
   expect([ignore("k"), ignore("other")]).toEqual([{ tags: { k: "old" } }, { tags: null }]);
+});
+
+test("in a set, each ignored value stays with its member, however they are ordered or edited", () => {
+  const type = objectOf([
+    ["routes", setOf(objectOf(Object.entries({ host: stringType, note: stringType, port: numberType })))],
+  ]);
+  const routes = (...rows) => fromPlain({ routes: rows.map(([host, note, port]) => ({ host, note, port })) });
+  const prior = routes(["b", "x", 2], ["a", "x", 3]);
+  const config = routes(["new", "y", 7], ["a", "x", 2], ["b", "x", 3]);
+  const paths = [["routes", "*", "port"]];
+  expect(ignoreChanges(type, prior, config, paths)).toEqual(
+    routes(["new", "y", 7], ["a", "x", 3], ["b", "x", 2]),
+  );
+  expect(ignoreChanges(type, prior, routes(["a", "edited", 1], ["b", "x", 1]), paths)).toEqual(
+    routes(["a", "edited", 3], ["b", "x", 2]),
+  );
 });

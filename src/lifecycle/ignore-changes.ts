@@ -1,4 +1,5 @@
 import {
+  attributeOf,
   bare,
   convert,
   Dynamic,
@@ -6,8 +7,10 @@ import {
   equals,
   isArray,
   isMap,
+  memberType,
   type Path,
   selectorOf,
+  type Type,
   type Value,
 } from "../cty/index.js";
 import { type Block, mapObjects, nestedAt } from "../schema/index.js";
@@ -16,8 +19,60 @@ import { type Block, mapObjects, nestedAt } from "../schema/index.js";
  * The value with the prior state's content at each path, as `ignore_changes` has it. The step `*` stands for
  * every member. A map's key is also added or removed to match; a list's length is left alone.
  */
-export function ignoreChanges(prior: Value, value: Value, paths: readonly Path[]): Value {
-  return prior === null ? value : paths.reduce((result, path) => restore(prior, result, path), value);
+export function ignoreChanges(type: Type, prior: Value, value: Value, paths: readonly Path[]): Value {
+  if (prior === null || paths.length === 0) return value;
+  const before = aligned(type, prior, value, paths);
+  return paths.reduce((result, path) => restore(before, result, path), value);
+}
+
+/** The prior state, with the members of each set that a path enters at the places of their counterparts in `value`. */
+function aligned(type: Type, prior: Value, value: Value, paths: readonly Path[]): Value {
+  if (paths.length === 0 || paths.some((path) => path.length === 0)) return prior;
+  const member = (key: string | number, old: Value, current: Value | undefined): Value => {
+    const rest = paths
+      .filter(([step = ""]) => step === "*" || selectorOf(step) === key)
+      .map((path) => path.slice(1));
+    return aligned(memberType(type, key) ?? dynamicType, old, current ?? null, rest);
+  };
+  if (isMap(prior) && isMap(value))
+    return new Map([...prior].map(([key, old]) => [key, member(key, old, value.get(key))]));
+  if (!isArray(prior) || !isArray(value)) return prior;
+  const items = type.kind === "set" ? counterparts(type.element, prior, value, paths) : prior;
+  return items.map((old, index) => member(index, old, value[index]));
+}
+
+/** For each member of a set, the prior one that agrees with it in most of what is not ignored; or itself, if it is new. */
+function counterparts(
+  type: Type,
+  prior: readonly Value[],
+  value: readonly Value[],
+  paths: readonly Path[],
+): Value[] {
+  if (type.kind !== "object") return [...prior];
+  const ignored = new Set(paths.map(([, name]) => name));
+  const compared = [...type.attributes].filter(([name]) => !ignored.has(name));
+  const agreement = (item: Value, old: Value): number => {
+    const given = compared.filter(([name]) => attributeOf(item, name) !== null);
+    return (
+      given.filter(([name, own]) => equals(own, attributeOf(item, name), attributeOf(old, name))).length -
+      given.length
+    );
+  };
+  const [found, free] = [new Map<number, Value>(), new Set(prior)];
+  // Members that agree in everything go first, so that an edited or a new one cannot take their place.
+  for (const least of [0, Number.NEGATIVE_INFINITY]) {
+    for (const [index, item] of value.entries()) {
+      let best: { old: Value; score: number } | undefined;
+      for (const old of found.has(index) ? [] : free) {
+        const score = agreement(item, old);
+        if (score >= least && score > (best?.score ?? Number.NEGATIVE_INFINITY)) best = { old, score };
+        if (score === 0) break;
+      }
+      if (best) found.set(index, best.old);
+      if (best) free.delete(best.old);
+    }
+  }
+  return value.map((item, index) => found.get(index) ?? item);
 }
 
 function restore(prior: Value, value: Value, path: Path): Value {

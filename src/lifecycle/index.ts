@@ -14,5 +14,5 @@ export {
 export { type Plan, planChange, planDelete } from "./plan.js";
 export { importInstance, readInstance } from "./read.js";
 export { sameAt } from "./same-at.js";
-export { type Secrecy, secretPaths, sensitiveTexts, stillSecret } from "./secrecy.js";
+export { type Secrecy, secretPaths } from "./secrecy.js";
 export { acceptsTimeout, type TimedStep, timedInstance, withTimeout, withTimeoutsOf } from "./timeouts.js";

@@ -29,7 +29,7 @@ export async function planChange(
 ): Promise<Plan> {
   const { block } = schemaOf(operation.target);
   const settable = ignored.length > 0 ? configurablePart(block, prior.state) : null;
-  const config = ignoreChanges(settable, given, ignored);
+  const config = ignoreChanges(impliedType(block), settable, given, ignored);
   const proposed = proposedNew(block, prior.state, config);
   const response = await ask(operation, "plan", "plan", { prior, config, proposed });
   if (response.state === null)
@@ -37,7 +37,9 @@ export async function planChange(
 
   // The legacy SDK cannot keep the contract, and may undo what was ignored. Terraform allows for both.
   const answered = withoutWriteOnly(block, response.state);
-  const state = response.legacy ? ignoreChanges(prior.state, answered, ignored) : answered;
+  const state = response.legacy
+    ? ignoreChanges(impliedType(block), prior.state, answered, ignored)
+    : answered;
   if (!response.legacy) {
     const versions = { prior: prior.state, config, planned: response.state };
     const errors = judge(operation, "an invalid plan", Object.values(versions), (secrets) =>

@@ -1,6 +1,6 @@
-import { dynamicType, type Path, PathSet, pathsRevealing, secretTexts, type Value } from "../cty/index.js";
-import { type Block, flaggedPaths, impliedType, mapFlagged } from "../schema/index.js";
-import { sameAt } from "./same-at.js";
+import { SecretFinder } from "../base/index.js";
+import { type Path, PathSet, pathsRevealing, type Value } from "../cty/index.js";
+import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../schema/index.js";
 
 /** What is known to be secret going into a call. */
 export interface Secrecy {
@@ -8,35 +8,13 @@ export interface Secrecy {
   readonly texts: ReadonlySet<string>;
 }
 
-/** The text of every sensitive and write-only value in the objects, added to `known`. */
-export function sensitiveTexts(
-  block: Block,
-  objects: readonly Value[],
-  known: Iterable<string>,
-): Set<string> {
-  const texts = new Set(known);
-  const collect = (value: Value): Value => {
-    secretTexts(dynamicType, value, PathSet.all, texts);
-    return value;
-  };
-  for (const object of objects) {
-    mapFlagged(block, object, "sensitive", collect);
-    mapFlagged(block, object, "writeOnly", collect);
-  }
-  return texts;
-}
-
-/** Where any of the objects is secret: where the schema says, where the input was, and wherever either is repeated. */
+/** What a message has to withhold of any of the objects: where the schema says, where the input was, and wherever either is repeated. */
 export function secretPaths(block: Block, objects: readonly Value[], { paths, texts }: Secrecy): PathSet {
-  const known = sensitiveTexts(block, objects, texts);
+  const finder = new SecretFinder(sensitiveTexts(block, objects, texts));
+  const searched = finder.size > 0 ? objects : [];
   return PathSet.of(
     paths,
     ...objects.map((object) => flaggedPaths(block, object, "sensitive")),
-    ...objects.map((object) => pathsRevealing(impliedType(block), object, known)),
+    ...searched.map((object) => pathsRevealing(impliedType(block), object, (text) => finder.reveals(text))),
   );
-}
-
-/** The secret paths of `before` whose value is still the same in `after`, and so still secret. */
-export function stillSecret(block: Block, before: Value, after: Value, secrets: PathSet): Path[] {
-  return [...secrets].filter((path) => sameAt(block, before, after, path));
 }

@@ -1,7 +1,9 @@
 import {
+  CST,
   isAlias,
   isMap,
   isScalar,
+  Lexer,
   LineCounter,
   type ParsedNode,
   parseDocument,
@@ -16,6 +18,8 @@ import type { Locate, ManifestPath } from "../muxer/index.js";
 /** The most characters in a manifest, both as written and with its YAML aliases written out. */
 export const MAX_SIZE = 4 * 1024 * 1024;
 const MAX_NODES = 200_000;
+/** Values and the punctuation between them. */
+const MAX_TOKENS = 2.5 * MAX_NODES;
 const MAX_NESTING = 64;
 const QUOTE_STAR = "A pattern that starts with * needs quotes.";
 
@@ -35,6 +39,33 @@ function scalarOf({ value, source = "" }: Scalar): unknown {
   return number !== undefined && numberText(number) === source ? number : source;
 }
 
+/** The parser builds its whole tree before it reports anything, so what is too large for that is refused first. */
+function refuseIfHuge(text: string, file: string): void {
+  let [offset, open, indicators, onLine] = [0, 0, 0, 0];
+  for (const token of new Lexer().lex(text)) {
+    const type = CST.tokenType(token) ?? "";
+    if (/^flow-(seq|map)-/.test(type)) open += type.endsWith("start") ? 1 : -1;
+    onLine =
+      type === "newline"
+        ? 0
+        : onLine + Number(open <= 0 && /^(seq-item|explicit-key|map-value)-ind/.test(type));
+    if (
+      /-ind$|-start$|^comma$|^scalar$|^anchor$|^tag$|^alias$|^comment$|^newline$/.test(type) ||
+      /quoted/.test(type)
+    )
+      indicators++;
+    const line = (): number => text.slice(0, offset).split("\n").length;
+    if (Math.max(open, onLine) > 2 * MAX_NESTING)
+      throw new TfmuxError("manifest", `${file}:${line()}:1: This is nested more than ${MAX_NESTING} deep.`);
+    if (indicators > MAX_TOKENS)
+      throw new TfmuxError(
+        "manifest",
+        `${file}:${line()}:1: The manifest has over ${MAX_NODES} values. Use patterns in place of names.`,
+      );
+    if (!/^(scalar|doc-mode|flow-error-end)$/.test(type)) offset += token.length;
+  }
+}
+
 /** Parses YAML or JSON, following anchors and merge keys within limits. `file` is for messages. */
 export function readDocument(text: string, file: string): Document {
   const lineCounter = new LineCounter();
@@ -46,6 +77,7 @@ export function readDocument(text: string, file: string): Document {
     throw new TfmuxError("manifest", `${position(offset)}: ${message}`);
   }
 
+  refuseIfHuge(text, file);
   // The library's own search for repeated keys is quadratic.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false, merge: false });
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");

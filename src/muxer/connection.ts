@@ -1,6 +1,6 @@
-import { keepSecret, TfmuxError } from "../base/index.js";
-import { formatPath, PathSet, secretTexts, type Value } from "../cty/index.js";
-import { flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
+import { keepSecrets, TfmuxError } from "../base/index.js";
+import { formatPath, type Value } from "../cty/index.js";
+import { isSensitivePath, sensitiveTexts } from "../schema/index.js";
 import {
   type Diagnostic,
   describeDiagnostic,
@@ -47,9 +47,7 @@ export function connect(member: Member, settings: Settings): Connection {
 
 /** Keeps a configuration's sensitive settings out of every message, before a provider can quote them. */
 export function keepConfigSecret({ schema }: Member, config: Value): void {
-  const { block } = schema.provider;
-  const sensitive = PathSet.of(flaggedPaths(block, config, "sensitive"));
-  for (const text of secretTexts(impliedType(block), config, sensitive)) keepSecret(text);
+  keepSecrets(sensitiveTexts(schema.provider.block, [config]));
 }
 
 async function configure(member: Member, settings: Settings): Promise<Diagnostic[]> {

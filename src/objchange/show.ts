@@ -1,4 +1,4 @@
-import { lazy, redact } from "../base/index.js";
+import { lazy, redact, SecretFinder } from "../base/index.js";
 import {
   bare,
   dynamicType,
@@ -41,8 +41,8 @@ export function createViewer(block: Block, roots: readonly Value[], secrets: Pat
       ]),
     ),
   );
-  const texts = lazy(() =>
-    roots.reduce((found, root) => secretTexts(impliedType(block), root, hidden(), found), new Set<string>()),
+  const finder = lazy(
+    () => new SecretFinder(roots.flatMap((root) => [...secretTexts(impliedType(block), root, hidden())])),
   );
   return {
     visiblePart(path) {
@@ -57,7 +57,7 @@ export function createViewer(block: Block, roots: readonly Value[], secrets: Pat
       const withheld =
         hidden().touches(path) ||
         isSensitivePath(block, path) ||
-        pathsRevealing(dynamicType, value, texts()).length > 0;
+        pathsRevealing(dynamicType, value, (text) => finder().reveals(text)).length > 0;
       return withheld ? "(sensitive)" : brief(value, MAX_LEVELS);
     },
   };

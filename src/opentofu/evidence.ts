@@ -64,7 +64,7 @@ export async function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan)
     edited.length > 0 &&
     changes.some(({ path, computed }) => computed !== "unknown" && !explained.touches(path))
   ) {
-    const unedited = ignoreChanges(configurablePart(block, prior), plan.config, edited);
+    const unedited = ignoreChanges(impliedType(block), configurablePart(block, prior), plan.config, edited);
     const state = await plan.replan(unedited);
     if (state !== null)
       control = PathSet.of(plannedChanges(block, prior, unedited, state).map(({ path }) => path));

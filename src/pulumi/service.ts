@@ -110,6 +110,7 @@ export function createService(plugin: Plugin): Service {
     }),
 
     handle(rpc.check, async ({ urn, olds, news, oldOutputs, randomSeed: seed, autonaming }) => {
+      calls.refuseIfLarge(news.length, "Its inputs take");
       const naming = { olds: decodeStruct(olds), oldOutputs: decodeStruct(oldOutputs), seed, autonaming };
       return checked(
         await calls.checkAhead(await calls.findResource(session(), urn), decodeStruct(news), naming),

@@ -26,5 +26,6 @@ export {
   isSensitivePath,
   mapFlagged,
   mapObjects,
+  sensitiveTexts,
   withoutWriteOnly,
 } from "./walk.js";

@@ -1,5 +1,15 @@
 import { memoize } from "../base/index.js";
-import { attributeOf, isArray, isMap, isNull, type Path, type Step, type Value } from "../cty/index.js";
+import {
+  attributeOf,
+  isArray,
+  isMap,
+  isNull,
+  type Path,
+  PathSet,
+  type Step,
+  secretTexts,
+  type Value,
+} from "../cty/index.js";
 import { type Attribute, type Block, isSingle, type NestedBlock, nestedAt } from "./schema.js";
 
 /** Rebuilds the value of a block or nested attribute, passing each of its objects through `change`. */
@@ -88,4 +98,25 @@ export function attributesAlong(block: Block, path: Path): Attribute[] {
 /** Whether a path lies at or beneath a sensitive or write-only attribute. */
 export function isSensitivePath(block: Block, path: Path): boolean {
   return attributesAlong(block, path).some((attribute) => attribute.sensitive || attribute.writeOnly);
+}
+
+/** The text of every sensitive and write-only value in the objects, added to `known`. */
+export function sensitiveTexts(
+  block: Block,
+  objects: readonly Value[],
+  known: Iterable<string> = [],
+): Set<string> {
+  const texts = new Set(known);
+  const visit = (schema: Block, object: Value): Value => {
+    if (!isMap(object) || !(hasFlag(schema, "sensitive") || hasFlag(schema, "writeOnly"))) return object;
+    for (const [name, member] of object) {
+      const [attribute, nested] = [schema.attributes.get(name), nestedAt(schema, name)];
+      if (attribute?.sensitive || attribute?.writeOnly)
+        secretTexts(attribute.type, member, PathSet.all, texts);
+      else if (nested) mapObjects(nested, member, (item) => visit(nested.block, item));
+    }
+    return object;
+  };
+  for (const object of objects) visit(block, object);
+  return texts;
 }

@@ -1,6 +1,12 @@
 import { open } from "node:fs/promises";
-import { cacheDir as defaultCacheDir, keepSecret, messageOf, TfmuxError } from "../base/index.js";
-import type { ProviderSchema } from "../schema/index.js";
+import {
+  cacheDir as defaultCacheDir,
+  keepSecrets,
+  messageOf,
+  TfmuxError,
+  withSecrets,
+} from "../base/index.js";
+import { type ProviderSchema, sensitiveTexts } from "../schema/index.js";
 import { hashFile, readCachedSchema, readPackedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";
 import { openSchema, type SchemaBytes } from "./protocol/catalogs.js";
@@ -12,7 +18,6 @@ import {
   type Response,
   type SubProvider,
 } from "./provider.js";
-import { sensitiveTexts } from "./secrets.js";
 
 export interface BinaryOptions {
   /** Names the provider in messages. */
@@ -134,9 +139,9 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
       const session = await running();
       session.prepared ??= prepare(session, known);
       await session.prepared;
-      if (call !== "configure") return session.connection.call(call, request, known);
+      if (call !== "configure") return withSecrets(() => session.connection.call(call, request, known));
       const wanted = request as Request<"configure">;
-      for (const text of sensitiveTexts(known.provider.block, wanted.config)) keepSecret(text);
+      keepSecrets(sensitiveTexts(known.provider.block, [wanted.config]));
       const response = await session.connection.call(call, request, known);
       if (!hasErrors(response)) configuration = wanted;
       return response;

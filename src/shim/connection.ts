@@ -17,6 +17,7 @@ import {
   type Request,
   type Response,
 } from "./provider.js";
+import { scrubbed } from "./secrets.js";
 
 const TRANSPORT_CODES: readonly number[] = [Status.unavailable, Status.cancelled, Status.internal];
 
@@ -51,7 +52,6 @@ export async function connect(
   async function failure(cause: unknown, path: string, exchange?: Exchange): Promise<TfmuxError> {
     const call = describe(path, exchange?.type);
     const how = (await isLost(cause)) ? await plugin.end() : undefined;
-    exchange?.refreshSecrets();
     const advice =
       path === CALLS.apply.path
         ? "The change may have been made in part: check the remote object, refresh, and run again."
@@ -72,7 +72,6 @@ export async function connect(
     const message: Message<CallName> = CALLS[name].decodeMessage(bytes, exchange);
     if ("progress" in message) return { progress: redact(message.progress) } as Message<K>;
     if (message.diagnostics.length === 0 && exchange.malformed.length === 0) return message as Message<K>;
-    exchange.refreshSecrets();
     const malformed = exchange.malformed.splice(0).map(
       (error): Diagnostic => ({
         severity: "error",
@@ -80,7 +79,7 @@ export async function connect(
         detail: `${error.message}. This is a bug in the provider: report it to its maintainers.`,
       }),
     );
-    const diagnostics = [...message.diagnostics, ...malformed].map(scrub);
+    const diagnostics = [...message.diagnostics, ...malformed].map(scrubbed);
     return Object.assign(message as Message<K>, { diagnostics });
   }
 
@@ -150,9 +149,4 @@ export async function connect(
       await client.unary(methodAt(Provider.stopProvider.path), NO_BYTES).catch(() => {});
     },
   };
-}
-
-function scrub(diagnostic: Diagnostic): Diagnostic {
-  const { summary, detail } = diagnostic;
-  return { ...diagnostic, summary: redact(summary), ...(detail && { detail: redact(detail) }) };
 }

@@ -17,5 +17,5 @@ export {
   type Response,
   type SubProvider,
 } from "./provider.js";
-export { privateTexts, sensitiveTexts } from "./secrets.js";
+export { privateTexts, scrubbed } from "./secrets.js";
 export { serveProvider } from "./serve.js";

@@ -1,26 +1,10 @@
-import { isMap, PathSet, secretTexts, type Value } from "../cty/index.js";
-import { type Block, hasFlag, mapObjects, nestedAt } from "../schema/index.js";
+import { redact } from "../base/index.js";
+import type { Diagnostic } from "./provider.js";
 
-/** The text of every sensitive and write-only value in an object. */
-export function sensitiveTexts(block: Block, value: Value): Iterable<string> {
-  const texts = new Set<string>();
-  const visit = (schema: Block, object: Value): void => {
-    if (!isMap(object) || !(hasFlag(schema, "sensitive") || hasFlag(schema, "writeOnly"))) return;
-    for (const [name, member] of object) {
-      const attribute = schema.attributes.get(name);
-      const nested = nestedAt(schema, name);
-      if (attribute?.sensitive || attribute?.writeOnly)
-        secretTexts(attribute.type, member, PathSet.all, texts);
-      else if (nested) {
-        mapObjects(nested, member, (item) => {
-          visit(nested.block, item);
-          return item;
-        });
-      }
-    }
-  };
-  visit(block, value);
-  return texts;
+/** A diagnostic with no secret in its text. */
+export function scrubbed(diagnostic: Diagnostic): Diagnostic {
+  const { summary, detail } = diagnostic;
+  return { ...diagnostic, summary: redact(summary), ...(detail && { detail: redact(detail) }) };
 }
 
 /** Private bytes as text. SDKs keep them as JSON whose strings may be base64 of more JSON, so those count too. */

@@ -1,8 +1,8 @@
-import { redact, rememberSecret, TfmuxError } from "../base/index.js";
+import { rememberSecrets, TfmuxError } from "../base/index.js";
 import { formatPath, type Path, parseJson, ValueError } from "../cty/index.js";
 import type { Release, Route } from "../muxer/index.js";
 import { flaggedPaths, hasFlag, isSensitivePath } from "../schema/index.js";
-import type { Diagnostic } from "../shim/index.js";
+import { type Diagnostic, scrubbed } from "../shim/index.js";
 import { storedSecretTexts } from "./secrecy.js";
 import { isSameRelease, type StoredState, schemaOf } from "./stored.js";
 
@@ -27,25 +27,15 @@ export function rememberStoredSecrets(target: Route, stored: StoredState): void 
   try {
     const json = stored.flatmap ?? parseJson(stored.json);
     const paths = [...stored.secrets, ...flaggedPaths(block, json, "sensitive")];
-    for (const text of storedSecretTexts(json, paths)) rememberSecret(text);
+    rememberSecrets(storedSecretTexts(json, paths));
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
   }
 }
 
-/** A provider's diagnostics without the stored secrets. `redact` forgets old ones, so it is told again. */
-export function scrub(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  if (diagnostics.length > 0) rememberStoredSecrets(target, stored);
-  return diagnostics.map(({ summary, detail, ...rest }) => ({
-    ...rest,
-    summary: redact(summary),
-    ...(detail !== undefined && { detail: redact(detail) }),
-  }));
-}
-
 /** What a provider said in refusing, as one text. */
 export function quoteErrors(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): string {
-  const errors = scrub(target, stored, diagnostics).filter(({ severity }) => severity === "error");
+  const errors = diagnostics.map(scrubbed).filter(({ severity }) => severity === "error");
   const lines = errors.map(({ summary, detail, path }) =>
     [path?.length ? showPath(target, stored, path) : "", summary, detail?.trim()].filter(Boolean).join(": "),
   );

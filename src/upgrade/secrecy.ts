@@ -1,3 +1,4 @@
+import { SecretFinder } from "../base/index.js";
 import {
   dynamicType,
   isArray,
@@ -54,7 +55,7 @@ function anchor(type: Type, value: Value, path: Path): Path | undefined {
 }
 
 /** The stored secret paths that lead to data in a state. */
-export function keepSecrets(type: Type, state: Value, secrets: PathSet): PathSet {
+export function anchorSecrets(type: Type, state: Value, secrets: PathSet): PathSet {
   if (secrets.isEmpty) return secrets;
   return PathSet.of(
     [...secrets].map((path) => anchor(type, state, path)).filter((path) => path !== undefined),
@@ -76,7 +77,8 @@ export function followSecrets(
   const changed = new Map(
     [...json.after].filter(([name, item]) => !isBlank(item) && !sameData(json.before.get(name), item)),
   );
-  const copies = pathsRevealing(type, state, storedSecretTexts(json.before, secrets));
+  const finder = new SecretFinder(storedSecretTexts(json.before, secrets));
+  const copies = pathsRevealing(type, state, (text) => finder.reveals(text));
   const present = secretTexts(dynamicType, changed, PathSet.all);
   const untraced = [...secrets].some((path) => {
     const was = storedAt(json.before, path);
@@ -85,7 +87,7 @@ export function followSecrets(
     return kept === undefined || isBlank(storedAt(json.after, kept));
   });
   return PathSet.of(
-    keepSecrets(type, state, secrets),
+    anchorSecrets(type, state, secrets),
     copies.filter(([name]) => typeof name === "string" && changed.has(name)),
     untraced ? [...changed.keys()].map((name) => [name]) : [],
   );

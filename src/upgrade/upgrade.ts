@@ -11,7 +11,7 @@ import {
 } from "../cty/index.js";
 import { inBothSpellings, type Target } from "../muxer/index.js";
 import { impliedType, withoutWriteOnly } from "../schema/index.js";
-import { type Diagnostic, hasErrors, type Instance, type RawState } from "../shim/index.js";
+import { type Diagnostic, hasErrors, type Instance, type RawState, scrubbed } from "../shim/index.js";
 import { type Change, type Coerced, coerceState } from "./coerce.js";
 import { isJsonObject, type JsonObject, sameData, withoutUndeclared } from "./json.js";
 import {
@@ -21,10 +21,9 @@ import {
   pinAdvice,
   quoteErrors,
   rememberStoredSecrets,
-  scrub,
   showPath,
 } from "./messages.js";
-import { followSecrets, keepSecrets } from "./secrecy.js";
+import { anchorSecrets, followSecrets } from "./secrecy.js";
 import { isSameRelease, type StoredState, schemaOf } from "./stored.js";
 
 /** Stored state under the schema of today. */
@@ -66,7 +65,7 @@ export async function upgradeState(target: Target, stored: StoredState): Promise
   const before = stringifyJson(after) === stored.json ? after : storedJson(target, stored);
   const same = before === after || sameData(before, after);
   const coerced = accepted.changes.map(({ path, what }) => ({ shown: showPath(target, stored, path), what }));
-  const diagnostics = scrub(target, stored, accepted.diagnostics);
+  const diagnostics = accepted.diagnostics.map(scrubbed);
   let outcome: Upgraded["outcome"] = same && stored.version === version ? "unchanged" : "upgraded";
   if (moved) outcome = "moved";
   if (coerced.length > 0) {
@@ -80,7 +79,7 @@ export async function upgradeState(target: Target, stored: StoredState): Promise
   return {
     instance: { state, private: accepted.private, identity: accepted.identity },
     secrets: same
-      ? keepSecrets(type, state, stored.secrets)
+      ? anchorSecrets(type, state, stored.secrets)
       : followSecrets(type, state, stored.secrets, { before, after }),
     outcome,
     coerced: [...new Set(coerced.map(({ shown }) => shown))],

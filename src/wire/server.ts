@@ -9,7 +9,7 @@ import {
   type StatusObject,
   type UntypedHandleCall,
 } from "@grpc/grpc-js";
-import { messageOf, redact } from "../base/index.js";
+import { messageOf, redact, withSecrets } from "../base/index.js";
 import type { Init, Method } from "./codec.js";
 import { type Address, GrpcError, type MutualTls, OPTIONS, Status, targetOf } from "./grpc.js";
 
@@ -42,13 +42,14 @@ export function unary<Q, R>(
   method: Method<Q, R>,
   answer: (request: Q) => Init<R> | Promise<Init<R>>,
 ): Handler {
-  const handle: handleUnaryCall<Q, Init<R>> = async ({ request }, respond) => {
-    try {
-      respond(null, await answer(request));
-    } catch (error) {
-      respond(statusOf(error));
-    }
-  };
+  const handle: handleUnaryCall<Q, Init<R>> = ({ request }, respond) =>
+    withSecrets(async () => {
+      try {
+        respond(null, await answer(request));
+      } catch (error) {
+        respond(statusOf(error));
+      }
+    });
   return { method, handle };
 }
 

@@ -77,7 +77,7 @@ test("starts from OpenTofu's lock, and stays on its release until --upgrade", as
   expect((await tfmux(["install", "--frozen"], { cwd })).stdout).toMatch(
     /random +registry\.opentofu\.org\/hashicorp\/random +3\.1\.0\n/,
   );
-  expect(readLock(folder.path("tfmux.lock.json")).get("random")).toEqual(
+  expect(readLock({ lockFile: folder.path("tfmux.lock.json") }).get("random")).toEqual(
     readTerraformLock(folder.path(".terraform.lock.hcl"))[0]?.pin,
   );
 

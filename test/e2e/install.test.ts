@@ -43,7 +43,7 @@ function project(config: string, providers: Record<string, { source: string; ver
 const RANDOM = { random: { source: "hashicorp/random", version: "~> 3.9" } };
 const theirs = (folder: Folder) =>
   readTerraformLock(folder.path(".terraform.lock.hcl")).map(({ pin }) => pin);
-const ours = (folder: Folder) => [...readLock(folder.path("tfmux.lock.json")).values()];
+const ours = (folder: Folder) => [...readLock({ lockFile: folder.path("tfmux.lock.json") }).values()];
 
 test("from a private registry, OpenTofu and tfmux lock the same hashes", async () => {
   const p = project(`credentials "${registry.host}" { token = "private" }`, {

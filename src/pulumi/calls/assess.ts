@@ -101,7 +101,7 @@ async function assessPrior(
     last,
     pending,
     origin: memory.earlier[0],
-    asked: memory.asked ?? [],
+    asked: memory.asked ?? memory.unfinished ?? [],
     masked: memory.masked,
   });
   if (!gathered) return unplanned(resource, held, { obstacle: "gone" });

@@ -71,7 +71,8 @@ async function place(blob: Blob, data: Buffer): Promise<string> {
   const path = `${FOLDER}/${sha256(data).slice(0, 32)}${extension}`;
   await mkdir(FOLDER, { recursive: true });
   await writeFile(`${FOLDER}/.gitignore`, "*\n");
-  await writeFileAtomic(path, data);
+  // An attribute can be secret without anything here saying so.
+  await writeFileAtomic(path, data, { mode: 0o600 });
   return path;
 }
 

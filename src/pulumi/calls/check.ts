@@ -1,10 +1,11 @@
+import { isMap, unknown, withAttribute } from "../../cty/index.js";
 import { triage } from "../../lifecycle/index.js";
 import { type Diagnostic, hasErrors } from "../../shim/index.js";
 import { withoutMark } from "../state/index.js";
 import { DEFAULTS, type Properties, reveal } from "../values/index.js";
 import { chooseName, type Naming } from "./autoname.js";
 import { keepDefaults, withDefault } from "./defaults.js";
-import { decodeInputs, type Inputs, sealSensitive } from "./inputs.js";
+import { decodeInputs, type Inputs, sealSensitive, UNREAD, unreadIn } from "./inputs.js";
 import { resolveBlobs } from "./resolve-blobs.js";
 import { parseUrn, type Resource } from "./resource.js";
 import { type Failure, toFailures } from "./speaker.js";
@@ -27,15 +28,20 @@ export async function check(
   session.refreshed.delete(urn);
   const given = new Map(await resolveBlobs(mapping, withoutMark(news)));
   given.delete(DEFAULTS);
+  given.delete(UNREAD);
+  const unread = unreadIn(naming.olds).filter(
+    (name) => !given.has(mapping.shape.fields.get(name)?.property ?? ""),
+  );
+  if (unread.length > 0) given.set(UNREAD, unread);
 
   async function validate(properties: Properties): Promise<[Properties, Inputs, readonly Diagnostic[]]> {
     const inputs = decodeInputs(mapping, properties);
     if (inputs.errors.length > 0) return [properties, inputs, inputs.errors];
-    return [
-      properties,
-      inputs,
-      (await target.call("validateResource", { config: inputs.config })).diagnostics,
-    ];
+    const config = unread.reduce(
+      (result, name) => (isMap(result) ? withAttribute(result, name, unknown) : result),
+      inputs.config,
+    );
+    return [properties, inputs, (await target.call("validateResource", { config })).diagnostics];
   }
 
   const field = mapping.autoname;

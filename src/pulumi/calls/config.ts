@@ -1,4 +1,4 @@
-import { keepSecret, sha256 } from "../../base/index.js";
+import { keepSecrets, sha256 } from "../../base/index.js";
 import {
   BigNumber,
   isArray,
@@ -94,7 +94,7 @@ async function mappingFor({ config, muxer }: Package, given: Properties): Promis
 /** The program's layer of configuration, whose secrets are kept out of every message from now on. */
 function layerOf(mapping: Mapping, decoded: Properties): Translated<ObjectValue> {
   const layer = fromProperties(mapping.shape, decoded);
-  for (const text of layer.texts) keepSecret(text);
+  keepSecrets(layer.texts);
   return layer;
 }
 
@@ -145,7 +145,9 @@ export function diffConfig({ pkg }: Session, olds: Properties, news: Properties)
 }
 
 /** Hands the configuration to the muxer, which configures each provider when it is first used. */
-export async function configure({ pkg }: Session, args: Properties): Promise<void> {
+export async function configure({ pkg, secrets }: Session, args: Properties): Promise<void> {
   const mapping = await mappingFor(pkg, args);
-  pkg.muxer.configure(layerOf(mapping, decode(mapping, args)).value);
+  const { value, texts } = layerOf(mapping, decode(mapping, args));
+  for (const text of texts) secrets.add(text);
+  pkg.muxer.configure(value);
 }

@@ -1,18 +1,13 @@
 import { randomBytes } from "node:crypto";
-import {
-  applyPlan,
-  failure,
-  planChange,
-  secretPaths,
-  withTimeout,
-  withTimeoutsOf,
-} from "../../lifecycle/index.js";
+import { applyPlan, failure, planChange, withTimeout, withTimeoutsOf } from "../../lifecycle/index.js";
 import { ABSENT } from "../../shim/index.js";
 import type { Properties } from "../values/index.js";
+import { refuseUnstorable } from "./fit.js";
 import { newId, objectKey } from "./id.js";
-import { decodeInputs } from "./inputs.js";
+import { decodeInputs, UNREAD } from "./inputs.js";
 import { NOTHING_CARRIED, outputsOf, viewOf } from "./outputs.js";
 import { PartialFailure, type Resource, usesTimeout } from "./resource.js";
+import { secretsIn } from "./secrecy.js";
 
 export interface CreateRequest {
   readonly news: Properties;
@@ -28,18 +23,19 @@ export async function create(
 ): Promise<{ id: string; outputs: Properties }> {
   const { session, urn } = resource;
   const { block } = resource.mapping;
-  const inputs = decodeInputs(resource.mapping, news);
+  const inputs = decodeInputs(resource.mapping, new Map(news).set(UNREAD, []));
   const operation = resource.operation(inputs);
   if (inputs.errors.length > 0) throw failure(operation, "create", inputs.errors, "invalid-value");
   const timed = usesTimeout(resource, "create", timeout);
   const config = timed ? withTimeout(block, inputs.config, "create", timeout) : inputs.config;
   const plan = await planChange(operation, ABSENT, config);
+  refuseUnstorable(block, plan.planned.state);
 
   const { instance, error } = preview
     ? { instance: plan.planned, error: undefined }
     : await applyPlan(operation, plan);
   const state = timed ? withTimeoutsOf(inputs.config, instance.state) : instance.state;
-  const secrets = secretPaths(block, [state], inputs);
+  const secrets = secretsIn(session, block, state, inputs);
   if (preview) return { id: "", outputs: viewOf(resource, state, secrets).view };
 
   const id = newId(resource, state, secrets);

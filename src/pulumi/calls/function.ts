@@ -1,4 +1,4 @@
-import { didYouMean, rememberSecret } from "../../base/index.js";
+import { didYouMean, rememberSecrets } from "../../base/index.js";
 import { convert, isArray, isNull, isWhollyKnown, PathSet, type Value, ValueError } from "../../cty/index.js";
 import { failure, triage } from "../../lifecycle/index.js";
 import type { NamedParameter } from "../../naming/index.js";
@@ -23,7 +23,7 @@ export async function callFunction(
 
   function argument({ property, shape: slot }: NamedParameter, allowNull: boolean | undefined): Value {
     const { value, texts, strays } = fromProperty(slot, args.get(property) ?? null);
-    for (const text of texts) rememberSecret(text);
+    rememberSecrets(texts);
     for (const { reason } of strays) failures.push({ property, reason });
     if (isNull(value) && !allowNull) failures.push({ property, reason: "a value is required" });
     try {

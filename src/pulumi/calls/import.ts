@@ -1,4 +1,4 @@
-import { TfmuxError } from "../../base/index.js";
+import { SecretFinder, TfmuxError } from "../../base/index.js";
 import {
   attributeOf,
   convert,
@@ -6,24 +6,18 @@ import {
   isMap,
   type Json,
   parseJson,
-  revealsAny,
   type Value,
   ValueError,
 } from "../../cty/index.js";
-import {
-  configFromState,
-  importInstance,
-  readInstance,
-  secretPaths,
-  sensitiveTexts,
-} from "../../lifecycle/index.js";
-import { impliedType } from "../../schema/index.js";
+import { configFromState, importInstance, readInstance } from "../../lifecycle/index.js";
+import { impliedType, sensitiveTexts } from "../../schema/index.js";
 import { type Instance, NO_PRIVATE } from "../../shim/index.js";
 import { fromProperties, type Properties, toProperties } from "../values/index.js";
 import { newId, upstreamId } from "./id.js";
-import { decodeInputs } from "./inputs.js";
+import { decodeInputs, UNREAD } from "./inputs.js";
 import { outputsOf } from "./outputs.js";
 import type { Resource, Stored } from "./resource.js";
+import { secretsIn } from "./secrecy.js";
 
 /** The identity that an import ID spells out as a JSON object, for a type that has one; otherwise null. */
 function identityIn({ target }: Resource, id: string): Value {
@@ -75,16 +69,27 @@ export async function importResource(
   const { state } = instance;
   if (state === null) return undefined;
 
-  const secrets = secretPaths(block, [state], given);
+  const secrets = secretsIn(resource.session, block, state, given);
   const config = await configFromState(resource.operation({ paths: secrets, texts: given.texts }), instance);
   const written = isMap(config)
     ? [...config].filter(([name, value]) => !(block.blocks.has(name) && isEmpty(value)))
     : [];
-  const shown = !secrets.touches(["id"]) && !revealsAny(sensitiveTexts(block, [state], given.texts))(id);
+  const shown =
+    !secrets.touches(["id"]) && !new SecretFinder(sensitiveTexts(block, [state], given.texts)).reveals(id);
+  const inputs = toProperties(shape, new Map(written), secrets, { exact: true });
+  const unread = [...shape.fields.values()].filter(
+    ({ attribute, property }) => attribute?.required && !inputs.has(property),
+  );
   return {
     id: upstreamId(state, secrets) ?? (shown ? id : newId(resource, state, secrets)),
     outputs: outputsOf(resource, instance, secrets),
-    inputs: toProperties(shape, new Map(written), secrets, { exact: true }),
+    inputs:
+      unread.length > 0
+        ? new Map(inputs).set(
+            UNREAD,
+            unread.map(({ name }) => name),
+          )
+        : inputs,
   };
 }
 

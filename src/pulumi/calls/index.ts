@@ -3,6 +3,7 @@ export { checkConfig, configure, diffConfig } from "./config.js";
 export { create } from "./create.js";
 export { remove } from "./delete.js";
 export type { Difference } from "./diff.js";
+export { refuseIfLarge } from "./fit.js";
 export { foresee, refusedInputs } from "./foresee.js";
 export { checkAhead, diffAfterCheck, dropHeadStarts } from "./head-start.js";
 export { invoke } from "./invoke.js";

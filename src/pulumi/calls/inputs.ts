@@ -1,9 +1,9 @@
-import { rememberSecret } from "../../base/index.js";
-import type { PathSet, Value } from "../../cty/index.js";
+import { rememberSecrets } from "../../base/index.js";
+import type { PathSet, Value, ValueError } from "../../cty/index.js";
 import { Unknown } from "../../cty/index.js";
-import { type Secrecy, sensitiveTexts } from "../../lifecycle/index.js";
+import type { Secrecy } from "../../lifecycle/index.js";
 import type { Mapping, Shape } from "../../naming/index.js";
-import { decodeConfig, hasFlag } from "../../schema/index.js";
+import { decodeConfig, hasFlag, sensitiveTexts } from "../../schema/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { fromProperties, isList, isObject, type Properties, type Property, Secret } from "../values/index.js";
 
@@ -15,13 +15,26 @@ export interface Inputs extends Secrecy {
   readonly errors: readonly Diagnostic[];
 }
 
+/**
+ * Among stored inputs, the required attributes that an import could not read. Under `ignoreChanges` the engine keeps
+ * them from tfmux for as long as the stored inputs lack them, while Terraform validates what the program gave.
+ */
+export const UNREAD = "__tfmuxUnread";
+
+export function unreadIn(properties: Properties): string[] {
+  const names = properties.get(UNREAD) ?? null;
+  return isList(names) ? names.filter((name) => typeof name === "string") : [];
+}
+
 /** Translates inputs, and from then on keeps their secrets out of every message. */
 export function decodeInputs({ block, shape }: Mapping, properties: Properties): Inputs {
   const { value, secrets, texts, strays } = fromProperties(shape, properties);
   const { value: config, problems } = decodeConfig(block, value);
   const allTexts = sensitiveTexts(block, [config], texts);
-  for (const text of allTexts) rememberSecret(text);
-  const errors = [...strays, ...problems].map(
+  rememberSecrets(allTexts);
+  const unread = unreadIn(properties);
+  const excused = ({ path }: ValueError): boolean => path.length === 1 && unread.includes(String(path[0]));
+  const errors = [...strays, ...problems.filter((problem) => !excused(problem))].map(
     ({ path, reason }): Diagnostic => ({ severity: "error", path, summary: reason }),
   );
   return { config, paths: secrets, texts: allTexts, errors };

@@ -1,10 +1,11 @@
 import { TfmuxError } from "../../base/index.js";
 import { isWhollyKnown, PathSet } from "../../cty/index.js";
-import { ask, failure, secretPaths, triage } from "../../lifecycle/index.js";
+import { ask, failure, triage } from "../../lifecycle/index.js";
 import { type Properties, toProperties } from "../values/index.js";
 import { callFunction } from "./function.js";
 import { decodeInputs } from "./inputs.js";
 import { resolveBlobs } from "./resolve-blobs.js";
+import { secretsIn } from "./secrecy.js";
 import type { Session } from "./session.js";
 import { createOperation, type Invoked, toFailures, warnOfLoss } from "./speaker.js";
 
@@ -38,6 +39,6 @@ export async function invoke(session: Session, token: string, args: Properties):
     const summary = `it returned ${result === null ? "null" : "unknown values"}, which is a bug in that provider`;
     throw failure(operation, "read", [{ severity: "error", summary }]);
   }
-  const secrets = ephemeral ? PathSet.all : secretPaths(mapping.block, [result], inputs);
+  const secrets = ephemeral ? PathSet.all : secretsIn(session, mapping.block, result, inputs);
   return { result: toProperties(mapping.shape, result, secrets, { onLoss: warnOfLoss(operation) }) };
 }

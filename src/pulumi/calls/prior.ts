@@ -1,6 +1,5 @@
 import { lazy } from "../../base/index.js";
 import { type PathSet, secretTexts, type Value } from "../../cty/index.js";
-import { secretPaths, sensitiveTexts, stillSecret } from "../../lifecycle/index.js";
 import type { Release } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import { upgradeState } from "../../upgrade/index.js";
@@ -16,6 +15,7 @@ import {
 import type { Prior } from "./assessment.js";
 import type { Inputs } from "./inputs.js";
 import type { Resource, Stored } from "./resource.js";
+import { secretsIn } from "./secrecy.js";
 
 /** Reads stored state and passes it through the provider's upgrader. */
 export async function loadPrior(resource: Resource, held: Stored): Promise<Prior> {
@@ -48,8 +48,14 @@ export function earlierRelease({ target }: Resource, { outputs }: Stored): Relea
 }
 
 /** Where a later state of an object is secret. What was secret stays so for as long as it does not change. */
-export function secretsAfter({ mapping }: Resource, prior: Prior, inputs: Inputs, state: Value): PathSet {
-  const kept = stillSecret(mapping.block, prior.instance.state, state, prior.secrets);
-  const texts = sensitiveTexts(mapping.block, [prior.instance.state], inputs.texts);
-  return secretPaths(mapping.block, [state], { paths: [...inputs.paths, ...kept], texts });
+export function secretsAfter(
+  { mapping, session }: Resource,
+  prior: Prior,
+  inputs: Inputs,
+  state: Value,
+): PathSet {
+  return secretsIn(session, mapping.block, state, inputs, {
+    state: prior.instance.state,
+    secrets: prior.secrets,
+  });
 }

@@ -11,6 +11,8 @@ export interface Session {
   readonly pkg: Package;
   readonly reporter: Reporter;
   readonly leases: Leases;
+  /** The secret texts of the provider's configuration. */
+  readonly secrets: Set<string>;
   /** Aborted when the engine cancels the run. */
   readonly signal: AbortSignal;
   /**
@@ -40,6 +42,7 @@ export function createSession(
     reporter,
     signal,
     leases: createLeases(),
+    secrets: new Set(),
     refreshed: new Map(),
     unwritten: new Map(),
     replaced: new Set(),

@@ -14,6 +14,7 @@ import { identical, type Properties } from "../values/index.js";
 import { assess, stopMessage } from "./assess.js";
 import type { Assessment, ChangeRequest, PlannedChange } from "./assessment.js";
 import type { CreateRequest } from "./create.js";
+import { refuseUnstorable } from "./fit.js";
 import { followsId, shownId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
 import { outputsOf, viewOf } from "./outputs.js";
@@ -40,6 +41,7 @@ export async function update(
     );
 
   const { prior, inputs, plan, carried } = change;
+  if (plan.action !== "none") refuseUnstorable(resource.mapping.block, plan.planned.state);
   const secretsOf = ({ state }: Plan["prior"]) => secretsAfter(resource, prior, inputs, state);
   if (preview) return viewOf(resource, plan.planned.state, secretsOf(plan.planned), carried).view;
 
@@ -55,6 +57,7 @@ export async function update(
     ...(writes && { earlier: [] }),
     // The engine saves the new inputs beside a failure, so only the record can still tell what was edited.
     asked: error && pending ? asked : undefined,
+    unfinished: error && !pending ? asked : undefined,
     idTrails: followsId(resource, held) && shownId(resource, view) !== held.id,
   };
   const outputs = outputsOf(resource, instance, secrets, { ...carried, memory });

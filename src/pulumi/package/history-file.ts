@@ -1,11 +1,12 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { parseRetiredProvider } from "../../assembly/index.js";
-import { messageOf, TfmuxError } from "../../base/index.js";
+import { CONFLICT_ADVICE, conflictSides, messageOf, TfmuxError } from "../../base/index.js";
 import { compareText } from "../../cty/index.js";
-import { entryOf, type History, type LayoutJson } from "../../naming/index.js";
+import { entryOf, type History, type LayoutJson, mergeHistories } from "../../naming/index.js";
 
 /** The name of the history, which lies beside the manifest. */
 export const HISTORY_FILE = "tfmux.history.json";
@@ -76,21 +77,41 @@ export async function openHistory(manifestFile: string, packageName: string): Pr
     async save(next) {
       const own = { manifest, ...next };
       if (known === packageName && JSON.stringify(own) === JSON.stringify(history)) return;
-      const all = [
-        ...Object.entries(packages).filter(([name]) => name !== known),
-        [packageName, own] as const,
-      ];
-      const content = {
-        format: all.some(([, { resources }]) => Object.values(resources ?? {}).some(({ kept }) => kept))
-          ? FORMAT
-          : 1,
-        packages: Object.fromEntries(all.sort(([a], [b]) => compareText(a, b))),
-      };
-      await writeFileAtomic(file, `${JSON.stringify(content, null, 2)}\n`).catch((error: unknown) => {
-        throw new TfmuxError("manifest", `Cannot update ${file}: ${messageOf(error)}`, { cause: error });
-      });
+      const others = Object.entries(packages).filter(([name]) => name !== known);
+      await writePackages(file, [...others, [packageName, own]]);
     },
   };
+}
+
+async function writePackages(file: string, all: [string, History][]): Promise<void> {
+  const keepsOutputs = all.some(([, { resources }]) =>
+    Object.values(resources ?? {}).some(({ kept }) => kept),
+  );
+  const content = {
+    format: keepsOutputs ? FORMAT : 1,
+    packages: Object.fromEntries(all.sort(([a], [b]) => compareText(a, b))),
+  };
+  await writeFileAtomic(file, `${JSON.stringify(content, null, 2)}\n`).catch((error: unknown) => {
+    throw new TfmuxError("manifest", `Cannot update ${file}: ${messageOf(error)}`, { cause: error });
+  });
+}
+
+/** Resolves a merge conflict in the history beside a manifest, and says whether there was one. */
+export async function mergeHistoryFile(manifestFile: string): Promise<boolean> {
+  const file = join(dirname(manifestFile), HISTORY_FILE);
+  const sides = conflictSides((await readText(file)) ?? "");
+  if (!sides) return false;
+  const merged = new Map<string, History>();
+  for (const text of sides) {
+    for (const [name, history] of Object.entries(
+      parsePackages(text, `one side of the conflict in ${file}`),
+    )) {
+      const ours = merged.get(name);
+      merged.set(name, ours ? mergeHistories(ours, history) : history);
+    }
+  }
+  await writePackages(file, [...merged]);
+  return true;
 }
 
 /** The resources that a package no longer serves, each with the tokens that stacks may have it under. */
@@ -118,7 +139,20 @@ export async function forgetRetired(
   if (history) await save({ ...history, resources: Object.fromEntries(kept) });
 }
 
-async function readPackages(file: string): Promise<z.infer<typeof fileSchema>["packages"]> {
+type Packages = z.infer<typeof fileSchema>["packages"];
+
+async function readText(file: string): Promise<string | undefined> {
+  return existsSync(file) ? new TextDecoder().decode(await readFile(file)) : undefined;
+}
+
+async function readPackages(file: string): Promise<Packages> {
+  const text = await readText(file);
+  if (text === undefined) return {};
+  if (conflictSides(text)) throw new TfmuxError("manifest", `${file} ${CONFLICT_ADVICE}`);
+  return parsePackages(text, file);
+}
+
+function parsePackages(text: string, file: string): Packages {
   const unreadable = (reason: string): TfmuxError =>
     new TfmuxError(
       "manifest",
@@ -126,9 +160,8 @@ async function readPackages(file: string): Promise<z.infer<typeof fileSchema>["p
     );
   let json: { format?: unknown } | null;
   try {
-    json = JSON.parse(new TextDecoder().decode(await readFile(file)));
+    json = JSON.parse(text);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return {};
     throw unreadable(messageOf(error));
   }
   if (typeof json?.format === "number" && json.format > FORMAT) {

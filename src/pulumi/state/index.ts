@@ -1,6 +1,14 @@
 export { type Altered, applyHolds, findHolds, inShape, valueAtSteps } from "./holds.js";
 export { type Hold, type Memory, NO_MEMORY } from "./record.js";
-export { chooseStored, isOwn, isPending, keptForRollback, withMark, withoutMark } from "./standing.js";
+export {
+  chooseStored,
+  isOwn,
+  isPending,
+  keptForRollback,
+  LARGEST_STATE,
+  withMark,
+  withoutMark,
+} from "./standing.js";
 export { memoryOf, readState, recordOf, underTodaysNames, writeState } from "./state.js";
 export type { Saved } from "./types.js";
 export { isReserved, REFRESH_MARK, sameView } from "./view.js";

@@ -22,6 +22,8 @@ export interface Memory {
   readonly masked: readonly Path[];
   /** Set if an update failed while the resource was pending: what the program had asked for. */
   readonly asked?: readonly Path[] | undefined;
+  /** The same for one that failed while it was not, in case an upgrade follows. */
+  readonly unfinished?: readonly Path[] | undefined;
   /** Set if an update changed the provider's ID, which Pulumi's can follow only at a refresh. */
   readonly idTrails?: boolean | undefined;
   /** Outputs that the package publishes and the release lacks. Programs may depend on their being null. */
@@ -77,6 +79,7 @@ export function encodeRecord({ stored, view, memory }: StateRecord): string {
     idTrails: memory.idTrails || undefined,
     lacking: listed(memory.lacking ?? []),
     ...encodeStored(stored),
+    unfinished: memory.unfinished,
     upgrade: remembers ? upgrade : undefined,
     view: Object.fromEntries([...view].sort(([a], [b]) => compareText(a, b))),
   });
@@ -153,6 +156,7 @@ export function decodeRecord(text: string): StateRecord {
       held: optional(upgrade, "held", isHolds) ?? [],
       masked: optional(upgrade, "masked", isPaths) ?? [],
       asked: optional(upgrade, "asked", isPaths),
+      unfinished: optional(record, "unfinished", isPaths),
       idTrails: record.idTrails === true,
       lacking: optional(record, "lacking", isTexts),
       created: optional(record, "created", isText),

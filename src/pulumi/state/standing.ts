@@ -11,6 +11,12 @@ import type { Saved } from "./types.js";
  */
 const MARK = "__tfmuxSettled";
 
+/**
+ * The most bytes that a state may take in a record. The engine sends 400 MiB in one message, and an update's has a
+ * value four times: in the old inputs and the new, in the outputs and in the record.
+ */
+export const LARGEST_STATE = 96 * 2 ** 20;
+
 /** How many earlier states a record keeps. The oldest is always among them, since every later release can read it. */
 const MOST_EARLIER = 3;
 
@@ -69,5 +75,6 @@ export function keptForRollback(earlier: readonly StoredState[], next: StoredSta
       one.identity?.version !== identity?.version
     );
   });
+  if ([...kept, next].reduce((sum, { json }) => sum + json.length, 0) > LARGEST_STATE) return [];
   return kept.length > MOST_EARLIER ? kept.toSpliced(1, kept.length - MOST_EARLIER) : kept;
 }

@@ -1,8 +1,8 @@
 /** `tfmux relax`. */
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { didYouMean, TfmuxError } from "../../base/index.js";
-import { allowsVersion, LOCK_FILE, readLock } from "../../install/index.js";
+import { allowsVersion, lockOf, readLock } from "../../install/index.js";
 import { readManifest } from "../../manifest/index.js";
 import { isNamed, openRoot } from "../root.js";
 import { allOrNothing } from "../write/all-or-nothing.js";
@@ -48,7 +48,7 @@ export async function relax(options: RelaxOptions): Promise<Relaxed> {
   const modules = modulesOf(root);
   const file = resolve(options.manifest);
   const manifest = existsSync(file) ? (await readManifest(file, options.manifest)).manifest : undefined;
-  const locked = readLock(join(dirname(file), LOCK_FILE));
+  const locked = readLock(lockOf(file));
   const own = (manifest?.providers ?? []).flatMap(({ key, origin }) => {
     const address = origin.kind === "source" ? origin.source : origin.address;
     const version = locked.get(key)?.version ?? (origin.kind === "source" ? origin.version : undefined);

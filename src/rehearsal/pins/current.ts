@@ -1,7 +1,7 @@
 /** A manifest with the releases that are in use, and the ways to name and fetch another. */
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import semver from "semver";
 import { stringify } from "yaml";
 import {
@@ -13,7 +13,7 @@ import {
   portablePath,
 } from "../../assembly/index.js";
 import { didYouMean, TfmuxError } from "../../base/index.js";
-import { allowsVersion, type InstallOptions, LOCK_FILE, readLock } from "../../install/index.js";
+import { allowsVersion, type InstallOptions, lockOf, readLock } from "../../install/index.js";
 import {
   type Entry,
   type Manifest,
@@ -66,12 +66,12 @@ export function manifestFor({ name: root, providers }: Root, name: string): stri
 /** Where the manifest has run ahead of the lock, as after a bot's edit, the lock says what is in use. */
 export async function openCurrent(options: MoveOptions, madeUp?: string): Promise<Current> {
   const file = resolve(options.manifest);
-  const [root, lockFile] = [dirname(file), join(dirname(file), LOCK_FILE)];
+  const [root, place] = [dirname(file), lockOf(file)];
   const { manifest, locate } = madeUp
     ? parseManifest(madeUp, file)
     : await readManifest(file, options.manifest);
   const text = madeUp ?? (await readFile(file, "utf8"));
-  const lock = readLock(lockFile);
+  const lock = readLock(place);
   const inUse = manifest.providers.map((entry): ProviderEntry => {
     const { origin, key } = entry;
     const locked = lock.get(key);
@@ -84,7 +84,7 @@ export async function openCurrent(options: MoveOptions, madeUp?: string): Promis
   const pinned = await pinManifest(
     { ...manifest, providers: inUse },
     root,
-    { ...options, lockFile, dryRun: true },
+    { ...options, ...place, dryRun: true },
     locate,
   );
   const loaded = {

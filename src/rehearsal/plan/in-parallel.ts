@@ -1,3 +1,5 @@
+import { withSecrets } from "../../base/index.js";
+
 /** As many as OpenTofu keeps in flight, and so as many as services are used to. */
 const IN_FLIGHT = 10;
 
@@ -6,7 +8,7 @@ export async function inParallel<T, R>(items: readonly T[], work: (item: T) => P
   const results: R[] = [];
   const queue = items.entries();
   const lanes = Array.from({ length: IN_FLIGHT }, async () => {
-    for (const [index, item] of queue) results[index] = await work(item);
+    for (const [index, item] of queue) results[index] = await withSecrets(() => work(item));
   });
   // No lane may outlive a failure, after which providers are closed.
   for (const lane of await Promise.allSettled(lanes)) if (lane.status === "rejected") throw lane.reason;

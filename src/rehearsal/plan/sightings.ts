@@ -1,5 +1,5 @@
 /** Tells an upgrade's effect on one resource from two plans of it: on the release in use, and on the new one. */
-import { rememberSecret } from "../../base/index.js";
+import { rememberSecrets } from "../../base/index.js";
 import {
   dynamicType,
   formatPath,
@@ -13,10 +13,10 @@ import {
   type Type,
   type Value,
 } from "../../cty/index.js";
-import { secretPaths, sensitiveTexts } from "../../lifecycle/index.js";
+import { secretPaths } from "../../lifecycle/index.js";
 import { createViewer } from "../../objchange/index.js";
 import type { Sighting } from "../../opentofu/index.js";
-import { attributesAlong, impliedType } from "../../schema/index.js";
+import { attributesAlong, impliedType, sensitiveTexts } from "../../schema/index.js";
 import {
   type Difference,
   decide,
@@ -85,7 +85,7 @@ export function compareSightings(
   const marked = stored?.secrets ?? PathSet.of(configured);
   const texts = sensitiveTexts(old.block, [old.prior, old.planned], []);
   for (const value of [old.prior, old.config]) secretTexts(impliedType(old.block), value, marked, texts);
-  for (const text of texts) rememberSecret(text);
+  rememberSecrets(texts);
   const values = [now.prior, now.config, now.planned];
   const secrets = secretPaths(block, values, { paths: [...marked, ...given.map(({ path }) => path)], texts });
   const viewer = createViewer(block, values, secrets);

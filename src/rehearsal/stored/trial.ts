@@ -1,4 +1,4 @@
-import { redact, TfmuxError } from "../../base/index.js";
+import { redact, TfmuxError, withSecrets } from "../../base/index.js";
 import { attributeOf, isNull, parseJson } from "../../cty/index.js";
 import type { Release, Target } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
@@ -56,7 +56,7 @@ export async function tryUpgrades(
   const work = async (): Promise<void> => {
     for (const subject of queue) {
       if (suspects.has(subject.type)) continue;
-      const { trial, crashed } = await attempt(subject);
+      const { trial, crashed } = await withSecrets(() => attempt(subject));
       if (crashed) suspects.add(subject.type);
       else record(trial);
     }
@@ -69,7 +69,7 @@ export async function tryUpgrades(
     const reason = "It was not tried, because the provider failed on another resource of this type.";
     const { trial, crashed } = earlier
       ? { trial: { ...earlier, subject, reason }, crashed: false }
-      : await attempt(subject);
+      : await withSecrets(() => attempt(subject));
     if (crashed) crashes.set(subject.type, trial);
     record(trial);
   }

@@ -4,7 +4,14 @@ import { dirname, join, relative, resolve } from "node:path";
 import semver from "semver";
 import writeFileAtomic from "write-file-atomic";
 import { TfmuxError } from "../../base/index.js";
-import { filesystemMirrors, LOCK_FILE, type Pin, readLock, writeLock } from "../../install/index.js";
+import {
+  filesystemMirrors,
+  type LockPlace,
+  lockOf,
+  type Pin,
+  readLock,
+  writeLock,
+} from "../../install/index.js";
 import { editManifest, manifestData } from "../../manifest/index.js";
 import { buildOpenTofu, buildPulumi, type OpenTofuBuild, type PulumiBuild } from "../../packaging/index.js";
 import { HISTORY_FILE, publishDefinition } from "../../pulumi/package/index.js";
@@ -93,11 +100,8 @@ export async function adopt(change: Change, sites: readonly Site[], options: Ado
     ? editManifest(change.text, file, { ...manifestData(change.text, file), version })
     : change.text;
 
-  const [lockFile, history] = [LOCK_FILE, HISTORY_FILE].map((name) => join(dirname(file), name)) as [
-    string,
-    string,
-  ];
-  const own = [file, lockFile, history];
+  const history = join(dirname(file), HISTORY_FILE);
+  const own = [file, lockOf(file).lockFile, history];
   const contents = (): (string | false)[] =>
     own.map((path) => existsSync(path) && readFileSync(path, "utf8"));
   const before = contents();
@@ -113,7 +117,7 @@ export async function adopt(change: Change, sites: readonly Site[], options: Ado
   ];
   return allOrNothing([...own, ...made, ...overrides.map((one) => one.file)], signal, async () => {
     await writeFileAtomic(file, text);
-    await updateLock(lockFile, change);
+    await updateLock(lockOf(file), change);
     await change.before?.();
     if (hasSdk) await addPackage(project, file, signal);
     else if (existsSync(history)) await (await publishDefinition(loaded, { warn })).muxer.close();
@@ -131,9 +135,9 @@ export async function adopt(change: Change, sites: readonly Site[], options: Ado
   });
 }
 
-/** The lock gets exactly the releases that were rehearsed. What it has of other manifests stays. */
-async function updateLock(file: string, { current, loaded }: Change): Promise<void> {
-  const before = readLock(file);
+/** The lock gets exactly the releases that were rehearsed. */
+async function updateLock(place: LockPlace, { current, loaded }: Change): Promise<void> {
+  const before = readLock(place);
   const lock = new Map([...before].filter(([key]) => !current.providers.has(key)));
   for (const { key, pin } of loaded.definition.providers) {
     if (pin.kind !== "source" || pin.hashes.length === 0) continue;
@@ -143,5 +147,5 @@ async function updateLock(file: string, { current, loaded }: Change): Promise<vo
     const { address, version, hashes }: Pin = same ?? pin;
     lock.set(key, { address, version, hashes });
   }
-  if (lock.size > 0 || before.size > 0) await writeLock(file, lock);
+  if (lock.size > 0 || before.size > 0) await writeLock(place, lock);
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { rememberSecret } from "../../base/index.js";
+import { rememberSecrets } from "../../base/index.js";
 import { createCertificate } from "../../wire/index.js";
 import { providerEnvironment } from "./environment.js";
 import { formatHandshake, parseHandshake } from "./handshake.js";
@@ -66,7 +66,7 @@ describe("output", () => {
     const second = output.hold();
     write(Buffer.from("later\n"));
     expect(lines).toEqual([]);
-    rememberSecret("émerald-key");
+    rememberSecrets(["émerald-key"]);
     first();
     expect(lines).toEqual(["made [secret]"]);
     second();

@@ -1,4 +1,4 @@
-import { rememberSecret, TfmuxError } from "../../base/index.js";
+import { rememberSecrets, TfmuxError } from "../../base/index.js";
 import {
   fromJson,
   fromMsgpack,
@@ -17,11 +17,12 @@ import {
   impliedType,
   type Kind,
   type ProviderSchema,
+  sensitiveTexts,
 } from "../../schema/index.js";
 import type * as pb from "../../wire/generated/tfplugin.js";
 import type { Init } from "../../wire/index.js";
 import { NO_PRIVATE } from "../provider.js";
-import { privateTexts, sensitiveTexts } from "../secrets.js";
+import { privateTexts } from "../secrets.js";
 import { salvage } from "./salvage.js";
 
 /** The kinds that a block describes. */
@@ -45,7 +46,6 @@ export class Exchange {
   readonly type: string;
   readonly schema: ProviderSchema;
   readonly #kind: BlockKind | undefined;
-  readonly #secrets: string[] = [];
   /** State that goes back to the provider. A plan or a read that changes nothing answers with the same bytes. */
   #returned: Encoding | undefined;
 
@@ -99,13 +99,13 @@ export class Exchange {
   }
 
   encode(value: Value, block = this.block): Init<pb.Encoded> {
-    this.#remember(sensitiveTexts(block, value));
+    rememberSecrets(sensitiveTexts(block, [value]));
     return this.encodeAs(impliedType(block), value);
   }
 
   decode(encoded: pb.Encoded | undefined, block = this.block): Value {
     const value = this.decodeAs(impliedType(block), encoded, block);
-    this.#remember(sensitiveTexts(block, value));
+    rememberSecrets(sensitiveTexts(block, [value]));
     return value;
   }
 
@@ -129,7 +129,7 @@ export class Exchange {
 
   /** Private bytes, in either direction. */
   private(bytes: Uint8Array): Uint8Array {
-    this.#remember(privateTexts(bytes));
+    rememberSecrets(privateTexts(bytes));
     return bytes.length === 0 ? NO_PRIVATE : bytes;
   }
 
@@ -137,24 +137,12 @@ export class Exchange {
   stored(json: string): Uint8Array {
     try {
       if (json && hasFlag(this.block, "sensitive"))
-        this.#remember(sensitiveTexts(this.block, parseJson(json)));
+        rememberSecrets(sensitiveTexts(this.block, [parseJson(json)]));
     } catch (error) {
       // What is wrong with it is for the provider to say.
       if (!(error instanceof ValueError)) throw error;
     }
     return Buffer.from(json);
-  }
-
-  /** Remembers this call's secrets again: during a long call, thousands of others may have displaced them. */
-  refreshSecrets(): void {
-    for (const text of this.#secrets) rememberSecret(text);
-  }
-
-  #remember(texts: Iterable<string>): void {
-    for (const text of texts) {
-      this.#secrets.push(text);
-      rememberSecret(text);
-    }
   }
 }
 

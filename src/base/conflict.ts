@@ -1,0 +1,11 @@
+const CONFLICT = /^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*(?:\n|$(?!\n))/gms;
+
+/** The two versions of a file that has git's conflict markers; nothing if it has none. */
+export function conflictSides(text: string): [ours: string, theirs: string] | undefined {
+  if (!/^<{7}/m.test(text)) return undefined;
+  return [text.replace(CONFLICT, "$1"), text.replace(CONFLICT, "$2")];
+}
+
+/** What to say of such a file, if tfmux can merge it. */
+export const CONFLICT_ADVICE =
+  "has an unresolved merge conflict. Resolve any in the manifest, and run `tfmux install`, which merges this file and keeps both sides.";

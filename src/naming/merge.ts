@@ -1,0 +1,39 @@
+import { type History, type HistoryEntry, type PastToken, retiredKey } from "./history-types.js";
+import { NAMED_KINDS } from "./tokens.js";
+
+/** A history with all that either of two branches has published. Where they differ, `ours` is current. */
+export function mergeHistories<H extends History>(ours: H, theirs: H): H {
+  const major = Math.max(ours.major, theirs.major);
+  const providers = { ...theirs.providers, ...ours.providers };
+  /** Their release of a provider stays within reach, for the types that only it has. */
+  function keyOfTheirs(key: string): string {
+    const [their, our] = [theirs.providers[key], ours.providers[key]];
+    if (!their || !our || their.release.fingerprint === our.release.fingerprint) return key;
+    const retired = retiredKey(key, their.release.fingerprint);
+    providers[retired] = their;
+    return retired;
+  }
+
+  function merged(our: HistoryEntry | undefined, their: HistoryEntry): HistoryEntry {
+    if (!our) return { ...their, provider: keyOfTheirs(their.provider) };
+    const past = new Map<string, PastToken>();
+    for (const one of [
+      ...(our.past ?? []),
+      ...(their.past ?? []),
+      { token: their.token, major: theirs.major },
+    ])
+      if (one.token !== our.token && one.major >= (past.get(one.token)?.major ?? 0)) past.set(one.token, one);
+    const kept = (our.kept || their.kept) && { ...their.kept, ...our.kept };
+    return { ...our, past: past.size > 0 ? [...past.values()] : undefined, kept };
+  }
+
+  const kinds = NAMED_KINDS.flatMap((kind) => {
+    const entries = new Map(Object.entries(ours[kind] ?? {}));
+    for (const [name, entry] of Object.entries(theirs[kind] ?? {}))
+      entries.set(name, merged(entries.get(name), entry));
+    return entries.size > 0
+      ? [[kind, Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)))]]
+      : [];
+  });
+  return { ...ours, major, providers, ...Object.fromEntries(kinds) };
+}

@@ -1,0 +1,28 @@
+/** Whatever is created has to be stored, refreshed and destroyed, so what would not fit is refused before the apply. */
+import { TfmuxError } from "../../base/index.js";
+import { parseJson, stringifyJson, toJson, unknownsAsNull, type Value, ValueError } from "../../cty/index.js";
+import { type Block, impliedType } from "../../schema/index.js";
+import { LARGEST_STATE } from "../state/index.js";
+
+const inMiB = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
+
+export function refuseIfLarge(bytes: number, what: string): void {
+  if (bytes <= LARGEST_STATE) return;
+  throw new TfmuxError(
+    "limit",
+    `${what} ${inMiB(bytes)} MiB, and the limit is ${inMiB(LARGEST_STATE)}, beyond which Pulumi could not hand it back. Nothing was changed. Pass large content as a file's path, or split the resource.`,
+  );
+}
+
+/** Tries the planned state as the record would hold it. */
+export function refuseUnstorable(block: Block, planned: Value): void {
+  try {
+    const json = stringifyJson(toJson(impliedType(block), unknownsAsNull(planned)));
+    refuseIfLarge(Buffer.byteLength(JSON.stringify(json)), "Stored, its state would take");
+    parseJson(json);
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    const message = `Its state could not be stored and read again: ${error.reason}. Nothing was changed. Pass such a value as JSON text, or split the resource.`;
+    throw new TfmuxError("limit", message, { cause: error });
+  }
+}

@@ -1,0 +1,79 @@
+/** Which parts of a provider's answer are secret. Every answer that reaches the engine is judged here. */
+import { SecretFinder } from "../../base/index.js";
+import {
+  type Path,
+  PathSet,
+  pathsRevealing,
+  plainTexts,
+  secretTexts,
+  type Type,
+  type Value,
+} from "../../cty/index.js";
+import { sameAt } from "../../lifecycle/index.js";
+import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../../schema/index.js";
+import type { Inputs } from "./inputs.js";
+import type { Session } from "./session.js";
+
+/** A secret of this length does not occur in other text by chance. */
+const DISTINCTIVE = 8;
+
+/** What was stored of an object before. */
+export interface Earlier {
+  readonly state: Value;
+  readonly secrets: PathSet;
+}
+
+/**
+ * Where an object is secret: where the schema says, where its inputs were, where it was and has not changed, and
+ * wherever it repeats a secret of its inputs, its earlier state or its provider's configuration.
+ */
+export function secretsIn(
+  session: Session,
+  block: Block,
+  state: Value,
+  inputs: Inputs,
+  earlier?: Earlier,
+): PathSet {
+  const type = impliedType(block);
+  const own = sensitiveTexts(block, [state, earlier?.state ?? null], inputs.texts);
+  const former = earlier ? secretTexts(type, earlier.state, earlier.secrets) : new Set<string>();
+  const isSame = (path: Path): boolean =>
+    earlier !== undefined && sameAt(block, earlier.state, state, path) === true;
+  const marked = [
+    inputs.paths,
+    flaggedPaths(block, state, "sensitive"),
+    [...(earlier?.secrets ?? [])].filter(isSame),
+  ];
+  if (own.size + former.size + session.secrets.size === 0) return PathSet.of(...marked);
+
+  // Text that the program also gives in the clear, as a password `test` in a name `my-test`, was not copied from there.
+  const doubtful = new SecretFinder([
+    ...session.secrets,
+    ...former,
+    ...[...own].filter((text) => text.length < DISTINCTIVE),
+  ]);
+  const isSecretInput = PathSet.of(
+    inputs.paths,
+    flaggedPaths(block, inputs.config, "sensitive"),
+    flaggedPaths(block, inputs.config, "writeOnly"),
+  );
+  const open = new Set<string>();
+  for (const text of doubtful.size > 0 ? plainTexts(inputs.config, isSecretInput) : [])
+    for (const found of [text, ...doubtful.plainlyIn(text)]) open.add(found);
+  const unless = (texts: Iterable<string>): string[] => [...texts].filter((text) => !open.has(text));
+  const finder = new SecretFinder([
+    ...unless(session.secrets),
+    ...[...own].filter((text) => text.length >= DISTINCTIVE || !open.has(text)),
+  ]);
+  return PathSet.of(
+    ...marked,
+    pathsRevealing(type, state, (text) => own.has(text) || finder.reveals(text)),
+    // What has not changed was judged when it came.
+    copies(type, state, unless(former)).filter((path) => !isSame(path)),
+  );
+}
+
+function copies(type: Type, state: Value, texts: readonly string[]): Path[] {
+  const finder = new SecretFinder(texts);
+  return texts.length > 0 ? pathsRevealing(type, state, (text) => finder.reveals(text)) : [];
+}
