@@ -4,10 +4,9 @@ export { filesystemMirrors, hclString, overridingConfig } from "./engine-config.
 export { h1 } from "./hashes.js";
 export { childOf, childrenOf, type HclEntry, parseHcl, stringOf, stringsOf } from "./hcl.js";
 export { LOCK_FILE, type LockPlace, lockOf, mergeLock, readLock, writeLock } from "./lock.js";
-export type { NodeFiles } from "./node.js";
 export { openpgpFile } from "./openpgp.js";
 export { checkPlatform, platformName } from "./platform.js";
 export { resolvePins } from "./resolve.js";
-export { ensureInstalled, ensureNode, overrideOf, packagedBinary, packageFor } from "./session.js";
+export { ensureInstalled, overrideOf, packagedBinary, packageFor } from "./session.js";
 export { readTerraformLock } from "./terraform-lock.js";
 export type { InstallOptions, Pin, Requirement, ResolveOptions } from "./types.js";

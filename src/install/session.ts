@@ -6,7 +6,6 @@ import { isVersion } from "./constraints.js";
 import { type Context, createContext } from "./context.js";
 import type { Fetcher } from "./fetcher.js";
 import { executableIn } from "./files.js";
-import type { NodeFiles } from "./node.js";
 import { platformName } from "./platform.js";
 import type { InstallOptions, Pin } from "./types.js";
 
@@ -60,10 +59,6 @@ export function packageFor(pin: Pin, platform: string, options: InstallOptions):
 export function packagedBinary(dir: string, { address }: Pin): string | undefined {
   const name = executableIn(dir, `terraform-provider-${basename(address)}`);
   return name && join(dir, name);
-}
-
-export async function ensureNode(platform: string, options: InstallOptions): Promise<NodeFiles> {
-  return (await import("./node.js")).fetchNode(platform, options);
 }
 
 async function install(pin: Pin, platform: string, { context, fetcher }: Session): Promise<Installed> {

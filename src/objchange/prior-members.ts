@@ -1,3 +1,4 @@
+import { groupBy } from "../base/group-by.js";
 import {
   attributeOf,
   bare,
@@ -13,7 +14,7 @@ import {
   unwrap,
   type Value,
 } from "../cty/index.js";
-import { type Block, impliedType, isSingle, type NestedBlock } from "../schema/index.js";
+import { type Block, impliedType, isSingle, type NestedBlock, nestedAt } from "../schema/index.js";
 import {
   type Column,
   candidateGroups,
@@ -39,7 +40,7 @@ export function priorMembers(
       stored,
       (member, root, state) => describe(block, member, root, state, true),
       (member, root, state) => describe(block, member, root, state, false),
-    );
+    ).flatMap((group) => splitByKeys(block, group, configured, stored));
   let [configured, stored] = [config, prior];
   const fits = (c: number, p: number): boolean =>
     couldProduce(block, configured[c] ?? null, stored[p] ?? null);
@@ -94,6 +95,40 @@ export function memberAt(collection: Value, key: string | number): Value | undef
 /** Whether a computed attribute's configuration accepts any prior value. That of a set never does. */
 function leavesOpen(type: Type, config: Value): boolean {
   return bare(config) === null && unwrap(type, config)[0].kind !== "set";
+}
+
+/** The path of each object in a member's nested maps. `undefined` stands for what is unknown, and so may be any. */
+function* keysIn(block: Block, object: Value, prefix = ""): Iterable<string | undefined> {
+  if (isUnknown(object)) yield undefined;
+  for (const [name, member] of isMap(object) ? object : []) {
+    const nested = nestedAt(block, name);
+    if (!nested || nested.nesting === "set") continue;
+    if (isSingle(nested.nesting) || isUnknown(member))
+      yield* keysIn(nested.block, member, `${prefix}${name}.`);
+    else if (isArray(member) || isMap(member)) {
+      for (const [key, item] of member.entries()) {
+        const path = `${prefix}${name}${JSON.stringify([key])}`;
+        if (nested.nesting === "map") yield path;
+        yield* keysIn(nested.block, item, path);
+      }
+    }
+  }
+}
+
+/** A configuration has to have each key that its prior has, and may have more, so no column can tell them apart. */
+function splitByKeys(block: Block, group: Group, config: readonly Value[], prior: readonly Value[]): Group[] {
+  if (group.left.length === 1 || group.right.length === 1) return [group];
+  const holders = new Map(groupBy(group.left, (index) => [...new Set(keysIn(block, config[index] ?? null))]));
+  const count = (key: string | undefined): number => holders.get(key)?.length ?? 0;
+  const rarest = (index: number): string | undefined =>
+    [...keysIn(block, prior[index] ?? null)].sort((a, b) => count(a) - count(b))[0];
+  return groupBy(group.right, (index) => [rarest(index)]).flatMap(([key, right]) => {
+    if (key === undefined) return { left: group.left, right };
+    const left = [...new Set([...(holders.get(key) ?? []), ...(holders.get(undefined) ?? [])])].sort(
+      (a, b) => a - b,
+    );
+    return left.length > 0 ? { left, right } : [];
+  });
 }
 
 function describe(block: Block, object: Value, column: Column, state: State, isConfig: boolean): void {

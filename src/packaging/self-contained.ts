@@ -4,13 +4,8 @@ import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { carriedFolder, type Definition, SCHEMA_FILE } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import {
-  ensureNode,
-  type InstallOptions,
-  type NodeFiles,
-  packageFor,
-  platformName,
-} from "../install/index.js";
+import { type InstallOptions, packageFor, platformName } from "../install/index.js";
+import { fetchNode, type NodeFiles } from "../install/node.js";
 import type { Muxer } from "../muxer/index.js";
 import { packSchema } from "../shim/index.js";
 import type { PluginFiles } from "./files.js";
@@ -54,7 +49,11 @@ export async function providerFiles(
 }
 
 /** How a program of each system begins. */
-const MAGIC: Readonly<Record<string, RegExp>> = { linux: /^.ELF/s, windows: /^MZ/, darwin: /^(Ïúíþ|Êþº¾)/ };
+const MAGIC: Readonly<Record<string, RegExp>> = {
+  linux: /^.ELF/s,
+  windows: /^MZ/,
+  darwin: /^(\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)/,
+};
 
 async function headOf(file: string): Promise<string> {
   const handle = await open(file);
@@ -64,7 +63,7 @@ async function headOf(file: string): Promise<string> {
 
 async function nodeFor(platform: string, options: CarryOptions): Promise<NodeFiles> {
   const binary = options.nodes?.get(platform);
-  if (binary === undefined) return ensureNode(platform, options);
+  if (binary === undefined) return fetchNode(platform, options);
   if (MAGIC[platform.replace(/_.*/, "")]?.test(await headOf(binary)) === false)
     throw new TfmuxError(
       "usage",
@@ -91,7 +90,7 @@ export async function nodeFiles(
     const local = async (): Promise<string> =>
       options.nodes?.has(platform)
         ? (options.nodes.get(here) ?? process.execPath)
-        : (await ensureNode(here, options)).binary;
+        : (await fetchNode(here, options)).binary;
     const content = await windowsProgram(server, binary, await local());
     return files.set(`${executable}.exe`, { content, executable: true });
   }

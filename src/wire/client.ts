@@ -1,16 +1,11 @@
-import { Readable } from "node:stream";
-import { credentials, Metadata } from "@grpc/grpc-js";
-// A channel's resolver, balancer and filters have nothing to do on one local connection, yet cost a tenth of the
-// plugin's time. Calls go to the transport beneath them, which is no public API, so the library's version is exact.
-import type {
-  SubchannelCall,
-  SubchannelCallInterceptingListener,
-} from "@grpc/grpc-js/build/src/subchannel-call.js";
-import { Http2SubchannelConnector, type Transport } from "@grpc/grpc-js/build/src/transport.js";
+/** gRPC calls on one local HTTP/2 connection, which needs none of a channel's resolving, balancing or retrying. */
+import { type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from "node:http2";
+import { connect as connectSocket } from "node:net";
+import { unescape as percentDecoded } from "node:querystring";
+import { connect as connectTls } from "node:tls";
 import { messageOf } from "../base/index.js";
 import type { Init, Method } from "./codec.js";
-import { type Address, GrpcError, type MutualTls, OPTIONS, Status } from "./grpc.js";
-import { withPlainBind } from "./plain-bind.js";
+import { type Address, GrpcError, type MutualTls, Status, WINDOW_BYTES } from "./grpc.js";
 
 /** One connection to a gRPC server. Calls have no deadline and are never repeated; they fail with a `GrpcError`. */
 export interface GrpcClient {
@@ -24,65 +19,103 @@ export interface GrpcClient {
 
 /** The name in AutoMTLS certificates. */
 const HOST = "localhost";
-const NO_METADATA = new Metadata();
 /** Before each message: whether it is compressed, which we never offer, and its length. */
 const PREFIX_BYTES = 5;
 
 function frame(message: Buffer): Buffer {
-  const framed = Buffer.concat([Buffer.alloc(PREFIX_BYTES), message]);
-  framed.writeUInt32BE(message.length, 1);
+  const framed = Buffer.allocUnsafe(PREFIX_BYTES + message.length);
+  framed.writeUInt32BE(message.length, framed.writeUInt8(0));
+  framed.set(message, PREFIX_BYTES);
   return framed;
 }
 
-function decode<R>(method: Method<unknown, R>, framed: Buffer | undefined): R {
-  if (!framed) throw new GrpcError(Status.internal, "the call ended without a message");
+/** Takes a call's chunks, and gives the messages that each completes. */
+function createUnframer(): (chunk: Buffer) => Buffer[] {
+  let [chunks, held, needed]: [Buffer[], number, number] = [[], 0, PREFIX_BYTES];
+  return (chunk) => {
+    chunks.push(chunk);
+    held += chunk.length;
+    const messages: Buffer[] = [];
+    while (held >= needed) {
+      const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+      needed = PREFIX_BYTES + bytes.readUInt32BE(1);
+      chunks = [bytes];
+      if (held < needed) break;
+      messages.push(bytes.subarray(PREFIX_BYTES, needed));
+      held -= needed;
+      [chunks, needed] = [held > 0 ? [bytes.subarray(needed)] : [], PREFIX_BYTES];
+    }
+    return messages;
+  };
+}
+
+function decode<R>(method: Method<unknown, R>, message: Buffer | undefined): R {
+  if (!message) throw new GrpcError(Status.internal, "the call ended without a message");
   try {
-    return method.responseDeserialize(framed.subarray(PREFIX_BYTES));
+    return method.responseDeserialize(message);
   } catch (error) {
     throw new GrpcError(Status.internal, `the message is malformed: ${messageOf(error)}`);
   }
 }
 
-async function dial(address: Address, tls: MutualTls | undefined): Promise<Transport> {
-  const target = { scheme: "dns", path: HOST };
-  const security = tls
-    ? credentials.createSsl(Buffer.from(tls.ca), Buffer.from(tls.key), Buffer.from(tls.cert))
-    : credentials.createInsecure();
-  const connector = security._createSecureConnector(target, OPTIONS);
-  return new Http2SubchannelConnector(target).connect(address, connector, OPTIONS);
+/** What went wrong, by a call's last headers. */
+function failureIn(headers: IncomingHttpHeaders | undefined, cause: unknown): GrpcError | undefined {
+  const code = headers?.["grpc-status"];
+  if (!headers || code === undefined)
+    return new GrpcError(
+      Status.unavailable,
+      cause ? `no connection: ${messageOf(cause)}` : "the connection was lost",
+    );
+  if (code === "0") return undefined;
+  const details = headers["grpc-status-details-bin"];
+  const message = percentDecoded(String(headers["grpc-message"] ?? ""));
+  return new GrpcError(Number(code), message, details ? Buffer.from(String(details), "base64") : undefined);
 }
 
 export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
-  let open = true;
-  const connecting = dial(address, tls);
+  const session = connect(`${tls ? "https" : "http"}://${HOST}`, {
+    createConnection: () =>
+      (tls
+        ? connectTls({ ...address, ...tls, servername: HOST, ALPNProtocols: ["h2"] })
+        : connectSocket(address)
+      ).setNoDelay(),
+    settings: { initialWindowSize: WINDOW_BYTES },
+    maxSessionMemory: Number.MAX_SAFE_INTEGER,
+  });
+  let [open, calls] = [true, 0];
   const lost = (): void => {
     open = false;
   };
-  connecting.then((transport) => transport.addDisconnectListener(lost), lost);
+  session.on("error", lost).on("close", lost).on("goaway", lost).unref();
+  session.once("connect", () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
 
-  /** Sends a call's one request. If `onMessage` returns false, the next message waits for `startRead`. */
-  async function start(
+  /** Sends a call's one request. Only calls under way keep the process running. */
+  function start(
     path: string,
     request: Buffer,
-    onMessage: (framed: Buffer) => boolean,
-    onEnd: (error?: GrpcError) => void,
-  ): Promise<SubchannelCall | undefined> {
-    try {
-      const transport = await connecting;
-      const listener: SubchannelCallInterceptingListener = {
-        onReceiveMetadata() {},
-        onReceiveMessage: (framed) => onMessage(framed) && call.startRead(),
-        onReceiveStatus: ({ code, details }) => onEnd(code ? new GrpcError(code, details) : undefined),
-      };
-      const call = withPlainBind(() => transport.createCall(NO_METADATA, HOST, path, listener, {}));
-      call.sendMessageWithContext({}, frame(request));
-      call.halfClose();
-      call.startRead();
-      return call;
-    } catch (error) {
-      onEnd(new GrpcError(Status.unavailable, `no connection: ${messageOf(error)}`));
-      return undefined;
-    }
+    onEnd: (failure?: GrpcError) => void,
+  ): ClientHttp2Stream | undefined {
+    if (!open) return void onEnd(new GrpcError(Status.unavailable, "no connection: it is closed"));
+    const call = session.request({
+      ":method": "POST",
+      ":path": path,
+      "content-type": "application/grpc",
+      te: "trailers",
+    });
+    let [last, cause]: [IncomingHttpHeaders?, unknown?] = [];
+    const note = (headers: IncomingHttpHeaders): void => {
+      last = headers;
+    };
+    if (calls++ === 0) session.ref();
+    call.on("response", note).on("trailers", note);
+    call.on("error", (error) => {
+      cause = error;
+    });
+    call.on("close", () => {
+      if (--calls === 0) session.unref();
+      onEnd(failureIn(last, cause));
+    });
+    return call.end(frame(request));
   }
 
   return {
@@ -90,47 +123,41 @@ export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
       return open;
     },
     async unary(method, request) {
-      const framed = await new Promise<Buffer | undefined>((resolve, reject) => {
+      const message = await new Promise<Buffer | undefined>((resolve, reject) => {
+        const unframe = createUnframer();
         let answer: Buffer | undefined;
-        void start(
-          method.path,
-          method.requestSerialize(request),
-          (message) => {
-            answer ??= message;
-            return true;
-          },
-          (error) => (error ? reject(error) : resolve(answer)),
+        const call = start(method.path, method.requestSerialize(request), (failure) =>
+          failure ? reject(failure) : resolve(answer),
         );
+        call?.on("data", (chunk: Buffer) => {
+          answer ??= unframe(chunk)[0];
+        });
       });
-      return decode(method, framed);
+      return decode(method, message);
     },
     stream(method, request) {
-      let failure: GrpcError | undefined;
-      const messages = new Readable({
-        objectMode: true,
-        read: () => void started.then((call) => call?.startRead()),
+      let call: ClientHttp2Stream | undefined;
+      const ended = new Promise<GrpcError | undefined>((resolve) => {
+        call = start(method.path, method.requestSerialize(request), resolve);
       });
-      const started = start(
-        method.path,
-        method.requestSerialize(request),
-        (message) => messages.push(message),
-        (error) => {
-          failure = error;
-          messages.push(null);
-        },
-      );
       return (async function* () {
+        const unframe = createUnframer();
         try {
-          for await (const framed of messages) yield decode(method, framed);
-          if (failure) throw failure;
+          for await (const chunk of call?.iterator({ destroyOnReturn: false }) ?? [])
+            for (const message of unframe(chunk)) yield decode(method, message);
+        } catch (error) {
+          // What broke the connection is in the call's status.
+          if (error instanceof GrpcError) throw error;
         } finally {
-          (await started)?.cancelWithStatus(Status.cancelled, "The stream was left.");
+          if (call && !call.readableEnded) call.resume().close(constants.NGHTTP2_CANCEL);
         }
+        const failure = await ended;
+        if (failure) throw failure;
       })();
     },
     close() {
       lost();
-      connecting.then((transport) => transport.shutdown(), lost);
+      session.close();
     },
   };
 }

@@ -27,12 +27,15 @@ export interface MutualTls {
   readonly ca: string;
 }
 
-/** For both sides of a local connection: no size limit, and no bookkeeping. */
+/** How much either side of a connection may send before the other has read it. */
+export const WINDOW_BYTES = 1 << 24;
+
+/** For a local server: no size limit, and no bookkeeping. */
 export const OPTIONS: ChannelOptions = {
   "grpc.max_receive_message_length": -1,
   "grpc.max_send_message_length": -1,
   "grpc.enable_channelz": 0,
-  "grpc-node.flow_control_window": 1 << 24,
+  "grpc-node.flow_control_window": WINDOW_BYTES,
 };
 
 /** An address as grpc-js writes it, in a form that needs no DNS. */
