@@ -3,7 +3,7 @@ import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { cacheDir, log, sha256, TfmuxError } from "../base/index.js";
-import { packagedBinary } from "../install/index.js";
+import { packagedBinary } from "../install/session.js";
 import { hashFile } from "../shim/index.js";
 import type { Definition, FilePin, ProviderPin } from "./definition.js";
 import { pinRoot } from "./paths.js";

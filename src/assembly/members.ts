@@ -87,7 +87,7 @@ export function createOpener(surroundings: Surroundings): Opener {
       return withSchema({ entry, release, provider });
     }
     if (pin.kind === "source") {
-      const { ensureInstalled, overrideOf } = await import("../install/index.js");
+      const { ensureInstalled, overrideOf } = await import("../install/session.js");
       const executable = once(() => ensureInstalled(pin, surroundings.install));
       const provider = createBinaryProvider({ name, executable });
       // Behind `dev_overrides` is whatever was last built, so only its content tells one release from the next.

@@ -2,8 +2,8 @@ const CONFLICT = /^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\r?\n(.*?)^>{7}[^
 
 /** The two versions of a file that has git's conflict markers; nothing if it has none. */
 export function conflictSides(text: string): [ours: string, theirs: string] | undefined {
-  if (!/^<{7}/m.test(text)) return undefined;
-  return [text.replace(CONFLICT, "$1"), text.replace(CONFLICT, "$2")];
+  const [ours, theirs] = [text.replace(CONFLICT, "$1"), text.replace(CONFLICT, "$2")];
+  return ours === text ? undefined : [ours, theirs];
 }
 
 /** What to say of such a file, if tfmux can merge it. */

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
 
-let keepSecrets, redact, rememberSecrets;
+let keepSecrets, redact, rememberSecrets, withSecrets;
 beforeEach(async () => {
   vi.resetModules();
-  ({ keepSecrets, redact, rememberSecrets } = await import("./redact.js"));
+  ({ keepSecrets, redact, rememberSecrets, withSecrets } = await import("./redact.js"));
 });
 
 test.each([
@@ -49,4 +49,15 @@ test("no remembered secret survives", () => {
       expect(redact(before + secret + after)).not.toContain(secret);
     }),
   );
+});
+
+test("nothing is forgotten while a call that met it is under way", async () => {
+  const many = (prefix) => Array.from({ length: 5000 }, (_, index) => `${prefix}-${index}.`);
+  await withSecrets(async () => {
+    rememberSecrets(many("entry"));
+    for (const other of "abcd") await withSecrets(async () => rememberSecrets(many(other)));
+    expect(redact("entry-0.")).toBe("[secret]");
+  });
+  for (const other of "ef") rememberSecrets(many(other));
+  expect(redact("entry-0.")).toBe("entry-0.");
 });

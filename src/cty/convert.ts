@@ -10,12 +10,10 @@ import {
   memberType,
   numberType,
   objectOf,
-  sameType,
   stringType,
   type Type,
   tupleOf,
 } from "./type.js";
-import { unify } from "./unify.js";
 import { bare, Dynamic, describeValue, isArray, isMap, isNumber, Unknown, type Value } from "./value.js";
 
 const BOOLS = new Map<Value, boolean>([
@@ -80,25 +78,15 @@ export function convertAt(type: Type, loose: Value, path: Step[], fill: Fill): V
     case "list":
     case "set": {
       if (!isArray(value)) break;
-      const items = unified(
-        type.element,
-        value.map((item, index) => member(index, type.element, item)),
-        path,
-      );
+      const items = value.map((item, index) => member(index, type.element, item));
       return type.kind === "set" ? distinct(type.element, items) : items;
     }
     case "tuple":
       if (!isArray(value) || value.length !== type.elements.length) break;
       return type.elements.map((element, index) => member(index, element, value[index] ?? null));
-    case "map": {
+    case "map":
       if (!isMap(value)) break;
-      const items = unified(
-        type.element,
-        [...value].map(([key, item]) => member({ key }, type.element, item)),
-        path,
-      );
-      return new Map([...value.keys()].map((key, index) => [key.normalize(), items[index] ?? null]));
-    }
+      return new Map([...value].map(([key, item]) => [key.normalize(), member({ key }, type.element, item)]));
     case "object": {
       if (!isMap(value)) break;
       for (const name of value.keys()) {
@@ -112,18 +100,6 @@ export function convertAt(type: Type, loose: Value, path: Step[], fill: Fill): V
     }
   }
   throw new ValueError(path, `expected ${describeType(type)}, found ${describeValue(value)}`);
-}
-
-/** The members of a collection of dynamic values, which all have to be of one type. */
-function unified(element: Type, items: Value[], path: Step[]): Value[] {
-  if (element.kind !== "dynamic") return items;
-  const type = unify(items.map((item) => (item instanceof Dynamic ? item.type : dynamicType)));
-  if (!type) throw new ValueError(path, "its members must all have one type, or be convertible to one");
-  return items.map((item) =>
-    type.kind === "dynamic" || (item instanceof Dynamic && sameType(item.type, type))
-      ? item
-      : new Dynamic(type, convertAt(type, bare(item), path, inferred)),
-  );
 }
 
 /** The type that Terraform gives a literal: arrays are tuples, and Maps are objects. */

@@ -30,6 +30,7 @@ export {
   tupleOf,
 } from "./type.js";
 export { typeFromJson, typeToJson } from "./type-json.js";
+export { withUnifiedMembers } from "./unify.js";
 export {
   attributeOf,
   type Bound,

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { typed } from "../../test/fixtures/values.js";
+import { SecretFinder } from "../base/index.js";
 import {
   boolType,
   convert,
@@ -19,7 +20,6 @@ import {
   pairEqual,
   parseNumber,
   pathsRevealing,
-  revealsAny,
   secretTexts,
   setOf,
   stringType,
@@ -107,19 +107,10 @@ describe("secrecy", () => {
     n: "xx",
   });
 
-  test("follows a copy, within a text only if the secret is distinctive", () => {
-    const texts = secretTexts(type, value, PathSet.of([["keys"]]));
-    expect(pathsRevealing(type, value, texts).map((path) => formatPath(path))).toEqual([
-      'keys["a"]',
-      'keys["b"]',
-      "url",
-      "names",
-    ]);
-  });
-
-  test("finds one among many", () => {
-    const reveals = revealsAny(new Set(Array.from({ length: 100 }, (_, i) => `${i}-a-secret`)));
-    expect([reveals("is 77-a-secret"), reveals("is 77-a-secre")]).toEqual([true, false]);
+  test("follows a copy", () => {
+    const finder = new SecretFinder(secretTexts(type, value, PathSet.of([["keys"]])));
+    const paths = pathsRevealing(type, value, (text) => finder.reveals(text));
+    expect(paths.map((path) => formatPath(path))).toEqual(['keys["a"]', 'keys["b"]', "url", "names"]);
   });
 
   test("a path stands for all beneath it, and a secret map's keys are not shown", () => {

@@ -24,8 +24,8 @@ test("reads a lock that was saved on Windows", () => {
 });
 
 test.each([
-  [text.replace('"formatVersion": 1', '"formatVersion": 2'), /has format 2.*Upgrade tfmux/],
-  [`<<<<<<< HEAD\n${text}`, /unresolved merge conflict/],
+  [text.replace('"formatVersion": 1', '"formatVersion": 3'), /has format 3.*Upgrade tfmux/],
+  [`<<<<<<< HEAD\n${text}=======\n${text}>>>>>>> other\n`, /unresolved merge conflict/],
   [text.slice(0, 80), /not valid JSON/],
   ["null", /not a tfmux lock/],
   [text.replace("1.0.0", "../1.0.0"), /exact version.*"old"/],

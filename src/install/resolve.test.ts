@@ -104,7 +104,7 @@ describe("the cache", () => {
       vi.doMock(name, () => expect.unreachable(`${name} was loaded`));
       onTestFinished(() => vi.doUnmock(name));
     }
-    const fresh = await import("./index.js");
+    const fresh = await import("./session.js");
     expect(await fresh.ensureInstalled(pinned, options)).toMatch(/terraform-provider-toy_v1\.0\.0$/);
   });
 

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { didYouMean, TfmuxError } from "../base/index.js";
 import { formatAddress, parseSourceAddress } from "./address.js";
@@ -33,12 +35,17 @@ export async function resolvePins(
 
   const place = lockFile ? { lockFile, lockSection } : undefined;
   const lock: Lock = place ? readLock(place) : new Map();
+  const borrows =
+    place !== undefined && isBorrowed(place) && existsSync(join(dirname(place.lockFile), "tfmux.yaml"));
   const unclaimed = [...lock].filter(([name]) => !requirements.has(name));
   const next = new Map(prune ? [] : unclaimed);
   await withSession(options, async (session) => {
     for (const [name, { source, version: constraint }] of requirements) {
       const address = formatAddress(parseSourceAddress(source));
-      const own = lock.get(name);
+      const found = lock.get(name);
+      // Another manifest's pin under the same name is no reason to refuse this one's version.
+      const own =
+        found && (!borrows || allows(parseConstraints(constraint), found.version)) ? found : undefined;
       const locked =
         own?.address === address
           ? own

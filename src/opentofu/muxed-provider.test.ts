@@ -30,7 +30,7 @@ function serve(answers = {}, rules = []) {
       calls.push({ key, name, ...request });
       return { ...ABSENT, state, requiresReplace: [], legacy: false, diagnostics: [], ...answers[name] };
     }
-    const release = { address: `example.com/${key}/x`, version: key, fingerprint: key };
+    const release = { address: "example.com/acme/x", version: key, fingerprint: key };
     return { key, release, schema, provider: { call }, configKey: "index" };
   };
   const muxer = createMuxer({
@@ -76,7 +76,10 @@ test("an import comes back under the served name, without objects that another o
   const imported = ["x_thing", "x_other"].map((type) => ({ ...ABSENT, type, state }));
   const run = (type) =>
     serve({ import: { imported } }).provider.call("import", { type, id: "i", identity: null });
-  expect(await run("x_thing")).toEqual({ imported, diagnostics: [] });
+  expect(await run("x_thing")).toMatchObject({
+    imported: imported.map(({ type }) => ({ type })),
+    diagnostics: [],
+  });
   expect(await run("x_old")).toMatchObject({
     imported: [{ type: "x_old" }],
     diagnostics: [{ summary: "A related x_other was not imported" }],

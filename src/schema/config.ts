@@ -12,6 +12,7 @@ import {
   Unknown,
   type Value,
   ValueError,
+  withUnifiedMembers,
 } from "../cty/index.js";
 import { absentBlock, impliedType } from "./implied-type.js";
 import { type Attribute, type Block, isSingle, type NestedBlock } from "./schema.js";
@@ -62,7 +63,7 @@ export function decodeConfig(block: Block, loose: Value): DecodedConfig {
       return problem(path, "the provider sets this; it cannot be configured");
     if (declared.nested) return objects(declared.nested, bare(given), path, true);
     try {
-      return convert(declared.type, given, path);
+      return withUnifiedMembers(declared.type, convert(declared.type, given, path), path);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
       return problem(error.path, error.reason);

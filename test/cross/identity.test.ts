@@ -71,5 +71,6 @@ describe("identity, import, moves and a failed create, against Terraform", () =>
 
   it("does what Terraform does", () => {
     expect(result.report).toBe("");
+    console.log(JSON.stringify(result.accepted));
   });
 });

@@ -111,5 +111,6 @@ describe.each(COMPARISONS)("against $reference, through $subjects", (comparison)
 
   it("differs in nothing else", () => {
     expect(result.report).toBe("");
+    console.log(JSON.stringify(result.accepted));
   });
 });

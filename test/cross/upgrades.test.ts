@@ -96,6 +96,7 @@ describe.each(UPGRADES)("$title", ({ from, to, before, after, manifest, actions 
 
     it("does what the reference does", () => {
       expect(result.report).toBe("");
+      console.log(JSON.stringify(result.accepted));
     });
   });
 });

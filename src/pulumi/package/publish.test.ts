@@ -117,7 +117,7 @@ describe("the history file", () => {
   });
 
   test.each([
-    ["<<<<<<< HEAD\n{}", /Cannot read .*tfmux.history.json: .*Restore it from version control/s],
+    ["{", /Cannot read .*tfmux.history.json: .*Restore it from version control/s],
     ["", /Cannot read/],
     ['{"format":1,"packages":{"acme":{"manifest":"tfmux.yaml"}}}', /at packages.acme.major/],
     ['{"format":3}', /format 3, from a newer tfmux/],

@@ -15,6 +15,8 @@ test("awkward names become distinct tokens and properties", async () => {
   );
   expect(keys(functions)).toEqual([
     "acme:x/getOdd:getOdd",
+    "acme:x/isOdd:isOdd",
+    "acme:x/letters:letters",
     "acme:x/oddV2:oddV2",
     "acme:x/splitPair:splitPair",
   ]);
@@ -33,7 +35,7 @@ test("the schema carries texts, secrets, optional names and configuration, and t
   const pkg = await workspace(awkward).open({ providers });
   const { resources = {}, functions = {}, types = {}, provider, parameterization } = await schemaOf(pkg);
   const odd = resources["acme:x/odd:Odd"]?.properties;
-  expect(odd?.acmeUrn?.description).toMatch(/ends \*\/ here.* \{\{&#37; ref .*\nand goes on/);
+  expect(odd?.acmeUrn?.description).toMatch(/ends \*\/ here.* \{\{&#37; ref .*\nand ends/);
   expect(odd?.pulumiInfo?.deprecationMessage).toMatch(/ends \*&#47; here.* and goes on/);
   expect(resources["acme:x/aBc:ABc"]?.deprecationMessage).toContain("Matches");
   expect(Object.keys(odd ?? {}).filter((name) => odd?.[name]?.secret)).toEqual(["once", "password"]);

@@ -1,116 +1,148 @@
 /** The differences from Terraform that are accepted. docs/compatibility.md lists each, with its reason. */
 import { type Call, type CallKind, render } from "../recording/index.js";
-import type { CaseStep } from "./case.js";
+import { type CaseStep, providerOf } from "./case.js";
 import type { State } from "./side.js";
 
 /** The ways through tfmux: under Pulumi, or as a provider of the reference engine itself. */
 export type Subject = "pulumi" | "engine";
 
-/** What need not agree during one step. */
-export interface Allowance {
-  /** The call without the parts that may differ. */
-  relax(call: Call): Call;
-  /** Whether tfmux may leave out this call of the reference's. */
-  mayOmit(call: Call): boolean;
-  /** Whether tfmux may make this call although the reference did not. */
-  mayAdd(call: Call): boolean;
+/** One step, on both sides. */
+export interface Scene {
+  readonly step: CaseStep;
+  readonly reference: readonly Call[];
+  readonly actual: readonly Call[];
+  /** The stored objects that the reference replaced. */
+  readonly replacing: readonly State[];
 }
 
-const asProvider = (step: CaseStep): Allowance => ({
-  relax: (call) => call,
-  // A provider is configured when it is first used.
-  mayOmit: ({ kind }) => kind === "configure",
-  // The gate plans a pending resource again with its edits undone, as a control.
-  mayAdd: ({ kind }) => step.do === "switch" && kind === "plan",
-});
+/** One accepted difference. It has one of the three methods. */
+export interface Rule {
+  /** The parts of a call that may differ. */
+  differs?(call: Call): Call | undefined;
+  /** Whether tfmux may leave out this call of the reference's. */
+  omits?(call: Call): boolean;
+  /** Whether tfmux may make this call although the reference did not. */
+  adds?(call: Call): boolean;
+}
+
+/** By name. */
+export type Rules = Readonly<Record<string, Rule>>;
 
 function without(call: Call, ...parts: string[]): Call {
   const kept = Object.entries(call.request).filter(([part]) => !parts.includes(part));
   return { ...call, request: Object.fromEntries(kept) };
 }
 
-function withoutIgnored(call: Call, step: CaseStep): Call {
+function withoutIgnored(call: Call, step: CaseStep): Call | undefined {
   const resources = Object.values(("resources" in step && step.resources) || {});
   const ignored = resources.flatMap(({ type, ignoreChanges = [] }) =>
     type === call.type ? ignoreChanges : [],
   );
   const { config = "null" } = call.request;
-  if (ignored.length === 0 || typeof config === "string") return call;
+  if (ignored.length === 0 || typeof config === "string") return undefined;
   const kept = Object.entries(config).filter(([name]) => !ignored.includes(name));
   return { ...call, request: { ...call.request, config: Object.fromEntries(kept) } };
 }
 
-function underPulumi(step: CaseStep, reference: readonly Call[], replacing: readonly State[]): Allowance {
-  const objectOf = ({ type, request }: Call): string => `${type} ${render(request.prior ?? request.state)}`;
-  const isDelete = ({ request }: Call): boolean => (request.proposed ?? request.planned) === "null";
-  const ofKind = (wanted: CallKind): Call[] => reference.filter(({ kind }) => kind === wanted);
-  const plans = ofKind("plan");
-  const destroyPlanned = new Set(plans.filter(isDelete).map(objectOf));
-  const changePlanned = new Set(plans.filter((call) => !isDelete(call)).map(objectOf));
-  const replaced = new Set(
-    ofKind("apply")
-      .filter(isDelete)
-      .map(objectOf)
-      .filter((one) => changePlanned.has(one)),
-  );
-  // What a failed create left is replaced without a plan to update it.
-  for (const { type, attributes } of replacing) replaced.add(`${type} ${render(attributes)}`);
-  const imported = new Set(ofKind("import").map(({ type }) => type));
-  const moved = new Set(ofKind("move").map(({ type }) => type));
+const objectOf = ({ type, request }: Call): string => `${type} ${render(request.prior ?? request.state)}`;
+const isDelete = ({ request }: Call): boolean => (request.proposed ?? request.planned) === "null";
+const isChange = (call: Call): boolean =>
+  call.kind === "plan" && !isDelete(call) && call.request.prior !== "null";
+const hasUnknown = ({ request }: Call): boolean => render(request.config).includes("(unknown)");
 
+function underAnyEngine({ actual }: Scene): Rules {
+  const isUsed = ({ type, version }: Call): boolean =>
+    actual.some(
+      (call) =>
+        call.kind !== "validate" && providerOf(call.type) === providerOf(type) && call.version === version,
+    );
   return {
-    relax(call) {
-      // The halves of a replacement are separate calls in Pulumi, so neither gets what the other's plan returned.
-      if (call.kind === "plan" && call.request.prior === "null") return without(call, "private", "identity");
-      if (call.kind !== "apply" && call.kind !== "validate") return call;
-      // The engine puts old values at ignored paths before tfmux sees the inputs. Terraform does so only in plans.
-      if (!isDelete(call)) return withoutIgnored(call, step);
-      if (replaced.has(objectOf(call))) return without(call, "private", "identity");
-      // Terraform passes an identity to a delete only by way of a destroy plan.
-      return destroyPlanned.has(objectOf(call)) ? call : without(call, "identity");
-    },
-    mayOmit(call) {
-      const { kind, type } = call;
-      // Terraform also validates before it knows any reference, and in commands that run no Pulumi program.
-      if (kind === "configure" || kind === "validate") return true;
-      if (kind === "data") return step.do !== "apply";
-      // Terraform upgrades what a move returned; OpenTofu does not.
-      if (kind === "upgrade" && moved.has(type)) return true;
-      // It also upgrades what it has just read, before it deletes that for a replacement.
-      if (kind === "upgrade") return step.do === "switch" && replaced.has(objectOf(call));
-      // A dependent that the engine has found must be replaced too is not planned as an update again.
-      if (
-        kind === "plan" &&
-        replaced.has(objectOf(call)) &&
-        render(call.request.config).includes("(unknown)")
-      )
-        return true;
-      // Only a resource whose release has changed is read before it is planned.
-      return step.do === "switch" && (kind === "plan" || kind === "read");
-    },
-    mayAdd(call) {
-      const { kind, type } = call;
-      // Pulumi decides on a replacement anew once values are known, and its delete is planned like any other.
-      if (kind === "plan" && replaced.has(objectOf(call))) return true;
-      // Before it deletes a resource first, the engine plans each dependent with whole properties unknown.
-      const blurred = Object.values(call.request.config ?? {}).includes("(unknown)");
-      if (kind === "plan" && replaced.size > 0 && blurred) return true;
-      // An import asks the provider which inputs it needs.
-      if (imported.has(type) && (kind === "validate" || kind === "plan" || kind === "upgrade")) return true;
-      // The gate reads what has moved, and plans its last configuration as a control.
-      if (moved.has(type) && (kind === "read" || kind === "plan")) return true;
-      // Pulumi plans after a refresh, to say what drifted.
-      return (step.do === "refresh" || step.do === "switch") && (kind === "plan" || kind === "upgrade");
+    "an unused provider is not configured": { omits: (call) => call.kind === "configure" && !isUsed(call) },
+  };
+}
+
+function asProvider({ step, reference }: Scene): Rules {
+  const planned = new Set(reference.filter(isChange).map(objectOf));
+  return {
+    "the gate plans without the edits": {
+      adds: (call) => step.do === "switch" && isChange(call) && planned.has(objectOf(call)),
     },
   };
 }
 
-/** What need not agree in a step, given the calls that the reference made and the stored objects that it replaced. */
-export function allowanceFor(
-  subject: Subject,
-  step: CaseStep,
-  reference: readonly Call[],
-  replacing: readonly State[],
-): Allowance {
-  return subject === "engine" ? asProvider(step) : underPulumi(step, reference, replacing);
+function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
+  const ofKind = (wanted: CallKind): Call[] => reference.filter(({ kind }) => kind === wanted);
+  const typesOf = (kind: CallKind): Set<string> => new Set(ofKind(kind).map(({ type }) => type));
+  const destroyPlanned = new Set(ofKind("plan").filter(isDelete).map(objectOf));
+  const changePlanned = new Set(ofKind("plan").filter(isChange).map(objectOf));
+  const deleted = ofKind("apply").filter(isDelete).map(objectOf);
+  const replaced = new Set(deleted.filter((one) => changePlanned.has(one)));
+  // What a failed create left is replaced without a plan to update it.
+  for (const { type, attributes } of replacing) replaced.add(`${type} ${render(attributes)}`);
+  const [imported, moved, read] = [typesOf("import"), typesOf("move"), typesOf("read")];
+  const runsProgram = step.do === "apply" || step.do === "switch";
+  const refreshes = step.do === "refresh" || step.do === "switch";
+  const isRemoval = (call: Call): boolean => call.kind === "apply" && isDelete(call);
+  const isMade = ({ kind, type }: Call): boolean =>
+    actual.some((call) => call.kind === kind && call.type === type);
+
+  return {
+    "a new object is planned without the update's private bytes": {
+      differs: (call) =>
+        call.kind === "plan" && call.request.prior === "null" && replaced.size > 0
+          ? without(call, "private", "identity")
+          : undefined,
+    },
+    "a replaced object is deleted with its own private bytes": {
+      differs: (call) =>
+        isRemoval(call) && replaced.has(objectOf(call)) ? without(call, "private", "identity") : undefined,
+    },
+    "a delete always gets the identity": {
+      differs: (call) =>
+        isRemoval(call) && !destroyPlanned.has(objectOf(call)) ? without(call, "identity") : undefined,
+    },
+    "ignored paths have their old values": {
+      differs: (call) =>
+        call.kind === "validate" || (call.kind === "apply" && !isDelete(call))
+          ? withoutIgnored(call, step)
+          : undefined,
+    },
+    "nothing is validated before its references are known": {
+      omits: (call) => call.kind === "validate" && hasUnknown(call) && isMade(call),
+    },
+    "a refresh or destroy runs no program": {
+      omits: ({ kind }) => !runsProgram && (kind === "validate" || kind === "data"),
+    },
+    "what a move returns is not upgraded": {
+      omits: ({ kind, type }) => kind === "upgrade" && moved.has(type),
+    },
+    "what was just read is not upgraded again": {
+      omits: (call) => call.kind === "upgrade" && step.do === "switch" && replaced.has(objectOf(call)),
+    },
+    "a dependent that is replaced is not planned as an update again": {
+      omits: (call) => call.kind === "plan" && replaced.has(objectOf(call)) && hasUnknown(call),
+    },
+    "a replaced object is planned again": {
+      adds: (call) => call.kind === "plan" && replaced.has(objectOf(call)),
+    },
+    "dependents are planned with whole properties unknown": {
+      adds: (call) =>
+        isChange(call) && replaced.size > 0 && Object.values(call.request.config ?? {}).includes("(unknown)"),
+    },
+    "an import asks which inputs it needs": {
+      adds: ({ kind, type }) =>
+        imported.has(type) && (kind === "validate" || kind === "plan" || kind === "upgrade"),
+    },
+    "the gate reads what has moved": {
+      adds: (call) => moved.has(call.type) && (call.kind === "read" || isChange(call)),
+    },
+    "what was read is upgraded and planned": {
+      adds: (call) => refreshes && read.has(call.type) && (call.kind === "upgrade" || isChange(call)),
+    },
+  };
+}
+
+/** What need not agree in a step. */
+export function rulesFor(subject: Subject, scene: Scene): Rules {
+  return { ...underAnyEngine(scene), ...(subject === "engine" ? asProvider : underPulumi)(scene) };
 }

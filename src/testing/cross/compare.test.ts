@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { Call } from "../recording/index.js";
-import { allowanceFor } from "./accepted.js";
+import { rulesFor } from "./accepted.js";
 import type { CaseStep } from "./case.js";
 import { compareCalls } from "./compare.js";
 
@@ -11,7 +11,12 @@ const call = (kind: Call["kind"], request: Call["request"]): Call => ({
   request,
 });
 const compare = (reference: Call[], actual: Call[], step: CaseStep["do"] = "apply") =>
-  compareCalls(reference, actual, allowanceFor("pulumi", { do: step } as CaseStep, reference, []));
+  compareCalls(
+    reference,
+    actual,
+    rulesFor("pulumi", { step: { do: step } as CaseStep, reference, actual, replacing: [] }),
+    new Set(),
+  );
 
 const prior = { name: '"a"' };
 const plan = call("plan", { prior, proposed: prior });

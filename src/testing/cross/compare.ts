@@ -7,7 +7,7 @@ import {
   render,
   type Tree,
 } from "../recording/index.js";
-import type { Allowance, Subject } from "./accepted.js";
+import type { Rules, Subject } from "./accepted.js";
 
 /** Something that tfmux did otherwise than the reference. `expected` is the reference's. */
 export interface Mismatch extends Difference {
@@ -71,15 +71,30 @@ function explain(call: Call, expected: Call | undefined, actual: Call | undefine
   }));
 }
 
-/** Compares what the providers received during one step. */
+/** Compares what the providers received during one step. The name of each rule that was needed goes into `used`. */
 export function compareCalls(
   recorded: readonly Call[],
   made: readonly Call[],
-  allowance: Allowance,
+  rules: Rules,
+  used: Set<string>,
 ): Finding[] {
-  const [reference, actual] = [recorded.map(allowance.relax), made.map(allowance.relax)];
-  const missing = unmatched(reference, actual).filter((call) => !allowance.mayOmit(call));
-  const extra = new Set(unmatched(actual, reference).filter((call) => !allowance.mayAdd(call)));
+  const all = Object.entries(rules);
+  const relaxed = (calls: readonly Call[], except?: string): Call[] =>
+    calls.map((call) =>
+      all.reduce((result, [name, rule]) => (name !== except && rule.differs?.(result)) || result, call),
+    );
+  const [reference, actual] = [relaxed(recorded), relaxed(made)];
+  const isExcused = (call: Call, how: "omits" | "adds"): boolean => {
+    const [name] = all.find(([, rule]) => rule[how]?.(call)) ?? [];
+    if (name) used.add(name);
+    return name !== undefined;
+  };
+  const unexcused = unmatched(reference, actual);
+  for (const [name, { differs }] of all)
+    if (differs && unmatched(relaxed(recorded, name), relaxed(made, name)).length > unexcused.length)
+      used.add(name);
+  const missing = unexcused.filter((call) => !isExcused(call, "omits"));
+  const extra = new Set(unmatched(actual, reference).filter((call) => !isExcused(call, "adds")));
   const findings = missing.flatMap((call) => {
     const counterpart = closest(call, [...extra]) ?? closest(call, actual);
     if (counterpart) extra.delete(counterpart);

@@ -15,7 +15,7 @@ import {
   wireType,
 } from "../recording/index.js";
 import { createTerraformProject } from "../terraform-project.js";
-import { allowanceFor, type Subject } from "./accepted.js";
+import { rulesFor, type Subject } from "./accepted.js";
 import {
   type CaseProvider,
   type CaseResources,
@@ -63,6 +63,8 @@ export interface CrossResult {
   readonly mismatches: readonly Mismatch[];
   /** The mismatches, for people. */
   readonly report: string;
+  /** The accepted differences that it met, each in a few words. */
+  readonly accepted: readonly string[];
   readonly steps: readonly StepRecord[];
 }
 
@@ -144,6 +146,7 @@ async function playSubject(
   side: Side,
   stage: Stage,
   reference: Played[],
+  accepted: Set<string>,
 ): Promise<Mismatch[]> {
   const mismatches: Mismatch[] = [];
   let step = 0;
@@ -167,8 +170,13 @@ async function playSubject(
     const replaced = before
       .filter(([name]) => expected.outcome.actions[name] === "replace")
       .map(([, state]) => state);
-    const allowance = allowanceFor(subject, testCase.steps[step] as CaseStep, expected.tape.calls, replaced);
-    add(compareCalls(expected.tape.calls, actual.tape.calls, allowance));
+    const scene = {
+      step: testCase.steps[step] as CaseStep,
+      reference: expected.tape.calls,
+      actual: actual.tape.calls,
+      replacing: replaced,
+    };
+    add(compareCalls(scene.reference, scene.actual, rulesFor(subject, scene), accepted));
     add(compareByName("action", expected.outcome.actions, actual.outcome.actions));
     add(compareByName("state", expected.states, actual.states));
     if (side.views) add(compareByName("outputs", ...side.views(expected.states)));
@@ -226,12 +234,14 @@ export async function crossTest(testCase: CrossCase, options: CrossTestOptions):
   try {
     const reference = await playReference(testCase, terraform("reference"), stage);
     const mismatches: Mismatch[] = [];
+    const accepted = new Set<string>();
     for (const subject of options.subjects ?? ["pulumi"]) {
       const side = subject === "pulumi" ? await pulumi() : terraform("engine", tfmux);
-      mismatches.push(...(await playSubject(testCase, subject, side, stage, reference)));
+      mismatches.push(...(await playSubject(testCase, subject, side, stage, reference, accepted)));
     }
     return {
       mismatches,
+      accepted: [...accepted].sort(),
       report: mismatches.map(formatMismatch).join("\n"),
       steps: reference.map(({ tape, outcome }) => ({ calls: tape.calls, actions: outcome.actions })),
     };

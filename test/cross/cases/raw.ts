@@ -27,6 +27,8 @@ export const rawSchemas: Record<string, RawBlock> = {
       pair: optional(["tuple", ["string", "number"]]),
       sets: optional(["set", ["set", "string"]]),
       maps: optional(["map", ["map", "bool"]]),
+      mixed: optional(["list", "dynamic"]),
+      labels: optional(["map", "dynamic"]),
       holder: optional(["object", { content: "dynamic" }]),
       settled: { nested: { nesting: "single", attributes }, optional: true, computed: true },
     },

@@ -1,0 +1,77 @@
+/** Copied secrets, limits and the corners of the lifecycle, under the real engine. */
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { pulumiProject } from "../support/index.js";
+
+const edge = (resources) =>
+  pulumiProject({
+    files: { "edges.js": readFileSync("test/fixtures/edges.js", "utf8") },
+    manifest: { name: "edge", version: "1.0.0", providers: { edge: { import: "./edges.js" } } },
+    program: { resources },
+  });
+const secret = (text) => ({ "fn::secret": text });
+
+test("no copy of a secret is stored in the clear", async () => {
+  const program = (word) => ({
+    own: { type: "pulumi:providers:edge", properties: { defaultTag: secret("MARK-tag") } },
+    copier: { type: "edge:Copier", properties: { word: secret(word) }, options: { provider: "${own}" } },
+  });
+  const project = await edge(program("MARK/1"));
+  const created = await project.up();
+  expect(created.state.resource("copier").outputs.url).toContain("MARK%2F1");
+  expect(project.checkpoint() + created.output).not.toContain("MARK");
+  project.setProgram({ resources: program("MARK/2") });
+  const updated = await project.up();
+  expect(updated.state.resource("copier").outputs.previous).toBe("was MARK/1");
+  expect(project.checkpoint() + updated.output).not.toContain("MARK");
+  expect((await project.preview()).ops.copier).toBe("same");
+});
+
+test("a value is either refused before the create, or stored and destroyed", async () => {
+  const nested = (depth) => Array.from({ length: depth }).reduce((inner) => ({ a: inner }), 1);
+  const copier = (depth) => ({ type: "edge:Copier", properties: { word: "word", anything: nested(depth) } });
+  const project = await edge({
+    shallow: copier(200),
+    deep: { ...copier(300), options: { dependsOn: ["${shallow}"] } },
+  });
+  const { errors, state } = await project.up({ allowFailure: true, args: ["--skip-preview"] });
+  expect(errors.join()).toMatch(/could not be stored and read again.*Nothing was changed/);
+  expect(state.resources.map(({ urn }) => urn).join()).not.toContain("::deep");
+  expect((await project.destroy()).ops).toEqual({ shallow: "delete" });
+});
+
+test("ignored values stay with their members, a new ID reaches dependents, and a failed delete goes on", async () => {
+  const routes = [
+    { port: 1, to: "a" },
+    { port: 2, to: "b" },
+  ];
+  const program = (label) => ({
+    router: {
+      type: "edge:Router",
+      properties: { name: "r", label, routes },
+      options: { ignoreChanges: ["routes[*].port"] },
+    },
+    user: { type: "edge:Router", properties: { name: "u", label: "${router.id}" } },
+  });
+  const project = await edge(program("first"));
+  const remote = (name) => JSON.parse(project.read(`${name}.json`));
+  await project.up();
+  project.write("r.json", { ...remote("r"), route: [{ port: 3, to: "a" }, routes[1]] });
+  project.setProgram({ resources: program("second") });
+  await project.up({ args: ["--refresh"] });
+  expect(Object.fromEntries(remote("r").route.map(({ to, port }) => [to, port]))).toEqual({ a: 3, b: 2 });
+  await project.up({ args: ["--refresh"] });
+  expect(remote("u").label).toBe("second");
+
+  expect((await project.destroy({ allowFailure: true })).errors.join()).toContain("partly deleted. Refresh");
+  expect((await project.destroy({ args: ["--refresh"] })).state.resources).toEqual([]);
+});
+
+test("a required secret that cannot be read is imported under ignoreChanges", async () => {
+  const options = { import: "ann", ignoreChanges: ["password"] };
+  const project = await edge({
+    user: { type: "edge:User", properties: { name: "ann", password: "a-password" }, options },
+  });
+  expect((await project.up()).ops).toEqual({ user: "import" });
+  expect((await project.up()).ops).toEqual({ user: "same" });
+});
