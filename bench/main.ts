@@ -1,5 +1,6 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { attached } from "./attached.js";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuPlan } from "./opentofu.js";
@@ -20,6 +21,7 @@ const SCENARIOS = new Map<string, Scenario>([
   ["aws-preview", awsPreview],
   ["tofu-plan", tofuPlan],
   ["tofu-aws", tofuAws],
+  ["attached", attached],
   ["rehearse-stack", rehearseStack],
   ["rehearse-root", rehearseRoot],
   ["rehearse-stacks", rehearseStacks],

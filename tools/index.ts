@@ -204,6 +204,15 @@ export function testProvider(name: "sdk" | "fw" | "raw", release: 1 | 2 = 1): Pr
   });
 }
 
+/** Two static packages in two releases each. It is whichever its plugin folder is named for: `shop` or `mall`. */
+export function bridgedPlugin(): Promise<string> {
+  return obtain({
+    key: `bridged-${digestOf("tools/go/peer")}`,
+    sources: [fromGo("tools/go/peer", "./bridged", "bridged")],
+    advice: INSTALL_GO,
+  });
+}
+
 /** A provider on the classic bridge, as static Pulumi packages are built. */
 export function staticProvider(): Promise<string> {
   return obtain({

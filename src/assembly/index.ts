@@ -11,3 +11,4 @@ export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
 export { findBaseDir, portablePath } from "./paths.js";
+export { loadStatic, type StaticPackage, staticPackage } from "./static.js";

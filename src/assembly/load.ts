@@ -48,7 +48,11 @@ export async function pinManifest(
   const problems: Problem[] = [];
   for (const { key, origin } of manifest.providers) {
     if (origin.kind === "source") requirements.set(key, origin);
-    else {
+    else if (origin.kind === "plugin") {
+      const message =
+        "A static package has no SDK or build of tfmux's. Run `tfmux attach`, which puts tfmux in front of it.";
+      problems.push({ at: ["providers", key, "plugin"], message });
+    } else {
       try {
         pins.set(key, await pinFile(key, origin, root));
       } catch (error) {
@@ -73,7 +77,7 @@ export function typeInName(path: string): string | undefined {
 
 async function pinFile(
   key: string,
-  origin: Exclude<Origin, { kind: "source" }>,
+  origin: Extract<Origin, { path: string }>,
   root: string,
 ): Promise<FilePin> {
   const { kind } = origin;

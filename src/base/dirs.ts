@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { posix, win32 } from "node:path";
+import { posix, resolve, win32 } from "node:path";
 
 /** A container may run as a user who has no account and no `HOME`. */
 function homeOrRoot(): string {
@@ -22,3 +22,7 @@ export function cacheDir(
   if (platform === "win32") return join(env.LOCALAPPDATA ?? join(home, "AppData", "Local"), "tfmux");
   return join(home, ".cache", "tfmux");
 }
+
+/** Where Pulumi keeps its plugins. */
+export const pluginsDir = (): string =>
+  resolve(process.env.PULUMI_HOME || resolve(homeOrRoot(), ".pulumi"), "plugins");

@@ -1,6 +1,7 @@
 export { CONFLICT_ADVICE, conflictSides } from "./conflict.js";
 export { digestFile, sha256 } from "./digest.js";
-export { cacheDir } from "./dirs.js";
+export { cacheDir, pluginsDir } from "./dirs.js";
+export { packEntry, readEntry, writeEntry } from "./disk-cache.js";
 export { type ErrorCode, messageOf, TfmuxError } from "./error.js";
 export { SecretFinder } from "./finder.js";
 export { log } from "./log.js";

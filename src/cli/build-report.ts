@@ -74,11 +74,12 @@ ${blocks.join("")}`;
 }
 
 /** What `upgrade` or `history prune` wrote, and what is left to do. */
-export function describeAdopted({ files, plugin, builds }: Adopted, more = ""): string {
+export function describeAdopted({ files, plugin, builds, sdk }: Adopted, more = ""): string {
   return [
     ...(files.length > 0 ? [`Wrote ${files.join(", ")}.`] : []),
     ...(plugin ? [describePulumiBuild(plugin)] : []),
     ...builds.map((build) => describeOpenTofuBuild(build, { ...build, more })),
+    ...(sdk ? [`Move the program's SDK to ${sdk}, with its package manager.`] : []),
     ...(builds.length === 0 ? ["Commit that, and run `pulumi up`."] : []),
   ].join("\n");
 }

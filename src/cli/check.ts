@@ -1,9 +1,17 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
 import { TfmuxError } from "../base/index.js";
+import type { Member, Route } from "../muxer/index.js";
 import { sdkFolder, sdkParameter } from "../rehearsal/index.js";
-import { KINDS } from "../schema/index.js";
-import { addressOption, manifestCommand, type Opened, type OpenFlags, withManifest } from "./open.js";
+import { KINDS, type Kind } from "../schema/index.js";
+import {
+  addressOption,
+  manifestCommand,
+  type Opened,
+  type OpenFlags,
+  openStatic,
+  withManifest,
+} from "./open.js";
 import { examples, jsonOption, paint, print, printJson, printTable } from "./shared.js";
 
 /** `tfmux check`: all that `pulumi package add` would find wrong, and a history or SDK that is behind the manifest. */
@@ -15,7 +23,11 @@ export function registerCheck(program: Command): void {
     .addHelpText("after", examples("tfmux check", "tfmux check --manifest infra/tfmux.yaml --offline --json"))
     .action(async (flags: OpenFlags & { json?: boolean }) => {
       try {
-        await withManifest(flags, (opened) => report(opened, flags.json));
+        const attached = await openStatic(flags);
+        if (!attached) return await withManifest(flags, (opened) => report(opened, flags.json));
+        const all = attached.routes.all();
+        const served = KINDS.map((kind) => [kind, all.filter((route) => route.kind === kind)] as const);
+        printValid(attached.pkg.manifest, attached.routes.members, served, flags.json);
       } catch (error) {
         if (flags.json && error instanceof TfmuxError)
           printJson({ ok: false, code: error.code, error: error.message });
@@ -43,7 +55,16 @@ function report({ definition: { name, version }, muxer, pulumi }: Opened, json =
     );
   }
   const served = KINDS.map((kind) => [kind, [...muxer.targets(kind)]] as const);
-  const providers = [...muxer.members.values()].map((member) => ({
+  printValid({ name, version }, [...muxer.members.values()], served, json);
+}
+
+function printValid(
+  { name, version }: { name: string; version: string },
+  members: readonly Member[],
+  served: readonly (readonly [Kind, readonly Route[]])[],
+  json = false,
+): void {
+  const providers = members.map((member) => ({
     name: member.key,
     address: member.release.address,
     version: member.release.version,

@@ -14,7 +14,7 @@ export function registerCompare(program: Command): void {
   program
     .command("compare")
     .description("list what changes between two releases of a provider, breaking changes first")
-    .argument("<old>", "a provider binary, or SOURCE@VERSION")
+    .argument("<old>", "a provider binary, SOURCE@VERSION or plugin:NAME@VERSION")
     .argument("<new>", "the same, for the release to move to")
     .option("--state <file>", "only the resource types in this exported stack or .tfstate")
     .option("--all", "list the additions too")
@@ -44,12 +44,12 @@ async function compare(oldArgument: string, newArgument: string, flags: CompareF
   ]);
   try {
     const [before, after] = await Promise.all([from.provider.schema(), to.provider.schema()]);
-    const only = state && typesInState(state, before.resources, warn);
-    const findings = await withDeprecationTexts(
-      compareSchemas(before, after, only),
-      from.provider,
-      to.provider,
-    );
+    const only = state && typesInState(state, before.resources, warn, from.nameOf);
+    const found = compareSchemas(before, after, only);
+    // A static plugin's schema has Pulumi's names already, and all the texts that there are.
+    const findings = from.nameOf
+      ? found.filter(({ change }) => change !== "pulumi-renamed")
+      : await withDeprecationTexts(found, from.provider, to.provider);
     if (flags.json)
       printJson({ old: from.origin, new: to.origin, types: only ? [...only].sort() : null, findings });
     else printComparison({ from: from.label, to: to.label, findings, only, all: flags.all });

@@ -9,6 +9,7 @@ import {
   readLock,
   resolvePins,
 } from "../install/index.js";
+import { openStatic } from "./open.js";
 import { examples, jsonOption, manifestOption, print, printJson, printTable, warn } from "./shared.js";
 
 interface InstallFlags {
@@ -45,6 +46,10 @@ export function registerInstall(program: Command): void {
 async function install(flags: InstallFlags): Promise<void> {
   const { readManifest } = await import("../manifest/index.js");
   const { manifest } = await readManifest(flags.manifest);
+  // Pulumi fetches a static package's releases, and there is nothing to lock.
+  const members = (await openStatic(flags))?.routes.members;
+  if (members && !flags.json)
+    return print(`Installed ${manifest.name} ${members.map(({ release }) => release.version).join(", ")}.`);
   const requirements = new Map<string, Requirement>();
   for (const { key, origin } of manifest.providers)
     if (origin.kind === "source") requirements.set(key, origin);

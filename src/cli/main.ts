@@ -1,5 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { TfmuxError, VERSION } from "../base/index.js";
+import { registerAttach } from "./attach.js";
 import { registerBuild } from "./build.js";
 import { registerCheck } from "./check.js";
 import { registerCompare } from "./compare.js";
@@ -19,6 +20,7 @@ const COMMANDS = [
   registerUpgrade,
   registerStatus,
   registerRelax,
+  registerAttach,
   registerPluginInstall,
   registerInit,
   registerInstall,

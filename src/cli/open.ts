@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { assemble, type Definition, loadDefinition } from "../assembly/index.js";
+import { assemble, type Definition, loadDefinition, loadStatic } from "../assembly/index.js";
 import { parseSourceAddress } from "../install/index.js";
-import type { Muxer } from "../muxer/index.js";
+import { type Muxer, refuse } from "../muxer/index.js";
 import { type PublishedPackage, publishDefinition } from "../pulumi/package/index.js";
 import { manifestOption, warn } from "./shared.js";
 
@@ -51,4 +51,14 @@ export async function withManifest(
   } finally {
     await muxer.close();
   }
+}
+
+/** The routes of a manifest of `plugin` providers, for the release that the SDK asks for. Nothing for any other. */
+export async function openStatic({ manifest }: Pick<OpenFlags, "manifest">) {
+  const pkg = await loadStatic(manifest);
+  if (!pkg) return undefined;
+  const { routesFor, sdkRelease } = await import("../rehearsal/index.js");
+  const routes = await routesFor(pkg, await sdkRelease(manifest, pkg.name));
+  refuse(routes.problems, pkg.locate);
+  return { pkg, routes };
 }

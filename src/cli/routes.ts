@@ -1,8 +1,15 @@
 import type { Command } from "commander";
 import { TfmuxError } from "../base/index.js";
-import { matcherOf, type Target } from "../muxer/index.js";
+import { matcherOf, type Route } from "../muxer/index.js";
 import { KINDS } from "../schema/index.js";
-import { addressOption, manifestCommand, type Opened, type OpenFlags, withManifest } from "./open.js";
+import {
+  addressOption,
+  manifestCommand,
+  type Opened,
+  type OpenFlags,
+  openStatic,
+  withManifest,
+} from "./open.js";
 import { examples, jsonOption, printJson, printTable } from "./shared.js";
 
 /** `tfmux routes`: who owns each name, and by which rule. */
@@ -13,17 +20,39 @@ export function registerRoutes(program: Command): void {
     .addOption(addressOption())
     .addOption(jsonOption())
     .addHelpText("after", examples("tfmux routes", 'tfmux routes "aws_s3_*" --json'))
-    .action((pattern: string | undefined, flags: OpenFlags & { json?: boolean }) =>
-      withManifest(flags, (opened) => report(opened, pattern, flags.json)),
-    );
+    .action(async (pattern: string | undefined, flags: OpenFlags & { json?: boolean }) => {
+      const attached = await openStatic(flags);
+      if (!attached) return withManifest(flags, (opened) => reportOpened(opened, pattern, flags.json));
+      const routes = attached.routes.all();
+      const tokens = routes.map(
+        (route) => [route, route.owner.schema.tokenOf(route.kind, route.name)] as const,
+      );
+      report(routes, new Map(tokens), pattern, flags.json);
+    });
 }
 
-function report({ muxer, pulumi }: Opened, pattern: string | undefined, json = false): void {
+function reportOpened({ muxer, pulumi }: Opened, pattern: string | undefined, json = false): void {
   // Asking for the tokens first makes the legacy clones, which are routes too.
   const served = pulumi ? [...pulumi.resources(), ...pulumi.invokes()] : [];
-  const tokens = new Map<Target, string>(served.map(({ target, token }) => [target, token]));
+  const tokens = new Map(served.map(({ target, token }) => [target, token]));
+  report(
+    KINDS.flatMap((kind) => [...muxer.targets(kind)]),
+    tokens,
+    pattern,
+    json,
+  );
+}
+
+function report(
+  all: readonly Route[],
+  tokens: ReadonlyMap<Route, string | undefined>,
+  pattern: string | undefined,
+  json = false,
+): void {
   const matches = matcherOf(pattern ?? "*");
-  const targets = KINDS.flatMap((kind) => [...muxer.targets(kind)]).filter(({ name }) => matches(name));
+  const targets = all.filter(
+    (route) => matches(route.name) || (pattern?.includes(":") && matches(tokens.get(route) ?? "")),
+  );
   if (pattern !== undefined && targets.length === 0) {
     throw new TfmuxError(
       "not-found",
@@ -47,7 +76,7 @@ function report({ muxer, pulumi }: Opened, pattern: string | undefined, json = f
   if (json) printJson({ routes });
   else {
     printTable(
-      ["KIND", "NAME", "PROVIDER", "RULE", pulumi ? "TOKEN" : ""],
+      ["KIND", "NAME", "PROVIDER", "RULE", tokens.size > 0 ? "TOKEN" : ""],
       routes.map((row) => [
         row.kind,
         row.name,

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { loadStatic } from "../assembly/index.js";
 import type { Status } from "../rehearsal/index.js";
 import { describeAdopted } from "./build-report.js";
 import { examples, jsonOption, paint, print, printError, printJson, printTable, warn } from "./shared.js";
@@ -11,8 +12,11 @@ export function registerStatus(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("tfmux status --all-stacks", "tfmux status --root envs/dev --json"))
     .action(async (flags: SiteFlags & { json?: boolean }) => {
-      const { readStatus } = await import("../rehearsal/index.js");
-      const { status } = await interruptibly((signal) => readStatus({ ...flags, signal }));
+      const { readStatus, staticStatus } = await import("../rehearsal/index.js");
+      const pkg = await loadStatic(flags.manifest);
+      const { status } = await interruptibly<{ status: Status }>((signal) =>
+        pkg ? staticStatus(pkg, { ...flags, signal }) : readStatus({ ...flags, signal }),
+      );
       (flags.json ? printJson : printStatus)(status);
       if (!status.unused) process.exitCode = 1;
     });

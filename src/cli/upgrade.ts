@@ -42,18 +42,18 @@ export function registerUpgrade(program: Command): void {
 }
 
 async function upgrade(provider: string, flags: UpgradeFlags, signal: AbortSignal): Promise<void> {
-  const { adoptUpgrade, rehearseUpgrade } = await import("../rehearsal/index.js");
+  const { rehearseUpgrade } = await import("../rehearsal/index.js");
   const { describeUpgrade } = await import("./upgrade-report.js");
   const { MARKDOWN, TEXT } = await import("./markup.js");
 
   const progress = createProgress("rehearsed", undefined, (done, total) => `${Math.floor(done)}/${total}`);
   const options = { ...flags, provider, signal, warn, onProgress: progress.update };
   const rehearsed = await rehearseUpgrade(options).finally(progress.finish);
-  const { report, move } = rehearsed;
-  const adopted = flags.dryRun ? undefined : await adoptUpgrade(rehearsed, options);
+  const { report, isPlain = false } = rehearsed;
+  const adopted = flags.dryRun ? undefined : await rehearsed.write(options);
   if (flags.json) printJson({ ...report, written: adopted ?? null });
   else {
-    const done = { adopted, dryRun: flags.dryRun === true, isPlain: move.current.isMadeUp };
+    const done = { adopted, dryRun: flags.dryRun === true, isPlain };
     print(describeUpgrade(flags.markdown ? MARKDOWN : TEXT, report, done));
   }
   process.exitCode = report.sites.some(({ error }) => error) ? 1 : report.moves === "all" ? 0 : 2;

@@ -12,6 +12,7 @@ import {
   type RuleKind,
 } from "../muxer/index.js";
 import type { Written, WrittenProvider, WrittenRule } from "./schema.js";
+import { checkStatic } from "./static.js";
 import type { Manifest, Origin, ProviderEntry } from "./types.js";
 
 /** Keys that only make sense for one type. */
@@ -48,13 +49,17 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
 
   function originOf(key: string, provider: WrittenProvider): Origin {
     const at = ["providers", key];
-    const given = (["source", "path", "import"] as const).filter((name) => provider[name] !== undefined);
+    const given = (["source", "path", "import", "plugin"] as const).filter(
+      (name) => provider[name] !== undefined,
+    );
     if (given.length !== 1) {
       report(
         at,
-        `The provider "${key}" needs exactly one of source, path and import, but has ${given.join(" and ") || "none"}.`,
+        `The provider "${key}" needs exactly one of source, path, import and plugin, but has ${given.join(" and ") || "none"}.`,
       );
     }
+    if (provider.plugin !== undefined)
+      return { kind: "plugin", version: provider.version?.toString().replace(/^v/, "") };
     const address = (name: "source" | "address"): string | undefined => {
       const text = provider[name];
       return text === undefined
@@ -137,6 +142,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
     return [version?.version, version?.build.join(".")].filter(Boolean).join("+");
   }
 
+  checkStatic(written, report);
   if (written.name === "pulumi")
     report(["name"], 'Pulumi keeps the name "pulumi" for itself. Choose another.');
   for (const [name, { config, provider }] of sorted(written.aliases)) {

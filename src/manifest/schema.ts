@@ -33,7 +33,12 @@ const config = z.record(z.string(), z.unknown());
 
 const provider = keys({
   source: z.string().optional().describe("A registry address: [HOST/]NAMESPACE/TYPE."),
-  version: versionText.optional().describe("A Terraform version constraint for `source`."),
+  version: versionText
+    .optional()
+    .describe("A Terraform version constraint for `source`, or one release for `plugin`."),
+  plugin: name
+    .optional()
+    .describe("A static Pulumi package, such as aws. With no `version`, the release that the SDK asks for."),
   path: filePath.optional().describe("A provider binary, relative to this file."),
   import: filePath.optional().describe("A TypeScript or JavaScript provider, relative to this file."),
   address: z
@@ -99,7 +104,10 @@ function rules<T extends z.ZodType>(
   rule: T,
   what: string,
 ): z.ZodOptional<z.ZodNullable<z.ZodRecord<z.ZodString, T>>> {
-  const pattern = text(/^[A-Za-z0-9*][A-Za-z0-9_*-]*$/, "a Terraform name, in which * stands for any text");
+  const pattern = text(
+    /^[A-Za-z0-9*][A-Za-z0-9_*-]*(:[\w./*:-]+)?$/,
+    "a Terraform name, in which * stands for any text",
+  );
   return z
     .record(pattern, rule)
     .nullish()
@@ -119,7 +127,7 @@ export const manifestSchema = keys({
   version: versionText.describe("The package's version."),
   providers: z
     .record(key, provider)
-    .describe("The providers. Each has exactly one of source, path and import."),
+    .describe("The providers. Each has exactly one of source, path, import and plugin."),
   resources: rules(resourceRule, "resources"),
   dataSources: rules(keys({ ...routing, ...naming }), "data sources"),
   functions: rules(keys({ ...routing, ...naming }), "functions"),

@@ -3,6 +3,7 @@ import type { Layers, Locate, Rule } from "../muxer/index.js";
 /** Where a provider comes from. Paths are as written: absolute, or relative to the manifest's folder. */
 export type Origin =
   | { readonly kind: "source"; readonly source: string; readonly version?: string }
+  | { readonly kind: "plugin"; readonly version?: string }
   | { readonly kind: "path" | "import"; readonly path: string; readonly address?: string };
 
 /** One entry under `providers`, with the aliases that configure it. */

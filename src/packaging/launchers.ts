@@ -1,3 +1,4 @@
+import { VERSION } from "../base/index.js";
 import type { PluginFile, PluginFiles } from "./files.js";
 
 /** Which of the bundles a plugin runs. */
@@ -60,4 +61,22 @@ export function carriedNodeLauncher(
   const problem = `The Node in this tfmux build for ${platform} needs ${loader}, which this system lacks. Alpine has musl in place of glibc: use another image, or build with --node ${platform}=FILE and a Node for this system.`;
   const check = loader ? `[ -e ${loader} ] || { echo "${problem}"; exit 1; }\n` : "";
   return script(`${FIND_FOLDER}${check}exec "$here/runtime/node" "$here/runtime/${server}.cjs" "$@"\n`);
+}
+
+/** Start the installed tfmux in a static plugin's place. `manifest` is relative to their folder. */
+export function attachedLaunchers(name: string, manifest: string, release = "other"): PluginFiles {
+  const plugin = `plugins/resource-tfmux-v${VERSION}/pulumi-resource-tfmux`;
+  const missing = `tfmux stands in front of ${name} in this project, and is not installed. Run: tfmux plugin install`;
+  const posix = `${FIND_FOLDER}tfmux=\${PULUMI_HOME:-$HOME/.pulumi}/${plugin}
+[ -x "$tfmux" ] || { echo "${missing}" >&2; exit 1; }
+exec "$tfmux" --attached "$here"/'${manifest.replaceAll("'", "'\\''")}' ${release} "$@"
+`;
+  const windows = [
+    '@setlocal & if not defined PULUMI_HOME set "PULUMI_HOME=%USERPROFILE%\\.pulumi"',
+    `@"%PULUMI_HOME%/${plugin}.cmd" --attached "%~dp0${manifest.replaceAll("%", "%%")}" ${release} %*`,
+  ];
+  return new Map([
+    [`pulumi-resource-${name}`, script(posix)],
+    [`pulumi-resource-${name}.cmd`, script(`${windows.join("\r\n")}\r\n`)],
+  ]);
 }

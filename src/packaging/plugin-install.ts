@@ -1,7 +1,6 @@
 import { rm } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { VERSION } from "../base/index.js";
+import { join } from "node:path";
+import { pluginsDir, VERSION } from "../base/index.js";
 import { type PluginFiles, writePlugin } from "./files.js";
 import { launcherFiles } from "./launchers.js";
 import { pluginFiles } from "./runtime.js";
@@ -15,7 +14,7 @@ const folderOf = (version: string): string => `resource-tfmux-v${version}`;
 
 /** Copies the plugin into Pulumi's plugin cache, the only place where `package add tfmux` looks. Gives its folder. */
 export async function installPlugin(): Promise<string> {
-  const plugins = join(resolve(process.env.PULUMI_HOME || join(homedir(), ".pulumi")), "plugins");
+  const plugins = pluginsDir();
   async function install(version: string, files: PluginFiles): Promise<void> {
     await writePlugin(join(plugins, folderOf(version)), files);
     // Pulumi leaves this marker after a download that failed, and ignores the folder while it is there.

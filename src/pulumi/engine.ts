@@ -22,6 +22,10 @@ export function forDisplay(message: string): string {
   return asText(redact(message)).replaceAll("<{%", "<{ %");
 }
 
+/** The engine's address, which follows any logging and tracing flags. */
+export const engineAddressIn = (argv: readonly string[]): string | undefined =>
+  argv.findLast((argument) => /^[\d.]+:\d+$/.test(argument));
+
 export function createEngineLine(): EngineLine {
   let address: string | undefined;
   let client: GrpcClient | undefined;

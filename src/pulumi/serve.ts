@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { lazy, watchParent } from "../base/index.js";
 import { serveGrpc } from "../wire/index.js";
+import { engineAddressIn } from "./engine.js";
 import { openPackage } from "./package/index.js";
 import { createPlugin } from "./plugin.js";
 import { createService } from "./service.js";
@@ -12,15 +13,13 @@ export interface ServeOptions {
   readonly embedded?: { readonly parameter: Uint8Array; readonly baseDir: string } | undefined;
 }
 
-const ENGINE_ADDRESS = /^[\d.]+:\d+$/;
-
 /** Time for the last answers to leave the socket. */
 const DRAIN_MS = 200;
 
 /** Runs the Pulumi plugin: listens on loopback, prints the port, and serves until it is told to end. */
 export async function servePulumi({ argv, embedded }: ServeOptions): Promise<void> {
   const plugin = createPlugin(embedded !== undefined);
-  const address = argv.findLast((argument) => ENGINE_ADDRESS.test(argument));
+  const address = engineAddressIn(argv);
   if (address) plugin.engine.connect(address);
   if (embedded) await plugin.adopt(await openPackage(embedded.parameter, embedded.baseDir));
   const { handlers, inFlight } = createService(plugin);

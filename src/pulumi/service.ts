@@ -83,7 +83,7 @@ export function createService(plugin: Plugin): Service {
         throw new TfmuxError("usage", "This plugin was built for one package, and takes no arguments.");
       const warn = (message: string): void => engine.report("warning", "", message);
       const pkg = value
-        ? await openPackage(value.value, findBaseDir(process.cwd()))
+        ? await openPackage(value.value, findBaseDir(process.cwd()), warn)
         : await publishPackage(args?.args ?? [], process.cwd(), { warn });
       await plugin.adopt(pkg);
       return { name: pkg.name, version: pkg.version };

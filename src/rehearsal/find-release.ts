@@ -2,7 +2,9 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { TfmuxError } from "../base/index.js";
 import { ensureInstalled, type InstallOptions, type Pin, resolvePins } from "../install/index.js";
+import { schemaOnly } from "../pulumi/static/index.js";
 import { createBinaryProvider, type SubProvider } from "../shim/index.js";
+import { withReleases } from "./static/open.js";
 
 /** One side of a comparison. */
 export interface Compared {
@@ -11,9 +13,11 @@ export interface Compared {
   readonly label: string;
   /** Not started yet. */
   readonly provider: SubProvider;
+  /** For a static plugin, the type behind a token. */
+  nameOf?(token: string): string | undefined;
 }
 
-/** The release that a path or `SOURCE@VERSION` names. Nothing will be served from it, so it is not locked or copied. */
+/** The release that a path, `SOURCE@VERSION` or `plugin:NAME@VERSION` names. Nothing will be served from it, so it is not locked or copied. */
 export async function findRelease(argument: string, options: InstallOptions): Promise<Compared> {
   if (/\.(ya?ml|json)$/i.test(argument)) {
     throw new TfmuxError(
@@ -24,6 +28,16 @@ export async function findRelease(argument: string, options: InstallOptions): Pr
   if (statSync(argument, { throwIfNoEntry: false })?.isFile()) {
     const provider = createBinaryProvider({ name: argument, executable: async () => resolve(argument) });
     return { origin: { path: argument }, label: argument, provider };
+  }
+  const [, name, release] = /^plugin:([^@]+)@(.+)$/.exec(argument) ?? [];
+  if (name && release) {
+    const schema = await withReleases({ name, providers: [] }, (releases) => releases.schema(release));
+    return {
+      origin: { address: name, version: release },
+      label: `${name} ${release}`,
+      provider: schemaOnly(schema),
+      nameOf: schema.nameOf,
+    };
   }
   const [, source, version] = /^([^./][^@]*)@(.+)$/.exec(argument) ?? [];
   const pins = source ? await resolvePins(new Map([[source, { source, version }]]), options) : [];

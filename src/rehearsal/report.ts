@@ -1,9 +1,8 @@
 /** What `tfmux upgrade` found, as plain JSON. It is what `--json` prints, and holds no secret. */
 import { groupBy } from "../base/group-by.js";
-import { type Effect, keyOf, type ModuleResult, OUTCOMES, type Rehearsed } from "./effect.js";
+import { redact, TfmuxError } from "../base/index.js";
+import { type Effect, keyOf, type ModuleResult, OUTCOMES, type Rehearsed, type TypeName } from "./effect.js";
 import type { Hints } from "./hints.js";
-import type { TypePin } from "./pins/draft.js";
-import type { Move } from "./pins/move.js";
 import type { Site } from "./sites.js";
 
 export interface SiteResult extends Rehearsed, Pick<Site, "kind" | "name"> {
@@ -48,12 +47,38 @@ export interface Report {
 const rank = ({ outcome, holds }: Pick<Effect, "outcome" | "holds">): number =>
   OUTCOMES.indexOf(outcome) + (holds ? 0 : OUTCOMES.length);
 
+/** What was decided. */
+export interface Choice {
+  /** The release that each type stays on, by `keyOf`. Absent if nothing may move. */
+  readonly pins: ReadonlyMap<string, string> | undefined;
+  readonly alias?: string | undefined;
+  wasPinned(name: TypeName): boolean;
+}
+
+/** One site that fails does not hide the others' results. */
+export async function rehearseEach(
+  sites: readonly Site[],
+  { onProgress }: { onProgress(sites: number, total: number): void },
+  rehearse: (site: Site, onProgress: (share: number) => void) => Promise<Rehearsed>,
+): Promise<SiteResult[]> {
+  const results: SiteResult[] = [];
+  for (const [index, site] of sites.entries()) {
+    const onShare = (share: number): void => onProgress(index + share, sites.length);
+    onShare(0);
+    const rehearsed = await rehearse(site, onShare).catch((error: unknown) => {
+      if (!(error instanceof TfmuxError)) throw error;
+      return { effects: [], pending: [], error: redact(error.message) };
+    });
+    results.push({ kind: site.kind, name: site.name, ...rehearsed });
+  }
+  return results;
+}
+
 export function buildReport(
-  move: Move,
+  provider: Report["provider"],
   sites: readonly SiteResult[],
-  pins: readonly TypePin[] | undefined,
+  { pins, alias, wasPinned }: Choice,
   hints: ReadonlyMap<string, Hints>,
-  alias: string | undefined,
 ): Report {
   const all = sites.flatMap(({ name, effects }) => effects.map((effect) => ({ site: name, ...effect })));
   const sorted = all.toSorted(
@@ -61,14 +86,13 @@ export function buildReport(
   );
   const types = groupBy(sorted, (effect) => [keyOf(effect)]).flatMap(([key, effects]) =>
     effects.slice(0, 1).map(({ kind, type, outcome, holds }): TypeReport => {
-      const owner = move.stay({ kind, type })?.release.member;
       return {
         kind,
         type,
         outcome,
         held: holds,
-        pinnedTo: pins?.find((pin) => keyOf(pin) === key)?.release.member.release.version,
-        lifted: pins !== undefined && !holds && owner !== undefined && owner.key !== move.key,
+        pinnedTo: pins?.get(key),
+        lifted: pins !== undefined && !holds && wasPinned({ kind, type }),
         deprecations: [],
         suggestions: [],
         ...hints.get(key),
@@ -76,10 +100,9 @@ export function buildReport(
       };
     }),
   );
-  const { address, version } = move.from;
   return {
-    provider: { name: move.key, address, from: version, to: move.to.member.release.version },
-    moves: !pins ? "nothing" : pins.length > 0 || alias ? "some" : "all",
+    provider,
+    moves: !pins ? "nothing" : pins.size > 0 || alias ? "some" : "all",
     sites: sites.map(({ effects, modules: _, ...site }) => ({ ...site, resources: effects.length })),
     modules: sites.flatMap(({ name: site, modules = [] }) =>
       modules.map(({ effects, ...module }) => ({

@@ -31,7 +31,7 @@ export interface Status {
   readonly unused: { readonly pins: string[]; readonly retired: string[] } | null;
 }
 
-type Standing = Omit<TypeStatus, "resources"> & { readonly resource: string; readonly token?: string };
+export type Standing = Omit<TypeStatus, "resources"> & { readonly resource: string; readonly token?: string };
 
 /** State does not say which alias a resource uses, only which release last had it. */
 function likeliest(
@@ -84,21 +84,14 @@ function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): St
   });
 }
 
-export async function readStatus(
-  options: SiteOptions,
-): Promise<{ status: Status; current: Current; sites: Site[] }> {
-  const current = await openCurrent(options);
-  await current.muxer.close();
-  const pkg = await publishDefinition(current.loaded, { write: false });
-  await pkg.muxer.close();
-
+/** Each site's types, and every type and token that any of them uses. */
+export async function collectStatus(sites: readonly Site[], standingsIn: (state: StateFile) => Standing[]) {
   const used = new Set<string | undefined>();
-  const sites = await findSites(options);
   const results: Status["sites"][number][] = [];
   for (const { kind, name, read } of sites) {
     try {
       const state = await read();
-      const all = state.engine === "pulumi" ? inStack(pkg, state) : inTfstate(current.muxer, state);
+      const all = standingsIn(state);
       for (const { type, token } of all) used.add(type).add(token);
       const groups = groupBy(all, ({ type, writtenBy, standing }) => [`${type} ${writtenBy} ${standing}`]);
       const types = groups
@@ -116,6 +109,21 @@ export async function readStatus(
     }
   }
 
+  return { sites: results, used };
+}
+
+export async function readStatus(
+  options: SiteOptions,
+): Promise<{ status: Status; current: Current; sites: Site[] }> {
+  const current = await openCurrent(options);
+  await current.muxer.close();
+  const pkg = await publishDefinition(current.loaded, { write: false });
+  await pkg.muxer.close();
+
+  const sites = await findSites(options);
+  const { sites: results, used } = await collectStatus(sites, (state) =>
+    state.engine === "pulumi" ? inStack(pkg, state) : inTfstate(current.muxer, state),
+  );
   const earlier = new Set([...current.providers.keys()].flatMap((key) => [...earlierReleases(current, key)]));
   const pins = current.manifest.rules.filter(
     (rule) => rule.kind === "resources" && isExact(rule) && !rule.type && earlier.has(rule.provider ?? ""),

@@ -1,8 +1,8 @@
 /** `tfmux upgrade`: rehearses each site, and chooses the pins that are safe for all. */
 import { existsSync } from "node:fs";
-import { assemble } from "../assembly/index.js";
+import { assemble, loadStatic } from "../assembly/index.js";
 import { groupBy } from "../base/group-by.js";
-import { lazy, redact, TfmuxError } from "../base/index.js";
+import { lazy, TfmuxError } from "../base/index.js";
 import { RULE_KINDS } from "../muxer/index.js";
 import { openPackage, type PublishedPackage, publishDefinition } from "../pulumi/package/index.js";
 import { type Effect, keyOf, type Rehearsed, type TypeName } from "./effect.js";
@@ -15,7 +15,7 @@ import { type Candidate, createMove, type Move } from "./pins/move.js";
 import { rehearseRoot } from "./plan/root.js";
 import { rehearseSaved } from "./plan/saved.js";
 import { rehearseStack } from "./plan/stack.js";
-import { buildReport, type Report, type SiteResult } from "./report.js";
+import { buildReport, type Choice, type Report, rehearseEach } from "./report.js";
 import { addressesIn, openRoot } from "./root.js";
 import { findSites, type Site, type SiteOptions } from "./sites.js";
 import { type Adopted, type AdoptOptions, adopt } from "./write/adopt.js";
@@ -31,10 +31,10 @@ export interface UpgradeOptions extends SiteOptions {
 /** A rehearsed upgrade. */
 export interface Upgrade {
   readonly report: Report;
-  readonly move: Move;
-  readonly sites: readonly Site[];
-  /** Absent if nothing may move. */
-  readonly result: Candidate | undefined;
+  /** Whether it is of roots that have no manifest. */
+  readonly isPlain?: boolean;
+  /** Writes what was rehearsed. Nothing, if there is nothing to write or a plain root needs no tfmux. */
+  write(options: AdoptOptions): Promise<Adopted | undefined>;
 }
 
 export async function rehearseUpgrade(options: UpgradeOptions): Promise<Upgrade> {
@@ -42,6 +42,8 @@ export async function rehearseUpgrade(options: UpgradeOptions): Promise<Upgrade>
   if (!name) throw new TfmuxError("usage", "Name a provider, and perhaps a version, as in aws@6.46.0.");
   const sites = await findSites(options);
   const isPlain = !existsSync(options.manifest) && sites[0]?.kind === "root";
+  if (existsSync(options.manifest) ? await loadStatic(options.manifest) : !isPlain)
+    return (await import("./static/upgrade.js")).rehearseStatic(name, version, sites, options);
   const current = await openCurrent(
     options,
     isPlain ? manifestFor(openRoot(sites[0]?.name ?? "."), name) : undefined,
@@ -56,20 +58,9 @@ export async function rehearseUpgrade(options: UpgradeOptions): Promise<Upgrade>
       return opened as [PublishedPackage, PublishedPackage];
     });
 
-    const results: SiteResult[] = [];
-    for (const [index, site] of sites.entries()) {
-      const onProgress = (share: number): void => options.onProgress(index + share, sites.length);
-      onProgress(0);
-      const { kind, name } = site;
-      const rehearsed = await rehearseSite(move, packages, site, options, onProgress).catch(
-        (error: unknown) => {
-          if (!(error instanceof TfmuxError)) throw error;
-          return { effects: [], pending: [], error: redact(error.message) };
-        },
-      );
-      results.push({ kind, name, ...rehearsed });
-    }
-
+    const results = await rehearseEach(sites, options, (site, onProgress) =>
+      rehearseSite(move, packages, site, options, onProgress),
+    );
     const effects = results.flatMap((result) => result.effects);
     const pins = results.some(({ error }) => error) ? undefined : await choosePins(move, effects, options);
     const result =
@@ -78,11 +69,22 @@ export async function rehearseUpgrade(options: UpgradeOptions): Promise<Upgrade>
         pins,
         results.some(({ modules }) => modules?.some(({ stays }) => stays)),
       );
+    const choice: Choice = {
+      pins: pins && new Map(pins.map((pin) => [keyOf(pin), pin.release.member.release.version])),
+      alias: result?.alias,
+      wasPinned: (type) => (move.stay(type)?.release.member.key ?? key) !== key,
+    };
+    const provider = {
+      name: key,
+      address: move.from.address,
+      from: move.from.version,
+      to: move.to.member.release.version,
+    };
+    const report = buildReport(provider, results, choice, await hintsFor(move, effects));
     return {
-      move,
-      sites,
-      result,
-      report: buildReport(move, results, pins, await hintsFor(move, effects), result?.alias),
+      report,
+      isPlain,
+      write: async (more) => result && adoptUpgrade(report, move, sites, result, more),
     };
   } finally {
     await Promise.all([current, ...opened].map(({ muxer }) => muxer.close()));
@@ -191,13 +193,15 @@ async function choosePins(
   return pins;
 }
 
-/** Writes what was rehearsed. Nothing, if there is nothing to write or a plain root needs no tfmux. */
-export async function adoptUpgrade(
-  { report, move, sites, result }: Upgrade,
+async function adoptUpgrade(
+  report: Report,
+  move: Move,
+  sites: readonly Site[],
+  result: Candidate,
   options: AdoptOptions,
 ): Promise<Adopted | undefined> {
   const { current, from, to } = move;
-  if (!result || (current.isMadeUp && report.moves === "all")) return undefined;
+  if (current.isMadeUp && report.moves === "all") return undefined;
   const isSame = result.text === current.text && from.fingerprint === to.member.release.fingerprint;
   if (isSame && !current.isMadeUp) return undefined;
   return adopt(

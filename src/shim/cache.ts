@@ -1,33 +1,16 @@
 import type { BigIntStats } from "node:fs";
-import { mkdir, readFile, realpath, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { crc32 } from "node:zlib";
-import { cacheDir as defaultCacheDir, digestFile, log, messageOf, sha256 } from "../base/index.js";
+import { realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import {
+  cacheDir as defaultCacheDir,
+  digestFile,
+  packEntry,
+  readEntry,
+  sha256,
+  writeEntry,
+} from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
 import { encodeCatalogs, encodeIdentities, type SchemaBytes } from "./protocol/catalogs.js";
-
-/** The first line of an entry says what it is for and what it must hold. Any other entry is a miss. */
-function headerOf(key: string, body: Uint8Array): string {
-  return `tfmux cache 1 ${sha256(key)} ${body.length} ${crc32(body).toString(16).padStart(8, "0")}\n`;
-}
-
-async function readEntry(file: string, key: string): Promise<Buffer | undefined> {
-  const bytes = await readFile(file).catch(() => Buffer.alloc(0));
-  const start = bytes.indexOf("\n") + 1;
-  const body = bytes.subarray(start);
-  return start < 256 && bytes.toString("latin1", 0, start) === headerOf(key, body) ? body : undefined;
-}
-
-/** A cache that cannot be written only makes the next start slower. */
-async function writeEntry(file: string, key: string, body: Buffer): Promise<void> {
-  try {
-    const { default: writeFileAtomic } = await import("write-file-atomic");
-    await mkdir(dirname(file), { recursive: true });
-    await writeFileAtomic(file, Buffer.concat([Buffer.from(headerOf(key, body)), body]), { fsync: false });
-  } catch (error) {
-    log.warn({ file }, `could not write to the cache: ${messageOf(error)}`);
-  }
-}
 
 const schemaFile = (cacheDir: string, hash: string): string => join(cacheDir, "schemas", sha256(hash));
 
@@ -56,7 +39,7 @@ export async function writeCachedSchema(cacheDir: string, hash: string, bytes: S
 /** A schema as a file that a build carries. Its entries are put in order, so equal schemas give equal bytes. */
 export function packSchema(schema: ProviderSchema): Buffer {
   const body = joined({ catalogs: encodeCatalogs(schema), identities: encodeIdentities(schema) });
-  return Buffer.concat([Buffer.from(headerOf("", body)), body]);
+  return packEntry("", body);
 }
 
 export const readPackedSchema = (file: string): Promise<SchemaBytes | undefined> => readSchema(file, "");

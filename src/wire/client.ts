@@ -1,10 +1,10 @@
 /** gRPC calls on one local HTTP/2 connection, which needs none of a channel's resolving, balancing or retrying. */
 import { type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from "node:http2";
 import { connect as connectSocket } from "node:net";
-import { unescape as percentDecoded } from "node:querystring";
 import { connect as connectTls } from "node:tls";
 import { messageOf } from "../base/index.js";
 import type { Init, Method } from "./codec.js";
+import { createUnframer, failureIn, frame } from "./framing.js";
 import { type Address, GrpcError, type MutualTls, Status, WINDOW_BYTES } from "./grpc.js";
 
 /** One connection to a gRPC server. Calls have no deadline and are never repeated; they fail with a `GrpcError`. */
@@ -19,35 +19,6 @@ export interface GrpcClient {
 
 /** The name in AutoMTLS certificates. */
 const HOST = "localhost";
-/** Before each message: whether it is compressed, which we never offer, and its length. */
-const PREFIX_BYTES = 5;
-
-function frame(message: Buffer): Buffer {
-  const framed = Buffer.allocUnsafe(PREFIX_BYTES + message.length);
-  framed.writeUInt32BE(message.length, framed.writeUInt8(0));
-  framed.set(message, PREFIX_BYTES);
-  return framed;
-}
-
-/** Takes a call's chunks, and gives the messages that each completes. */
-function createUnframer(): (chunk: Buffer) => Buffer[] {
-  let [chunks, held, needed]: [Buffer[], number, number] = [[], 0, PREFIX_BYTES];
-  return (chunk) => {
-    chunks.push(chunk);
-    held += chunk.length;
-    const messages: Buffer[] = [];
-    while (held >= needed) {
-      const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
-      needed = PREFIX_BYTES + bytes.readUInt32BE(1);
-      chunks = [bytes];
-      if (held < needed) break;
-      messages.push(bytes.subarray(PREFIX_BYTES, needed));
-      held -= needed;
-      [chunks, needed] = [held > 0 ? [bytes.subarray(needed)] : [], PREFIX_BYTES];
-    }
-    return messages;
-  };
-}
 
 function decode<R>(method: Method<unknown, R>, message: Buffer | undefined): R {
   if (!message) throw new GrpcError(Status.internal, "the call ended without a message");
@@ -56,20 +27,6 @@ function decode<R>(method: Method<unknown, R>, message: Buffer | undefined): R {
   } catch (error) {
     throw new GrpcError(Status.internal, `the message is malformed: ${messageOf(error)}`);
   }
-}
-
-/** What went wrong, by a call's last headers. */
-function failureIn(headers: IncomingHttpHeaders | undefined, cause: unknown): GrpcError | undefined {
-  const code = headers?.["grpc-status"];
-  if (!headers || code === undefined)
-    return new GrpcError(
-      Status.unavailable,
-      cause ? `no connection: ${messageOf(cause)}` : "the connection was lost",
-    );
-  if (code === "0") return undefined;
-  const details = headers["grpc-status-details-bin"];
-  const message = percentDecoded(String(headers["grpc-message"] ?? ""));
-  return new GrpcError(Number(code), message, details ? Buffer.from(String(details), "base64") : undefined);
 }
 
 export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {

@@ -168,7 +168,10 @@ test("stored inputs that the release no longer takes are named", async () => {
   const state = stack("shop", { __tfmux: JSON.stringify(record) });
   state.deployment.resources[1].inputs = { label: "d", size: "1GB" };
   const { code, stdout } = await run({ shop: shop(2) }, state);
-  expect([code, stdout]).toEqual([2, expect.stringMatching(/Its inputs no longer fit.*\n +size: /)]);
+  expect([code, stdout]).toEqual([
+    2,
+    expect.stringMatching(/Its inputs no longer fit.*\n +there is no property "size"/),
+  ]);
 });
 
 describe("init --from-state", () => {

@@ -96,7 +96,7 @@ test("a full disk is one line", async () => {
   expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: .*ENOSPC.*\n$/)]);
 });
 
-test.each(["[", "- ", "[a],", "a: b\n"])(
+test.each(["[", "- ", "- a\n", "a: b\n"])(
   "a manifest of 4 MB of %j is refused within a small heap",
   async (unit) => {
     const folder = tempFolder();

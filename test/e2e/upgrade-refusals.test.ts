@@ -77,7 +77,7 @@ describe("upgrades that need a decision", () => {
       ...manifest,
       ...pins,
       version: "3.0.0",
-      providers: { ...after, ...pins.providers, shop_old: shop(1), tls: before.tls },
+      providers: { ...after, ...pins.providers, shop_old: shop(1) },
       resources: {
         ...pins.resources,
         shop_queue: { schemaVersions: { 3: 0 } },

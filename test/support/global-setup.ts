@@ -9,6 +9,7 @@ export default async function setup(): Promise<void> {
   await tools.yamlHost();
   await tools.sdkGenerator();
   await tools.staticProvider();
+  await tools.bridgedPlugin();
   await tools.testProvider("sdk");
   await tools.testProvider("fw");
 }

@@ -1,7 +1,7 @@
 /** Generates a package's SDK in each language, and has that language's own tools accept it. */
 import { cpSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { link } from "../../src/testing/files.js";
+import { createFolder, link } from "../../src/testing/files.js";
 import { runCommand, tempFolder, tools } from "./index.js";
 
 const IMPORT_ALL = `
@@ -14,16 +14,18 @@ const CHECKS = {
   async nodejs(dir: string) {
     link(resolve("node_modules"), join(dir, "node_modules"));
     // The generator is newer than the last Pulumi library that runs on Node 20, which lacks this one function.
-    const folder = tempFolder();
     const shim =
       'import "@pulumi/pulumi";\ndeclare module "@pulumi/pulumi/runtime" { function existsResource(...args: unknown[]): never }\n';
-    cpSync(folder.write("shim.d.ts", shim), join(dir, "shim.d.ts"));
+    createFolder(dir).write("shim.d.ts", shim);
     const flags =
       "--ignoreConfig --noEmit --strict --skipLibCheck --module node16 --target es2022 --types node";
     const tsc = ["--max-old-space-size=8192", "node_modules/typescript/bin/tsc"];
     await runCommand(process.execPath, [...tsc, ...flags.split(" "), "index.ts", "shim.d.ts"], { cwd: dir });
   },
   async python(dir: string) {
+    // The SDK asks for its own version, as if pip had installed it.
+    const name = readdirSync(dir).find((entry) => entry.startsWith("pulumi_"));
+    createFolder(dir).write(`${name}-1.0.0.dist-info/METADATA`, `Name: ${name}\nVersion: 1.0.0\n`);
     await runCommand(await tools.pulumiPython(), ["-W", "error::SyntaxWarning", "-c", IMPORT_ALL], {
       cwd: dir,
     });

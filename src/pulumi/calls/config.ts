@@ -8,11 +8,12 @@ import {
   type ObjectValue,
   parseJson,
   stringifyJson,
+  type Type,
   unknown,
   ValueError,
 } from "../../cty/index.js";
 import { TOP_LEVEL } from "../../muxer/index.js";
-import { configMapping, type Mapping, type Shape } from "../../naming/index.js";
+import { configMapping, type Mapping } from "../../naming/index.js";
 import type { Block } from "../../schema/index.js";
 import type { DiffKind } from "../diff/index.js";
 import type { Package } from "../package/index.js";
@@ -39,7 +40,7 @@ import { toFailures } from "./speaker.js";
 const DIGEST = "__tfmuxParameter";
 
 /** Keys that the engine itself puts among a provider's configuration. */
-const ENGINE_KEYS = new Set(["version", "pluginDownloadURL"]);
+export const ENGINE_KEYS: ReadonlySet<string> = new Set(["version", "pluginDownloadURL"]);
 
 function fromJson(json: Json): Property {
   if (json instanceof BigNumber) return json.text;
@@ -49,9 +50,9 @@ function fromJson(json: Json): Property {
 }
 
 /** SDKs and stack files give a value that is not a string as JSON text. */
-function decodeText(shape: Shape | undefined, property: Property): Property {
-  if (property instanceof Secret) return new Secret(decodeText(shape, property.value));
-  if (typeof property !== "string" || shape?.type.kind === "string") return property;
+export function decodeSetting(type: Type | undefined, property: Property): Property {
+  if (property instanceof Secret) return new Secret(decodeSetting(type, property.value));
+  if (typeof property !== "string" || type?.kind === "string") return property;
   try {
     return fromJson(parseJson(property));
   } catch (error) {
@@ -65,7 +66,7 @@ function decodeText(shape: Shape | undefined, property: Property): Property {
 function decode(mapping: Mapping, config: Properties): Properties {
   const own = [...config].filter(([key]) => !ENGINE_KEYS.has(key) && !key.startsWith("__"));
   const decoded = own.map(
-    ([key, item]) => [key, decodeText(mapping.shape.properties.get(key)?.shape, item)] as const,
+    ([key, item]) => [key, decodeSetting(mapping.shape.properties.get(key)?.shape.type, item)] as const,
   );
   return sealSensitive(mapping, new Map(decoded));
 }

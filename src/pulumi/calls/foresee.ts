@@ -49,5 +49,7 @@ export async function foresee(
 /** What a schema alone has against stored inputs. It calls no provider. */
 export function refusedInputs(mapping: Mapping, stored: Properties): string[] {
   const { errors, paths } = decodeInputs(mapping, stored);
-  return toFailures(mapping.shape, paths, errors).map(({ property, reason }) => `${property}: ${reason}`);
+  return toFailures(mapping.shape, paths, errors).map(({ property, reason }) =>
+    property ? `${property}: ${reason}` : reason,
+  );
 }

@@ -1,6 +1,7 @@
 export type { Checked } from "./check.js";
-export { checkConfig, configure, diffConfig } from "./config.js";
+export { checkConfig, configure, decodeSetting, diffConfig, ENGINE_KEYS } from "./config.js";
 export { create } from "./create.js";
+export { withoutDefaults } from "./defaults.js";
 export { remove } from "./delete.js";
 export type { Difference } from "./diff.js";
 export { refuseIfLarge } from "./fit.js";
@@ -12,4 +13,5 @@ export { read } from "./read.js";
 export type { Reporter } from "./reporter.js";
 export { findResource, PartialFailure, parseUrn, type Resource } from "./resource.js";
 export { createSession, type Session } from "./session.js";
+export { createStops, type Stops } from "./stops.js";
 export { update } from "./update.js";

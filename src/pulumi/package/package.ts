@@ -13,9 +13,13 @@ import { localName } from "./token-table.js";
 import type { Package, PublishedPackage, PublishOptions } from "./types.js";
 
 /** Opens the package that an SDK's parameter describes. Its paths are relative to `baseDir`. */
-export async function openPackage(parameter: Uint8Array, baseDir: string): Promise<Package> {
+export async function openPackage(
+  parameter: Uint8Array,
+  baseDir: string,
+  warn?: (message: string) => void,
+): Promise<Package> {
   const definition = decodeParameter(parameter);
-  return createPackage(definition, await assemble(definition, { baseDir }), parameter);
+  return createPackage(definition, await assemble(definition, { baseDir, warn }), parameter);
 }
 
 /**

@@ -36,7 +36,7 @@ test("the schema carries texts, secrets, optional names and configuration, and t
   const { resources = {}, functions = {}, types = {}, provider, parameterization } = await schemaOf(pkg);
   const odd = resources["acme:x/odd:Odd"]?.properties;
   expect(odd?.acmeUrn?.description).toMatch(/ends \*\/ here.* \{\{&#37; ref .*\nand ends/);
-  expect(odd?.pulumiInfo?.deprecationMessage).toMatch(/ends \*&#47; here.* and goes on/);
+  expect(odd?.pulumiInfo?.deprecationMessage).toMatch(/ends \*&#47; here.* and ends/);
   expect(resources["acme:x/aBc:ABc"]?.deprecationMessage).toContain("Matches");
   expect(Object.keys(odd ?? {}).filter((name) => odd?.[name]?.secret)).toEqual(["once", "password"]);
 

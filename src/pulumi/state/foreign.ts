@@ -22,7 +22,7 @@ export function readForeign({ target, mapping }: Resource, { id, outputs, inputs
   const exact = hasDelta ? recover(outputs, warnings) : undefined;
   const { json, secrets } = exact ?? approximate(mapping.shape, outputs, id);
   const type = likeliestType(target, json);
-  // With no version and no delta, a static provider takes the state to be current; every other bridge, version 0.
+  // With no `__meta` and no delta, a static provider takes the state to be current; every other bridge, version 0.
   const isCurrent = !hasDelta && inputs.has(DEFAULTS) && type === target.upstream;
   const stored = {
     type,

@@ -7,7 +7,7 @@ import { META_KEY } from "./view.js";
 
 /** What another bridge kept in `__meta`. */
 export interface Meta {
-  /** Absent only where a static provider left it out. */
+  /** Absent only where there is no `__meta`. SDKv2 leaves version 0 out of it. */
   readonly version?: number;
   readonly private: Uint8Array;
 }
@@ -48,7 +48,7 @@ export function decodeMeta(property: Property | undefined): Meta {
   const digits = isNumber(written) ? numberText(written) : written;
   if (typeof digits !== "string" || !/^\d{0,15}$/.test(digits)) throw malformed();
   if ([...fields.keys()].some((key) => key !== "schema_version" && key !== "private_state")) {
-    return { ...(digits !== "" && { version: Number(digits) }), private: new TextEncoder().encode(text) };
+    return { version: Number(digits), private: new TextEncoder().encode(text) };
   }
   const encoded = fields.get("private_state") ?? "";
   if (typeof encoded !== "string") throw malformed();

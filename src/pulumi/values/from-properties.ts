@@ -1,19 +1,23 @@
 import { didYouMean } from "../../base/index.js";
 import {
   dynamicType,
+  dynamicType,
   isArray,
   isMap,
+  isWhollyKnown,
+  type Json,
   type ObjectValue,
   type Path,
   PathSet,
   type Step,
   secretTexts,
+  stringifyJson,
   toNum,
   Unknown,
   unknown,
   type Value,
 } from "../../cty/index.js";
-import type { ObjectShape, Shape } from "../../naming/index.js";
+import { camelCase, type Field, type ObjectShape, pluralize, type Shape } from "../../naming/index.js";
 import { Blob, isList, isObject, type Properties, type Property, Secret } from "./property.js";
 import { memberShape } from "./property-path.js";
 
@@ -62,7 +66,7 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
   function object(shape: ObjectShape, properties: Properties): Value {
     const result = new Map<string, Value>();
     for (const [key, item] of properties) {
-      const field = shape.properties.get(key);
+      const field = shape.properties.get(key) ?? inSingular(shape, key, properties);
       if (field) {
         const value = member(shape, field.name, item);
         // Terraform has no block that is unknown by itself: their whole collection is.
@@ -99,6 +103,7 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
     }
     if (!isObject(property)) return typeof property === "number" ? toNum(property) : property;
     if (shape.kind === "wrapped") return translate(shape.element, property);
+    if (shape.type.kind === "string" && TAKES_JSON.test(String(path.at(-1)))) return asJson(translate(ANYTHING, property));
     if (shape.kind === "object") return object(shape, property);
     const entries = [...property].filter(([key, item]) => key !== DEFAULTS || !isList(item));
     return new Map(entries.map(([key, item]) => [key, member(shape, { key }, item)]));
@@ -107,6 +112,18 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
   const value = translate(root, rootProperty);
   return { value, secrets: secrets.length === 0 ? PathSet.none : PathSet.of(secrets), texts, strays };
 }
+
+/** A static package may leave a list's name as Terraform has it, as `ingress`, where tfmux makes it plural. */
+function inSingular(shape: ObjectShape, key: string, siblings: Properties): Field | undefined {
+  const field = shape.properties.get(pluralize(key));
+  return field && camelCase(field.name) === key && !siblings.has(field.property) ? field : undefined;
+}
+
+/** Static packages take an object for these, and pass on its JSON. */
+const TAKES_JSON = /(^|_)(policy|document|definitions?|json)$/;
+const ANYTHING: Shape = { kind: "dynamic", type: dynamicType };
+
+const asJson = (value: Value): Value => (isWhollyKnown(value) ? stringifyJson(value as Json) : unknown);
 
 /** `fromProperty` for a whole resource or configuration. */
 export function fromProperties(shape: ObjectShape, properties: Properties): Translated<ObjectValue> {

@@ -1,12 +1,12 @@
 import { TfmuxError } from "../../base/index.js";
 import { camelCase, defaultToken, firstFree, pluralize } from "../../naming/index.js";
 import { publishPackage } from "../../pulumi/package/index.js";
-import { isReserved } from "../../pulumi/state/index.js";
+import { snakeCase } from "../../pulumi/state/index.js";
 import { readStateFile } from "../state/file.js";
 import { peerOrigin, shortSource } from "../state/origin.js";
 import type { StackProvider, StackResource } from "../state/stack.js";
 import { managedIn, type TerraformResource } from "../state/tfstate.js";
-import { staticMapping } from "./static-mapping.js";
+import { type FieldInfo, staticMapping } from "./static-mapping.js";
 
 interface Options {
   readonly name?: string | undefined;
@@ -21,13 +21,20 @@ export interface Adoption {
   readonly notes: string[];
 }
 
+interface AdoptedType {
+  readonly type: string;
+  readonly createFirst: boolean;
+  /** The manifest's `renamed`, for the properties that a static package names in its own way. */
+  readonly renamed?: ReadonlyMap<string, string>;
+}
+
 /** One package of a stack, as a provider of the manifest. */
 interface Adopted {
   readonly origin: object;
   /** The package's version in the stack. */
   readonly version: string | undefined;
   /** By token. `createFirst` is false where the bridge deleted first, as tfmux does by default. */
-  readonly types: ReadonlyMap<string, { readonly type: string; readonly createFirst: boolean }>;
+  readonly types: ReadonlyMap<string, AdoptedType>;
   readonly notes: readonly string[];
 }
 
@@ -112,16 +119,19 @@ function rulesFor(
 ): { rules: object; renames: string[] } {
   const all = [...adopted.values()].flatMap(({ types }) => [...types]);
   const everywhere = all.every(([, { createFirst }]) => createFirst);
-  const rules = new Map<string, { previousTokens?: string[]; replace?: string }>();
+  const rules = new Map<string, { previousTokens?: string[]; replace?: string; renamed?: object }>();
   if (everywhere) rules.set("*", { replace: "createFirst" });
   const renames: string[] = [];
-  for (const [token, { type, createFirst }] of all.sort(([, a], [, b]) => (a.type < b.type ? -1 : 1))) {
+  for (const [token, { type, createFirst, renamed }] of all.sort(([, a], [, b]) =>
+    a.type < b.type ? -1 : 1,
+  )) {
     const current = defaultToken({ packageName, kind: "resources", name: type });
     const rule = { ...rules.get(type) };
     if (token !== current) {
       rule.previousTokens = [...(rule.previousTokens ?? []), token];
       renames.push(`  ${token} -> ${current}`);
     }
+    if (renamed?.size) rule.renamed = Object.fromEntries(renamed);
     if (createFirst && !everywhere) rule.replace = "createFirst";
     if (Object.keys(rule).length > 0) rules.set(type, rule);
   }
@@ -161,18 +171,23 @@ async function adoptDynamic(
   return { origin, version: provider.version, types: new Map(types), notes: [] };
 }
 
+/** Each property whose name does not follow from its attribute's, at any depth, with that attribute. */
+function renamesIn(fields: FieldInfo["fields"], within = ""): [string, string][] {
+  return Object.entries(fields ?? {}).flatMap(([attribute, field]): [string, string][] => {
+    const own = field?.name && ![attribute, pluralize(attribute)].map(camelCase).includes(field.name);
+    const inner = renamesIn(field?.element?.fields ?? field?.fields, `${within}${attribute}.`);
+    return own && field.name ? [[within + snakeCase(field.name), attribute], ...inner] : inner;
+  });
+}
+
 async function adoptStatic(provider: StackProvider, resources: readonly StackResource[]): Promise<Adopted> {
-  // Native providers may offer a mapping too, for converting programs, but their state is their own.
-  const isBridged = resources.some(
-    ({ keys }) => [...keys.inputs, ...keys.outputs].some(isReserved) || keys.outputs.includes("id"),
-  );
-  if (!isBridged) throw new TfmuxError("not-found", "no Terraform bridge wrote its state");
   const mapping = await staticMapping(provider);
   const version = mapping.tfProviderVersion || undefined;
   const notes = [
     `Check the source${version ? "" : " and set the version"} of the provider ${provider.name}: its plugin does not name ${version ? "it" : "them"}.`,
   ];
-  const types = new Map<string, { type: string; createFirst: boolean }>();
+  const refusals: string[] = [];
+  const types = new Map<string, AdoptedType>();
   const used = new Map<string, Set<string>>();
   for (const { token, keys } of resources)
     used.set(token, new Set([...(used.get(token) ?? []), ...keys.inputs]));
@@ -183,21 +198,32 @@ async function adoptStatic(provider: StackProvider, resources: readonly StackRes
     // A token that was renamed is served from a copy of the type under this suffix.
     const original = name.replace(/_legacy$/, "");
     const type = Object.hasOwn(mapping.resources, original) ? original : name;
+    const attributes = mapping.provider.resources[name] ?? {};
+    const renamed = new Map(renamesIn(fields));
+    for (const [former, attribute] of renamed) {
+      if (!Object.hasOwn(attributes, former)) continue;
+      renamed.delete(former);
+      if (inputs.has(camelCase(former)))
+        refusals.push(
+          `  ${tok}: its ${camelCase(former)} is Terraform's ${attribute}, and Terraform has another ${former}`,
+        );
+    }
     let isNamed = false;
     for (const [attribute, field] of Object.entries(fields ?? {})) {
       const property = field?.name || camelCase(attribute);
-      if (!inputs.has(property)) continue;
-      if (property !== camelCase(attribute) && property !== camelCase(pluralize(attribute))) {
-        notes.push(`In ${tok}, ${property} is Terraform's ${attribute}: rename it in the program.`);
-      }
-      if (!field?.default?.autonamed) continue;
+      if (!inputs.has(property) || !field?.default?.autonamed) continue;
       isNamed = true;
       if (attribute !== "name")
         notes.push(`In ${tok}, tfmux does not generate ${property}: set it for new resources.`);
     }
     // The classic bridge deletes first unless it generated the name, and so does tfmux.
-    types.set(tok, { type, createFirst: !(isNamed && inputs.has("__defaults")) });
+    types.set(tok, { type, createFirst: !(isNamed && inputs.has("__defaults")), renamed });
   }
+  if (refusals.length > 0)
+    throw new TfmuxError(
+      "usage",
+      `these properties cannot be told apart; \`tfmux attach\` keeps them as they are:\n${refusals.join("\n")}\n`,
+    );
   return {
     origin: { source: `hashicorp/${mapping.name}`, version },
     version: provider.version,

@@ -1,82 +1,54 @@
-import { spawn } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import * as z from "zod";
 import { messageOf, TfmuxError } from "../../base/index.js";
-import { ResourceProvider } from "../../wire/generated/pulumi_provider.js";
-import { connectGrpc } from "../../wire/index.js";
+import { installedReleases, mappingOf } from "../../pulumi/static/index.js";
 import type { StackProvider } from "../state/stack.js";
+import { withReleases } from "../static/open.js";
 
-/** AWS's plugin needs several seconds to start and as many to answer. */
-const TIMEOUT_MS = 120_000;
+/** What a static provider overrides of one attribute. */
+export interface FieldInfo {
+  readonly name?: string | undefined;
+  readonly default?: { readonly autonamed?: boolean | undefined } | null | undefined;
+  readonly element?: FieldInfo | null | undefined;
+  readonly fields?: Readonly<Record<string, FieldInfo | null>> | null | undefined;
+}
 
-const fieldSchema = z.object({
-  name: z.string().optional(),
-  default: z.object({ autonamed: z.boolean().optional() }).nullish(),
-});
+const fieldSchema: z.ZodType<FieldInfo> = z.lazy(() =>
+  z.object({
+    name: z.string().optional(),
+    default: z.object({ autonamed: z.boolean().optional() }).nullish(),
+    element: fieldSchema.nullish(),
+    fields: fieldsSchema,
+  }),
+);
+const fieldsSchema = z.record(z.string(), fieldSchema.nullable()).nullish();
 const mappingSchema = z.object({
   name: z.string(),
   tfProviderVersion: z.string().optional(),
-  resources: z
-    .record(
-      z.string(),
-      z.object({ tok: z.string(), fields: z.record(z.string(), fieldSchema.nullable()).nullish() }),
-    )
-    .default({}),
+  // A native provider may offer a mapping too, for converting programs, but has no Terraform schema in it.
+  provider: z.object({ resources: z.record(z.string(), z.record(z.string(), z.unknown()).nullable()) }),
+  resources: z.record(z.string(), z.object({ tok: z.string(), fields: fieldsSchema })).default({}),
 });
 
 /** What a static provider says of the Terraform provider inside it. Resources are by Terraform type. */
 export type StaticMapping = z.infer<typeof mappingSchema>;
 
-/** The executable of the stack's version of a plugin, or else of another that is installed. */
-function findPlugin({ name, version }: StackProvider): string | undefined {
-  const plugins = join(process.env.PULUMI_HOME || join(homedir(), ".pulumi"), "plugins");
-  const executable = `pulumi-resource-${name}${process.platform === "win32" ? ".exe" : ""}`;
-  const stem = `resource-${name}-v`;
-  // Only what the folder lists is run, whatever names the state file holds.
-  const installed = (existsSync(plugins) ? readdirSync(plugins) : [])
-    .filter((folder) => folder.startsWith(stem) && existsSync(join(plugins, folder, executable)))
-    .sort(new Intl.Collator("en", { numeric: true }).compare);
-  const folder = installed.find((candidate) => candidate === `${stem}${version}`) ?? installed.at(-1);
-  return folder && join(plugins, folder, executable);
-}
-
-/** Asks an installed static plugin for its GetMapping. Throws a `TfmuxError` that says why there is none. */
-export async function staticMapping(provider: StackProvider): Promise<StaticMapping> {
-  const executable = findPlugin(provider);
-  if (!executable) {
-    const command = `pulumi plugin install resource ${provider.name} ${provider.version ?? ""}`.trim();
+/** Asks the stack's release of a plugin, or else another that is installed. Throws a `TfmuxError` that says why not. */
+export async function staticMapping({ name, version }: StackProvider): Promise<StaticMapping> {
+  // Only what is installed is run, whatever names the state file holds.
+  const installed = installedReleases(name);
+  const release = installed.find((one) => one === version) ?? installed[0];
+  if (!release) {
+    const command = `pulumi plugin install resource ${name} ${version ?? ""}`.trim();
     throw new TfmuxError("not-found", `its plugin is not installed; run \`${command}\``);
   }
-  const { data } = await askPlugin(executable).catch((error: unknown) => {
+  const data = await withReleases({ name, providers: [] }, ({ running }) =>
+    running(release).then(mappingOf),
+  ).catch((error: unknown) => {
     throw new TfmuxError("provider", `its plugin gave no mapping: ${messageOf(error)}`);
   });
-  if (data.length === 0) throw new TfmuxError("not-found", "it is not made from a Terraform provider");
   try {
     return mappingSchema.parse(JSON.parse(new TextDecoder().decode(data)));
   } catch {
-    throw new TfmuxError("provider", "its plugin's mapping is in a form that is not known");
-  }
-}
-
-async function askPlugin(executable: string): Promise<{ data: Uint8Array }> {
-  const child = spawn(executable, [], {
-    stdio: ["ignore", "pipe", "ignore"],
-    timeout: TIMEOUT_MS,
-    killSignal: "SIGKILL",
-  });
-  try {
-    const port = await new Promise<number>((resolve, reject) => {
-      createInterface({ input: child.stdout }).once("line", (line) => resolve(Number(line)));
-      child.once("error", reject).once("close", () => reject(new Error("it exited")));
-    });
-    const client = connectGrpc({ host: "127.0.0.1", port });
-    return await client
-      .unary(ResourceProvider.getMapping, { key: "terraform" })
-      .finally(() => client.close());
-  } finally {
-    child.kill("SIGKILL");
+    throw new TfmuxError("not-found", "it is not made from a Terraform provider");
   }
 }

@@ -50,7 +50,7 @@ export async function relax(options: RelaxOptions): Promise<Relaxed> {
   const manifest = existsSync(file) ? (await readManifest(file, options.manifest)).manifest : undefined;
   const locked = readLock(lockOf(file));
   const own = (manifest?.providers ?? []).flatMap(({ key, origin }) => {
-    const address = origin.kind === "source" ? origin.source : origin.address;
+    const address = origin.kind === "source" ? origin.source : "address" in origin && origin.address;
     const version = locked.get(key)?.version ?? (origin.kind === "source" ? origin.version : undefined);
     return address ? { address, version, label: `${version} (${key})` } : [];
   });

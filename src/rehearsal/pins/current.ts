@@ -143,7 +143,7 @@ export async function fetchRelease(
   if (entry.origin.kind === "source") {
     const isAhead = inUse.kind === "source" && !allowsVersion(entry.origin.version, inUse.version);
     origin = { ...entry.origin, version: wanted ?? (isAhead ? entry.origin.version : undefined) };
-  } else if (wanted && existsSync(wanted)) {
+  } else if (entry.origin.kind !== "plugin" && wanted && existsSync(wanted)) {
     origin = {
       ...entry.origin,
       path: `./${relative(dirname(file), resolve(wanted)).replaceAll("\\", "/")}`.replace(/^\.\/\.\./, ".."),

@@ -11,6 +11,7 @@ export function typesInState(
   state: StateFile,
   resources: Catalog<Schema>,
   warn: (message: string) => void,
+  nameOf?: (token: string) => string | undefined,
 ): Set<string> {
   const prefix = sharedPrefix(resources.keys()) ?? "";
   const squeeze = (text: string): string => text.replace(/[_-]/g, "").toLowerCase();
@@ -24,7 +25,7 @@ export function typesInState(
 
   if (state.engine === "terraform") for (const { stored } of managedIn(state)) take(stored.type);
   for (const resource of state.engine === "pulumi" ? state.resources : []) {
-    const recorded = recordedType(resource);
+    const recorded = nameOf?.(resource.token) ?? recordedType(resource);
     if (recorded !== undefined) {
       take(recorded);
       continue;

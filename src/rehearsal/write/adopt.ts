@@ -36,6 +36,8 @@ export interface Adopted {
   /** Relative to the working folder. */
   readonly files: readonly string[];
   readonly plugin?: PulumiBuild | undefined;
+  /** The static package and release that the program's SDK has to be moved to. */
+  readonly sdk?: string | undefined;
   /** `isFound`: the engine looks in that mirror already. `isRelaxed`: a download of modules would undo overrides. */
   readonly builds: readonly (OpenTofuBuild & { readonly isFound: boolean; readonly isRelaxed: boolean })[];
 }

@@ -119,6 +119,12 @@ function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
     "what was just read is not upgraded again": {
       omits: (call) => call.kind === "upgrade" && step.do === "switch" && replaced.has(objectOf(call)),
     },
+    "a read that changes only private bytes is not saved": {
+      omits: (call) =>
+        call.kind === "read" &&
+        step.do === "switch" &&
+        actual.some((other) => other.kind === "read" && objectOf(other) === objectOf(call)),
+    },
     "a dependent that is replaced is not planned as an update again": {
       omits: (call) => call.kind === "plan" && replaced.has(objectOf(call)) && hasUnknown(call),
     },

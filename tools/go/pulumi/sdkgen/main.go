@@ -11,6 +11,9 @@ import (
 	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	// Tests compile Go SDKs under this module's go.mod, which so has all that they import.
+	_ "github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 )
 
 func check(err error) {

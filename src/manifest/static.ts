@@ -1,0 +1,57 @@
+import validSemver from "semver/functions/valid.js";
+import { type ManifestPath, RULE_KINDS } from "../muxer/index.js";
+import type { Written } from "./schema.js";
+
+/** tfmux forwards a static package's calls, so these are all that it can act on. */
+const PROVIDER_KEYS = ["plugin", "version", "config"];
+const RULE_KEYS = ["provider", "upgradeReplace", "upgradeUpdate", "upgradeOutputs"];
+
+/** Checks what holds only where the providers are `plugin`s, and what holds only where they are not. */
+export function checkStatic(written: Written, report: (at: ManifestPath, message: string) => void): void {
+  const providers = Object.entries(written.providers);
+  const rules = RULE_KINDS.flatMap((kind) =>
+    Object.entries<object>(written[kind] ?? {}).map(([pattern, rule]) => ({
+      at: [kind, pattern],
+      kind,
+      pattern,
+      rule,
+    })),
+  );
+  if (providers.every(([, { plugin }]) => plugin === undefined)) {
+    for (const { at, pattern } of rules)
+      if (pattern.includes(":"))
+        report(
+          at,
+          "Only a `plugin`'s types go by token. Write the Terraform name, in which * stands for any text.",
+        );
+    return;
+  }
+  const refuseOthers = (at: ManifestPath, entry: object, keys: readonly string[]): void => {
+    for (const key of Object.keys(entry).filter((one) => !keys.includes(one)))
+      report(
+        [...at, key],
+        `\`${key}\` has no meaning for a static package, whose own plugin does that work. Remove it.`,
+      );
+  };
+  for (const [key, provider] of providers) {
+    const at = ["providers", key];
+    if (provider.plugin !== written.name) {
+      report(
+        at,
+        `A manifest with a \`plugin\` has only releases of the package that it is named for, ${written.name}. Give "${key}" a manifest of its own.`,
+      );
+      continue;
+    }
+    refuseOthers(at, provider, PROVIDER_KEYS);
+    if (provider.version !== undefined && !validSemver(String(provider.version)))
+      report([...at, "version"], "A `plugin` takes one release, such as 6.80.0.");
+    if (provider.version === undefined && provider.config)
+      report(
+        [...at, "config"],
+        "The SDK's release gets the program's configuration as it is. `config` goes with a `version`.",
+      );
+  }
+  for (const { at, kind, rule } of rules)
+    refuseOthers(at, rule, kind === "resources" || kind === "dataSources" ? RULE_KEYS : []);
+  refuseOthers([], written.aliases ? { aliases: true } : {}, []);
+}

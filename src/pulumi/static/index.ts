@@ -1,0 +1,9 @@
+export { mappingOf } from "./description.js";
+export { createFront, type Front } from "./front.js";
+export { dataOf, saidIn } from "./gate.js";
+export { MARK, marked } from "./mark.js";
+export { ask, ensurePlugin, fetchPlugin, installedReleases, newestFirst, startRelease } from "./process.js";
+export { createReleases, type Releases } from "./releases.js";
+export { createRoutes, type Routes, releaseOf, schemaOnly } from "./routes.js";
+export type { StaticSchema } from "./schema.js";
+export { straysIn } from "./strays.js";

@@ -1,0 +1,113 @@
+/** A release's Pulumi schema as blocks, under Pulumi's property names, so that routing, `compare` and the gate take it. */
+import { boolType, dynamicType, listOf, mapOf, numberType, stringType, type Type } from "../../cty/index.js";
+import { entryOf } from "../../naming/index.js";
+import {
+  type Attribute,
+  type Block,
+  type Catalog,
+  type NestedBlock,
+  nestedType,
+  type ProviderSchema,
+  type Schema,
+} from "../../schema/index.js";
+import type { Description, ObjectSpec, PropertySpec } from "./description.js";
+
+export type StaticKind = "resources" | "dataSources";
+
+/** Types are under their Terraform names, or where there is none, their tokens. */
+export interface StaticSchema extends ProviderSchema {
+  nameOf(token: string): string | undefined;
+  tokenOf(kind: StaticKind, name: string): string | undefined;
+}
+
+const SCALARS: Readonly<Record<string, Type>> = {
+  string: stringType,
+  number: numberType,
+  integer: numberType,
+  boolean: boolType,
+};
+
+export function staticSchema({
+  provider = {},
+  resources = {},
+  functions = {},
+  types = {},
+  names,
+}: Description): StaticSchema {
+  /** `undefined` while it is being built: a type may contain itself. */
+  const blocks = new Map<ObjectSpec, Block | undefined>();
+  const referred = ({ $ref = "" }: PropertySpec) =>
+    entryOf(types, decodeURIComponent($ref.replace("#/types/", "")));
+
+  function objectIn(spec: PropertySpec | undefined): Block | undefined {
+    const object = spec && referred(spec);
+    if (!object?.properties) return undefined;
+    if (!blocks.has(object)) blocks.set(object, undefined).set(object, blockOf(object));
+    return blocks.get(object);
+  }
+
+  function typeOf(spec: PropertySpec): Type {
+    if (spec.items) return listOf(typeOf(spec.items));
+    if (spec.additionalProperties) return mapOf(typeOf(spec.additionalProperties));
+    return entryOf(SCALARS, referred(spec)?.type ?? spec.type ?? "") ?? dynamicType;
+  }
+
+  function attributeOf(spec: PropertySpec): Attribute {
+    const nesting = spec.items ? "list" : spec.additionalProperties ? "map" : "single";
+    const block = objectIn(spec.items ?? spec.additionalProperties ?? spec);
+    const nested: NestedBlock | undefined = block && { nesting, block };
+    const { secret, deprecationMessage } = spec;
+    return {
+      ...(nested ? { nested, type: nestedType(nested) } : { type: typeOf(spec) }),
+      ...(secret && { sensitive: true }),
+      ...(deprecationMessage && { deprecated: true, deprecationMessage }),
+    };
+  }
+
+  function blockOf({ properties = {}, required = [] }: ObjectSpec = {}, outputs: ObjectSpec = {}): Block {
+    const attributes = new Map<string, Attribute>();
+    for (const [name, spec] of Object.entries(outputs.properties ?? {}))
+      attributes.set(name, { ...attributeOf(spec), computed: true });
+    for (const [name, spec] of Object.entries(properties))
+      attributes.set(name, {
+        ...attributeOf(spec),
+        [required.includes(name) ? "required" : "optional"]: true,
+      });
+    return { attributes, blocks: new Map() };
+  }
+
+  const nameOf = (token: string): string => entryOf(names, token) ?? token;
+  const tokens = {
+    resources: new Map(Object.keys(resources).map((token) => [nameOf(token), token])),
+    dataSources: new Map(Object.keys(functions).map((token) => [nameOf(token), token])),
+  };
+  function catalog(kind: StaticKind, build: (token: string) => Block): Catalog<Schema> {
+    const built = new Map<string, Schema>();
+    return {
+      size: tokens[kind].size,
+      keys: () => tokens[kind].keys(),
+      has: (name) => tokens[kind].has(name),
+      get(name) {
+        const token = tokens[kind].get(name);
+        if (token !== undefined && !built.has(name)) built.set(name, { version: 0, block: build(token) });
+        return built.get(name);
+      },
+    };
+  }
+  const none = new Map();
+  return {
+    provider: { version: 0, block: blockOf({ properties: provider.inputProperties ?? {} }) },
+    resources: catalog("resources", (token) => {
+      const { inputProperties = {}, requiredInputs = [], ...outputs } = resources[token] ?? {};
+      return blockOf({ properties: inputProperties, required: requiredInputs }, outputs);
+    }),
+    dataSources: catalog("dataSources", (token) =>
+      blockOf(functions[token]?.inputs, functions[token]?.outputs),
+    ),
+    ...{ identities: none, ephemeralResources: none, listResources: none, actions: none, functions: none },
+    capabilities: {},
+    nameOf: (token) =>
+      Object.hasOwn(resources, token) || Object.hasOwn(functions, token) ? nameOf(token) : undefined,
+    tokenOf: (kind, name) => tokens[kind].get(name),
+  };
+}

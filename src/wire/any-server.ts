@@ -1,0 +1,55 @@
+/** A gRPC server for calls of any name, as bytes. */
+import { once } from "node:events";
+import { createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import type { AddressInfo } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { messageOf } from "../base/index.js";
+import { createUnframer, frame } from "./framing.js";
+import { GrpcError, Status, WINDOW_BYTES } from "./grpc.js";
+
+/** Gives the messages that answer a call's one request. A `GrpcError` is passed on whole. */
+export type AnyHandler = (path: string, request: Buffer) => AsyncIterable<Uint8Array>;
+
+function trailersOf(error: unknown): OutgoingHttpHeaders {
+  const { code = Status.unknown, details } = error instanceof GrpcError ? error : {};
+  return {
+    "grpc-status": code,
+    "grpc-message": encodeURI(Buffer.from(messageOf(error)).toString()),
+    ...(details && { "grpc-status-details-bin": Buffer.from(details).toString("base64") }),
+  };
+}
+
+async function answer(stream: ServerHttp2Stream, path: string, handler: AnyHandler): Promise<void> {
+  let trailers: OutgoingHttpHeaders = { "grpc-status": 0 };
+  stream.on("error", () => {}).once("wantTrailers", () => stream.sendTrailers(trailers));
+  stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
+  try {
+    const [request = Buffer.alloc(0)] = createUnframer()(
+      await buffer(stream.iterator({ destroyOnReturn: false })),
+    );
+    for await (const message of handler(path, request)) {
+      if (stream.destroyed) return;
+      stream.write(frame(message));
+    }
+  } catch (error) {
+    trailers = trailersOf(error);
+  }
+  stream.end();
+}
+
+/** Listens on loopback, and gives the port. */
+export async function serveAny(handler: AnyHandler): Promise<number> {
+  const server = createServer({
+    settings: { initialWindowSize: WINDOW_BYTES },
+    maxSessionMemory: Number.MAX_SAFE_INTEGER,
+    maxSendHeaderBlockLength: Number.MAX_SAFE_INTEGER,
+  });
+  server.on("session", (session) => session.on("error", () => {}).setLocalWindowSize(WINDOW_BYTES));
+  server.on("connection", (socket) => socket.setNoDelay());
+  server.on(
+    "stream",
+    (stream, headers) => void answer(stream as ServerHttp2Stream, String(headers[":path"]), handler),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return (server.address() as AddressInfo).port;
+}
