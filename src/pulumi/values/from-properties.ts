@@ -1,7 +1,6 @@
 import { didYouMean } from "../../base/index.js";
 import {
   dynamicType,
-  dynamicType,
   isArray,
   isMap,
   isWhollyKnown,
