@@ -96,7 +96,7 @@ export const realPulumi: EngineKind = {
         const urn = (name: string): string =>
           `urn:pulumi:test::test::${tokenOf(program[name]?.type)}::${name}`;
         const args = [
-          "--parallel=1",
+          ...(run === "preview" ? [] : ["--parallel=1"]),
           ...(refresh ? ["--refresh"] : []),
           ...(target ? ["--target", urn(target)] : []),
           ...(replace ? ["--replace", urn(replace)] : []),
