@@ -85,7 +85,7 @@ test("opening a parameter loads no parser, validator, bundler or download librar
   };
   const { metafile } = await build({ ...options, absWorkingDir: root, entryPoints: [entry] });
   // The installer and the bundle loader are imported on demand, but a parameter may demand them.
-  const loaded = new Set([entry, "src/install/index.ts", "src/authoring/index.ts"]);
+  const loaded = new Set([entry, "src/install/session.ts", "src/authoring/index.ts"]);
   for (const file of loaded) {
     for (const { path, kind } of metafile.inputs[file]?.imports ?? [])
       if (kind === "import-statement") loaded.add(path);

@@ -3,6 +3,8 @@ import { redact, TfmuxError } from "../base/index.js";
 
 /** Runs a program. A number that it returns is the exit status; what it throws ends the process. */
 export function run(program: () => Promise<unknown>): void {
+  // Node keeps quiet about what libraries use only while they lie in `node_modules`, and here they are bundled.
+  process.noDeprecation = true;
   Promise.resolve()
     .then(program)
     .then(

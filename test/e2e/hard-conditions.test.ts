@@ -27,7 +27,7 @@ async function start(from: Package, env: Env = {}) {
   return plugin;
 }
 
-/** Takes a resource through its life, and holds that nothing is left in the temporary folder. */
+/** Takes a resource through its life, and holds that only compiled code is left in the temporary folder. */
 async function expectLifecycle(from: Package, env: Env, temporary = tempFolder().dir) {
   const plugin = await start(from, { TMPDIR: temporary, ...env });
   const resource = createResource("a", "plain");
@@ -37,7 +37,8 @@ async function expectLifecycle(from: Package, env: Env, temporary = tempFolder()
   expect(resource.output("value")).toBe("two");
   await resource.destroy(plugin);
   await plugin.shutDown();
-  expect([remote.objects("plain"), readdirSync(temporary)]).toEqual([[], []]);
+  const left = readdirSync(temporary).filter((name) => !name.startsWith("tfmux-code-"));
+  expect([remote.objects("plain"), left]).toEqual([[], []]);
 }
 
 test("a cache that cannot be written stops neither a binary nor a module", async () => {

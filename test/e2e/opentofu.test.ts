@@ -94,7 +94,7 @@ describe.each(["tofu", "terraform"])("%s", (engine) => {
     expect(adopted.state.instances["tls_private_key.a"].schema_version).toBe(1);
     const certificate = adopted.state.attributes("tls_self_signed_cert.ca");
     expect(certificate.cert_pem).toBe(before.attributes("tls_self_signed_cert.ca").cert_pem);
-    expect(Object.keys(certificate)).toEqual(Object.keys(before.attributes("tls_self_signed_cert.ca")));
+    expect(certificate).toMatchObject(before.attributes("tls_self_signed_cert.ca"));
 
     const moved = "moved {\nfrom = random_string_v1.goes\nto = random_string.goes\n}";
     project.setConfig(config(strings("random_string") + moved));

@@ -6,6 +6,7 @@ const release = (name, version) => ({ source: `hashicorp/${name}`, version });
 
 beforeAll(async () => {
   for (const [name, version] of [
+    ["random", "2.3.0"],
     ["random", "3.1.0"],
     ["random", "3.9.0"],
     ["tls", "3.1.0"],
@@ -22,7 +23,7 @@ function team() {
       cwd: folder.dir,
       allowFailure: true,
     });
-  const write = ({ random = "3.1.0", tls = "3.1.0", ...resources }) =>
+  const write = ({ random = "2.3.0", tls = "3.1.0", ...resources }) =>
     folder.write("tfmux.yaml", {
       name: "acme",
       version: "1.0.0",
@@ -46,7 +47,7 @@ test("branches that change different things merge cleanly, and `install` merges 
   await git("init");
   await publish("base", {});
   await publish("a", { tls: "4.3.0", random_pet: token("Cat") });
-  await publish("b", { random: "3.9.0", random_id: token("Id") });
+  await publish("b", { random: "3.1.0", random_id: token("Id") });
   expect((await git("merge", "a")).code).toBe(0);
 
   await publish("c", { random_pet: token("Dog") });

@@ -13,7 +13,11 @@ export async function staticProject() {
   return {
     ...project,
     /** A YAML program has no SDK, so each resource says which release it would ask for. */
-    setResources(version: string, resources: Record<string, { options?: object }>, more: object = {}) {
+    setResources(
+      version: string,
+      resources: Record<string, { type: string; options?: object }>,
+      more: object = {},
+    ) {
       const versioned = Object.entries(resources).map(([name, one]) => [
         name,
         { ...one, options: { version, ...one.options } },

@@ -50,7 +50,7 @@ test("the schema carries texts, secrets, optional names and configuration, and t
 
   const { multiArgumentInputs, inputs, outputs } = functions["acme:x/oddV2:oddV2"] ?? {};
   expect(multiArgumentInputs?.slice(0, 2)).toEqual(["separator", "firstPart"]);
-  expect([inputs?.required, outputs]).toEqual([["separator", "firstPart"], { type: "string" }]);
+  expect([inputs?.required, outputs]).toMatchObject([["separator", "firstPart"], { type: "string" }]);
   expect(keys(functions["acme:x/splitPair:splitPair"]?.outputs?.properties)).toEqual([
     "leftPart",
     "rightPart",

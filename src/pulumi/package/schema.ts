@@ -2,6 +2,7 @@ import { VERSION } from "../../base/index.js";
 import type { Field, FunctionMapping, Mapping } from "../../naming/index.js";
 import type { Documented } from "../../schema/index.js";
 import { createNestedTypes, type Describer, type NestedTypes } from "./nested-types.js";
+import { describeOrigin } from "./origin.js";
 import {
   type Docs,
   docsOf,
@@ -11,6 +12,7 @@ import {
   namesOf,
   type ObjectSpec,
   type PropertySpec,
+  type TypeSpec,
 } from "./specs.js";
 import type { Package, SchemaOptions, Served, ServedResource } from "./types.js";
 
@@ -92,10 +94,11 @@ function inputsSpec(fields: readonly Field[], describer: Describer): ObjectSpec 
   };
 }
 
-function servedDocs({ token, successor }: Served, source: Documented): Docs {
-  if (!successor) return docsOf(source);
+function servedDocs({ token, successor, target }: Served, source: Documented): Docs {
+  const docs = docsOf({ ...source, description: source.description || describeOrigin(target) });
+  if (!successor) return docs;
   const deprecationMessage = `${token} is now ${successor}. The old name goes away in the next major version.`;
-  return { ...docsOf(source), deprecationMessage };
+  return { ...docs, deprecationMessage };
 }
 
 function resourceSpec(served: ServedResource, types: NestedTypes): object {
@@ -169,8 +172,16 @@ function functionSpec(served: Served & FunctionMapping, types: NestedTypes): obj
     outputs:
       result.kind === "object"
         ? resultSpec(token, { shape: result }, types)
-        : describer.type(result, "Result"),
+        : nillable(describer.type(result, "Result")),
   };
+}
+
+/**
+ * A generated Go function returns `nil` beside an error, which does not compile for a string, number or bool.
+ * A union of the type with itself is `interface{}` in Go, and still the plain type in TypeScript and Python.
+ */
+function nillable(spec: TypeSpec): TypeSpec {
+  return ["string", "number", "boolean"].includes(spec.type ?? "") ? { ...spec, oneOf: [spec, spec] } : spec;
 }
 
 function resultSpec(token: string, result: Pick<Mapping, "shape">, types: NestedTypes): ObjectSpec {

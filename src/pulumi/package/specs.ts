@@ -7,6 +7,7 @@ export interface TypeSpec {
   readonly $ref?: string;
   readonly items?: TypeSpec;
   readonly additionalProperties?: TypeSpec;
+  readonly oneOf?: readonly TypeSpec[];
 }
 
 export interface Docs {
@@ -31,9 +32,13 @@ export function docsOf(source: Documented | undefined): Docs {
   const deprecation = source.deprecationMessage || (source.deprecated ? "Deprecated" : undefined);
   return {
     description: source.description ? inert(source.description) : undefined,
-    // Generators escape descriptions, but put this into a one-line comment as it is.
-    deprecationMessage: deprecation && inert(deprecation).replaceAll("*/", "*&#47;").replace(/\s+/g, " "),
+    deprecationMessage: deprecation && unescaped(inert(deprecation)),
   };
+}
+
+/** Generators escape descriptions, but put a deprecation as it is into one-line comments and Python's strings. */
+function unescaped(text: string): string {
+  return text.replaceAll("*/", "*&#47;").replaceAll("\\", "&#92;").replaceAll('"', "'").replace(/\s+/g, " ");
 }
 
 /** `{{%` opens a directive in Pulumi's Markdown. */

@@ -102,7 +102,8 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
     }
     if (!isObject(property)) return typeof property === "number" ? toNum(property) : property;
     if (shape.kind === "wrapped") return translate(shape.element, property);
-    if (shape.type.kind === "string" && TAKES_JSON.test(String(path.at(-1)))) return asJson(translate(ANYTHING, property));
+    if (shape.type.kind === "string" && TAKES_JSON.test(String(path.at(-1))))
+      return asJson(translate(ANYTHING, property));
     if (shape.kind === "object") return object(shape, property);
     const entries = [...property].filter(([key, item]) => key !== DEFAULTS || !isList(item));
     return new Map(entries.map(([key, item]) => [key, member(shape, { key }, item)]));

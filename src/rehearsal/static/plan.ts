@@ -115,12 +115,10 @@ export async function rehearseStaticStack(
       );
       if (failures?.length) effects.push({ ...subject, outcome: "invalid", reason: describe(failures) });
       if (failures?.length !== 0) return;
-      const found = await inParallel(resources, (resource) => {
+      const found = await inParallel(resources, async (resource) => {
         signal.throwIfAborted();
-        return rehearseResource(front, resource, {
-          users: users.get(resource.urn) ?? [],
-          outputs: stack.outputs,
-        });
+        const uses = { users: users.get(resource.urn) ?? [], outputs: stack.outputs };
+        return rehearseResource(front, resource, await tokenAfter(front, releases, to, resource), uses);
       });
       effects.push(...found);
     });
@@ -128,12 +126,27 @@ export async function rehearseStaticStack(
   return { effects, pending: [] };
 }
 
+/** The new SDK may have another token for the type, with an alias to the stored one. */
+async function tokenAfter(
+  front: Front,
+  releases: Releases,
+  to: string,
+  resource: StackResource,
+): Promise<string> {
+  const { token, provider } = resource;
+  if (!provider.version || (await front.routes()).of("resources", token)) return token;
+  const name = (await releases.schema(provider.version)).nameOf(token);
+  return (name && (await releases.schema(to)).tokenOf("resources", name)) || token;
+}
+
 async function rehearseResource(
   front: Front,
   resource: StackResource,
+  token: string,
   { users, outputs }: Pick<Stack, "users" | "outputs">,
 ): Promise<Effect> {
-  const { urn, id, token, ignoreChanges, provider } = resource;
+  const { id, ignoreChanges, provider } = resource;
+  const urn = resource.urn.replace(`${resource.token}::`, () => `${token}::`);
   const [held, version, route] = [
     resource.open(),
     releaseIn(resource),
@@ -143,7 +156,7 @@ async function rehearseResource(
   const subject = {
     kind: "resources",
     type: route?.name ?? token,
-    resource: urn,
+    resource: resource.urn,
     holds: true,
     from,
   } as const;
@@ -168,7 +181,7 @@ async function rehearseResource(
       rpc.diff.requestSerialize({ id, urn, olds, oldInputs, news, ignoreChanges }),
     );
     if (!judged) return { ...subject, outcome: "undetermined", reason: "Its release is not known." };
-    const effect = { ...effectOf(urn, judged.verdict), from };
+    const effect = { ...effectOf(resource.urn, judged.verdict), from };
     if (!judged.read || users.length + outputs.length === 0) return effect;
 
     // A refresh after the upgrade shows dependents what the new release reads. What the old one reads too is drift.
