@@ -35,6 +35,20 @@ const LAYERS = {
     "packaging",
   ],
   packaging: [...providers, "install", "assembly", "pulumi", "opentofu"],
+  cli: [
+    "base",
+    "schema",
+    "muxer",
+    "upgrade",
+    "compare",
+    "manifest",
+    "install",
+    "assembly",
+    "pulumi",
+    "packaging",
+    "rehearsal",
+  ],
+  bin: ["base", "cli", "pulumi", "opentofu"],
   testing: [...values, "wire", "naming", "opentofu"],
 };
 
@@ -46,6 +60,12 @@ module.exports = {
       from: { path: `^src/${layer}/` },
       to: { path: "^src/", pathNot: `^src/(${[layer, ...allowed].join("|")})/` },
     })),
+    {
+      name: "every-folder-has-a-rule",
+      severity: "error",
+      from: {},
+      to: { path: "^src/[^/]+/", pathNot: `^src/(${Object.keys(LAYERS).join("|")})/` },
+    },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
     {
       name: "source-stands-alone",

@@ -13,12 +13,16 @@ import {
 import { createThenDiff, randomSubject } from "./resources.js";
 
 const text = { type: "string", optional: true };
+const strings = { type: ["map", "string"], optional: true };
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 const members = (count: number): object => ({
   rules: range(count).map((i) => ({ host: `h${i}`, port: `${i}` })),
 });
 const keys = (count: number): object => ({
   tags: Object.fromEntries(range(count).map((i) => [`k${i}`, `v${i}`])),
+});
+const labelled = (count: number): object => ({
+  rules: range(count).map((i) => ({ labels: { [`k${i}`]: "v" } })),
 });
 const nested = (depth: number): object =>
   depth === 0 ? { host: "h" } : { levels: [nested(depth - 1), { host: "h" }] };
@@ -34,9 +38,12 @@ async function subjectWith(schemas: object): Promise<Subject> {
 }
 
 const WIDE = {
-  attributes: { tags: { type: ["map", "string"], optional: true } },
+  attributes: { tags: strings },
   blocks: {
-    rule: { nesting: "set", attributes: { host: text, port: text, id: { type: "string", computed: true } } },
+    rule: {
+      nesting: "set",
+      attributes: { host: text, port: text, labels: strings, id: { type: "string", computed: true } },
+    },
   },
 };
 
@@ -79,6 +86,7 @@ export const scaling: Scenario = async (runs) => {
   const results: Result[] = [];
   for (const [work, type, make, size] of [
     ["30,000 set members", "Wide", members, 30_000],
+    ["10,000 set members that differ only in a map's keys", "Wide", labelled, 10_000],
     ["100,000 map keys", "Wide", keys, 100_000],
     ["Sets nested 40 deep", "Deep", nested, 40],
   ] as const) {

@@ -142,7 +142,7 @@ async function deploy(
     const resource = await find(name, saved.type);
     const read = await calls.read(resource, saved, 0);
     if (!read) return undefined;
-    await calls.diffAfterCheck(resource, { held: read, news: saved.inputs, ignoreChanges: [] });
+    await calls.diffAfterCheck(resource, { saved: read, news: saved.inputs, ignoreChanges: [] });
     return { ...saved, ...read };
   }
 
@@ -198,7 +198,7 @@ async function deploy(
 
     if (!old || command.replace === name) return create(false);
     const news = await check(old);
-    const request = { held: old, news, ignoreChanges };
+    const request = { saved: old, news, ignoreChanges };
     const { changes, detail, deleteFirst = false } = await calls.diffAfterCheck(resource, request);
     if ([...(detail?.values() ?? [])].some((kind) => kind.endsWith("-replace"))) return create(deleteFirst);
     if (changes === "none" && !old.broken) return void resources.set(name, { ...old, inputs: news });

@@ -1,7 +1,7 @@
 import { memoize } from "../base/index.js";
 import type { InstallOptions } from "../install/index.js";
 import { createMuxer, type Locate, type Member, type Muxer, TOP_LEVEL } from "../muxer/index.js";
-import { KINDS } from "../schema/index.js";
+import { KINDS, prefixOf } from "../schema/index.js";
 import type { Definition } from "./definition.js";
 import { createOpener, type Opened } from "./members.js";
 import { pinRoot } from "./paths.js";
@@ -50,9 +50,9 @@ export async function assemble(definition: Definition, options: AssembleOptions)
     const { entry, beneath } = opened;
     if (entry.configKey !== undefined) return entry.configKey;
     if (beneath) return configKeyOf(beneath);
-    const prefix = prefixOf(opened);
+    const prefix = localNameOf(opened);
     // The user's existing `provider` block belongs to the provider whose place the build takes.
-    const takesItsPlace = prefix === servedAs || current.every((other) => prefixOf(other) === prefix);
+    const takesItsPlace = prefix === servedAs || current.every((other) => localNameOf(other) === prefix);
     if (servedAs !== undefined && takesItsPlace) return TOP_LEVEL;
     const module = entry.module ?? (prefix === definition.name ? TOP_LEVEL : prefix);
     return module
@@ -97,11 +97,9 @@ function moduleOf({ entry, beneath }: Opened): string | undefined {
 }
 
 /** The first word of a provider's types. Where they have none in common, the type in its address. */
-const prefixOf = memoize(({ schema, release }: Opened): string => {
+const localNameOf = memoize(({ schema, release }: Opened): string => {
   const kind = KINDS.find((candidate) => candidate !== "functions" && schema[candidate].size > 0);
-  const [first, ...others] = kind ? schema[kind].keys() : [];
-  const [prefix] = first?.split("_") ?? [];
-  const stem = `${prefix}_`;
-  if (prefix && others.every((name) => name.startsWith(stem) || name === prefix)) return prefix;
+  const [prefix, ...others] = new Set(Array.from(kind ? schema[kind].keys() : [], prefixOf));
+  if (prefix && others.length === 0) return prefix;
   return release.address.slice(release.address.lastIndexOf("/") + 1);
 });

@@ -1,6 +1,6 @@
 import { TfmuxError, VERSION } from "../base/index.js";
 import { fromPlain, isMap, type Json, parseJson, stringifyJson, toPlain } from "../cty/index.js";
-import { POLICIES, RULE_KINDS } from "../muxer/index.js";
+import { mapOptions, type OptionForm, POLICIES, RULE_KINDS } from "../muxer/index.js";
 import { type Definition, FORMAT, type RetiredProvider } from "./definition.js";
 import { arrayOf, boolean, type Check, count, matching, object, oneOf, string } from "./shape.js";
 
@@ -36,23 +36,18 @@ const settings = {
 const release = object({ address: string, version: string, fingerprint: string });
 const retired = object({ key: string, pin, configKey: string, release }, settings);
 
+const FORMS: Record<OptionForm, Check> = {
+  flag: boolean,
+  token: string,
+  tokens: strings,
+  types: strings,
+  versions: arrayOf(object({ stored: count, presented: count })),
+  renames: names,
+};
+const options = mapOptions((form) => (typeof form === "string" ? FORMS[form] : oneOf(...form)));
 const rule = object(
   { kind: oneOf(...RULE_KINDS), pattern: string },
-  {
-    provider: string,
-    type: string,
-    exclude: boolean,
-    token: string,
-    previousTokens: strings,
-    movedFrom: strings,
-    schemaVersions: arrayOf(object({ stored: count, presented: count })),
-    replace: oneOf("deleteFirst", "createFirst"),
-    upgradeReplace: oneOf("error", "allow"),
-    upgradeUpdate: oneOf("error", "allow"),
-    upgradeOutputs: oneOf("hold", "allow"),
-    renamed: names,
-    refreshBeforeUpdate: boolean,
-  },
+  { provider: string, type: string, exclude: boolean, ...options },
 );
 
 const definition = object(

@@ -6,7 +6,7 @@ import { lazy, messageOf, redact, TfmuxError } from "../base/index.js";
 import type { SubProvider } from "../shim/index.js";
 import { HOST_KEY } from "./bundle.js";
 import { contain } from "./contain.js";
-import { guard } from "./guard.js";
+import { enclose } from "./enclose.js";
 import * as library from "./library.js";
 import type { Wrapped } from "./patch.js";
 
@@ -41,10 +41,10 @@ export async function loadBundle(path: string, name: string): Promise<ModuleProv
   }
   if (typeof exported?.create === "function") {
     const builder = exported as ModuleProvider;
-    return { wraps: builder.wraps, create: (wrapped) => guard(builder.create(wrapped), name) };
+    return { wraps: builder.wraps, create: (wrapped) => enclose(builder.create(wrapped), name) };
   }
   if (typeof exported?.call === "function" && typeof exported.schema === "function") {
-    return { create: () => guard(exported as SubProvider, name) };
+    return { create: () => enclose(exported as SubProvider, name) };
   }
   throw new TfmuxError(
     "provider",

@@ -37,8 +37,8 @@ export function leanConfig(block: Block, state: Value): Value {
  * A small configuration that is valid and plans no change to an imported object. Schemas say nothing of
  * defaults or conflicts, so the provider is asked: validation shows what to leave out, and a plan what to add.
  */
-export async function configFromState(speaking: Operation, instance: Instance): Promise<Value> {
-  const operation: Operation = { ...speaking, checks: "off", warn: () => {} };
+export async function configFromState(reporting: Operation, instance: Instance): Promise<Value> {
+  const operation: Operation = { ...reporting, checks: "off", warn: () => {} };
   const { block } = schemaOf(operation.target);
   const values = { lean: leanConfig(block, instance.state), full: configurablePart(block, instance.state) };
   const names = [...impliedType(block).attributes.keys()];
@@ -111,7 +111,7 @@ export async function configFromState(speaking: Operation, instance: Instance): 
       levels.set(name, levels.has(name) || isZero(attributeOf(values.lean, name)) ? "full" : "lean");
     }
   }
-  speaking.warn({
+  reporting.warn({
     severity: "warning",
     summary:
       "No inputs were found that plan no change to this object. Check the next preview before running it.",

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { didYouMean } from "../base/index.js";
-import { POLICIES } from "../muxer/index.js";
+import { mapOptions, type OptionForm, POLICIES, type TypeOptions } from "../muxer/index.js";
 
 /** A map with known keys, which suggests the nearest for any other. */
 function keys<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.core.$strict> {
@@ -57,48 +57,30 @@ const provider = keys({
 
 const routing = {
   provider: key.optional().describe("The provider that serves it."),
-  type: typeName.optional().describe("Makes this a second name for that type."),
+  type: typeName.optional().describe("Makes this a clone of that type."),
   exclude: z.boolean().optional().describe("Do not serve it."),
 };
 
-const naming = {
-  token: token.optional().describe("Its Pulumi token."),
-  previousTokens: z
-    .array(token)
-    .optional()
-    .describe("Tokens it had elsewhere, such as in a static Pulumi package."),
+const FORMS: Record<OptionForm, z.ZodType> = {
+  flag: z.boolean(),
+  token,
+  tokens: z.array(token),
+  types: z.array(typeName),
+  versions: z.record(text(/^(0|[1-9]\d{0,8})$/, "a schema version"), z.int().nonnegative()),
+  renames: z.record(
+    text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as account_id or rule.port"),
+    text(/^[a-z]\w*$/, "a Terraform name without the blocks around it, such as owner"),
+  ),
 };
 
-const resourceRule = keys({
-  ...routing,
-  ...naming,
-  movedFrom: z.array(typeName).optional().describe("Upstream types that it replaces."),
-  schemaVersions: z
-    .record(text(/^(0|[1-9]\d{0,8})$/, "a schema version"), z.int().nonnegative())
-    .optional()
-    .describe("Presents state that an earlier release stored under one schema version as another."),
-  replace: z.enum(["deleteFirst", "createFirst"]).optional().describe("The order of a replacement."),
-  upgradeReplace: z
-    .enum(["error", "allow"])
-    .optional()
-    .describe("Whether an upgrade of the provider alone may replace it."),
-  upgradeUpdate: z
-    .enum(["error", "allow"])
-    .optional()
-    .describe("Whether an upgrade of the provider alone may update it in place."),
-  upgradeOutputs: z
-    .enum(["hold", "allow"])
-    .optional()
-    .describe("Whether dependents see an output that only an upgrade of the provider changed."),
-  renamed: z
-    .record(
-      text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as account_id or rule.port"),
-      text(/^[a-z]\w*$/, "a Terraform name without the blocks around it, such as owner"),
-    )
-    .optional()
-    .describe("Attributes that upstream renamed, as `old: new`. Programs may use either name."),
-  refreshBeforeUpdate: z.boolean().optional().describe("Read it before each plan."),
-});
+type WrittenOptions = Omit<TypeOptions, "schemaVersions"> & { schemaVersions?: Record<string, number> };
+
+const options = mapOptions<z.ZodType>((form, help) =>
+  (typeof form === "string" ? FORMS[form] : z.enum(form)).optional().describe(help),
+) as { [K in keyof WrittenOptions]-?: z.ZodOptional<z.ZodType<NonNullable<WrittenOptions[K]>>> };
+
+const naming = { token: options.token, previousTokens: options.previousTokens };
+const resourceRule = keys({ ...routing, ...options });
 
 function rules<T extends z.ZodType>(
   rule: T,

@@ -4,6 +4,7 @@ export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "
 export { route } from "./routing.js";
 export { isExact, matcherOf } from "./rules.js";
 export { inBothSpellings, spellingsOf } from "./spellings.js";
+export { mapOptions, type OptionForm, type TypeOptions } from "./type-options.js";
 export {
   type Filter,
   type Layers,
@@ -18,6 +19,5 @@ export {
   type Rule,
   type RuleKind,
   type Target,
-  type TypeOptions,
 } from "./types.js";
 export { createUnionMap, type UnionMap } from "./union-map.js";

@@ -120,7 +120,7 @@ describe("rules", () => {
   });
 });
 
-describe("second names", () => {
+describe("clones", () => {
   test("go where the first lives, or inside the provider named, through any number of steps", () => {
     const rules = {
       x_a: { type: "x_b" },

@@ -1,5 +1,6 @@
 import { didYouMean } from "../base/index.js";
 import type { Kind } from "../schema/index.js";
+import { prefixOf } from "../schema/index.js";
 import { type Problem, quoteAll } from "./problems.js";
 import { createRuleBook, isExact, matcherOf, type RuleBook } from "./rules.js";
 import { type Filter, type Member, type Route, RULE_KINDS, type Rule, type RuleKind } from "./types.js";
@@ -7,7 +8,7 @@ import { createUnionMap, type UnionMap } from "./union-map.js";
 
 /** What a provider's sub-map holds for a served name. The owner is not in it: that is the sub-map itself. */
 export type Entry = Pick<Route, "upstream" | "rule" | "options"> & {
-  /** It is a second name for one provider's type, which no alias moves. */
+  /** It is a clone of one provider's type, which no alias moves. */
   readonly isFixed?: boolean | undefined;
 };
 
@@ -91,7 +92,7 @@ function assignsResources(rule: Rule): boolean {
   return rule.kind === "resources" && rule.provider !== undefined && !isExact(rule);
 }
 
-/** Clones in the order of dependence, since a second name may name another. */
+/** Clones in the order of dependence, since a clone may name another. */
 function addSecondNames(
   map: UnionMap<Entry>,
   rules: readonly Rule[],
@@ -105,13 +106,13 @@ function addSecondNames(
   function obstacle({ kind, pattern, provider, type = "" }: Rule): string | undefined {
     const holders = map.holdersOf(type);
     if (map.has(pattern)) {
-      return `"${pattern}" cannot be a second name: it is already a ${NOUNS[kind]} of ${quoteAll(map.holdersOf(pattern))}. Choose another name.`;
+      return `"${pattern}" cannot be a clone: it is already a ${NOUNS[kind]} of ${quoteAll(map.holdersOf(pattern))}. Choose another name.`;
     }
     if (provider === undefined ? holders.length === 0 : !holders.includes(provider)) {
       return notOffered(map, kind, type, provider);
     }
     if (provider !== undefined || !conflicts.has(type)) return undefined;
-    return `"${pattern}" is a second name for "${type}", which ${quoteAll(holders)} offer. Give it a \`provider\`.`;
+    return `"${pattern}" is a clone of "${type}", which ${quoteAll(holders)} offer. Give it a \`provider\`.`;
   }
 
   function add(rule: Rule): void {
@@ -147,7 +148,7 @@ function addSecondNames(
       const names = quoteAll(chain.map(({ pattern }) => pattern));
       problems.push({
         at: [start.kind, start.pattern, "type"],
-        message: `The second names ${names} lead in a circle. One must name a provider's type.`,
+        message: `The clones ${names} lead in a circle. One must name a provider's type.`,
       });
       failed.add(origin);
     }
@@ -198,7 +199,7 @@ function conflictsOf(kind: RuleKind, map: UnionMap<Entry>): Problem[] {
   }
   return [...groups.values()].map(({ holders, names }) => {
     const [first = ""] = names.sort();
-    const prefix = first.slice(0, first.indexOf("_") + 1);
+    const prefix = `${prefixOf(first)}_`;
     const pattern =
       names.length === 1 ? first : `${names.every((name) => name.startsWith(prefix)) ? prefix : ""}*`;
     const [subject, object] =

@@ -1,5 +1,6 @@
 import type { Problem } from "./problems.js";
-import type { Rule, TypeOptions } from "./types.js";
+import { OPTION_KEYS, type TypeOptions } from "./type-options.js";
+import type { Rule } from "./types.js";
 
 /** Whether a rule names one type, not a pattern of them. */
 export function isExact({ pattern }: Pick<Rule, "pattern">): boolean {
@@ -27,19 +28,6 @@ export function matcherOf(pattern: string): (name: string) => boolean {
 function specificity(rule: Rule): number {
   return isExact(rule) ? Number.MAX_SAFE_INTEGER : rule.pattern.replaceAll("*", "").length;
 }
-
-const OPTIONS = [
-  "token",
-  "previousTokens",
-  "movedFrom",
-  "schemaVersions",
-  "replace",
-  "upgradeReplace",
-  "upgradeUpdate",
-  "upgradeOutputs",
-  "renamed",
-  "refreshBeforeUpdate",
-] as const;
 
 /** What the rules say of one name. Each key comes from the most specific rule that sets it. */
 interface Verdict {
@@ -89,7 +77,7 @@ export function createRuleBook(rules: readonly Rule[], problems: Problem[]): Rul
     }
 
     const options: Record<string, unknown> = {};
-    for (const key of OPTIONS) {
+    for (const key of OPTION_KEYS) {
       const rule = winner(key, (candidate) => candidate[key]);
       if (rule)
         options[key] =

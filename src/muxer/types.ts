@@ -1,6 +1,7 @@
 import type { ObjectValue } from "../cty/index.js";
 import type { Block, Kind, ProviderSchema } from "../schema/index.js";
 import type { CallName, Diagnostic, Request, Response, SubProvider } from "../shim/index.js";
+import type { TypeOptions } from "./type-options.js";
 
 /** Which release of which provider. */
 export interface Release {
@@ -26,21 +27,6 @@ export interface Member {
   readonly layers?: Layers;
 }
 
-/** What the manifest says of one served type. */
-export interface TypeOptions {
-  readonly token?: string;
-  readonly previousTokens?: readonly string[];
-  readonly movedFrom?: readonly string[];
-  readonly schemaVersions?: ReadonlyMap<number, number>;
-  readonly replace?: "deleteFirst" | "createFirst";
-  readonly upgradeReplace?: "error" | "allow";
-  readonly upgradeUpdate?: "error" | "allow";
-  readonly upgradeOutputs?: "hold" | "allow";
-  /** By an attribute's former name, after the names of any blocks around it and dots: its name now. */
-  readonly renamed?: Readonly<Record<string, string>>;
-  readonly refreshBeforeUpdate?: boolean;
-}
-
 /** The kinds that rules can name. List resources follow their resource. */
 export const RULE_KINDS = ["resources", "dataSources", "functions", "ephemeralResources", "actions"] as const;
 export type RuleKind = (typeof RULE_KINDS)[number];
@@ -51,7 +37,7 @@ export interface Rule extends Omit<TypeOptions, "schemaVersions"> {
   /** A name, in which `*` stands for any text. */
   readonly pattern: string;
   readonly provider?: string;
-  /** Makes `pattern` a second name for this type. */
+  /** Makes `pattern` a clone of this type. */
   readonly type?: string;
   readonly exclude?: boolean;
   readonly schemaVersions?: readonly { readonly stored: number; readonly presented: number }[];

@@ -34,7 +34,7 @@ export interface UnionMap<V> extends Iterable<[string, V]> {
   /** Removes the key from every sub-map. */
   delete(key: string): void;
   /**
-   * Makes `newKey` a second name for `oldKey`.
+   * Makes `newKey` a clone of `oldKey`.
    *
    * This is not `set(newKey, get(oldKey))`. A value does not say which sub-map it came from, and a new key has no
    * owner, so that would leave the caller to guess, and a wrong guess sends the alias's calls to a provider that

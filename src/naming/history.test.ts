@@ -64,7 +64,7 @@ describe("renames", () => {
     expect(release({ x_a: {} }, atA, { packageName: "other" }).published.resources).toEqual(expected);
   });
 
-  test("a second name that replaces the first continues its history", () => {
+  test("a clone that replaces the first continues its history", () => {
     const { published } = release({ x_new: { type: "x_a" } }, atB);
     expect(published).toEqual({ resources: { x_new: { aliases: [A, B], legacy: [A, B] } } });
   });

@@ -1,3 +1,4 @@
+import { prefixOf } from "../schema/index.js";
 import { lowerFirst, pascalCase, upperFirst } from "./names.js";
 
 /** The kinds that have a token of their own, in the order in which they get first pick of a contested one. */
@@ -17,11 +18,6 @@ export interface TokenSource {
 }
 
 const DIGITS = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];
-
-/** A type's name up to its first underscore. */
-function prefixOf(name: string): string {
-  return name.split("_", 1)[0] ?? name;
-}
 
 /** The prefix that all the names have, if there is one. */
 export function sharedPrefix(names: Iterable<string>): string | undefined {

@@ -5,7 +5,7 @@ import type { Diagnostic, Request, Response } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { blameApply, blamePlan } from "./blame.js";
 import { createGate } from "./gate.js";
-import { configFromState } from "./generate-config.js";
+import { generateConfig } from "./generate-config.js";
 import { metaFor } from "./meta.js";
 import { moveStored, upgradeStored } from "./stored.js";
 
@@ -63,7 +63,7 @@ export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): 
     generateConfig: async (target, request) =>
       target.owner.schema.capabilities.generateResourceConfig
         ? target.call("generateConfig", request)
-        : { config: configFromState(schemaOf(target).block, request.state), diagnostics: [] },
+        : { config: generateConfig(schemaOf(target).block, request.state), diagnostics: [] },
     readDataSource: (target, request) => target.call("readDataSource", withMeta(target, request)),
   };
   return (name, target, request) => answers[name]?.(target, request) ?? target.call(name, request);

@@ -2,7 +2,7 @@ import { isMap, type Value } from "../cty/index.js";
 import { absentBlock, type Block, mapObjects, nestedAt } from "../schema/index.js";
 
 /** A configuration for an imported object, for a provider that cannot propose one: its state, less what cannot be set. */
-export function configFromState(block: Block, state: Value, top = true): Value {
+export function generateConfig(block: Block, state: Value, top = true): Value {
   if (!isMap(state)) return state;
   const members = [...state].map(([name, value]): [string, Value] => {
     const attribute = block.attributes.get(name);
@@ -14,7 +14,7 @@ export function configFromState(block: Block, state: Value, top = true): Value {
     }
     if (!nested) return [name, value];
     if (!attribute && nested.block.deprecated) return [name, absentBlock(nested)];
-    return [name, mapObjects(nested, value, (object) => configFromState(nested.block, object, false))];
+    return [name, mapObjects(nested, value, (object) => generateConfig(nested.block, object, false))];
   });
   return new Map(members);
 }

@@ -60,8 +60,8 @@ export function createService(plugin: Plugin): Service {
 
   /** The resource that a call names, and what the engine has stored of it. */
   async function stored(urn: string, id: string, outputs: Uint8Array, inputs: Uint8Array | undefined) {
-    const held = { id, outputs: decodeStruct(outputs), inputs: inputs ? decodeStruct(inputs) : new Map() };
-    return { held, resource: await calls.findResource(session(), urn, held.outputs) };
+    const saved = { id, outputs: decodeStruct(outputs), inputs: inputs ? decodeStruct(inputs) : new Map() };
+    return { saved, resource: await calls.findResource(session(), urn, saved.outputs) };
   }
 
   const checked = ({ inputs, failures }: calls.Checked) => ({ inputs: encodeStruct(inputs), failures });
@@ -117,9 +117,9 @@ export function createService(plugin: Plugin): Service {
       );
     }),
     handle(rpc.diff, async ({ urn, id, olds, oldInputs, news, ignoreChanges }) => {
-      const { resource, held } = await stored(urn, id, olds, oldInputs);
+      const { resource, saved } = await stored(urn, id, olds, oldInputs);
       return diffResponse(
-        await calls.diffAfterCheck(resource, { held, news: decodeStruct(news), ignoreChanges }),
+        await calls.diffAfterCheck(resource, { saved, news: decodeStruct(news), ignoreChanges }),
       );
     }),
     handle(rpc.create, async ({ urn, properties, preview, timeout }) => {
@@ -127,9 +127,9 @@ export function createService(plugin: Plugin): Service {
       return saving(resource, calls.create(resource, { news: decodeStruct(properties), preview, timeout }));
     }),
     handle(rpc.update, async ({ urn, id, olds, oldInputs, news, ignoreChanges, preview, timeout }) => {
-      const { resource, held } = await stored(urn, id, olds, oldInputs);
+      const { resource, saved } = await stored(urn, id, olds, oldInputs);
       const change = calls.update(resource, {
-        held,
+        saved,
         news: decodeStruct(news),
         ignoreChanges,
         preview,
@@ -141,8 +141,8 @@ export function createService(plugin: Plugin): Service {
       );
     }),
     handle(rpc.read, async ({ urn, id, properties, inputs, timeout }) => {
-      const { resource, held } = await stored(urn, id, properties, inputs);
-      const found = await calls.read(resource, held, timeout);
+      const { resource, saved } = await stored(urn, id, properties, inputs);
+      const found = await calls.read(resource, saved, timeout);
       if (!found) return {};
       const { refreshBeforeUpdate } = resource.target.options;
       return {
@@ -153,8 +153,8 @@ export function createService(plugin: Plugin): Service {
       };
     }),
     handle(rpc.delete, async ({ urn, id, properties, oldInputs, timeout }) => {
-      const { resource, held } = await stored(urn, id, properties, oldInputs);
-      await calls.remove(resource, held, timeout);
+      const { resource, saved } = await stored(urn, id, properties, oldInputs);
+      await calls.remove(resource, saved, timeout);
       return {};
     }),
     handle(rpc.invoke, async ({ tok, args }) => {

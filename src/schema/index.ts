@@ -1,5 +1,6 @@
 export { decodeConfig } from "./config.js";
 export { absentBlock, emptyValue, impliedType, nestedType } from "./implied-type.js";
+export { prefixOf, withoutPrefix } from "./prefix.js";
 export {
   type Attribute,
   type Block,

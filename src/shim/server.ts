@@ -5,8 +5,8 @@ import { GRPCController } from "../wire/generated/go-plugin.js";
 import { Provider } from "../wire/generated/tfplugin.js";
 import { Catalogs, Functions, Identities } from "../wire/generated/tfplugin-schema.js";
 import { createCertificate, type Handler, rawMethod, serveGrpc, streaming, unary } from "../wire/index.js";
-import { createGuard } from "./process/guard.js";
 import { COOKIE, formatHandshake } from "./process/handshake.js";
+import { createWatchdog } from "./process/watchdog.js";
 import { CALLS, type Message, STREAMS } from "./protocol/calls.js";
 import { encodeCatalogs, encodeFunctions, encodeIdentities } from "./protocol/catalogs.js";
 import type { Exchange } from "./protocol/exchange.js";
@@ -93,10 +93,10 @@ export async function listen(provider: SubProvider): Promise<void> {
       "This provider speaks protocol 6. Use OpenTofu, or Terraform 1.0 or later.",
     );
   }
-  const guard = createGuard(env.PLUGIN_UNIX_SOCKET_DIR || undefined);
+  const watchdog = createWatchdog(env.PLUGIN_UNIX_SOCKET_DIR || undefined);
   const exit = lazy(async () => {
     await provider.close().catch((error) => log.error(error));
-    guard.release();
+    watchdog.release();
     process.exit(0);
   });
   // Ctrl-C reaches the whole process group. The engine decides what it means, and calls StopProvider.
@@ -107,7 +107,7 @@ export async function listen(provider: SubProvider): Promise<void> {
   const own = ca ? createCertificate() : undefined;
   const { address } = await serveGrpc({
     handlers: [...providerHandlers(provider), unary(GRPCController.shutdown, exit)],
-    listen: guard.folder ? { path: join(guard.folder, "plugin") } : { host: "127.0.0.1", port: 0 },
+    listen: watchdog.folder ? { path: join(watchdog.folder, "plugin") } : { host: "127.0.0.1", port: 0 },
     tls: own && ca ? { key: own.key, cert: own.cert, ca } : undefined,
   });
   process.stdout.write(formatHandshake(address, own?.der));

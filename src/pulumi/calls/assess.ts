@@ -44,10 +44,10 @@ export function stopMessage(urn: string, verdict: Verdict): string {
 }
 
 /** The assessment of a resource of which there is no plan to show. */
-export function unplanned(resource: Resource, held: Stored, evidence: Evidence, pending = true): Assessment {
+export function unplanned(resource: Resource, saved: Stored, evidence: Evidence, pending = true): Assessment {
   const { target } = resource;
   const decision = decide(evidence, target.options);
-  const from = earlierRelease(resource, held);
+  const from = earlierRelease(resource, saved);
   const verdict = () =>
     verdictOf(target, decision, { from, values: [], secrets: PathSet.none, name: String });
   return { pending, decision, verdict };
@@ -60,21 +60,21 @@ export async function assess(
   inputs: Inputs,
   loading?: Promise<Prior>,
 ): Promise<Assessment> {
-  const pending = isPending(resource.target, request.held);
+  const pending = isPending(resource.target, request.saved);
   try {
-    const prior = await (loading ?? loadPrior(resource, request.held));
+    const prior = await (loading ?? loadPrior(resource, request.saved));
     return await assessPrior(resource, request, inputs, prior, pending);
   } catch (error) {
     if (!pending || !(error instanceof TfmuxError) || !["upgrade", "provider", "check"].includes(error.code))
       throw error;
     const obstacle = error.code === "upgrade" ? "blocked" : "failed";
-    return unplanned(resource, request.held, { obstacle, reason: redact(error.message) });
+    return unplanned(resource, request.saved, { obstacle, reason: redact(error.message) });
   }
 }
 
 async function assessPrior(
   resource: Resource,
-  { held, news, ignoreChanges }: ChangeRequest,
+  { saved, news, ignoreChanges }: ChangeRequest,
   inputs: Inputs,
   prior: Prior,
   pending: boolean,
@@ -82,7 +82,7 @@ async function assessPrior(
   const { mapping, target, session, urn } = resource;
   const { stored, memory } = prior;
   if (stored.tainted && !session.refreshed.has(urn))
-    return unplanned(resource, held, { pending: false, changes: [], forcing: [["id"]] }, pending);
+    return unplanned(resource, saved, { pending: false, changes: [], forcing: [["id"]] }, pending);
 
   const operation = resource.operation({ paths: [...inputs.paths, ...prior.secrets], texts: inputs.texts });
   const ignored = ignoreChanges.flatMap((text) => {
@@ -90,7 +90,7 @@ async function assessPrior(
     return path ? [path] : [];
   });
   const last = lazy(() => {
-    const { config, errors } = decodeInputs(mapping, withoutDefaults(held.inputs, news));
+    const { config, errors } = decodeInputs(mapping, withoutDefaults(saved.inputs, news));
     return { config, whole: errors.length === 0 };
   });
   const gathered = await gather(operation, {
@@ -104,33 +104,33 @@ async function assessPrior(
     asked: memory.asked ?? memory.unfinished ?? [],
     masked: memory.masked,
   });
-  if (!gathered) return unplanned(resource, held, { obstacle: "gone" });
+  if (!gathered) return unplanned(resource, saved, { obstacle: "gone" });
 
   const { plan, evidence, masked } = gathered;
   const baseline = plan.prior.state;
   const secrets = lazy(() => secretsAfter(resource, prior, inputs, baseline));
-  const crossing = pending && !isOwn(target, recordOf(held.outputs));
-  const altered = crossing ? alteredOutputs(resource, prior, baseline, secrets(), held) : [];
+  const isUpgrade = pending && !isOwn(target, recordOf(saved.outputs));
+  const altered = isUpgrade ? alteredOutputs(resource, prior, baseline, secrets(), saved) : [];
   const holds = target.options.upgradeOutputs === "allow" ? [] : altered.map(({ hold }) => hold);
   const carried = {
     ...prior,
-    memory: { ...memory, masked, asked: undefined, ...(crossing && { held: holds }) },
+    memory: { ...memory, masked, asked: undefined, ...(isUpgrade && { holds }) },
   };
 
   /** Whether the engine has to save anew. It keeps the old outputs if Diff reports no change. */
   function isStale(): boolean {
-    const { view, held: standing } = viewOf(resource, baseline, secrets(), carried);
-    const recorded = memoryOf(held.outputs);
+    const { view, holds: standing } = viewOf(resource, baseline, secrets(), carried);
+    const recorded = memoryOf(saved.outputs);
     return (
       !prior.exact ||
       stored.release === undefined ||
       stored.type !== target.upstream ||
       stored.version !== schemaOf(target).version ||
-      held.outputs.has(REFRESH_MARK) !== Boolean(target.options.refreshBeforeUpdate) ||
-      JSON.stringify([standing, masked]) !== JSON.stringify([recorded.held, recorded.masked]) ||
-      (pending && isPending(target, { ...held, inputs: news })) ||
+      saved.outputs.has(REFRESH_MARK) !== Boolean(target.options.refreshBeforeUpdate) ||
+      JSON.stringify([standing, masked]) !== JSON.stringify([recorded.holds, recorded.masked]) ||
+      (pending && isPending(target, { ...saved, inputs: news })) ||
       !equals(impliedType(mapping.block), prior.instance.state, baseline) ||
-      !sameView(held.outputs, view)
+      !sameView(saved.outputs, view)
     );
   }
 
@@ -148,7 +148,7 @@ async function assessPrior(
       const changed = altered.filter(({ kind }) => kind === "changed");
       const outputs = changed.map(({ path }) => outputChange(resource, prior, baseline, path));
       return verdictOf(target, decision, {
-        from: earlierRelease(resource, held),
+        from: earlierRelease(resource, saved),
         stored,
         outputs,
         values,
@@ -167,11 +167,11 @@ function alteredOutputs(
   prior: Prior,
   baseline: Value,
   secrets: PathSet,
-  held: Stored,
+  saved: Stored,
 ): Altered[] {
   const { target, mapping } = resource;
   // Another bridge's outputs are not this package's, and its state does not say which attributes it had.
-  const isForeign = recordOf(held.outputs) === undefined;
+  const isForeign = recordOf(saved.outputs) === undefined;
   const had = (path: Path): boolean =>
     !isForeign &&
     (storedAt(target, prior.stored, path) !== undefined ||

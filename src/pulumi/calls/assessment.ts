@@ -25,7 +25,7 @@ export interface Prior extends Carried {
 
 /** A stored resource and what the program now says of it. */
 export interface ChangeRequest {
-  readonly held: Saved;
+  readonly saved: Saved;
   readonly news: Properties;
   readonly ignoreChanges: readonly string[];
 }

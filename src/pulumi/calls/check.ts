@@ -6,9 +6,9 @@ import { DEFAULTS, type Properties, reveal } from "../values/index.js";
 import { chooseName, type Naming } from "./autoname.js";
 import { keepDefaults, withDefault } from "./defaults.js";
 import { decodeInputs, type Inputs, sealSensitive, UNREAD, unreadIn } from "./inputs.js";
+import { type Failure, toFailures } from "./operation.js";
 import { resolveBlobs } from "./resolve-blobs.js";
 import { parseUrn, type Resource } from "./resource.js";
-import { type Failure, toFailures } from "./speaker.js";
 
 export interface Checked {
   readonly inputs: Properties;

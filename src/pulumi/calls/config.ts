@@ -33,8 +33,8 @@ import {
 import type { Checked } from "./check.js";
 import type { Difference } from "./diff.js";
 import { sealSensitive } from "./inputs.js";
+import { toFailures } from "./operation.js";
 import type { Session } from "./session.js";
-import { toFailures } from "./speaker.js";
 
 /** The engine never shows DiffConfig the parameter, so the checked configuration carries its digest. */
 const DIGEST = "__tfmuxParameter";

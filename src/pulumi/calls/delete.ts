@@ -8,30 +8,30 @@ import { loadPrior } from "./prior.js";
 import { type Resource, type Stored, usesTimeout } from "./resource.js";
 
 /** Deletes an object, from upgraded state. If that fails, the engine keeps what it had. */
-export async function remove(resource: Resource, held: Stored, timeout: number): Promise<void> {
+export async function remove(resource: Resource, saved: Stored, timeout: number): Promise<void> {
   const { session, urn, target, mapping } = resource;
   session.replaced.delete(urn);
-  const { texts } = decodeInputs(mapping, held.inputs);
-  const { created } = memoryOf(held.outputs);
+  const { texts } = decodeInputs(mapping, saved.inputs);
+  const { created } = memoryOf(saved.outputs);
   const keep = (): void => {
     const message =
       "Its replacement has the same ID, so it is taken to be the same object, and is not deleted.";
     session.reporter.report("warning", urn, message);
   };
   // The ID is tried first, since the state may be one that the release refuses.
-  if (session.survivors.successor(urn, held.id, created) === "same") return keep();
-  const { instance, secrets, stored } = await loadPrior(resource, held);
+  if (session.survivors.successor(urn, saved.id, created) === "same") return keep();
+  const { instance, secrets, stored } = await loadPrior(resource, saved);
   const successor = session.survivors.successor(urn, objectKey(instance.state), created);
   if (successor === "same") return keep();
 
   const operation = resource.operation({ paths: secrets, texts });
   // Providers report success for deleting what they cannot find, and the object would be forgotten.
-  const found = isPending(target, held) ? await readInstance(operation, instance) : instance;
+  const found = isPending(target, saved) ? await readInstance(operation, instance) : instance;
   // An interrupted replacement can leave two entries for one object, and one of them deletes it.
   const key = `${urn} ${objectKey(instance.state)}`;
   if (found.state !== null) session.deleted.add(key);
   else if (!stored.tainted && !successor && !session.deleted.has(key)) {
-    const verdict = unplanned(resource, held, { obstacle: "gone" }).verdict();
+    const verdict = unplanned(resource, saved, { obstacle: "gone" }).verdict();
     throw new TfmuxError("upgrade", stopMessage(urn, verdict));
   }
   const current = found.state === null ? instance : found;

@@ -40,7 +40,7 @@ export async function diff(
   if (!refreshed) {
     // An error here would end the preview at the first stop. Update raises it, and applies nothing.
     if (decision.stop) return { changes: "some", assessment };
-    announce(resource, request.held, assessment);
+    announce(resource, request.saved, assessment);
   }
   const told = refreshed ? {} : { assessment };
   if (!change) {

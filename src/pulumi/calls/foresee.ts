@@ -7,8 +7,8 @@ import { assess } from "./assess.js";
 import { check } from "./check.js";
 import { defaultedKeys } from "./defaults.js";
 import { decodeInputs } from "./inputs.js";
+import { type Failure, toFailures } from "./operation.js";
 import type { Resource, Stored } from "./resource.js";
-import { type Failure, toFailures } from "./speaker.js";
 
 /** An output that the upgrade changes or drops, and what programs have been seeing there. */
 export interface AlteredOutput {
@@ -24,18 +24,18 @@ export type Foreseen =
 /** Check and the gate, as the engine would call them. */
 export async function foresee(
   resource: Resource,
-  held: Stored,
+  saved: Stored,
   ignoreChanges: readonly string[],
 ): Promise<Foreseen> {
-  const defaulted = defaultedKeys(held.inputs);
-  const said = new Map([...held.inputs].filter(([key]) => !defaulted.includes(key)));
-  const naming = { olds: held.inputs, oldOutputs: held.outputs, seed: new Uint8Array() };
+  const defaulted = defaultedKeys(saved.inputs);
+  const said = new Map([...saved.inputs].filter(([key]) => !defaulted.includes(key)));
+  const naming = { olds: saved.inputs, oldOutputs: saved.outputs, seed: new Uint8Array() };
   const { inputs: news, failures } = await check(resource, said, naming);
   if (failures.length > 0) return { failures };
 
   const { verdict, change } = await assess(
     resource,
-    { held, news, ignoreChanges },
+    { saved, news, ignoreChanges },
     decodeInputs(resource.mapping, news),
   );
   const altered = (change?.altered ?? []).map(({ kind, hold: [steps] }) => ({

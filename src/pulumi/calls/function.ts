@@ -4,8 +4,8 @@ import { failure, triage } from "../../lifecycle/index.js";
 import type { NamedParameter } from "../../naming/index.js";
 import type { ServedInvoke } from "../package/index.js";
 import { fromProperty, holdsSecret, type Properties, toProperties, toProperty } from "../values/index.js";
+import { createOperation, type Failure, type Invoked, NO_SECRETS, warnOfLoss } from "./operation.js";
 import type { Session } from "./session.js";
-import { createOperation, type Failure, type Invoked, NO_SECRETS, warnOfLoss } from "./speaker.js";
 
 type ServedFunction = Extract<ServedInvoke, { kind: "functions" }>;
 

@@ -16,7 +16,7 @@ import { type Resource, resourceIn, type Stored } from "./resource.js";
 import type { Session } from "./session.js";
 
 interface HeadStart {
-  readonly held: Stored;
+  readonly saved: Stored;
   readonly prior: Promise<Prior>;
   /** The Diff of unchanged inputs, and what it had to tell the user. */
   readonly unchanged?: {
@@ -46,11 +46,11 @@ function isSettled({ target }: Resource, outputs: Properties): boolean {
   }
 }
 
-function diffAhead(resource: Resource, held: Stored, prior: Promise<Prior>): HeadStart["unchanged"] {
+function diffAhead(resource: Resource, saved: Stored, prior: Promise<Prior>): HeadStart["unchanged"] {
   const messages: Parameters<Reporter["report"]>[] = [];
   const reporter: Reporter = { report: (...message) => void messages.push(message) };
   const quiet = resourceIn({ ...resource.session, reporter }, resource.urn, resource);
-  const request = { held, news: held.inputs, ignoreChanges: [] };
+  const request = { saved, news: saved.inputs, ignoreChanges: [] };
   return { difference: unattended(diff(quiet, request, prior)), messages };
 }
 
@@ -70,27 +70,27 @@ export async function checkAhead(
   }
 
   // Only state without a record needs the ID, which Check is not given.
-  const held = { id: "", outputs: naming.oldOutputs, inputs: naming.olds };
-  const prior = unattended(loadPrior(resource, held));
+  const saved = { id: "", outputs: naming.oldOutputs, inputs: naming.olds };
+  const prior = unattended(loadPrior(resource, saved));
   const checked = await checking;
   if (checked.failures.length > 0) return checked;
-  const unchanged = identical(checked.inputs, held.inputs) ? diffAhead(resource, held, prior) : undefined;
+  const unchanged = identical(checked.inputs, saved.inputs) ? diffAhead(resource, saved, prior) : undefined;
   const [oldest = ""] = pending.keys();
   if (pending.size >= KEPT) pending.delete(oldest);
-  pending.set(resource.urn, { held, prior, unchanged });
+  pending.set(resource.urn, { saved, prior, unchanged });
   return checked;
 }
 
 /** `diff`, whose answer is kept for the calls that follow from it. */
 export async function diffAfterCheck(resource: Resource, request: ChangeRequest): Promise<Difference> {
   const { session, urn } = resource;
-  const { held, news } = request;
+  const { saved, news } = request;
   session.unwritten.delete(urn);
   const difference = await diffFromHeadStart(resource, request).finally(() => session.refreshed.delete(urn));
   const { assessment, changes, detail } = difference;
   if (!assessment) return difference;
   const { decision, change } = assessment;
-  if (changes === "some" && !detail) session.unwritten.set(urn, { outputs: held.outputs, news, assessment });
+  if (changes === "some" && !detail) session.unwritten.set(urn, { outputs: saved.outputs, news, assessment });
   if (decision.outcome === "replace" && !decision.stop) session.replaced.add(urn);
   else if (change)
     session.survivors.note(urn, objectKey(change.plan.prior.state), change.prior.memory.created);
@@ -99,14 +99,14 @@ export async function diffAfterCheck(resource: Resource, request: ChangeRequest)
 
 async function diffFromHeadStart(resource: Resource, request: ChangeRequest): Promise<Difference> {
   const { session, urn } = resource;
-  const { held, news, ignoreChanges } = request;
+  const { saved, news, ignoreChanges } = request;
   const start = pendingIn(session).get(urn);
   pendingIn(session).delete(urn);
-  if (!start || session.refreshed.has(urn) || !identical(start.held.outputs, held.outputs))
+  if (!start || session.refreshed.has(urn) || !identical(start.saved.outputs, saved.outputs))
     return diff(resource, request);
 
   const { prior, unchanged } = start;
-  if (!unchanged || ignoreChanges.length > 0 || !identical(start.held.inputs, news))
+  if (!unchanged || ignoreChanges.length > 0 || !identical(start.saved.inputs, news))
     return diff(resource, request, prior);
   try {
     return await unchanged.difference;

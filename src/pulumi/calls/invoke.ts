@@ -4,10 +4,10 @@ import { ask, failure, triage } from "../../lifecycle/index.js";
 import { type Properties, toProperties } from "../values/index.js";
 import { callFunction } from "./function.js";
 import { decodeInputs } from "./inputs.js";
+import { createOperation, type Invoked, toFailures, warnOfLoss } from "./operation.js";
 import { resolveBlobs } from "./resolve-blobs.js";
 import { secretsIn } from "./secrecy.js";
 import type { Session } from "./session.js";
-import { createOperation, type Invoked, toFailures, warnOfLoss } from "./speaker.js";
 
 /** Reads a data source, opens an ephemeral resource or calls a function. */
 export async function invoke(session: Session, token: string, args: Properties): Promise<Invoked> {

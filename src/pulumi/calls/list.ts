@@ -4,8 +4,8 @@ import { ask, failure, triage } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
 import type { Properties } from "../values/index.js";
 import { decodeInputs } from "./inputs.js";
+import { createOperation } from "./operation.js";
 import type { Session } from "./session.js";
-import { createOperation } from "./speaker.js";
 
 export interface ListRequest {
   readonly token: string;

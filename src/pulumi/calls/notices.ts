@@ -5,14 +5,14 @@ import { formatPropertyPath } from "../values/index.js";
 import type { Assessment, PlannedChange } from "./assessment.js";
 import type { Resource, Stored } from "./resource.js";
 
-export function announce(resource: Resource, held: Stored, assessment: Assessment): void {
+export function announce(resource: Resource, saved: Stored, assessment: Assessment): void {
   const { pending, decision, change } = assessment;
   const { session, urn, target } = resource;
   const warn = (message: string): void => session.reporter.report("warning", urn, message);
   if (!change) return;
   const writes = decision.outcome === "update" || decision.outcome === "replace";
   if (decision.outcome === "stateOnly")
-    session.reporter.report("info", urn, `${describeStateChange(resource, held)}; nothing remote changes.`);
+    session.reporter.report("info", urn, `${describeStateChange(resource, saved)}; nothing remote changes.`);
   if (decision.outcome !== "replace") for (const notice of outputNotices(resource, change)) warn(notice);
 
   if (writes && (pending || decision.cause === "upgrade")) {

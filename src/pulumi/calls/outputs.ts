@@ -12,8 +12,8 @@ import {
 } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
 import type { Carried } from "./assessment.js";
+import { warnOfLoss } from "./operation.js";
 import type { Resource } from "./resource.js";
-import { warnOfLoss } from "./speaker.js";
 
 export const NOTHING_CARRIED: Carried = { memory: NO_MEMORY, shown: () => new Map() };
 
@@ -23,10 +23,10 @@ export function viewOf(
   state: Value,
   secrets: PathSet,
   { memory, shown }: Carried = NOTHING_CARRIED,
-): { view: Properties; held: readonly Hold[] } {
+): { view: Properties; holds: readonly Hold[] } {
   const onLoss = warnOfLoss(resource.operation({ paths: secrets, texts: new Set() }));
   const view = toProperties(resource.mapping.shape, state, secrets, { onLoss });
-  return memory.held.length > 0 ? applyHolds(view, shown(), memory.held) : { view, held: [] };
+  return memory.holds.length > 0 ? applyHolds(view, shown(), memory.holds) : { view, holds: [] };
 }
 
 /** The outputs to store: the view, and the record that is the truth. */
@@ -37,7 +37,7 @@ export function outputsOf(
   carried: Carried = NOTHING_CARRIED,
   tainted = false,
 ): Properties {
-  const { view, held } = viewOf(resource, instance.state, secrets, carried);
+  const { view, holds } = viewOf(resource, instance.state, secrets, carried);
   let outputs = view;
   try {
     const stored = { ...storeState(resource.target, instance, secrets), tainted };
@@ -45,7 +45,7 @@ export function outputsOf(
     outputs = writeState(resource, stored, view, {
       ...carried.memory,
       earlier,
-      held,
+      holds,
       lacking: resource.kept,
     });
   } catch (error) {

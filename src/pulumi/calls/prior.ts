@@ -18,10 +18,10 @@ import type { Resource, Stored } from "./resource.js";
 import { secretsIn } from "./secrecy.js";
 
 /** Reads stored state and passes it through the provider's upgrader. */
-export async function loadPrior(resource: Resource, held: Stored): Promise<Prior> {
+export async function loadPrior(resource: Resource, saved: Stored): Promise<Prior> {
   const { target, mapping } = resource;
-  const { stored: latest, warnings } = readState(resource, held);
-  const memory = memoryOf(held.outputs);
+  const { stored: latest, warnings } = readState(resource, saved);
+  const memory = memoryOf(saved.outputs);
   const { stored, earlier } = chooseStored(target, memory.earlier, latest);
   const { instance, secrets, diagnostics, outcome } = await upgradeState(target, stored);
   const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
@@ -35,9 +35,9 @@ export async function loadPrior(resource: Resource, held: Stored): Promise<Prior
     memory: {
       ...memory,
       earlier: isOwn(target, stored) ? earlier : [...earlier, stored],
-      held: target.options.upgradeOutputs === "allow" ? [] : memory.held,
+      holds: target.options.upgradeOutputs === "allow" ? [] : memory.holds,
     },
-    shown: lazy(() => inShape(mapping.shape, underTodaysNames(resource, held.outputs))),
+    shown: lazy(() => inShape(mapping.shape, underTodaysNames(resource, saved.outputs))),
   };
 }
 

@@ -4,8 +4,8 @@ import { refresh } from "./refresh.js";
 import type { Resource, Stored } from "./resource.js";
 
 /** The engine has one call for three jobs. An import sends no outputs, and `.get()` sends its arguments as both. */
-export function read(resource: Resource, held: Stored, timeout: number): Promise<Stored | undefined> {
-  const { id, outputs, inputs } = held;
+export function read(resource: Resource, saved: Stored, timeout: number): Promise<Stored | undefined> {
+  const { id, outputs, inputs } = saved;
   const isLookup = outputs.size === 0 || (![...outputs.keys()].some(isReserved) && sameView(outputs, inputs));
-  return isLookup ? importResource(resource, id, outputs) : refresh(resource, held, timeout);
+  return isLookup ? importResource(resource, id, outputs) : refresh(resource, saved, timeout);
 }

@@ -12,20 +12,20 @@ import { type Resource, type Stored, usesTimeout } from "./resource.js";
 /** The resource as it is now; `undefined` if it is gone. */
 export async function refresh(
   resource: Resource,
-  held: Stored,
+  saved: Stored,
   timeout: number,
 ): Promise<Stored | undefined> {
   const { session, urn, mapping, target } = resource;
-  if (isPending(target, held)) {
+  if (isPending(target, saved)) {
     // What a read changes could not be told from drift afterwards, and an object that it misses would be forgotten.
-    const upgrade = describeUpgrade(earlierRelease(resource, held), target.owner.release);
+    const upgrade = describeUpgrade(earlierRelease(resource, saved), target.owner.release);
     const message = `Not refreshed: its upgrade ${upgrade} is pending. Run \`pulumi up\` first.`;
     session.reporter.report("warning", urn, message);
     session.refreshed.set(urn, "skipped");
-    return held;
+    return saved;
   }
-  const inputs = decodeInputs(mapping, held.inputs);
-  const prior = await loadPrior(resource, held);
+  const inputs = decodeInputs(mapping, saved.inputs);
+  const prior = await loadPrior(resource, saved);
   const before = prior.instance;
   const timed = usesTimeout(resource, "read", timeout);
   const operation = resource.operation({ paths: prior.secrets, texts: inputs.texts });
@@ -42,9 +42,9 @@ export async function refresh(
   const carried = { ...prior, memory: { ...prior.memory, idTrails: false } };
   const outputs = outputsOf(resource, { ...read, state }, secrets, carried, prior.stored.tainted);
   return {
-    id: (followsId(resource, held) && shownId(resource, outputs)) || held.id,
+    id: (followsId(resource, saved) && shownId(resource, outputs)) || saved.id,
     outputs,
-    inputs: driftedInputs(resource, withoutMark(held.inputs), before.state, state, secrets),
+    inputs: driftedInputs(resource, withoutMark(saved.inputs), before.state, state, secrets),
   };
 }
 

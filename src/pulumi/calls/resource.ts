@@ -3,8 +3,8 @@ import { acceptsTimeout, type Operation, type Secrecy, type TimedStep } from "..
 import type { ServedResource } from "../package/index.js";
 import { recordOf, type Saved } from "../state/index.js";
 import type { Properties } from "../values/index.js";
+import { createOperation } from "./operation.js";
 import type { Session } from "./session.js";
-import { createOperation } from "./speaker.js";
 
 /** The resource that one call is about. */
 export interface Resource extends Pick<ServedResource, "target" | "mapping" | "kept"> {

@@ -27,12 +27,12 @@ export async function update(
   request: ChangeRequest & CreateRequest,
 ): Promise<Properties> {
   const { session, urn } = resource;
-  const { held, preview } = request;
+  const { saved, preview } = request;
   const assessment = promised(resource, request) ?? (await reassess(resource, request));
   const { decision, change, pending } = assessment;
   if (decision.stop) {
     await session.stops.raise(urn, stopMessage(urn, assessment.verdict()), preview);
-    return held.outputs;
+    return saved.outputs;
   }
   if (!change)
     throw new TfmuxError(
@@ -58,19 +58,19 @@ export async function update(
     // The engine saves the new inputs beside a failure, so only the record can still tell what was edited.
     asked: error && pending ? asked : undefined,
     unfinished: error && !pending ? asked : undefined,
-    idTrails: followsId(resource, held) && shownId(resource, view) !== held.id,
+    idTrails: followsId(resource, saved) && shownId(resource, view) !== saved.id,
   };
   const outputs = outputsOf(resource, instance, secrets, { ...carried, memory });
   if (!error) return outputs;
   const advice = "What the provider reported is saved in state; the next `up` continues from there.";
-  throw new PartialFailure(`${error.message}\n${advice}`, held.id, outputs);
+  throw new PartialFailure(`${error.message}\n${advice}`, saved.id, outputs);
 }
 
 /** What Diff found, if it told the user that nothing would be written. No second plan may overrule that. */
-function promised({ session, urn }: Resource, { held, news }: ChangeRequest): Assessment | undefined {
+function promised({ session, urn }: Resource, { saved, news }: ChangeRequest): Assessment | undefined {
   const found = session.unwritten.get(urn);
   session.unwritten.delete(urn);
-  return found && identical(found.outputs, held.outputs) && identical(found.news, news)
+  return found && identical(found.outputs, saved.outputs) && identical(found.news, news)
     ? found.assessment
     : undefined;
 }

@@ -1,5 +1,7 @@
 /** What an editor shows for a type that its provider does not describe. */
+
 import type { Target } from "../../muxer/index.js";
+import { withoutPrefix } from "../../schema/index.js";
 import { describeRelease } from "../../upgrade/index.js";
 
 /** What each kind is called, and its folder on Terraform's site. OpenTofu's differs only in the hyphen of data sources. */
@@ -15,9 +17,7 @@ function pageOf({ kind, upstream, owner: { release } }: Target): string | undefi
   if (release.fingerprint !== release.version) return undefined;
   const [host, ...rest] = release.address.split("/");
   const [provider, folder] = [rest.join("/"), KINDS[kind]?.[1] ?? ""];
-  const page = encodeURIComponent(
-    kind === "functions" ? upstream : upstream.slice(upstream.indexOf("_") + 1),
-  );
+  const page = encodeURIComponent(kind === "functions" ? upstream : withoutPrefix(upstream));
   if (host === "registry.terraform.io")
     return `https://${host}/providers/${provider}/${release.version}/docs/${folder}/${page}`;
   if (host !== "registry.opentofu.org") return undefined;

@@ -177,9 +177,9 @@ export function applyHolds(
   truth: Properties,
   shown: Properties,
   holds: readonly Hold[],
-): { view: Properties; held: Hold[] } {
+): { view: Properties; holds: Hold[] } {
   let view = truth;
-  const held = holds.filter(([steps, digest]) => {
+  const standing = holds.filter(([steps, digest]) => {
     const [now, old] = [valueAtSteps(truth, steps), valueAtSteps(shown, steps)];
     if (digestOf(now) !== digest) return false;
     const hidden = holdsSecret(now) && old !== null ? new Secret(revealAll(old)) : old;
@@ -187,5 +187,5 @@ export function applyHolds(
     if (isObject(result)) view = result;
     return isObject(result);
   });
-  return { view, held };
+  return { view, holds: standing };
 }

@@ -17,7 +17,7 @@ export type Hold = readonly [path: readonly (string | number)[], digest: string]
 export interface Memory {
   /** What other releases stored since the last real write, oldest first. */
   readonly earlier: readonly StoredState[];
-  readonly held: readonly Hold[];
+  readonly holds: readonly Hold[];
   /** What an upgrade would have changed, but for `ignoreChanges`. */
   readonly masked: readonly Path[];
   /** Set if an update failed while the resource was pending: what the program had asked for. */
@@ -32,7 +32,7 @@ export interface Memory {
   readonly created?: string | undefined;
 }
 
-export const NO_MEMORY: Memory = { earlier: [], held: [], masked: [] };
+export const NO_MEMORY: Memory = { earlier: [], holds: [], masked: [] };
 
 /** The content of the `__tfmux` output. */
 export interface StateRecord {
@@ -69,7 +69,7 @@ export function encodeRecord({ stored, view, memory }: StateRecord): string {
   const upgrade = {
     asked: memory.asked,
     earlier: listed(memory.earlier.map(encodeStored)),
-    held: listed(memory.held),
+    holds: listed(memory.holds),
     masked: listed(memory.masked),
   };
   const remembers = Object.values(upgrade).some(Boolean);
@@ -153,7 +153,7 @@ export function decodeRecord(text: string): StateRecord {
     view: new Map(Object.entries(field(record, "view", isView))),
     memory: {
       earlier: optional(upgrade, "earlier", isRecords)?.map(decodeStored) ?? [],
-      held: optional(upgrade, "held", isHolds) ?? [],
+      holds: optional(upgrade, "holds", isHolds) ?? [],
       masked: optional(upgrade, "masked", isPaths) ?? [],
       asked: optional(upgrade, "asked", isPaths),
       unfinished: optional(record, "unfinished", isPaths),

@@ -69,7 +69,7 @@ export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Ava
 
   const lifted = RULE_KINDS.flatMap((kind) =>
     [...rules[kind]].flatMap(([pattern, rule]) => {
-      // A second name for an earlier release is there to stay on it.
+      // A clone of an earlier release is there to stay on it.
       if (!earlier.has(String(rule.provider)) || rule.type || !move.mayLift(kind, pattern)) return [];
       rules[kind].set(pattern, { ...rule, provider: key });
       return [[kind, pattern] as const];

@@ -68,26 +68,26 @@ async function rehearseResource(
   { urn, token, open, ignoreChanges }: StackResource,
   { users, outputs }: Pick<Stack, "users" | "outputs">,
 ): Promise<Effect | undefined> {
-  const held = open();
+  const saved = open();
   const [before, served] = [current.resource(token)?.target, session.pkg.resource(token)];
   const target = served?.target ?? before;
   if (target?.owner.release.address !== address) return undefined;
   const subject = { kind: "resources", type: target.name, resource: urn, holds: true } as const;
   try {
-    const from = recordOf(held.outputs)?.release;
+    const from = recordOf(saved.outputs)?.release;
     if (!served) return { ...subject, from, outcome: "removed" };
     const stays = before?.owner.release.fingerprint === target.owner.release.fingerprint;
-    if (stays && !isPending(target, held)) return { ...subject, from, outcome: "same", holds: false };
+    if (stays && !isPending(target, saved)) return { ...subject, from, outcome: "same", holds: false };
 
-    const foreseen = await calls.foresee(await calls.findResource(session, urn), held, ignoreChanges);
+    const foreseen = await calls.foresee(await calls.findResource(session, urn), saved, ignoreChanges);
     if ("failures" in foreseen)
       return { ...subject, from, outcome: "invalid", reason: describe(foreseen.failures) };
 
     const effect = { ...effectOf(urn, foreseen.verdict), from };
     const altered = foreseen.altered.filter(({ kind }) => kind !== "blank");
     const all = [
-      held.id,
-      ...[...held.outputs].flatMap(([key, item]) => (isReserved(key) ? [] : textsOf(item))),
+      saved.id,
+      ...[...saved.outputs].flatMap(([key, item]) => (isReserved(key) ? [] : textsOf(item))),
     ];
     const changed = effect.outcome === "replace" ? all : altered.flatMap(({ shown }) => textsOf(shown));
     if (effect.outcome !== "replace" && altered.length === 0) return effect;

@@ -147,7 +147,7 @@ async function rehearseResource(
 ): Promise<Effect> {
   const { id, ignoreChanges, provider } = resource;
   const urn = resource.urn.replace(`${resource.token}::`, () => `${token}::`);
-  const [held, version, route] = [
+  const [saved, version, route] = [
     resource.open(),
     releaseIn(resource),
     (await front.routes()).of("resources", token),
@@ -162,14 +162,17 @@ async function rehearseResource(
   } as const;
   if (!route) return { ...subject, outcome: "removed" };
   if (version === route.owner.release.version) return { ...subject, outcome: "same", holds: false };
-  noteSecrets(held.inputs);
+  noteSecrets(saved.inputs);
   try {
-    const said = saidIn(held.inputs);
+    const said = saidIn(saved.inputs);
     const strays = straysIn(schemaOf(route).block, said).map((property) => ({
       property,
       reason: "the new release has no such property",
     }));
-    const [olds, oldInputs] = [encodeStruct(held.outputs), marked(encodeStruct(held.inputs), version ?? "")];
+    const [olds, oldInputs] = [
+      encodeStruct(saved.outputs),
+      marked(encodeStruct(saved.inputs), version ?? ""),
+    ];
     const { inputs: news, failures } = await call(front, rpc.check, {
       urn,
       olds: oldInputs,
@@ -186,7 +189,7 @@ async function rehearseResource(
 
     // A refresh after the upgrade shows dependents what the new release reads. What the old one reads too is drift.
     const secrets: Path[] = [];
-    const [stored, now] = [dataOf(held.outputs, secrets), dataOf(decodeStruct(judged.read), secrets)];
+    const [stored, now] = [dataOf(saved.outputs, secrets), dataOf(decodeStruct(judged.read), secrets)];
     let altered = differences(dynamicType, stored, now).filter(({ before }) => !isEmpty(before));
     if (altered.length > 0 && version) {
       const { properties = olds } = await call(front, rpc.read, {

@@ -109,7 +109,7 @@ function fromTfstate({ muxer }: Package, resources: readonly TerraformResource[]
   return resources.map(({ address, provider, stored }) => {
     const served = muxer.target("resources", stored.type);
     const found: Found = {
-      // The file has the name that was served, which may be a second name of the upstream type.
+      // The file has the name that was served, which may be a clone of the upstream type.
       stored: served ? fromEngine(served, stored) : stored,
       warnings: [],
       writer: { source: shortSource(provider), version: UNKNOWN_VERSION },

@@ -5,9 +5,9 @@ import { lazy, log, messageOf, TfmuxError } from "../../base/index.js";
 import { GRPCController, GRPCStdio } from "../../wire/generated/go-plugin.js";
 import { connectGrpc, createCertificate, type GrpcClient, NO_BYTES } from "../../wire/index.js";
 import { providerEnvironment } from "./environment.js";
-import { createGuard } from "./guard.js";
 import { parseHandshake } from "./handshake.js";
 import { createOutput, type Output } from "./output.js";
+import { createWatchdog } from "./watchdog.js";
 
 const HANDSHAKE_MS = 60_000;
 const EXIT_MS = 2000;
@@ -76,24 +76,29 @@ export async function startPlugin(name: string, executable: string, signal: Abor
   const output = createOutput(
     log.isLevelEnabled("debug") ? (line) => log.debug({ provider: name }, line) : undefined,
   );
-  const guard = createGuard();
+  const watchdog = createWatchdog();
   const logs = log.isLevelEnabled("trace");
-  const env = providerEnvironment(process.env, { executable, certificate: cert, folder: guard.folder, logs });
+  const env = providerEnvironment(process.env, {
+    executable,
+    certificate: cert,
+    folder: watchdog.folder,
+    logs,
+  });
   let child: ChildProcessByStdio<null, Readable, Readable>;
   try {
     child = spawn(executable, { env, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
   } catch (cause) {
-    guard.release();
+    watchdog.release();
     throw new TfmuxError(
       "provider",
       `Provider ${name} could not be run (${messageOf(cause)}): ${executable}`,
       { cause },
     );
   }
-  if (child.pid !== undefined) guard.watch(child.pid);
+  if (child.pid !== undefined) watchdog.watch(child.pid);
   const stderr = output.sink();
   child.stderr.on("data", stderr).on("end", () => stderr(NO_BYTES));
-  const ended = ending(child).finally(guard.release);
+  const ended = ending(child).finally(watchdog.release);
   const kill = (): boolean => child.kill("SIGKILL");
   signal.addEventListener("abort", kill);
   try {

@@ -72,5 +72,10 @@ export const rawStories: Story[] = storiesOf("raw_shapes", {
     { holder: { content: [1, "a"] } },
     { holder: { content: { a_b: 1 } } },
   ],
+  "a list and a map of dynamic values take one type": [
+    "update",
+    { mixed: [1, "a", true], labels: { a: 1, b: "x" } },
+    { mixed: [{ a: 1 }, { a: "b" }], labels: { a: [1], b: ["x", "y"] } },
+  ],
   "a computed object that was configured is planned anew": ["update", { settled: a }, {}],
 });

@@ -32,7 +32,7 @@ const DEFAULTS: { [K in CallName]?: object } = {
  * Holds code in this process to the contract of a binary: values conform to the schema, messages are scrubbed of
  * secrets, and a failure is a `TfmuxError` that names the provider and the call.
  */
-export function guard(provider: SubProvider, name: string): SubProvider {
+export function enclose(provider: SubProvider, name: string): SubProvider {
   async function attempt<T>(what: string, work: (warnings: readonly string[]) => Promise<T>): Promise<T> {
     const warnings: string[] = [];
     try {

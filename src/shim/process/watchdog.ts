@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
 /** A private folder for a socket, which goes when this process does, however it ends. */
-export interface Guard {
+export interface Watchdog {
   /** Absent on Windows, where plugins use TCP and Node's children end with it. */
   readonly folder?: string;
   /** Has this child killed too. */
@@ -30,7 +30,7 @@ function createFolder(within: string): string {
 }
 
 /** Providers do not watch their parent, so a shell in a session of its own does it for them. */
-export function createGuard(within: string = tmpdir()): Guard {
+export function createWatchdog(within: string = tmpdir()): Watchdog {
   if (process.platform === "win32") return { watch() {}, release() {} };
   const folder = createFolder(within);
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, folder], {

@@ -1,0 +1,61 @@
+/**
+ * The manifest's keys for one resource type. This is their one declaration: the rules, the manifest's validation and
+ * JSON Schema, and the SDK parameter's all follow from it.
+ */
+
+/** What a value of each form is. The other form is a list of the words that are allowed. */
+interface Forms {
+  readonly flag: boolean;
+  readonly token: string;
+  readonly tokens: readonly string[];
+  readonly types: readonly string[];
+  readonly versions: ReadonlyMap<number, number>;
+  /** By an attribute's former name, after the names of any blocks around it and dots: its name now. */
+  readonly renames: Readonly<Record<string, string>>;
+}
+
+export type OptionForm = keyof Forms;
+
+const TABLE = {
+  token: { form: "token", help: "Its Pulumi token." },
+  previousTokens: { form: "tokens", help: "Tokens it had elsewhere, such as in a static Pulumi package." },
+  movedFrom: { form: "types", help: "Upstream types that it replaces." },
+  schemaVersions: {
+    form: "versions",
+    help: "Presents state that an earlier release stored under one schema version as another.",
+  },
+  replace: { form: ["deleteFirst", "createFirst"], help: "The order of a replacement." },
+  upgradeReplace: {
+    form: ["error", "allow"],
+    help: "Whether an upgrade of the provider alone may replace it.",
+  },
+  upgradeUpdate: {
+    form: ["error", "allow"],
+    help: "Whether an upgrade of the provider alone may update it in place.",
+  },
+  upgradeOutputs: {
+    form: ["hold", "allow"],
+    help: "Whether dependents see an output that only an upgrade of the provider changed.",
+  },
+  renamed: {
+    form: "renames",
+    help: "Attributes that upstream renamed, as `old: new`. Programs may use either name.",
+  },
+  refreshBeforeUpdate: { form: "flag", help: "Read it before each plan." },
+} as const;
+
+type ValueOf<F> = F extends OptionForm ? Forms[F] : F extends readonly (infer Word)[] ? Word : never;
+type Options = { readonly [K in keyof typeof TABLE]?: ValueOf<(typeof TABLE)[K]["form"]> };
+
+/** What the manifest says of one served type. */
+export interface TypeOptions extends Options {}
+
+export const OPTION_KEYS = Object.keys(TABLE) as (keyof TypeOptions)[];
+
+/** Something for each key, such as its validation. */
+export function mapOptions<T>(
+  make: (form: OptionForm | readonly string[], help: string) => T,
+): Record<keyof TypeOptions, T> {
+  const entries = OPTION_KEYS.map((key) => [key, make(TABLE[key].form, TABLE[key].help)]);
+  return Object.fromEntries(entries);
+}
