@@ -1,14 +1,15 @@
-/** What tfmux 0.1.0 left in a project, on a machine that has only this release. */
+/** What each release of tfmux left in a project, on a machine that has only this release. */
 import { cpSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { mirrorProvider, pulumiProject, tempFolder, terraformProject, tfmux } from "../support/index.js";
 
 const FIXTURE = "test/fixtures/formats/project-0.1.0";
+const SECOND = "test/fixtures/formats/project-0.2.0";
 const SAME = { name: "same", pet: "same" };
 
-beforeAll(() => mirrorProvider("random", "3.9.0"));
+beforeAll(() => Promise.all([mirrorProvider("random", "2.3.0"), mirrorProvider("random", "3.9.0")]));
 
-test("its stack and SDK preview empty, also with a new SDK, and refresh and destroy", async () => {
+test("the first release's stack and SDK preview empty, also with a new SDK, and refresh and destroy", async () => {
   const project = await pulumiProject();
   cpSync(FIXTURE, project.dir, { recursive: true });
   await project.importStack(project.read("stack.json"));
@@ -20,9 +21,19 @@ test("its stack and SDK preview empty, also with a new SDK, and refresh and dest
   expect((await project.destroy()).state.resources).toEqual([]);
 });
 
-test("the state that it wrote through a build plans empty", async () => {
+test("the second formats of the record, the history and the lock open, with what they keep", async () => {
+  const project = await pulumiProject();
+  cpSync(SECOND, project.dir, { recursive: true });
+  await project.importStack(project.read("stack.json"));
+  await project.tfmux(["check"]);
+  await project.tfmux(["install", "--frozen", "--manifest", "other.yaml"]);
+  // The pet depends on an output that the provider has dropped.
+  expect((await project.preview()).ops).toEqual(SAME);
+});
+
+test.each([FIXTURE, SECOND])("the state in %s, written through a build, plans empty", async (fixture) => {
   const project = await terraformProject("tofu");
-  cpSync(FIXTURE, project.dir, { recursive: true });
+  cpSync(fixture, project.dir, { recursive: true });
   const source = "registry.opentofu.org/hashicorp/random";
   await tfmux(["build", "--for", "opentofu", "--out", project.mirror, "--address", source], {
     cwd: project.dir,

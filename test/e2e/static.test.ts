@@ -66,6 +66,7 @@ describe("a stack of an SDKv2 package", async () => {
       [],
     ]);
     expect(state.resource("bucket").outputs.region).toBe("north");
+    expect(state.resource("server").inputs.__tfmuxRelease).toBe(OLD);
     expect(project.checkpoint()).not.toContain("MARK");
     expect((await run("status")).stdout).toMatch(/shop_server +1 +1\.0\.0 +1\.0\.0 +settled/);
     expect((await run("routes", "shop:*:Server")).stdout).toMatch(/shop_server +shop_1 \(1\.0\.0\)/);

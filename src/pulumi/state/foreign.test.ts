@@ -26,6 +26,13 @@ describe("__meta", () => {
     ["the framework's", { __meta: '{"schema_version":"3","private_state":"aGk="}' }, {}, 3, "hi"],
     ["the framework's at version 0", { __meta: '{"private_state":"aGk="}' }, {}, 0, "hi"],
     ["the classic, which is the private data", { __meta: classic }, { __defaults: [] }, 2, classic],
+    [
+      "the classic at version 0, which it leaves out",
+      { __meta: '{"a":1}' },
+      { __defaults: [] },
+      0,
+      '{"a":1}',
+    ],
     ["a version alone", { __meta: '{"schema_version":"1"}' }, {}, 1, ""],
     ["none", {}, {}, 0, ""],
     ["none, from a static provider", {}, { __defaults: [] }, 4, ""],

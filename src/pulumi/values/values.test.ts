@@ -157,3 +157,16 @@ test("values are identical whatever the order of their keys, and differ in anyth
     expect(all().map((b) => identical(a, b))).toEqual(all().map((_, j) => i === j));
   expect(identical(fromPlain({ a: 1, b: 2 }), fromPlain({ b: 2, a: 1 }))).toBe(true);
 });
+
+test("inputs are taken as static packages take them: a list in the singular, and a policy as an object", () => {
+  const group = blockMapping({
+    attributes: new Map(["policy", "note"].map((name) => [name, { type: stringType, optional: true }])),
+    blocks: new Map([["ingress", { nesting: "set", block: rule }]]),
+  });
+  const given = { ingress: [map({ fromPort: 1 })], policy: map({ Statement: [1] }), note: map({ a: "b" }) };
+  const { value, strays } = fromProperties(group.shape, map(given));
+  expect([toPlain(value), strays]).toEqual([
+    { ingress: [{ from_port: 1 }], policy: '{"Statement":[1]}', note: { a: "b" } },
+    [],
+  ]);
+});
