@@ -7,6 +7,6 @@ export { LOCK_FILE, type LockPlace, lockOf, mergeLock, readLock, writeLock } fro
 export { openpgpFile } from "./openpgp.js";
 export { checkPlatform, platformName } from "./platform.js";
 export { resolvePins } from "./resolve.js";
-export { ensureInstalled, overrideOf, packagedBinary, packageFor } from "./session.js";
+export { ensureInstalled, packageFor } from "./session.js";
 export { readTerraformLock } from "./terraform-lock.js";
 export type { InstallOptions, Pin, Requirement, ResolveOptions } from "./types.js";

@@ -23,6 +23,14 @@ export interface SiteOptions {
   readonly signal: AbortSignal;
 }
 
+export interface UpgradeOptions extends SiteOptions {
+  /** `NAME` or `NAME@VERSION`. */
+  readonly provider: string;
+  readonly offline?: boolean | undefined;
+  warn(message: string): void;
+  onProgress(sites: number, total: number): void;
+}
+
 /** The folder of the Pulumi project that a manifest belongs to, or that we are in. */
 export function projectOf(manifest: string): string | undefined {
   const dirs = [dirname(resolve(manifest)), process.cwd()].map(findBaseDir);

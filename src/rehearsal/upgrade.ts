@@ -17,16 +17,8 @@ import { rehearseSaved } from "./plan/saved.js";
 import { rehearseStack } from "./plan/stack.js";
 import { buildReport, type Choice, type Report, rehearseEach } from "./report.js";
 import { addressesIn, openRoot } from "./root.js";
-import { findSites, type Site, type SiteOptions } from "./sites.js";
+import { findSites, type Site, type UpgradeOptions } from "./sites.js";
 import { type Adopted, type AdoptOptions, adopt } from "./write/adopt.js";
-
-export interface UpgradeOptions extends SiteOptions {
-  /** `NAME` or `NAME@VERSION`. */
-  readonly provider: string;
-  readonly offline?: boolean | undefined;
-  warn(message: string): void;
-  onProgress(sites: number, total: number): void;
-}
 
 /** A rehearsed upgrade. */
 export interface Upgrade {

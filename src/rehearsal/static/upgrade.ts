@@ -17,8 +17,7 @@ import { ensurePlugin, fetchPlugin, installedReleases, newestFirst } from "../..
 import { type Effect, keyOf } from "../effect.js";
 import type { Hints } from "../hints.js";
 import { buildReport, type Report, rehearseEach } from "../report.js";
-import type { Site } from "../sites.js";
-import type { UpgradeOptions } from "../upgrade.js";
+import type { Site, UpgradeOptions } from "../sites.js";
 import type { Adopted } from "../write/adopt.js";
 import { writeAttached } from "./attach.js";
 import { plainManifest, readText, releaseIn, withReleases } from "./open.js";
