@@ -18,7 +18,8 @@ const withEngines = (name: string, minutes: number) => ({
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than CI's cores, since engines spend part of their time waiting.
+    maxWorkers: 3,
     projects: [
       { test: { name: "unit", include: ["src/**/*.test.ts"], setupFiles, testTimeout: 120_000 } },
       withEngines("e2e", 5),

@@ -24,6 +24,8 @@ export interface Engine {
   run(command: Command, routes: Routes, program: Program): Promise<Result>;
   /** Takes a resource out of the state, if it is there. */
   forget(name: string): Promise<void>;
+  /** Forgets replaced entries whose objects are gone, as one picks them at the prompt of `pulumi state delete`. */
+  forgetReplaced?(isLiving: (id: string) => boolean): void;
   /** What `tfmux upgrade` says of going from the routes of the last run, which are all to release 0, to `release`. */
   rehearse?(
     release: number,

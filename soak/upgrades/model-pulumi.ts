@@ -71,6 +71,9 @@ export const modelPulumi: EngineKind = {
         stack.resources.delete(name);
         stack.doomed = stack.doomed.filter(([other]) => other !== name);
       },
+      forgetReplaced(isLiving) {
+        stack.doomed = stack.doomed.filter(([, { id }]) => isLiving(id));
+      },
       async run(command, routes, program) {
         last = { routes, program };
         const lines: string[] = [];

@@ -19,6 +19,12 @@ interface Known {
   /** Its size was changed from outside; `noticed` once a refresh may have seen that. */
   drift?: "unseen" | "noticed";
   tainted?: boolean;
+  /** The stack may still have an entry for an object of its that vanished. */
+  outlived?: boolean;
+  /** As at the last `up` that had it in the program. */
+  routes?: Routes;
+  /** OpenTofu saved its state without an attribute whose rename the manifest did not name. */
+  unnamed?: boolean;
 }
 
 const FORCING = ["zone", "class", "link"];
@@ -56,7 +62,6 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
   /** The types whose held outputs an `up` has let go. */
   const released = new Set<string>();
   const isTofu = family === "opentofu";
-  let lastRoutes: Routes | undefined;
 
   function noteEdits({ command, routes, program }: Run): void {
     for (const [name, now] of Object.entries(program)) {
@@ -67,15 +72,14 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
         const source = isLink(value) && program[value.to]?.type;
         if (!source) continue;
         // OpenTofu shows dependents whatever the release gives.
-        const moved = isTofu && lastRoutes?.[source].release !== routes[source].release;
+        const moved = isTofu && one.routes?.[source].release !== routes[source].release;
         if (moved || routes[source].settings.includes("upgradeOutputs")) one.asked.add(arg);
       }
       if (isTofu && one.last.ignore && one.last.ignore !== now.ignore) one.asked.add(one.last.ignore);
-      one.last = now;
+      Object.assign(one, { last: now, routes });
       if (zoneName(history[now.type], routes[now.type].release) !== "zone") respelled.add(now.type);
       if (command.replace === name) one.tainted = true;
     }
-    lastRoutes = routes;
   }
 
   function mayReplace(run: Run, name: string, before: RemoteData): boolean {
@@ -107,13 +111,16 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
     );
   }
 
-  function noteWrite({ op, name, id, release, failed }: Write): void {
+  function noteWrite({ op, name, id, release, failed }: Write, before: RemoteData): void {
     const one = known.get(name);
     if (!one || op === "delete") return;
     // What was ignored stays as an earlier release left it.
     if (op === "create" || !(failed || one.last.ignore)) one.writers.clear();
     one.writers.add(release);
     if (op !== "create") return;
+    one.outlived ||= one.id !== undefined && !before.objects[one.id];
+    // The engine restores nothing under a new spelling, so the object is made without what is ignored.
+    if (!isTofu && one.last.ignore === "zone" && respelled.has(one.last.type)) one.asked.add("zone");
     Object.assign(one, { id, tainted: one.tainted || failed });
     for (const { last, asked } of known.values())
       for (const [arg, value] of Object.entries(last.args))
@@ -123,12 +130,12 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
   /** Whether nothing stands between each object and its release that could be a reason to stop. */
   function mustSucceed({ command, routes, program }: Run, before: RemoteData): boolean {
     if (command.failure || command.target) return false;
-    return [...known].every(([own, { id, writers, last, asked }]) => {
+    return [...known].every(([own, { id, writers, last, asked, outlived, unnamed }]) => {
       if (id === undefined) return true;
       const [type, { release, settings }] = [history[last.type], routes[last.type]];
       const object = before.objects[id];
       const all = [...Object.values(before.objects)].filter(({ name }) => name === object?.name);
-      if (!object || all.length > 1) return false;
+      if (!object || outlived || unnamed || all.length > 1) return false;
       // An edit cannot be told from following a rename, unless the manifest names that.
       const edited = asked.size > 0 || JSON.stringify(last.args) !== JSON.stringify(program[own]?.args);
       if (edited && respelled.has(last.type) && !settings.includes("renamed")) return false;
@@ -164,7 +171,7 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
         one.writers.add(routes[one.last.type].release);
       }
       if (object?.fields.size === args.size && ignore !== "size") one.drift = undefined;
-      one.tainted = false;
+      one.tainted = one.outlived = false;
     }
     if (command.target) return;
     for (const name of known.keys()) if (!program[name]) known.delete(name);
@@ -197,14 +204,18 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
       for (const write of after.writes) {
         if (!isAsked(run, write, before))
           throw new Violation(`nobody asked for the ${write.op} of ${write.id} ${write.sent.join()}`);
-        noteWrite(write);
+        noteWrite(write, before);
       }
       if (certain && !result.ok) throw new Violation(`it was refused for no reason:\n${result.output}`);
       if (result.ok && command.run === "up") checkOutcome(run, before, after);
       // OpenTofu saves state as the release has it, whether or not it wrote anything.
-      for (const { last, writers } of isTofu && command.run !== "preview" ? known.values() : []) {
-        const [type, { release }] = [history[last.type], routes[last.type]];
+      for (const one of isTofu && command.run !== "preview" ? known.values() : []) {
+        const { last, writers } = one;
+        const [type, { release, settings }] = [history[last.type], routes[last.type]];
         const reshapes = schemaVersion(type, release) > 0 || has(type, release, "rename");
+        const isNew = [...writers].some((writer) => !has(type, writer, "rename"));
+        one.unnamed =
+          isNew && (one.unnamed || (has(type, release, "rename") && !settings.includes("renamed")));
         if (reshapes) writers.add(release);
       }
     },

@@ -99,6 +99,7 @@ async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise
   async function insist(command: Command): Promise<void> {
     await forgetVanished();
     if ((await run(command)).ok) return;
+    engine.forgetReplaced?.((id) => Object.keys(snapshot().objects).some((own) => id.endsWith(own)));
     // A delete that was left over may have taken the object.
     await forgetVanished();
     const { ok, output } = await run(command);

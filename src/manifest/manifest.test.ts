@@ -134,7 +134,7 @@ test.each([
   [`${HEAD}  b: { sorce: a/b }`, '5:8: `providers.b.sorce`: there is no such key. Did you mean "source"?'],
   [
     `${HEAD}  b: { source: a/b, path: x }`,
-    '5:3: The provider "b" needs exactly one of source, path and import, but has source and path.',
+    '5:3: The provider "b" needs exactly one of source, path, import and plugin, but has source and path.',
   ],
   [`${HEAD}  b: { source: a/b/c/d }`, '5:8: "a/b/c/d" is not a provider address'],
   [`${HEAD}  b: { source: a/b, version: ^1 }`, "5:21: "],

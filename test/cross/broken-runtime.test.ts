@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { lazy } from "../../src/base/index.js";
 import { runCommand, sharedEnv, tempFolder, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 import { testProvider } from "./support.js";
 
 const root = join(import.meta.dirname, "../..");
@@ -56,7 +57,7 @@ async function crossBroken(testCase) {
   return crossTest(testCase, { reference: "tofu", ...programs, env: sharedEnv() });
 }
 
-it.each(["validate", "configure", "read", "apply"])(
+it.each(LONG ? ["validate", "configure", "read", "apply"] : ["validate"])(
   "notices a missing or wrong call to %s",
   async (FAULT) => {
     const steps = [

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { createFolder } from "../../src/testing/files.js";
 import type { CaseResources, CrossResult } from "../../src/testing/index.js";
+import { NEEDED } from "./needed.js";
 import { cross, testProvider } from "./support.js";
 
 const EXISTING = { fwById: "fw", fwByIdentity: "fw", sdkById: "sdk", sdkByIdentity: "sdk" };
@@ -71,6 +72,6 @@ describe("identity, import, moves and a failed create, against Terraform", () =>
 
   it("does what Terraform does", () => {
     expect(result.report).toBe("");
-    console.log(JSON.stringify(result.accepted));
+    expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.identity));
   });
 });

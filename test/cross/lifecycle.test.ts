@@ -14,6 +14,7 @@ import { generate } from "./cases/generated.js";
 import { rawSchemas, rawStories } from "./cases/raw.js";
 import { CURRENT, releasedResources } from "./cases/released.js";
 import { sdkStories } from "./cases/sdk.js";
+import { NEEDED } from "./needed.js";
 import { startRestServer } from "./rest-server.js";
 import { COMPARISONS, cross, released, testProvider } from "./support.js";
 
@@ -111,6 +112,7 @@ describe.each(COMPARISONS)("against $reference, through $subjects", (comparison)
 
   it("differs in nothing else", () => {
     expect(result.report).toBe("");
-    console.log(JSON.stringify(result.accepted));
+    if (comparison.reference === "tofu")
+      expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.lifecycle));
   });
 });

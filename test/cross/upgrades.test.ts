@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import type { CaseResources, CrossResult } from "../../src/testing/index.js";
+import { LONG } from "../support/long.js";
+import { NEEDED } from "./needed.js";
 import { COMPARISONS, cross, released, testProvider } from "./support.js";
 
 const ref = ($ref: string) => ({ $ref });
@@ -75,28 +77,34 @@ const UPGRADES = [
   },
 ];
 
-describe.each(UPGRADES)("$title", ({ from, to, before, after, manifest, actions }) => {
-  describe.each(COMPARISONS)("against $reference, through $subjects", (comparison) => {
-    let result: CrossResult;
+describe.each(LONG ? UPGRADES : UPGRADES.slice(0, 1))(
+  "$title",
+  ({ from, to, before, after, manifest, actions }) => {
+    describe.each(COMPARISONS)("against $reference, through $subjects", (comparison) => {
+      let result: CrossResult;
 
-    beforeAll(async () => {
-      const steps = [
-        { do: "apply", resources: before },
-        { do: "switch", providers: await to(), resources: after },
-        { do: "destroy" },
-      ] as const;
-      result = await cross({ providers: await from(), steps, manifest }, comparison);
-    });
+      beforeAll(async () => {
+        const steps = [
+          { do: "apply", resources: before },
+          { do: "switch", providers: await to(), resources: after },
+          { do: "destroy" },
+        ] as const;
+        result = await cross({ providers: await from(), steps, manifest }, comparison);
+      });
 
-    it("upgrades every type", () => {
-      const upgraded = result.steps[1].calls.filter(({ kind }) => kind === "upgrade").map(({ type }) => type);
-      expect(new Set(upgraded)).toEqual(new Set(Object.values(after).map(({ type }) => type)));
-      expect(result.steps[1].actions).toEqual(actions);
-    });
+      it("upgrades every type", () => {
+        const upgraded = result.steps[1].calls
+          .filter(({ kind }) => kind === "upgrade")
+          .map(({ type }) => type);
+        expect(new Set(upgraded)).toEqual(new Set(Object.values(after).map(({ type }) => type)));
+        expect(result.steps[1].actions).toEqual(actions);
+      });
 
-    it("does what the reference does", () => {
-      expect(result.report).toBe("");
-      console.log(JSON.stringify(result.accepted));
+      it("does what the reference does", () => {
+        expect(result.report).toBe("");
+        if (manifest && comparison.reference === "tofu")
+          expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.upgrades));
+      });
     });
-  });
-});
+  },
+);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { mirrorProvider, pulumiProject, runCommand } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const example = (file: string) =>
   readFileSync(new URL(`../../examples/demo/${file}`, import.meta.url), "utf8");
@@ -19,7 +20,7 @@ it("shows one password on both releases, the second time with its hash", async (
 });
 
 // The engine refreshes with the new parameter if the version is the same, and with the old one if it is not.
-it.each(["1.0.0", "1.1.0"])(
+it.each(LONG ? ["1.0.0", "1.1.0"] : ["1.1.0"])(
   "keeps the password through `up --refresh`, from package version 1.0.0 to %s",
   async (version) => {
     await mirrorProvider("random", "3.1.0");

@@ -6,6 +6,7 @@ import { addPackage, faultyManifest, type Package, startPlugin } from "../suppor
 import { createRemote } from "../support/faults/remote.js";
 import { createResource, failureOf, secret } from "../support/faults/resource.js";
 import { tempFolder } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const remote = createRemote(tempFolder().dir);
 let binary: Package;
@@ -66,17 +67,20 @@ test("a TMPDIR too long for a socket's path, with spaces and accents, works", as
   await expectLifecycle(binary, {}, temporary);
 });
 
-test("a secret attribute of 50 MB is created, compared and deleted whole", async () => {
-  const plugin = await start(binary);
-  const resource = createResource("a", "large");
-  const text = "0123456789".repeat(5_000_000);
-  const inputs = { labels: { large: secret(text) } };
-  await resource.up(plugin, inputs);
-  expect(Buffer.from(resource.entry?.outputs ?? []).includes(text)).toBe(true);
-  expect(await resource.up(plugin, inputs)).toBe("same");
-  await resource.destroy(plugin);
-  expect(remote.objects("large")).toEqual([]);
-});
+test.each([LONG ? 50 : 10])(
+  "a secret attribute of %d MB is created, compared and deleted whole",
+  async (size) => {
+    const plugin = await start(binary);
+    const resource = createResource("a", "large");
+    const text = "0123456789".repeat(size * 100_000);
+    const inputs = { labels: { large: secret(text) } };
+    await resource.up(plugin, inputs);
+    expect(Buffer.from(resource.entry?.outputs ?? []).includes(text)).toBe(true);
+    expect(await resource.up(plugin, inputs)).toBe("same");
+    await resource.destroy(plugin);
+    expect(remote.objects("large")).toEqual([]);
+  },
+);
 
 test("values past the limits are refused within a heap of 256 MB, and their objects are still saved", async () => {
   const plugin = await start(binary, { NODE_OPTIONS: "--max-old-space-size=256" });

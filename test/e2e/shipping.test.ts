@@ -6,6 +6,7 @@ import { VERSION } from "../../src/base/index.js";
 import { type Registry, startRegistry, zip } from "../registry/index.js";
 import { HERE } from "../registry/scene.js";
 import { pulumiProject, runCommand, tempFolder, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const checkout = tempFolder();
 const packed = tempFolder();
@@ -97,9 +98,10 @@ test("the packed files pass publint, and their types resolve", async () => {
   expect(attw.stdout).toContain('"tfmux/testing"');
 });
 
-test("installed from `npm pack`, it runs the main job, and the library loads and type-checks", async () => {
-  const { project, node } = await mainJob(tarball, process.execPath);
-  expect(node).toBe(process.version);
+test("installed from `npm pack`, it runs the main job on the Node LTS, and the library loads and type-checks", async () => {
+  const lts = await tools.nodeLts();
+  const { project, node } = await mainJob(tarball, lts);
+  expect(node).toBe((await runCommand(lts, ["--version"])).stdout.trim());
 
   const cwd = project.dir;
   project.write(
@@ -120,8 +122,8 @@ test("installed from `npm pack`, it runs the main job, and the library loads and
   ]);
 });
 
-test("installed from a git URL, it runs the main job on the current Node LTS", async () => {
-  const lts = await tools.nodeLts();
-  const { node } = await mainJob(`git+${pathToFileURL(checkout.dir)}`, lts);
-  expect(node).toBe((await runCommand(lts, ["--version"])).stdout.trim());
-});
+if (LONG)
+  test("installed from a git URL, it runs the main job", async () => {
+    const { node } = await mainJob(`git+${pathToFileURL(checkout.dir)}`, process.execPath);
+    expect(node).toBe(process.version);
+  });

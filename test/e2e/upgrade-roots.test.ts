@@ -1,7 +1,9 @@
 /** `tfmux upgrade` on roots that have never met tfmux. */
+
 import { existsSync, readdirSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { mirrorProvider, rootEnv, tempFolder, terraformProject, tfmux, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const CONFIG = `variable "name" {
   default   = "MARK-common-name"
@@ -26,7 +28,7 @@ const source = "registry.opentofu.org/hashicorp/tls";
 
 beforeAll(() => Promise.all([mirrorProvider("tls", "3.1.0"), mirrorProvider("tls", "4.3.0")]));
 
-describe.each(["tofu", "terraform"])("%s", (engine) => {
+describe.each(LONG ? ["tofu", "terraform"] : ["terraform"])("%s", (engine) => {
   let project, certificate;
   const temporary = tempFolder().dir;
   const run = (...args) =>

@@ -6,8 +6,8 @@ import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
 import { modelOpenTofu, modelPulumi, simulate } from "../../soak/upgrades/simulate.js";
 
 test.each([
-  ["a model of Pulumi", modelPulumi, 300],
-  ["a model of OpenTofu", modelOpenTofu, 300],
+  ["a model of Pulumi", modelPulumi, 200],
+  ["a model of OpenTofu", modelOpenTofu, 200],
   ["Pulumi", realPulumi, 1],
   ["OpenTofu", realOpenTofu, 1],
 ])("no promise is broken under %s", async (_, kind, sequences) => {

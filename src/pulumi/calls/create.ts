@@ -42,7 +42,7 @@ export async function create(
   const created = session.replaced.delete(urn) ? undefined : randomBytes(6).toString("base64url");
   const carried = { ...NOTHING_CARRIED, memory: { ...NOTHING_CARRIED.memory, created } };
   const outputs = outputsOf(resource, { ...instance, state }, secrets, carried, error !== undefined);
-  session.survivors.note(urn, objectKey(state), created, true);
+  session.survivors.note(urn, objectKey(state), outputs);
   if (!error) return { id, outputs };
   const advice =
     "The object exists and is saved in state: the next `up` replaces it, and `destroy` removes it.";

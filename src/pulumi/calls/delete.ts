@@ -1,6 +1,6 @@
 import { TfmuxError } from "../../base/index.js";
 import { applyPlan, planDelete, readInstance, timedInstance } from "../../lifecycle/index.js";
-import { isPending, memoryOf } from "../state/index.js";
+import { isPending } from "../state/index.js";
 import { stopMessage, unplanned } from "./assess.js";
 import { objectKey } from "./id.js";
 import { decodeInputs } from "./inputs.js";
@@ -12,16 +12,15 @@ export async function remove(resource: Resource, saved: Stored, timeout: number)
   const { session, urn, target, mapping } = resource;
   session.replaced.delete(urn);
   const { texts } = decodeInputs(mapping, saved.inputs);
-  const { created } = memoryOf(saved.outputs);
   const keep = (): void => {
     const message =
-      "Its replacement has the same ID, so it is taken to be the same object, and is not deleted.";
+      "By its ID, its replacement may be the very same object, so it is not deleted. If the two differ, delete the old one by hand.";
     session.reporter.report("warning", urn, message);
   };
   // The ID is tried first, since the state may be one that the release refuses.
-  if (session.survivors.successor(urn, saved.id, created) === "same") return keep();
+  if (session.survivors.successor(urn, saved.id, saved.outputs) === "same") return keep();
   const { instance, secrets, stored } = await loadPrior(resource, saved);
-  const successor = session.survivors.successor(urn, objectKey(instance.state), created);
+  const successor = session.survivors.successor(urn, objectKey(instance.state), saved.outputs);
   if (successor === "same") return keep();
 
   const operation = resource.operation({ paths: secrets, texts });

@@ -92,8 +92,7 @@ export async function diffAfterCheck(resource: Resource, request: ChangeRequest)
   const { decision, change } = assessment;
   if (changes === "some" && !detail) session.unwritten.set(urn, { outputs: saved.outputs, news, assessment });
   if (decision.outcome === "replace" && !decision.stop) session.replaced.add(urn);
-  else if (change)
-    session.survivors.note(urn, objectKey(change.plan.prior.state), change.prior.memory.created);
+  else if (change) session.survivors.note(urn, objectKey(change.plan.prior.state), saved.outputs);
   return difference;
 }
 

@@ -3,67 +3,102 @@
  * idempotent, the "new" object is the old one, and deleting the old one would leave nothing. So Delete is told which
  * objects live on. After a change of the package's version it goes to another process, hence the files.
  */
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { groupBy } from "../../base/group-by.js";
 import { log, messageOf, sha256 } from "../../base/index.js";
+import { memoryOf } from "../state/index.js";
+import type { Properties } from "../values/index.js";
+import { type Likeness, likenessOf, mayBeSame } from "./likeness.js";
 
+/** `object` is an `objectKey`, and `outputs` are those that were stored with it. */
 export interface Survivors {
-  /** Notes the object that a resource is now: `created` is from its record. Another process learns it if `share`. */
-  note(urn: string, object: string, created: string | undefined, share?: boolean): void;
-  /** Whether another create than `created` has taken the resource's place, and if so, with this object. */
-  successor(urn: string, object: string, created: string | undefined): "same" | "other" | undefined;
+  /** Notes the object that a resource is now. */
+  note(urn: string, object: string, outputs: Properties): void;
+  /** Whether another create has taken the resource's place, and if so, whether that may have made this very object. */
+  successor(urn: string, object: string, outputs: Properties): "same" | "other" | undefined;
   close(): void;
+}
+
+interface Survivor extends Likeness {
+  /** The digest of its URN. */
+  readonly name: string;
+  readonly created: string;
 }
 
 /** `run` is the same in all plugins of one engine run, and in no others. Without it, nothing is shared. */
 export function createSurvivors(run: () => string | undefined): Survivors {
-  const known = new Map<string, string>();
+  const known = new Map<string, Survivor>();
   const folder = (): string | undefined => {
     const key = run();
     return key && join(tmpdir(), `tfmux-created-${sha256(key).slice(0, 24)}`);
   };
-  let written: string | undefined;
+  let own: { readonly dir: string; readonly file: number } | undefined;
+  let theirs = { sizes: "", byName: new Map<string, Survivor[]>() };
 
-  function shared(): string[] {
-    const dir = folder();
+  function share(survivor: Survivor): void {
+    const dir = own?.dir ?? folder();
+    if (!dir) return;
     try {
-      const others = dir ? readdirSync(dir).filter((name) => name !== String(process.pid)) : [];
-      return others.flatMap((name) => readFileSync(join(dir ?? "", name), "utf8").split("\n"));
+      if (!own) mkdirSync(dir, { recursive: true, mode: 0o700 });
+      own ??= { dir, file: openSync(join(dir, String(process.pid)), "a") };
+      writeSync(own.file, `${JSON.stringify(survivor)}\n`);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
-      throw error;
+      // The object exists, and its state has to reach the engine.
+      log.warn({ error: messageOf(error) }, "other plugins cannot be told of a create");
     }
   }
 
-  return {
-    note(urn, object, created, share) {
-      if (created === undefined) return void known.delete(urn);
-      const line = `${sha256(urn)} ${sha256(object)} ${created}`;
-      known.set(urn, line);
-      const dir = share && folder();
-      if (!dir) return;
-      try {
-        if (!written) mkdirSync(dir, { recursive: true, mode: 0o700 });
-        written = dir;
-        appendFileSync(join(dir, String(process.pid)), `${line}\n`);
-      } catch (error) {
-        // The object exists, and its state has to reach the engine.
-        log.warn({ error: messageOf(error) }, "other plugins cannot be told of a create");
+  function shared(name: string): Survivor[] {
+    const dir = folder();
+    try {
+      const files = (dir ? readdirSync(dir) : [])
+        .filter((pid) => pid !== String(process.pid))
+        .map((pid) => join(dir ?? "", pid));
+      const sizes = files.map((file) => statSync(file).size).join();
+      if (sizes !== theirs.sizes) {
+        const lines = files.flatMap((file) => readFileSync(file, "utf8").split("\n").slice(0, -1));
+        const all = lines.map((line): Survivor => JSON.parse(line));
+        theirs = { sizes, byName: new Map(groupBy(all, (one) => [one.name])) };
       }
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    }
+    return theirs.byName.get(name) ?? [];
+  }
+
+  return {
+    note(urn, object, outputs) {
+      const { created } = memoryOf(outputs);
+      if (created === undefined) return void known.delete(urn);
+      const survivor = { ...likenessOf(object, outputs), name: sha256(urn), created };
+      known.set(urn, survivor);
+      share(survivor);
     },
-    successor(urn, object, created) {
-      const own = known.get(urn);
-      const lines = (own ? [own] : shared()).map((line) => line.split(" "));
-      const others = lines.filter(([name, , other]) => name === sha256(urn) && other !== created);
+    successor(urn, object, outputs) {
+      const { created } = memoryOf(outputs);
+      const noted = known.get(urn);
+      const others = (noted ? [noted] : shared(sha256(urn))).filter((one) => one.created !== created);
       if (others.length === 0) return void known.delete(urn);
-      return others.some(([, key]) => key === sha256(object)) ? "same" : "other";
+      return others.some((one) => mayBeSame(one, likenessOf(object, outputs))) ? "same" : "other";
     },
     close() {
-      if (!written) return;
-      rmSync(join(written, String(process.pid)), { force: true });
-      if (readdirSync(written).length === 0) rmdirSync(written);
-      written = undefined;
+      if (!own) return;
+      closeSync(own.file);
+      rmSync(join(own.dir, String(process.pid)), { force: true });
+      if (readdirSync(own.dir).length === 0) rmdirSync(own.dir);
+      own = undefined;
     },
   };
 }

@@ -1,6 +1,6 @@
 /** The differences from Terraform that are accepted. docs/compatibility.md lists each, with its reason. */
 import { type Call, type CallKind, render } from "../recording/index.js";
-import { type CaseStep, providerOf } from "./case.js";
+import type { CaseStep } from "./case.js";
 import type { State } from "./side.js";
 
 /** The ways through tfmux: under Pulumi, or as a provider of the reference engine itself. */
@@ -49,17 +49,6 @@ const isDelete = ({ request }: Call): boolean => (request.proposed ?? request.pl
 const isChange = (call: Call): boolean =>
   call.kind === "plan" && !isDelete(call) && call.request.prior !== "null";
 const hasUnknown = ({ request }: Call): boolean => render(request.config).includes("(unknown)");
-
-function underAnyEngine({ actual }: Scene): Rules {
-  const isUsed = ({ type, version }: Call): boolean =>
-    actual.some(
-      (call) =>
-        call.kind !== "validate" && providerOf(call.type) === providerOf(type) && call.version === version,
-    );
-  return {
-    "an unused provider is not configured": { omits: (call) => call.kind === "configure" && !isUsed(call) },
-  };
-}
 
 function asProvider({ step, reference }: Scene): Rules {
   const planned = new Set(reference.filter(isChange).map(objectOf));
@@ -131,10 +120,6 @@ function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
     "a replaced object is planned again": {
       adds: (call) => call.kind === "plan" && replaced.has(objectOf(call)),
     },
-    "dependents are planned with whole properties unknown": {
-      adds: (call) =>
-        isChange(call) && replaced.size > 0 && Object.values(call.request.config ?? {}).includes("(unknown)"),
-    },
     "an import asks which inputs it needs": {
       adds: ({ kind, type }) =>
         imported.has(type) && (kind === "validate" || kind === "plan" || kind === "upgrade"),
@@ -150,5 +135,5 @@ function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
 
 /** What need not agree in a step. */
 export function rulesFor(subject: Subject, scene: Scene): Rules {
-  return { ...underAnyEngine(scene), ...(subject === "engine" ? asProvider : underPulumi)(scene) };
+  return (subject === "engine" ? asProvider : underPulumi)(scene);
 }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { NEEDED } from "../../../test/cross/needed.js";
 import type { Call } from "../recording/index.js";
 import { rulesFor } from "./accepted.js";
 import type { CaseStep } from "./case.js";
@@ -47,4 +48,10 @@ describe("comparing calls", () => {
     expect(compare([plan, remove("1")], [plan, remove("2")])).toEqual([]);
     expect(compare([remove("1")], [remove("2")])).toMatchObject([{ path: "private" }]);
   });
+});
+
+it("accepts no difference that no cross-test needs", () => {
+  const scene = { step: { do: "refresh" }, reference: [], actual: [], replacing: [] };
+  const names = ["pulumi", "engine"].flatMap((subject) => Object.keys(rulesFor(subject, scene)));
+  expect(names.sort()).toEqual(Object.values(NEEDED).flat().sort());
 });
