@@ -38,7 +38,6 @@ test.each(["tofu", "terraform"])(
 
     const mixed = await moto.record(async () => {
       const { code, stdout, output } = await run("upgrade", `aws@${NEW}`, "--out", project.mirror);
-      if (process.env.SHOW) console.log(output);
       expect([code, output]).toEqual([2, expect.stringContaining("1 module is held back")]);
       expect(stdout).toMatch(
         /module\.legacy stays on 5\.100\.0.*aws_eip, aws_instance.*module\.modern moves/s,
