@@ -43,7 +43,7 @@ async function plans(
 
 export const tofuPlan: Scenario = async (runs) => {
   const config = { resource: { random_id: { r: { count: 1000, byte_length: 8 } } } };
-  return plans("OpenTofu: plan of 1,000 random_id", 1.5, runs, await randomSubject(), config);
+  return plans("OpenTofu: plan of 1,000 random_id", 1.25, runs, await randomSubject(), config);
 };
 
 export const tofuAws: Scenario = (runs) =>

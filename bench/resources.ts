@@ -54,7 +54,7 @@ export const calls: Scenario = async (runs) => {
   const rows = ["Check and Create", "Check and Diff"].map((phase) => ({
     work: `1,000 random_id, 16 in flight: ${phase}`,
     against: "the peer",
-    time: 0.67,
+    time: 0.8,
   }));
   return compare(
     rows,

@@ -10,6 +10,7 @@ import { CALLS } from "./calls.js";
 import { encodeCatalogs, encodeIdentities, openSchema } from "./catalogs.js";
 import { liftCatalogs } from "./protocol5.js";
 import { salvage } from "./salvage.js";
+import { encodeSchema } from "./schema-encode.js";
 
 const block = (attributes, blocks = {}) => ({
   attributes: new Map(Object.entries(attributes)),
@@ -34,7 +35,7 @@ const rich = {
       },
       {
         rule: {
-          nesting: "group",
+          nesting: "list",
           block: block({ ports: { type: listOf(numberType), computed: true } }),
           minItems: 1,
           maxItems: 2,
@@ -296,3 +297,18 @@ describe("calls", () => {
     );
   });
 });
+
+test.each([
+  ["single", [0, 1], [0, 0]],
+  ["single", [1, 0], [1, 1]],
+  ["group", [1, 1], [0, 0]],
+  ["map", [1, 2], [0, 0]],
+  ["set", [1, 2], [1, 2]],
+])(
+  "a %s block with the limits %j is sent with %j, as Terraform demands",
+  (nesting, [minItems, maxItems], sent) => {
+    const inner = { nesting, minItems, maxItems, block: block({}) };
+    const [encoded] = encodeSchema({ version: 0, block: block({}, { inner }) }).block.blocks;
+    expect([encoded.minItems, encoded.maxItems]).toEqual(sent);
+  },
+);

@@ -1,5 +1,5 @@
 import { stringifyJson, type Type, typeToJson } from "../../cty/index.js";
-import type { Block, FunctionSignature, Parameter, Schema } from "../../schema/index.js";
+import type { Block, FunctionSignature, NestedBlock, Parameter, Schema } from "../../schema/index.js";
 import * as pb from "../../wire/generated/tfplugin-schema.js";
 import type { Init } from "../../wire/index.js";
 import { NESTINGS } from "./schema-decode.js";
@@ -23,9 +23,19 @@ function encodeAttributes({ attributes }: Block): Init<pb.Attribute>[] {
   );
 }
 
+/** Terraform refuses a whole provider over one block whose limits do not suit its nesting. */
+function limitsOf({ nesting, minItems = 0, maxItems = 0 }: NestedBlock): {
+  minItems: number;
+  maxItems: number;
+} {
+  if (nesting === "list" || nesting === "set") return { minItems, maxItems };
+  const exactly = nesting === "single" ? Math.min(minItems, 1) : 0;
+  return { minItems: exactly, maxItems: exactly };
+}
+
 function encodeBlock(block: Block): Init<pb.Block> {
   const blocks = [...block.blocks].map(([name, nested]) => ({
-    ...nested,
+    ...limitsOf(nested),
     name,
     block: pb.Block.encode(encodeBlock(nested.block)),
     nesting: NESTINGS.indexOf(nested.nesting) + 1,
