@@ -3,21 +3,12 @@
  * idempotent, the "new" object is the old one, and deleting the old one would leave nothing. So Delete is told which
  * objects live on. After a change of the package's version it goes to another process, hence the files.
  */
-import {
-  closeSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, statSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { groupBy } from "../../base/group-by.js";
 import { log, messageOf, sha256 } from "../../base/index.js";
+import { removeAtExit } from "../../shim/index.js";
 import { memoryOf } from "../state/index.js";
 import type { Properties } from "../values/index.js";
 import { type Likeness, likenessOf, mayBeSame } from "./likeness.js";
@@ -44,15 +35,18 @@ export function createSurvivors(run: () => string | undefined): Survivors {
     const key = run();
     return key && join(tmpdir(), `tfmux-created-${sha256(key).slice(0, 24)}`);
   };
-  let own: { readonly dir: string; readonly file: number } | undefined;
+  let own: { readonly file: number; remove(): void } | undefined;
   let theirs = { sizes: "", byName: new Map<string, Survivor[]>() };
 
   function share(survivor: Survivor): void {
-    const dir = own?.dir ?? folder();
+    const dir = folder();
     if (!dir) return;
     try {
-      if (!own) mkdirSync(dir, { recursive: true, mode: 0o700 });
-      own ??= { dir, file: openSync(join(dir, String(process.pid)), "a") };
+      if (!own) {
+        mkdirSync(dir, { recursive: true, mode: 0o700 });
+        const path = join(dir, String(process.pid));
+        own = { file: openSync(path, "a"), remove: removeAtExit(path) };
+      }
       writeSync(own.file, `${JSON.stringify(survivor)}\n`);
     } catch (error) {
       // The object exists, and its state has to reach the engine.
@@ -96,8 +90,7 @@ export function createSurvivors(run: () => string | undefined): Survivors {
     close() {
       if (!own) return;
       closeSync(own.file);
-      rmSync(join(own.dir, String(process.pid)), { force: true });
-      if (readdirSync(own.dir).length === 0) rmdirSync(own.dir);
+      own.remove();
       own = undefined;
     },
   };

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import type { Writable } from "node:stream";
 
 /** A private folder for a socket, which goes when this process does, however it ends. */
 export interface Watchdog {
@@ -19,6 +20,34 @@ const LONGEST_TMPDIR = 64;
 /** It reads until we close the pipe, by choice or by dying. The last line that it got names the child, if any. */
 const WATCHDOG = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || kill -KILL "$pid"; rm -rf "$0"';
 
+/** The input of a shell in a session of its own, which sees that input end when this process does. */
+function shell(script: string, path: string): Writable {
+  const child = spawn("/bin/sh", ["-c", script, path], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+    cwd: "/",
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
+  });
+  // An image without a shell still runs providers, and cleans up after any end but SIGKILL.
+  child.on("error", () => {}).unref();
+  return child.stdin.on("error", () => {});
+}
+
+/** Has a file removed when this process ends, and its folder with the last such file. The result does it at once. */
+export function removeAtExit(file: string): () => void {
+  const watchdog =
+    process.platform === "win32" ? undefined : shell('read -r _; rm -f "$0"; rmdir "$(dirname "$0")"', file);
+  return () => {
+    watchdog?.end();
+    rmSync(file, { force: true });
+    try {
+      rmdirSync(dirname(file));
+    } catch {
+      // Another process has a file there, or has just removed the folder.
+    }
+  };
+}
+
 function createFolder(within: string): string {
   const preferred = resolve(within);
   try {
@@ -29,24 +58,16 @@ function createFolder(within: string): string {
   return mkdtempSync("/tmp/tfmux-");
 }
 
-/** Providers do not watch their parent, so a shell in a session of its own does it for them. */
+/** Providers do not watch their parent, so a shell does it for them. */
 export function createWatchdog(within: string = tmpdir()): Watchdog {
   if (process.platform === "win32") return { watch() {}, release() {} };
   const folder = createFolder(within);
-  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, folder], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-    cwd: "/",
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
-  });
-  // An image without a shell still runs providers, and cleans up after any end but SIGKILL.
-  watchdog.on("error", () => {}).unref();
-  watchdog.stdin.on("error", () => {});
+  const watchdog = shell(WATCHDOG, folder);
   return {
     folder,
-    watch: (pid) => watchdog.stdin.write(`${pid}\n`),
+    watch: (pid) => watchdog.write(`${pid}\n`),
     release() {
-      watchdog.stdin.end("\n");
+      watchdog.end("\n");
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     },
   };

@@ -312,3 +312,16 @@ test.each([
     expect([encoded.minItems, encoded.maxItems]).toEqual(sent);
   },
 );
+
+test("a deprecation message is sent only with the flag, as Terraform demands", () => {
+  const [stray, meant] = [false, true].map((deprecated) => ({
+    ...text,
+    deprecated,
+    deprecationMessage: "No.",
+  }));
+  const sent = encodeSchema({
+    version: 0,
+    block: { ...block({ stray, meant }), deprecationMessage: "No." },
+  }).block;
+  expect([sent, ...sent.attributes].map((part) => part.deprecationMessage)).toEqual(["", "", "No."]);
+});

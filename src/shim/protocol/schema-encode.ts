@@ -1,5 +1,12 @@
 import { stringifyJson, type Type, typeToJson } from "../../cty/index.js";
-import type { Block, FunctionSignature, NestedBlock, Parameter, Schema } from "../../schema/index.js";
+import type {
+  Block,
+  Documented,
+  FunctionSignature,
+  NestedBlock,
+  Parameter,
+  Schema,
+} from "../../schema/index.js";
 import * as pb from "../../wire/generated/tfplugin-schema.js";
 import type { Init } from "../../wire/index.js";
 import { NESTINGS } from "./schema-decode.js";
@@ -8,22 +15,27 @@ function encodeType(type: Type): Uint8Array {
   return Buffer.from(stringifyJson(typeToJson(type)));
 }
 
+/** Terraform refuses a whole provider over a deprecation message on what is not deprecated. */
+function documented<T extends Documented>(part: T): T {
+  return part.deprecationMessage && !part.deprecated ? { ...part, deprecationMessage: "" } : part;
+}
+
 function encodeAttributes({ attributes }: Block): Init<pb.Attribute>[] {
   return [...attributes].map(([name, { type, nested, ...rest }]) =>
     nested
       ? {
-          ...rest,
+          ...documented(rest),
           name,
           nested: {
             attributes: encodeAttributes(nested.block),
             nesting: NESTINGS.indexOf(nested.nesting) + 1,
           },
         }
-      : { ...rest, name, type: encodeType(type) },
+      : { ...documented(rest), name, type: encodeType(type) },
   );
 }
 
-/** Terraform refuses a whole provider over one block whose limits do not suit its nesting. */
+/** Likewise over a block whose limits do not suit its nesting. */
 function limitsOf({ nesting, minItems = 0, maxItems = 0 }: NestedBlock): {
   minItems: number;
   maxItems: number;
@@ -40,7 +52,7 @@ function encodeBlock(block: Block): Init<pb.Block> {
     block: pb.Block.encode(encodeBlock(nested.block)),
     nesting: NESTINGS.indexOf(nested.nesting) + 1,
   }));
-  return { ...block, attributes: encodeAttributes(block), blocks };
+  return { ...documented(block), attributes: encodeAttributes(block), blocks };
 }
 
 export function encodeSchema({ version, block }: Schema): Init<pb.Schema> {
