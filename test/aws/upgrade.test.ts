@@ -136,7 +136,7 @@ test("drift and dependents are left alone, and reverting the commit goes back", 
     logs: { type: "aws:CloudwatchLogGroup", properties: { name: "kept", retentionInDays: 14 } },
     server: {
       type: "aws:Instance",
-      properties: { ami: "ami-12c6146b", instanceType: "t3.micro", userData: "echo" },
+      properties: { ami: "ami-12c6146b", instanceType: "t3.micro", userData: "#!/bin/sh\necho ready\n" },
     },
     password: {
       type: "aws:random/password:Password",
