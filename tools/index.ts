@@ -164,9 +164,9 @@ export function nodeLts(): Promise<string> {
 
 /** One release of Node, for this machine or for Windows. */
 export function nodePair(system: "here" | "windows"): Promise<string> {
-  const spec = "nodejs=24.11.1";
+  const spec = "nodejs=22.22.2";
   return obtain({
-    key: `node-24.11.1-${system}`,
+    key: `node-22.22.2-${system}`,
     sources: [
       system === "here"
         ? fromConda(spec, /^bin\/node$/, { dependencies: true })
