@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { attached } from "./attached.js";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
-import { tofuAws, tofuPlan } from "./opentofu.js";
+import { tofuAws, tofuFloor, tofuPlan } from "./opentofu.js";
 import { rehearseRoot, rehearseStack, rehearseStacks } from "./rehearsals.js";
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
@@ -20,6 +20,7 @@ const SCENARIOS = new Map<string, Scenario>([
   ["aws-add", awsAdd],
   ["aws-preview", awsPreview],
   ["tofu-plan", tofuPlan],
+  ["tofu-floor", tofuFloor],
   ["tofu-aws", tofuAws],
   ["attached", attached],
   ["rehearse-stack", rehearseStack],

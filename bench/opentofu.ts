@@ -1,9 +1,10 @@
+import { chmodSync } from "node:fs";
 import type { Env } from "../src/testing/command.js";
-import { mirrorProvider, terraformProject, tfmux } from "../test/support/index.js";
+import { mirrorProvider, tempFolder, terraformProject, tfmux } from "../test/support/index.js";
 import { withAws } from "./aws.js";
 import { compare, measureCommand, type Sample, type Scenario } from "./measure.js";
 import type { Subject } from "./plugin.js";
-import { randomSubject } from "./resources.js";
+import { bundled, randomSubject } from "./resources.js";
 
 /** Applies a configuration, with the plain provider or through tfmux, and returns the measuring of its plan. */
 async function planner(subject: Subject, config: object, muxed: boolean): Promise<() => Promise<Sample[]>> {
@@ -41,9 +42,19 @@ async function plans(
   return compare([{ work, against: "the plain provider", time }], runs, ours, plain);
 }
 
-export const tofuPlan: Scenario = async (runs) => {
-  const config = { resource: { random_id: { r: { count: 1000, byte_length: 8 } } } };
-  return plans("OpenTofu: plan of 1,000 random_id", 1.25, runs, await randomSubject(), config);
+const MANY = { resource: { random_id: { r: { count: 1000, byte_length: 8 } } } };
+
+export const tofuPlan: Scenario = async (runs) =>
+  plans("OpenTofu: plan of 1,000 random_id", 1.25, runs, await randomSubject(), MANY);
+
+/** The same plan through `tofu-relay.ts`, which has only the transport to add. */
+export const tofuFloor: Scenario = async (runs) => {
+  const subject = await randomSubject();
+  const path = tempFolder().write("provider", `#!/bin/sh\nexec node '${await bundled("tofu-relay.ts")}'\n`);
+  chmodSync(path, 0o755);
+  const relay = { ...subject, path, env: { RELAY_PROVIDER: subject.path } };
+  const row = { work: "That plan, by a provider that only relays", against: "the plain provider" };
+  return compare([row], runs, await planner(relay, MANY, false), await planner(subject, MANY, false));
 };
 
 export const tofuAws: Scenario = (runs) =>

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { pulumiProject, tools } from "../test/support/index.js";
+import { pulumiProject, tempFolder, tools } from "../test/support/index.js";
 import { compare, measure, measureCommand, type Sample, type Scenario } from "./measure.js";
 import {
   checkAndCreate,
@@ -64,16 +64,22 @@ export const calls: Scenario = async (runs) => {
   );
 };
 
+/** A program of this folder, as one executable file. */
+export async function bundled(name: string): Promise<string> {
+  const outfile = tempFolder().path("relay.mjs");
+  const js =
+    '#!/usr/bin/env node\nconst require = process.getBuiltinModule("module").createRequire(import.meta.url);';
+  const entryPoints = [join(import.meta.dirname, name)];
+  await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", banner: { js } });
+  chmodSync(outfile, 0o755);
+  return outfile;
+}
+
 /** Check and Diff through `relay.ts`, which has only the transport and the provider to wait for. */
 export const callsFloor: Scenario = async (runs) => {
   const subject = await randomSubject();
   const project = await pulumiProject({ env: { RELAY_PROVIDER: subject.path } });
-  const outfile = project.path("relay.mjs");
-  const js =
-    '#!/usr/bin/env node\nconst require = process.getBuiltinModule("module").createRequire(import.meta.url);';
-  const entryPoints = [join(import.meta.dirname, "relay.ts")];
-  await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", banner: { js } });
-  chmodSync(outfile, 0o755);
+  const outfile = await bundled("relay.ts");
 
   const made = { urn: urnOf(TOKEN, "r"), id: "r", news: NEWS, inputs: NEWS, outputs: NEWS };
   async function relayed(): Promise<Sample[]> {

@@ -39,10 +39,10 @@ export function createSurvivors(run: () => string | undefined): Survivors {
   let theirs = { sizes: "", byName: new Map<string, Survivor[]>() };
 
   function share(survivor: Survivor): void {
-    const dir = folder();
-    if (!dir) return;
     try {
       if (!own) {
+        const dir = folder();
+        if (!dir) return;
         mkdirSync(dir, { recursive: true, mode: 0o700 });
         const path = join(dir, String(process.pid));
         own = { file: openSync(path, "a"), remove: removeAtExit(path) };
