@@ -1,10 +1,10 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { attached } from "./attached.js";
+import { attached, attachedFloor } from "./attached.js";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuFloor, tofuPlan } from "./opentofu.js";
-import { rehearseRoot, rehearseStack, rehearseStacks } from "./rehearsals.js";
+import { rehearseFloor, rehearseRoot, rehearseStack, rehearseStacks } from "./rehearsals.js";
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
 import { startup } from "./startup.js";
@@ -23,8 +23,10 @@ const SCENARIOS = new Map<string, Scenario>([
   ["tofu-floor", tofuFloor],
   ["tofu-aws", tofuAws],
   ["attached", attached],
+  ["attached-floor", attachedFloor],
   ["rehearse-stack", rehearseStack],
   ["rehearse-root", rehearseRoot],
+  ["rehearse-floor", rehearseFloor],
   ["rehearse-stacks", rehearseStacks],
 ]);
 

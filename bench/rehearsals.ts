@@ -42,20 +42,36 @@ export const rehearseStack: Scenario = async (runs) => {
   );
 };
 
-export const rehearseRoot: Scenario = async (runs) => {
-  await Promise.all([mirrorProvider("random", "3.1.0"), mirrorProvider("random", "3.9.0")]);
+async function rootOn(version: string): ReturnType<typeof terraformProject> {
   const project = await terraformProject("tofu");
   const source = "registry.opentofu.org/hashicorp/random";
-  await project.useProviders({
-    random: { source, version: "3.1.0", path: await tools.provider("random", "3.1.0") },
-  });
+  await project.useProviders({ random: { source, version, path: await tools.provider("random", version) } });
   project.setConfig({ resource: { random_string: { r: { count: 1000, length: 8 } } } });
   await project.apply();
+  return project;
+}
+
+const PLAN = ["plan", "-detailed-exitcode"];
+
+export const rehearseRoot: Scenario = async (runs) => {
+  await Promise.all([mirrorProvider("random", "3.1.0"), mirrorProvider("random", "3.9.0")]);
+  const project = await rootOn("3.1.0");
   return compare(
     [{ work: "Rehearsal of a plain root of 1,000 random_string", against: "its plan", time: 2.5 }],
     runs,
     once((options) => tfmux(REHEARSE, { ...options, cwd: project.dir, env: rootEnv(project) })),
-    once((options) => project.run(["plan", "-detailed-exitcode"], options)),
+    once((options) => project.run(PLAN, options)),
+  );
+};
+
+/** A rehearsal has to plan on both releases. This does that at once, with the plain providers. */
+export const rehearseFloor: Scenario = async (runs) => {
+  const [old, next] = [await rootOn("3.1.0"), await rootOn("3.9.0")];
+  return compare(
+    [{ work: "Plain plans of that root on both releases at once", against: "its plan" }],
+    runs,
+    once((options) => Promise.all([old.run(PLAN, options), next.run(PLAN, options)])),
+    once((options) => old.run(PLAN, options)),
   );
 };
 

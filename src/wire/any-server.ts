@@ -2,7 +2,6 @@
 import { once } from "node:events";
 import { createServer, type OutgoingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import type { AddressInfo } from "node:net";
-import { buffer } from "node:stream/consumers";
 import { messageOf } from "../base/index.js";
 import { createUnframer, frame } from "./framing.js";
 import { GrpcError, Status, WINDOW_BYTES } from "./grpc.js";
@@ -19,22 +18,24 @@ function trailersOf(error: unknown): OutgoingHttpHeaders {
   };
 }
 
-async function answer(stream: ServerHttp2Stream, path: string, handler: AnyHandler): Promise<void> {
+async function answer(stream: ServerHttp2Stream, messages: AsyncIterable<Uint8Array>): Promise<void> {
   let trailers: OutgoingHttpHeaders = { "grpc-status": 0 };
-  stream.on("error", () => {}).once("wantTrailers", () => stream.sendTrailers(trailers));
-  stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
+  // Sent with what follows them, the headers cost the caller no read of their own.
+  const begun = (): ServerHttp2Stream => {
+    if (!stream.headersSent)
+      stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });
+    return stream;
+  };
+  stream.once("wantTrailers", () => stream.sendTrailers(trailers));
   try {
-    const [request = Buffer.alloc(0)] = createUnframer()(
-      await buffer(stream.iterator({ destroyOnReturn: false })),
-    );
-    for await (const message of handler(path, request)) {
+    for await (const message of messages) {
       if (stream.destroyed) return;
-      stream.write(frame(message));
+      begun().write(frame(message));
     }
   } catch (error) {
     trailers = trailersOf(error);
   }
-  stream.end();
+  if (!stream.destroyed && !stream.closed) begun().end();
 }
 
 /** Listens on loopback, and gives the port. */
@@ -46,10 +47,16 @@ export async function serveAny(handler: AnyHandler): Promise<number> {
   });
   server.on("session", (session) => session.on("error", () => {}).setLocalWindowSize(WINDOW_BYTES));
   server.on("connection", (socket) => socket.setNoDelay());
-  server.on(
-    "stream",
-    (stream, headers) => void answer(stream as ServerHttp2Stream, String(headers[":path"]), handler),
-  );
+  server.on("stream", (stream, headers) => {
+    const unframe = createUnframer();
+    stream.on("error", () => {});
+    stream.on("data", (chunk: Buffer) => {
+      const [request] = unframe(chunk);
+      if (!request) return;
+      stream.removeAllListeners("data").resume();
+      void answer(stream as ServerHttp2Stream, handler(String(headers[":path"]), request));
+    });
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return (server.address() as AddressInfo).port;
 }

@@ -3,7 +3,6 @@
  * trailer, and node:http2 drops the whole connection at a header of more than 64 KiB, which would lose that resource.
  */
 import { connect } from "node:net";
-import { Readable } from "node:stream";
 import hpack from "hpack.js";
 import { createUnframer, failureIn, frame } from "./framing.js";
 
@@ -21,7 +20,8 @@ const [HEAD_BYTES, LARGEST_FRAME, FIRST_WINDOW, OUR_WINDOW] = [9, 16_384, 65_535
 const [INITIAL_WINDOW_SETTING, CANCEL] = [4, 8];
 
 interface Call {
-  readonly messages: Readable;
+  /** Takes each message, then the failure or null. */
+  readonly push: (item: Buffer | Error | null) => void;
   readonly unframe: (chunk: Buffer) => Buffer[];
   unsent: Buffer;
   window: number;
@@ -36,26 +36,19 @@ function word(value: number): Buffer {
 
 /** Headers as literals that the other side does not index. Each text is shorter than 127 bytes. */
 function headersFor(path: string): Buffer {
-  const headers = {
-    ":method": "POST",
-    ":scheme": "http",
-    ":path": path,
-    ":authority": "localhost",
-    "content-type": "application/grpc",
-    te: "trailers",
-  };
-  const literal = (text: string): Buffer =>
-    Buffer.concat([Buffer.of(text.length), Buffer.from(text, "latin1")]);
-  return Buffer.concat(
-    Object.entries(headers).flatMap(([name, value]) => [Buffer.of(0), literal(name), literal(value)]),
-  );
+  const texts = [
+    ...[":method", "POST", ":scheme", "http", ":path", path, ":authority", "localhost"],
+    ...["content-type", "application/grpc", "te", "trailers"],
+  ];
+  const literals = texts.map((text, at) => `${at % 2 ? "" : "\0"}${String.fromCharCode(text.length)}${text}`);
+  return Buffer.from(literals.join(""), "latin1");
 }
 
 export function connectPlugin(port: number): PluginClient {
   const socket = connect({ host: "127.0.0.1", port, noDelay: true });
   const calls = new Map<number, Call>();
   const decoder = hpack.decompressor.create({ table: { size: 4096 } });
-  let [nextId, window, initialWindow] = [1, FIRST_WINDOW, FIRST_WINDOW];
+  let [nextId, window, initialWindow, unacknowledged] = [1, FIRST_WINDOW, FIRST_WINDOW, 0];
   let [input, fragments, endsStream]: [Buffer, Buffer[], boolean] = [Buffer.alloc(0), [], false];
   let cause: unknown;
 
@@ -65,9 +58,13 @@ export function connectPlugin(port: number): PluginClient {
       socket.cork();
       process.nextTick(() => socket.uncork());
     }
-    socket.write(
-      Buffer.concat([word(payload.length).subarray(1), Buffer.of(type, flags), word(id), payload]),
-    );
+    const bytes = Buffer.allocUnsafe(HEAD_BYTES + payload.length);
+    bytes.writeUIntBE(payload.length, 0, 3);
+    bytes.writeUInt8(type, 3);
+    bytes.writeUInt8(flags, 4);
+    bytes.writeUInt32BE(id, 5);
+    bytes.set(payload, HEAD_BYTES);
+    socket.write(bytes);
   }
 
   function flush(): void {
@@ -85,7 +82,7 @@ export function connectPlugin(port: number): PluginClient {
   function end(id: number): void {
     const call = calls.get(id);
     calls.delete(id);
-    call?.messages.push(failureIn(call.headers, cause) ?? null);
+    call?.push(failureIn(call.headers, cause) ?? null);
   }
 
   function receive(type: number, flags: number, id: number, whole: Buffer): void {
@@ -93,8 +90,12 @@ export function connectPlugin(port: number): PluginClient {
     const isPadded = type <= FRAME.headers && flags & FLAG.padded;
     const payload = isPadded ? whole.subarray(1, whole.length - whole.readUInt8()) : whole;
     if (type === FRAME.data) {
-      if (whole.length > 0) send(FRAME.window, 0, 0, word(whole.length));
-      for (const message of call?.unframe(payload) ?? []) call?.messages.push(message);
+      unacknowledged += whole.length;
+      if (unacknowledged > OUR_WINDOW / 2) {
+        send(FRAME.window, 0, 0, word(unacknowledged));
+        unacknowledged = 0;
+      }
+      for (const message of call?.unframe(payload) ?? []) call?.push(message);
       if (flags & FLAG.end) end(id);
     } else if (type === FRAME.headers || type === FRAME.continuation) {
       if (type === FRAME.headers) endsStream = Boolean(flags & FLAG.end);
@@ -147,15 +148,24 @@ export function connectPlugin(port: number): PluginClient {
     async *call(path, request) {
       const id = nextId;
       nextId += 2;
-      const messages = new Readable({ objectMode: true, read() {} });
-      calls.set(id, { messages, unframe: createUnframer(), unsent: frame(request), window: initialWindow });
+      const queue: (Buffer | Error | null)[] = [];
+      let wake: (() => void) | undefined;
+      const push: Call["push"] = (item) => {
+        queue.push(item);
+        wake?.();
+      };
+      calls.set(id, { push, unframe: createUnframer(), unsent: frame(request), window: initialWindow });
       send(FRAME.headers, FLAG.lastHeaders, id, headersFor(path));
       flush();
       if (socket.destroyed) end(id);
       try {
-        for await (const message of messages) {
-          if (message instanceof Error) throw message;
-          yield message;
+        for (let item = queue.shift(); item !== null; item = queue.shift()) {
+          if (item instanceof Error) throw item;
+          if (item) yield item;
+          else
+            await new Promise<void>((resolve) => {
+              wake = resolve;
+            });
         }
       } finally {
         if (calls.delete(id)) send(FRAME.reset, 0, id, word(CANCEL));
