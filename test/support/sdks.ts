@@ -7,7 +7,8 @@ import { runCommand, tempFolder, tools } from "./index.js";
 const IMPORT_ALL = `
 import importlib, pathlib, sys
 for file in sorted(pathlib.Path(".").glob("pulumi_*/**/*.py")):
-    importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+    module = importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+    hasattr(module, "_")  # A subpackage is lazy, and runs when an attribute is first asked for.
 `;
 
 const CHECKS = {
@@ -37,7 +38,8 @@ const CHECKS = {
     const module = /"(\S+)\/internal"/.exec(
       (await runCommand("grep", ["-rhm1", '/internal"', root])).stdout,
     )?.[1];
-    const options = { cwd: root, env: { CGO_ENABLED: "0" } };
+    // All of AWS is one Go package, on which the compiler cannot afford the suites' GOGC.
+    const options = { cwd: root, env: { CGO_ENABLED: "0", GOGC: "100", GOMEMLIMIT: "14GiB" } };
     await runCommand("go", ["mod", "edit", `-module=${module}`], options);
     await runCommand("go", ["build", "./..."], options);
   },
