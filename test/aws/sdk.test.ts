@@ -11,6 +11,6 @@ beforeAll(async () => {
   schema = folder.write("schema.json", (await tfmux(["schema"], { cwd: folder.dir })).stdout);
 });
 
-test.each(LANGUAGES)("the %s SDK of all of AWS compiles", async (language) => {
-  expect(await compileSdk(schema, language)).toBe("");
+test.each(LANGUAGES)("the %s SDK of all of AWS passes its language's checks", async (language) => {
+  expect(await compileSdk(schema, language, true)).toBe("");
 });
