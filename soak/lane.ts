@@ -52,6 +52,13 @@ const FAULTS = {
 const STEPS = { validate: 1, upgrade: 2, plan: 2, read: 1, apply: 5 };
 const APPLIES = ["create", "update", "delete"];
 
+/** Follows the advice for an object that vanished while its upgrade was pending, if that is the failure. */
+function forgets(resource: Resource, failure: string | undefined): boolean {
+  if (!failure?.includes("pulumi state delete")) return false;
+  resource.entry = undefined;
+  return true;
+}
+
 export function createLane({ remote, plugins, spare, count }: World, key: string, seed: number): Lane {
   let draws = 0;
   const below = (limit: number): number =>
@@ -96,6 +103,8 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
       return;
     }
     if (operation === "upgrade" && !resource.entry) await up(model, plugins.earlier);
+    const valueBefore = resource.output("value");
+    const isPending = String(resource.output("__tfmux")).includes('"version":"1.0.0"');
     if (operation === "update") model.wanted = { ...model.wanted, value: `MARK-value-${number}` };
     if (operation === "replace") model.wanted = { ...model.wanted, zone: `zone-${number}` };
     const [existing] = remote.objects(name);
@@ -120,8 +129,7 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
     remote.forget(name);
     if (struck) count(`fault: ${struck}`);
 
-    // Across a change of release the object is read, and one that has vanished has to be refreshed away first.
-    const vanished = !existing && failure?.includes("no longer exists");
+    const vanished = !existing && forgets(resource, failure);
     assert(struck || vanished || !failure, `it failed with no fault: ${failure}`);
     assert(!`${failure}${plugins.current.takeOutput()}`.includes("MARK-"), "a secret was shown");
     for (const apply of APPLIES)
@@ -138,11 +146,14 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
     const [after] = remote.objects(name);
     if (existing && !mayGo) assert.equal(after?.serial, existing.serial, "it was replaced unasked");
     if (failure && after?.serial !== existing?.serial) model.tainted = after?.serial;
+    // A refresh leaves a resource as it is while its upgrade is pending.
+    const isSkipped = operation === "refresh" && isPending && journal.length === 0;
     if (failure) model.stale ||= journal.some(([call = ""]) => APPLIES.includes(call));
     else if (operation === "destroy") assert.deepEqual([after, resource.entry], [undefined, undefined]);
+    else if (isSkipped) assert.deepEqual(resource.output("value"), valueBefore);
     else if (operation === "refresh") assert.equal(resource.output("value"), after?.value ?? null);
     else if (!model.stale) assert.deepEqual({ value: after?.value, zone: after?.zone }, model.wanted);
-    if (!failure && (operation === "refresh" || operation === "destroy")) model.stale = false;
+    if (!failure && !isSkipped && (operation === "refresh" || operation === "destroy")) model.stale = false;
   }
 
   return {
@@ -157,6 +168,8 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
     },
     async finish() {
       for (const model of models) {
+        const failure = await failureOf(up(model, plugins.current));
+        assert(!failure || forgets(model.resource, failure) || model.stale, failure);
         await model.resource.refresh(plugins.current);
         await up(model, plugins.current);
         assert.deepEqual(
