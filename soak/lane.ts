@@ -104,7 +104,7 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
     }
     if (operation === "upgrade" && !resource.entry) await up(model, plugins.earlier);
     const valueBefore = resource.output("value");
-    const isPending = String(resource.output("__tfmux")).includes('"version":"1.0.0"');
+    const isPending = /"version":"1\.0\.0"|"asked":/.test(String(resource.output("__tfmux")));
     if (operation === "update") model.wanted = { ...model.wanted, value: `MARK-value-${number}` };
     if (operation === "replace") model.wanted = { ...model.wanted, zone: `zone-${number}` };
     const [existing] = remote.objects(name);
