@@ -1,5 +1,6 @@
 /** Shows that the simulation can fail: each rule of the gate is taken out in turn, and has to be missed. */
 import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { tempFolder } from "../../test/support/index.js";
@@ -93,7 +94,7 @@ export async function missedBy(
       },
     ],
   });
-  const mutated: typeof import("./simulate.js") = (await import(pathToFileURL(outfile).href)).default;
+  const mutated: typeof import("./simulate.js") = createRequire(import.meta.url)(outfile);
   const kind = file.startsWith("opentofu") ? mutated.modelOpenTofu : mutated.modelPulumi;
   for await (const found of mutated.simulate(kind, { seed: 1, sequences })) return found;
   return undefined;
