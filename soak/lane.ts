@@ -169,7 +169,7 @@ export function createLane({ remote, plugins, spare, count }: World, key: string
     async finish() {
       for (const model of models) {
         const failure = await failureOf(up(model, plugins.current));
-        assert(!failure || forgets(model.resource, failure) || model.stale, failure);
+        assert(!failure || forgets(model.resource, failure), failure);
         await model.resource.refresh(plugins.current);
         await up(model, plugins.current);
         assert.deepEqual(

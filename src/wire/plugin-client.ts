@@ -36,11 +36,16 @@ function word(value: number): Buffer {
 
 /** Headers as literals that the other side does not index. Each text is shorter than 127 bytes. */
 function headersFor(path: string): Buffer {
-  const texts = [
-    ...[":method", "POST", ":scheme", "http", ":path", path, ":authority", "localhost"],
-    ...["content-type", "application/grpc", "te", "trailers"],
-  ];
-  const literals = texts.map((text, at) => `${at % 2 ? "" : "\0"}${String.fromCharCode(text.length)}${text}`);
+  const headers = {
+    ":method": "POST",
+    ":scheme": "http",
+    ":path": path,
+    ":authority": "localhost",
+    "content-type": "application/grpc",
+    te: "trailers",
+  };
+  const literal = (text: string): string => String.fromCharCode(text.length) + text;
+  const literals = Object.entries(headers).map(([name, value]) => `\0${literal(name)}${literal(value)}`);
   return Buffer.from(literals.join(""), "latin1");
 }
 

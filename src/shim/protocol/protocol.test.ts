@@ -34,6 +34,7 @@ const rich = {
         new: { type: nestedType(nested), nested },
       },
       {
+        limits: { nesting: "group", block: block({ unit: text }), minItems: 0, maxItems: 0 },
         rule: {
           nesting: "list",
           block: block({ ports: { type: listOf(numberType), computed: true } }),
