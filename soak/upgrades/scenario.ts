@@ -106,10 +106,23 @@ export function drawScenario(seed: number, outputs: readonly Link["output"][]): 
     return { run, failure, target, refresh: chance(0.15), replace: target ? undefined : maybe(0.08, names) };
   }
 
+  /** Two commands on one resource, of which the second depends on what the first left. Chance seldom lines these up. */
+  function drawEpisode(): Step[] {
+    const [name, arg] = [pick(names), pick(ARGS)];
+    const failing: Command = { run: "up", failure: { call: "apply", name } };
+    const allow: Step = { toggle: "upgradeUpdate", type: (program[name] as Declared).type };
+    const begin = pick<Step[]>([
+      [{ ignore: name, arg: pick(["tier", "class"]) }, { run: "up" }, { ignore: name, arg: undefined }],
+      [{ edit: name, arg, value: pick(VALUES[arg]) }, failing],
+      [allow, failing, allow],
+    ]);
+    return [...begin, ...(chance(0.3) ? [drawChange()] : []), drawCommand()];
+  }
+
   const steps: Step[] = [drawRoute([1, 1, 2])];
   for (let commands = pick([2, 3, 4, 5]); commands > 0; commands--) {
     for (let changes = pick([0, 1, 1, 2]); changes > 0; changes--) steps.push(drawChange());
-    steps.push(drawCommand());
+    steps.push(...(chance(0.15) ? drawEpisode() : [drawCommand()]));
   }
   return { history: { sim_a: drawType(), sim_b: drawType() }, program, keepsSpelling: chance(0.4), steps };
 }
