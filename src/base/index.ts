@@ -4,6 +4,7 @@ export { cacheDir, pluginsDir } from "./dirs.js";
 export { packEntry, readEntry, writeEntry } from "./disk-cache.js";
 export { type ErrorCode, messageOf, TfmuxError } from "./error.js";
 export { SecretFinder } from "./finder.js";
+export { DISTINCTIVE } from "./forms.js";
 export { log } from "./log.js";
 export { lazy, memoize } from "./memo.js";
 export { isRunning, watchParent } from "./parent.js";

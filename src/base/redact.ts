@@ -1,5 +1,6 @@
 /** Keeps the secrets that this process has met out of its messages. */
 import { SecretFinder, SHORTEST_SECRET } from "./finder.js";
+import { packedRuns } from "./packed.js";
 
 const GENERATION_SECRETS = 2048;
 const GENERATION_CHARACTERS = 1 << 22;
@@ -10,8 +11,11 @@ interface Generation {
   calls: number;
 }
 
-const lasting = new SecretFinder();
-let recent: Generation = { finder: new SecretFinder(), calls: 0 };
+/** Providers' output is read a line at a time. */
+const newFinder = (): SecretFinder => new SecretFinder([], { byLine: true });
+
+const lasting = newFinder();
+let recent: Generation = { finder: newFinder(), calls: 0 };
 /** Oldest first, and without `recent`. */
 const older: Generation[] = [];
 
@@ -22,7 +26,7 @@ const older: Generation[] = [];
 export function rememberSecrets(texts: Iterable<string>): void {
   if (recent.finder.size >= GENERATION_SECRETS || recent.finder.characters >= GENERATION_CHARACTERS) {
     older.push(recent);
-    recent = { finder: new SecretFinder(), calls: 0 };
+    recent = { finder: newFinder(), calls: 0 };
     while (older.length > 1 && older[0]?.calls === 0) older.shift();
   }
   for (const text of texts) recent.finder.add(text);
@@ -49,10 +53,13 @@ export function redact(text: string): string {
   const finders = [lasting, recent.finder, ...older.map(({ finder }) => finder)].filter(
     ({ size }) => size > 0,
   );
+  const packed = new Map<number, number>();
+  for (const { 0: run, index } of packedRuns(text))
+    if (finders.some((finder) => finder.isPackedIn(run))) packed.set(index, index + run.length);
   let [result, done] = ["", 0];
   for (let at = 0; finders.length > 0 && at + SHORTEST_SECRET <= text.length; at++) {
     for (const finder of finders) {
-      const end = finder.endAt(text, at);
+      const end = Math.max(finder.endAt(text, at), packed.get(at) ?? 0);
       if (end <= done) continue;
       if (at >= done) result += `${text.slice(done, at)}[secret]`;
       done = end;

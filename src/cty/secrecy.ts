@@ -1,13 +1,11 @@
+import { DISTINCTIVE } from "../base/index.js";
 import { numberText } from "./number.js";
 import type { Path, Step } from "./path.js";
 import type { PathSet } from "./path-set.js";
 import { dynamicType, memberType, type Type } from "./type.js";
 import { bare, isArray, isMap, isNumber, unwrap, type Value } from "./value.js";
 
-/** Shorter keys of a map, such as `host`, are labels and no secrets. */
-const DISTINCTIVE = 8;
-
-/** The text of each string and number at a secret path, and of each key of a secret map. */
+/** The text of each string and number at a secret path, and of each key of a secret map but labels such as `host`. */
 export function secretTexts(
   type: Type,
   value: Value,

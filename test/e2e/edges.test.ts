@@ -1,7 +1,7 @@
 /** Copied secrets, limits and the corners of the lifecycle, under the real engine. */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { pulumiProject } from "../support/index.js";
+import { mirrorProvider, pulumiProject } from "../support/index.js";
 
 const edge = (resources) =>
   pulumiProject({
@@ -25,6 +25,30 @@ test("no copy of a secret is stored in the clear", async () => {
   expect(updated.state.resource("copier").outputs.previous).toBe("was MARK/1");
   expect(project.checkpoint() + updated.output).not.toContain("MARK");
   expect((await project.preview()).ops.copier).toBe("same");
+});
+
+test("released providers keep secret what they pack a secret into, and a public key public", async () => {
+  const releases = Object.entries({ tls: "4.3.0", cloudinit: "2.4.0" });
+  for (const release of releases) await mirrorProvider(...release);
+  const providers = releases.map(([name, version]) => [name, { source: `hashicorp/${name}`, version }]);
+  const word = secret("a secret that is too long to lie within one line of a PEM block");
+  const resources = {
+    key: { type: "acme:tls/privateKey:PrivateKey", properties: { algorithm: "ECDSA", ecdsaCurve: "P521" } },
+    request: {
+      type: "acme:tls/certRequest:CertRequest",
+      properties: { privateKeyPem: "${key.privateKeyPem}", subjects: [{ commonName: word }] },
+    },
+    init: { type: "acme:cloudinit/config:Config", properties: { parts: [{ content: word }] } },
+  };
+  const manifest = { name: "acme", version: "1.0.0", providers: Object.fromEntries(providers) };
+  const project = await pulumiProject({ manifest, program: { resources } });
+  const { state } = await project.up();
+  const isStoredOpenly = (name, output) =>
+    project.checkpoint().includes(JSON.stringify(state.resource(name).outputs[output]));
+  expect(isStoredOpenly("init", "rendered")).toBe(false);
+  expect(isStoredOpenly("request", "certRequestPem")).toBe(false);
+  expect(isStoredOpenly("key", "publicKeyOpenssh")).toBe(true);
+  expect(isStoredOpenly("key", "publicKeyPem")).toBe(true);
 });
 
 test("a value is either refused before the create, or stored and destroyed", async () => {

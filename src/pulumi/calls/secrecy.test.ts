@@ -1,3 +1,5 @@
+import { generateKeyPairSync } from "node:crypto";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { block, sensitive } from "../../../test/state/fakes.js";
@@ -38,6 +40,10 @@ const SOURCES = {
     }),
 };
 const bytes = (encoding) => (text) => Buffer.from(text).toString(encoding);
+const gzip = (text) => gzipSync(text).toString("base64");
+const wrap = (base64, width, end) => base64.replaceAll(new RegExp(`.{${width}}`, "g"), `$&${end}`);
+/** With this before it, a secret lies at the end of a line. */
+const PAD = "-".repeat(43);
 const ENCODINGS = [
   String,
   JSON.stringify,
@@ -47,6 +53,11 @@ const ENCODINGS = [
       .replaceAll("*", "%2A")
       .replaceAll("%7E", "~"),
   ...["base64", "base64url", "hex"].map(bytes),
+  (text) => text.replaceAll("&", "&amp;").replaceAll('"', "&#34;"),
+  (text) => wrap(bytes("base64")(PAD + text), 64, "\n"),
+  (text) => JSON.stringify(wrap(bytes("base64")(PAD + text), 60, "\r\n  ")),
+  gzip,
+  (text) => wrap(gzip(`content: ${gzip(text)}`), 76, "\n"),
 ];
 const DESTINATIONS = [
   (text) => ({ id: text }),
@@ -82,4 +93,28 @@ test("text that the program also gives in the clear is not taken for a copy of a
   const state = object({ id: "my-test-bucket", list: ["admin-db"] });
   const given = inputs({ name: "my-test-bucket, admin-db", given: "admin" }, ["admin"]);
   expect([...secretsIn({ secrets: new Set(["test"]) }, schema, state, given)]).toEqual([["given"]]);
+});
+
+const isCopied = (secret, id) => SOURCES["a secret input"](secret, { id }).touches(["id"]);
+
+test("a private key is found however it is wrapped, but its public key is not taken for it", () => {
+  const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
+  const pem = privateKey.export({ type: "pkcs1", format: "pem" });
+  const body = (text) => text.split("\n").slice(1, -2);
+  const open = body(publicKey.export({ type: "spki", format: "pem" })).join("");
+  expect(body(pem).some((line) => open.includes(line))).toBe(true);
+  expect(isCopied(pem, open)).toBe(false);
+  expect(isCopied(pem, body(pem).join(""))).toBe(true);
+  expect(isCopied(pem, wrap(body(pem).join(""), 76, "\n    "))).toBe(true);
+});
+
+test("a secret that is given in base64 is found decoded", () => {
+  expect(isCopied(bytes("base64")("a password"), "is a password")).toBe(true);
+});
+
+test("packed text is no secret if it has none, unless it is too much to search", () => {
+  expect(isCopied("password", gzip("other text"))).toBe(false);
+  expect(isCopied("password", `H4sI${"A".repeat(2e7)}`)).toBe(false);
+  expect(isCopied("password", gzip(`a password, ${PAD}and more`).slice(0, -16))).toBe(true);
+  expect(isCopied("password", gzip(" ".repeat(2 ** 24 + 1)))).toBe(true);
 });

@@ -1,5 +1,5 @@
 /** Which parts of a provider's answer are secret. Every answer that reaches the engine is judged here. */
-import { SecretFinder } from "../../base/index.js";
+import { DISTINCTIVE, SecretFinder } from "../../base/index.js";
 import {
   type Path,
   PathSet,
@@ -13,9 +13,6 @@ import { sameAt } from "../../lifecycle/index.js";
 import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../../schema/index.js";
 import type { Inputs } from "./inputs.js";
 import type { Session } from "./session.js";
-
-/** A secret of this length does not occur in other text by chance. */
-const DISTINCTIVE = 8;
 
 /** What was stored of an object before. */
 export interface Earlier {

@@ -1,0 +1,63 @@
+/** The ways in which programs write a secret. */
+import { isUtf8 } from "node:buffer";
+
+/** A longer secret is looked for only as it is. */
+const LONGEST_ENCODED = 1 << 18;
+/** Text of this length does not occur in other text by chance. */
+export const DISTINCTIVE = 8;
+const PEM_BODY = /(?<=-----BEGIN [A-Z\d ]{1,40}-----)[\w+/=\s]+/g;
+
+const GO_ESCAPES: Record<string, string> = { "\\u0007": "\\a", "\\u000b": "\\v" };
+
+/** Within longer base64, a secret starts at one of three offsets. These are the characters that it alone decides. */
+function base64Cores(bytes: Buffer): string[] {
+  return [0, 1, 2].map((offset) =>
+    Buffer.concat([Buffer.alloc(offset), bytes])
+      .toString("base64")
+      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+}
+
+/** The text that a secret spells, if it is base64 of text. */
+function decoded(secret: string): string[] {
+  const bytes = Buffer.from(secret, "base64");
+  return bytes.toString("base64") === secret && isUtf8(bytes) ? [bytes.toString()] : [];
+}
+
+/** Each line counts alone. But those of a PEM block count only together, since a private key has lines of its public one. */
+function partsOf(secret: string): string[] {
+  return secret
+    .replaceAll(PEM_BODY, (body) => `\n${body.replaceAll(/\s/g, "")}\n`)
+    .split("\n")
+    .map((line) => line.trim());
+}
+
+/** `byLine` is for text that is read a line at a time, in which every line of a secret has to count. */
+export function formsOf(secret: string, byLine: boolean): Set<string> {
+  if (secret.length > LONGEST_ENCODED) return new Set([secret]);
+  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+  const codeOf = (character: string): string => character.charCodeAt(0).toString(16);
+  const json = escaped(secret);
+  const goJson = json.replaceAll(/[<>&\u2028\u2029]/g, (c) => `\\u${codeOf(c).padStart(4, "0")}`);
+  const goQuoted = json.replaceAll(/\\u00([01].)/g, (all, code) => GO_ESCAPES[all] ?? `\\x${code}`);
+  const bytes = Buffer.from(secret);
+  const base64 = bytes.toString("base64");
+  const base64s = [base64, base64.replace(/=+$/, ""), ...base64Cores(bytes)];
+  const url = encodeURIComponent(bytes.toString());
+  const query = url.replaceAll(/[!'()*]/g, (c) => `%${codeOf(c).toUpperCase()}`);
+  // Go leaves some punctuation as it is in a path, and other punctuation in the user part of a URL.
+  const partly = [/%(24|26|2B|3A|3D|40)/g, /%(24|26|2B|2C|3B|3D)/g].map((kept) =>
+    query.replaceAll(kept, decodeURIComponent),
+  );
+  const hex = bytes.toString("hex");
+  const markup = secret.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const lines = byLine ? secret.split("\n").map((line) => line.trim()) : [];
+  return new Set([
+    ...[secret, secret.normalize(), json, goJson, goQuoted, escaped(json), escaped(goJson)],
+    ...base64s.flatMap((form) => [form, form.replaceAll("+", "-").replaceAll("/", "_")]),
+    ...[url, query].flatMap((form) => [form, form.replaceAll("%20", "+")]),
+    ...[...partly, hex, hex.toUpperCase()],
+    ...[markup, markup.replaceAll('"', "&quot;"), markup.replaceAll('"', "&#34;").replaceAll("'", "&#39;")],
+    ...[...decoded(secret), ...partsOf(secret), ...lines].filter((part) => part.length >= DISTINCTIVE),
+  ]);
+}
