@@ -1,6 +1,7 @@
 import type { Block } from "../schema/index.js";
 import type { Kept } from "./kept.js";
 import type { LayoutJson } from "./layout.js";
+import type { PropertyNames } from "./mapping.js";
 import type { NamedKind } from "./tokens.js";
 
 /** A token that a type had, and the last major version in which it was the current one. */
@@ -28,6 +29,8 @@ export interface HistoryEntry extends PublishedShapes {
   readonly past?: readonly PastToken[] | undefined;
   /** Outputs of this major version that the provider no longer has. */
   readonly kept?: Kept | undefined;
+  /** Properties of this major version that the provider's schema would now name otherwise. */
+  readonly names?: PropertyNames | undefined;
 }
 
 /** A release of a provider. Its other members, kept as they are, start it after the manifest has dropped it. */
@@ -57,6 +60,8 @@ export interface Offered {
   readonly movedFrom?: readonly { readonly type: string; readonly token: string }[] | undefined;
   /** Absent for functions, and where no history is kept. */
   readonly block?: Block | undefined;
+  /** The prefix that its provider's resources share. */
+  readonly prefix?: string | undefined;
 }
 
 /** A package that is about to be published. */
@@ -83,6 +88,7 @@ export interface PublishedType {
   /** The earlier tokens that are still served, oldest first. */
   readonly legacy?: readonly string[] | undefined;
   readonly kept?: Kept | undefined;
+  readonly names?: PropertyNames | undefined;
   readonly pinned?: LayoutJson | undefined;
 }
 

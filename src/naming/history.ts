@@ -16,8 +16,9 @@ import {
   type RetiredRoute,
   retiredKey,
 } from "./history-types.js";
-import { droppedOutputs, type Kept, withKept } from "./kept.js";
+import { droppedOutputs, formerNames, withKept } from "./kept.js";
 import { layoutFromJson, layoutOf, layoutToJson } from "./layout.js";
+import { resourceMapping } from "./mapping.js";
 import { NAMED_KINDS, type NamedKind, parseToken, tokenKey } from "./tokens.js";
 
 /** The outcome of publishing a package. */
@@ -50,15 +51,14 @@ export function publish(offer: Offer, previous: History | undefined): Publicatio
         (item) => !holders.has(item.token) && (offered.kind === "resources" || item.major === offer.major),
       )
       .map((item): PastToken => ({ token: item.token, major: item.major }));
-    const kept =
-      sameMajor && before ? keptOutputs(offer, offered, names.get(before) ?? "", before) : undefined;
+    const kept = sameMajor && before ? keptProperties(offer, offered, names.get(before) ?? "", before) : {};
     entries.set(offered, {
       token,
       provider: offered.provider,
       type: offered.type === offered.name ? undefined : offered.type,
       past: nonEmpty(past),
-      ...shapesOf(offered.block && withKept(offered.block, kept), before),
-      kept,
+      ...shapesOf(offered.block && withKept(offered.block, kept.kept), before),
+      ...kept,
     });
   }
 
@@ -95,15 +95,27 @@ export function publish(offer: Offer, previous: History | undefined): Publicatio
   };
 }
 
-function keptOutputs(
+function keptProperties(
   offer: Offer,
-  { kind, block }: Offered,
+  { kind, block, type, prefix }: Offered,
   name: string,
   before: HistoryEntry,
-): Kept | undefined {
-  if (kind !== "resources" || !block) return undefined;
+): Pick<HistoryEntry, "kept" | "names"> {
+  if (kind !== "resources" || !block) return {};
   const earlier = offer.publishedBlock?.(name, before);
-  return earlier || before.kept ? droppedOutputs(withKept(earlier ?? block, before.kept), block) : undefined;
+  if (!earlier && !before.kept) return { names: before.names };
+  const own = { packageName: offer.name, type, prefix: prefix || offer.name };
+  const layout = layoutFromJson(before.shapes);
+  const published = resourceMapping(
+    earlier ?? block,
+    { ...own, type: before.type ?? name },
+    layout,
+    before.names,
+  );
+  return {
+    kept: droppedOutputs(withKept(earlier ?? block, before.kept), block),
+    names: formerNames(published, resourceMapping(block, own, layout)),
+  };
 }
 
 /** The resources that are no longer served, each with a provider that can still delete it. */
@@ -173,13 +185,14 @@ function createExtractor(
     return [...new Set(all)].filter((token) => !isClone(token));
   };
 
-  return (offered, { token, past = [], pinned, kept }) => {
+  return (offered, { token, past = [], pinned, kept, names }) => {
     const extract: PublishedType = {
       token: offered.token || token === offered.defaultToken ? undefined : token,
       aliases: offered.kind === "resources" ? nonEmpty(aliasesOf(offered, past)) : undefined,
       legacy: nonEmpty(past.filter(claim).map((item) => item.token)),
       pinned,
       kept,
+      names,
     };
     return Object.values(extract).some(Boolean) ? [[offered.name, extract]] : [];
   };

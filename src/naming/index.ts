@@ -10,7 +10,13 @@ export {
 export { pluralize, singularize } from "./inflect.js";
 export { type Kept, withKept } from "./kept.js";
 export { type Layout, type LayoutJson, layoutFromJson, layoutOf } from "./layout.js";
-export { blockMapping, configMapping, functionMapping, resourceMapping } from "./mapping.js";
+export {
+  blockMapping,
+  configMapping,
+  functionMapping,
+  type PropertyNames,
+  resourceMapping,
+} from "./mapping.js";
 export { mergeHistories } from "./merge.js";
 export { camelCase, firstFree, upperFirst } from "./names.js";
 export type { Field, FunctionMapping, Mapping, NamedParameter, ObjectShape, Shape } from "./shape.js";

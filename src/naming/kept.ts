@@ -1,7 +1,9 @@
-/** Outputs that a release dropped stay in the package's schema until its next major version, so programs compile. */
+/** Properties that a release drops or renames stay in the package's schema until its next major version, so programs compile. */
 import { objectOf, parseJson, stringifyJson, type Type, typeFromJson, typeToJson } from "../cty/index.js";
 import { type Block, impliedType, nestedAt, nestedType } from "../schema/index.js";
 import { pluralize, singularize } from "./inflect.js";
+import { isPlural, type PropertyNames } from "./mapping.js";
+import type { Mapping } from "./shape.js";
 
 /** By the attribute's name, after the names of any objects around it and dots: its type, as Terraform writes types. */
 export type Kept = Readonly<Record<string, string>>;
@@ -18,13 +20,29 @@ export function droppedOutputs(earlier: Block, later: Block): Kept | undefined {
     if (before.kind !== "object" || after.kind !== "object") return;
     for (const [name, type] of before.attributes) {
       const now = after.attributes.get(name);
-      const moved = [pluralize(name), singularize(name)].some((other) => after.attributes.has(other));
+      const moved = [pluralize(name), singularize(name)].some(
+        (other) => after.attributes.has(other) && !before.attributes.has(other),
+      );
       if (now) visit(objectIn(type), objectIn(now), `${prefix}${name}.`);
       else if (!moved && !name.includes(".")) found.push([prefix + name, stringifyJson(typeToJson(type))]);
     }
   };
   visit(impliedType(earlier), impliedType(later), "");
   return found.length > 0 ? Object.fromEntries(found) : undefined;
+}
+
+/**
+ * The earlier names of the attributes that a later mapping names otherwise, because `id` can no longer be set or a
+ * sibling came or went. One that became an array, or ceased to be one, breaks programs under any name.
+ */
+export function formerNames(earlier: Mapping, later: Mapping): PropertyNames | undefined {
+  const found = [...earlier.shape.fields.values()].filter(({ name, property, shape }) => {
+    const now = later.shape.fields.get(name);
+    return now && property !== "id" && now.property !== property && isPlural(now.shape) === isPlural(shape);
+  });
+  return found.length > 0
+    ? Object.fromEntries(found.map(({ name, property }) => [name, property]))
+    : undefined;
 }
 
 /** The block with each kept output as an attribute that can be neither set nor counted on. */

@@ -24,6 +24,9 @@ export interface ResourceNames {
 /** Terraform-style names to use in place of fields' own. */
 type Renames = ReadonlyMap<string, string>;
 
+/** Top-level properties that were published, by Terraform name. No other field takes one. */
+export type PropertyNames = Readonly<Record<string, string>>;
+
 /** The engine refuses a property called `pulumi` anywhere. */
 const NESTED_RENAMES: Renames = new Map([["pulumi", "pulumi_info"]]);
 
@@ -42,7 +45,12 @@ export function configMapping(block: Block, pins?: Layout): Mapping {
 }
 
 /** The mapping of a resource, whose `id` and `urn` make way for Pulumi's own. */
-export function resourceMapping(block: Block, names: ResourceNames, pins?: Layout): Mapping {
+export function resourceMapping(
+  block: Block,
+  names: ResourceNames,
+  pins?: Layout,
+  published?: PropertyNames,
+): Mapping {
   const type = impliedType(block);
   const pkg = names.packageName.replaceAll("-", "_");
   const renames = new Map([...NESTED_RENAMES, ["urn", `${pkg}_urn`]]);
@@ -55,7 +63,7 @@ export function resourceMapping(block: Block, names: ResourceNames, pins?: Layou
     renames.set("id", candidates.find((name) => !type.attributes.has(name)) ?? `${own}_id`);
   }
 
-  const shape = objectShape(type, block, pins, renames);
+  const shape = objectShape(type, block, pins, renames, published);
   const name = shape.fields.get("name");
   const isInput = name?.attribute?.optional || name?.attribute?.required;
   return name && isInput && name.shape.type.kind === "string"
@@ -100,6 +108,11 @@ function shapeOf(type: Type, block?: Block, pins?: Layout): Shape {
   }
 }
 
+/** Whether a field of this shape is an array of like items, and so has a plural name. */
+export function isPlural({ kind }: Shape): boolean {
+  return kind === "list" || kind === "set" || kind === "wrapped";
+}
+
 function inForm(shape: Shape, form: Form | undefined): Shape {
   if (form === "array" && shape.kind === "object")
     return { kind: "wrapped", type: shape.type, element: shape };
@@ -112,10 +125,14 @@ function objectShape(
   block: Block | undefined,
   pins: Layout | undefined,
   renames: Renames,
+  published: PropertyNames = {},
 ): ObjectShape {
+  const fixed = new Map(Object.entries(published));
+  const reserved = new Set(fixed.values());
   const fields = new Map<string, Field>();
   const properties = new Map<string, Field>();
-  const isTaken = (property: string): boolean => properties.has(property) || BOOKKEEPING.has(property);
+  const isTaken = (property: string): boolean =>
+    properties.has(property) || reserved.has(property) || BOOKKEEPING.has(property);
 
   const add = (name: string, member: Type): void => {
     const nested = block?.blocks.get(name);
@@ -126,10 +143,9 @@ function objectShape(
       shapeOf(member, block && nestedAt(block, name)?.block, pin?.within),
       natural && servedForm(natural, pin?.form),
     );
-    const isArray = shape.kind === "list" || shape.kind === "set" || shape.kind === "wrapped";
-    const plural = isArray ? pluralize(name) : name;
+    const plural = isPlural(shape) ? pluralize(name) : name;
     const wanted = plural !== name && !type.attributes.has(plural) ? plural : (renames.get(name) ?? name);
-    const property = firstFree(propertyName(wanted), isTaken);
+    const property = fixed.get(name) ?? firstFree(propertyName(wanted), isTaken);
     const field: Field = {
       name,
       property,

@@ -24,7 +24,8 @@ export function mergeHistories<H extends History>(ours: H, theirs: H): H {
     ])
       if (one.token !== our.token && one.major >= (past.get(one.token)?.major ?? 0)) past.set(one.token, one);
     const kept = (our.kept || their.kept) && { ...their.kept, ...our.kept };
-    return { ...our, past: past.size > 0 ? [...past.values()] : undefined, kept };
+    const names = (our.names || their.names) && { ...their.names, ...our.names };
+    return { ...our, past: past.size > 0 ? [...past.values()] : undefined, kept, names };
   }
 
   const kinds = NAMED_KINDS.flatMap((kind) => {

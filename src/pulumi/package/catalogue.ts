@@ -8,7 +8,9 @@ import {
   type Layout,
   layoutFromJson,
   layoutOf,
+  type Mapping,
   NAMED_KINDS,
+  type PropertyNames,
   type Published,
   resourceMapping,
   retiredKey,
@@ -20,10 +22,14 @@ import { createTokenTable, resourcePrefix, type Slot } from "./token-table.js";
 import type { Catalogue, RecordedRoute, ServedInvoke, ServedResource } from "./types.js";
 
 /** `served` is set where an alias has picked another release than the one whose shapes were published. */
-type Picked = Slot & { readonly served?: Target };
+type Picked = Slot & { readonly served?: Slot };
 
 function layoutFor(pinned: Slot["pinned"], published: Block | undefined): Layout {
   return published ? layoutOf(published, layoutFromJson(pinned)).layout : layoutFromJson(pinned);
+}
+
+function namesIn({ shape }: Mapping): PropertyNames {
+  return Object.fromEntries([...shape.fields].map(([name, { property }]) => [name, property]));
 }
 
 /** Gives a muxer's names their tokens and mappings. */
@@ -40,7 +46,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
   const on = memoize((slot: Slot) =>
     memoize((target: Target): Picked => {
       const list = slot.list && muxer.releases(slot.list).find(({ owner }) => owner === target.owner);
-      return { ...slot, target, list, served: slot.target };
+      return { ...slot, target, list, served: slot };
     }),
   );
   function picked(slot: Slot): Picked {
@@ -55,37 +61,35 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
       .filter((one) => one !== target && mayServe(one.owner))
       .reduce((all, one) => uniteBlocks(all, blockOf(one), true), blockOf(target));
 
-  const resourceAt = memoize(
-    ({ token, target, successor, aliases = [], pinned, kept, list, served }: Picked): ServedResource => {
-      const { owner, upstream } = target;
-      const names = { packageName, type: upstream, prefix: resourcePrefix(owner) || packageName };
-      const { block } = schemaOf(target);
-      const query = list && (owner.schema.listResources.get(upstream)?.block ?? emptyBlock);
-      const layout = layoutFor(pinned, served && schemaOf(served).block);
-      const mapping = resourceMapping(block, names, layout);
-      return {
-        token,
-        target,
-        successor,
-        aliases,
-        mapping,
-        kept: Object.keys(kept ?? {}).filter((name) => !name.includes(".")),
-        published() {
-          const all = withKept(
-            withAliased(target, (one) => schemaOf(one).block),
-            kept,
-          );
-          const wider = all === block ? undefined : resourceMapping(all, names, layout);
-          // A kept output may not take the name of one that is served.
-          const agrees = [...mapping.shape.fields].every(
-            ([name, { property }]) => wider?.shape.fields.get(name)?.property === property,
-          );
-          return wider && agrees ? wider : mapping;
-        },
-        list: list && query && { target: list, mapping: blockMapping(query) },
-      };
-    },
-  );
+  const resourceAt = memoize((slot: Picked): ServedResource => {
+    const { token, target, successor, aliases = [], pinned, kept, list, served } = slot;
+    const { owner, upstream } = target;
+    const own = { packageName, type: upstream, prefix: resourcePrefix(owner) || packageName };
+    const { block } = schemaOf(target);
+    const query = list && (owner.schema.listResources.get(upstream)?.block ?? emptyBlock);
+    const layout = layoutFor(pinned, served && schemaOf(served.target).block);
+    // Programs use the SDK's names, whichever release an alias picks.
+    const mapping = resourceMapping(
+      block,
+      own,
+      layout,
+      served ? namesIn(resourceAt(served).published()) : slot.names,
+    );
+    return {
+      token,
+      target,
+      successor,
+      aliases,
+      mapping,
+      kept: Object.keys(kept ?? {}).filter((name) => !name.includes(".")),
+      published() {
+        const aliased = withAliased(target, (one) => schemaOf(one).block);
+        const all = withKept(aliased, kept);
+        return all === block ? mapping : resourceMapping(all, own, layout, namesIn(mapping));
+      },
+      list: list && query && { target: list, mapping: blockMapping(query) },
+    };
+  });
 
   const invokeAt = memoize(({ token, target, successor, pinned, served }: Picked): ServedInvoke => {
     const { kind, owner, upstream } = target;
@@ -94,7 +98,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
       return { kind: "functions", token, target, successor, ...mapping };
     }
     const blockOf = (one: Target): Block => declared(one.owner.schema[kind], upstream).block;
-    const layout = layoutFor(pinned, served && blockOf(served));
+    const layout = layoutFor(pinned, served && blockOf(served.target));
     const published = () => blockMapping(withAliased(target, blockOf), layout);
     return { kind, token, target, successor, published, mapping: blockMapping(blockOf(target), layout) };
   });

@@ -11,7 +11,7 @@ import { entryOf, type History, type LayoutJson, mergeHistories } from "../../na
 /** The name of the history, which lies beside the manifest. */
 export const HISTORY_FILE = "tfmux.history.json";
 
-/** The newest format. Format 1, which has no kept outputs, is written while there are none. */
+/** The newest format. Format 1, which has no kept outputs or names, is written while there are none. */
 const FORMAT = 2;
 
 const layout: z.ZodType<LayoutJson> = z.lazy(() => z.record(z.string(), z.union([z.string(), layout])));
@@ -27,6 +27,7 @@ const entries = z
       past: z.array(z.strictObject({ token: z.string(), major: z.int() })).optional(),
       ...shapes,
       kept: z.record(z.string(), z.string()).optional(),
+      names: z.record(z.string(), z.string()).optional(),
     }),
   )
   .optional();
@@ -84,11 +85,11 @@ export async function openHistory(manifestFile: string, packageName: string): Pr
 }
 
 async function writePackages(file: string, all: [string, History][]): Promise<void> {
-  const keepsOutputs = all.some(([, { resources }]) =>
-    Object.values(resources ?? {}).some(({ kept }) => kept),
+  const keepsAny = all.some(([, { resources }]) =>
+    Object.values(resources ?? {}).some(({ kept, names }) => kept || names),
   );
   const content = {
-    format: keepsOutputs ? FORMAT : 1,
+    format: keepsAny ? FORMAT : 1,
     packages: Object.fromEntries(all.sort(([a], [b]) => compareText(a, b))),
   };
   await writeFileAtomic(file, `${JSON.stringify(content, null, 2)}\n`).catch((error: unknown) => {

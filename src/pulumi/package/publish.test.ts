@@ -46,6 +46,68 @@ test("a renamed data source answers to both tokens until the next major", async 
   expect((await space.open({ ...manifest, version: "2.0.0" })).invoke(before)).toBeUndefined();
 });
 
+describe("a resource's properties", () => {
+  const list = "t.list(t.string())";
+  const TOKEN = "acme:x/a:A";
+  const release = (schema) => providerSource({ x_a: schema });
+  const SETTABLE_ID = "id: t.string().optional().computed()";
+  const namesOf = (mapping) =>
+    Object.fromEntries([...mapping.shape.fields].map(([name, { property }]) => [name, property]));
+  const sdkOf = async (pkg) => Object.keys((await schemaOf(pkg)).resources[TOKEN].properties).sort();
+
+  test.each([
+    ["`id` can no longer be set", SETTABLE_ID, "", { id: "aId" }, ["aId"]],
+    [
+      "a new attribute has the name of `id`",
+      SETTABLE_ID,
+      `${SETTABLE_ID}, a_id: t.string()`,
+      { id: "aId", a_id: "aIdV2" },
+      ["aId", "aIdV2"],
+    ],
+    [
+      "a list gains a sibling with its plural",
+      `zone: ${list}`,
+      `zone: ${list}, zones: ${list}`,
+      { zone: "zones", zones: "zonesV2" },
+      ["zones", "zonesV2"],
+    ],
+    [
+      "a list loses that sibling",
+      `zone: ${list}, zones: ${list}`,
+      `zone: ${list}`,
+      { zone: "zone" },
+      ["zone", "zones"],
+    ],
+  ])("keep their names until the next major version when %s", async (_, before, after, names, sdk) => {
+    const space = workspace({ "x.js": release(before) });
+    await space.publish({ providers: { x } });
+    space.write("x.js", release(after));
+    await space.publish({ providers: { x } });
+    const pkg = await space.open({ providers: { x } });
+    expect(namesOf(pkg.resource(TOKEN).mapping)).toMatchObject(names);
+    expect(await sdkOf(pkg)).toEqual(sdk);
+    const next = await space.open({ providers: { x }, version: "2.0.0" });
+    expect(namesOf(next.resource(TOKEN).mapping)).not.toMatchObject(names);
+  });
+
+  test("are the SDK's on a release that an alias picks", async () => {
+    const space = workspace({
+      "x.js": release(`zone: ${list}`),
+      "old.js": release(`${SETTABLE_ID}, zone: ${list}, zones: ${list}, gone: t.string()`),
+    });
+    const pkg = await space.open({
+      providers: { x, old: { import: "./old.js" } },
+      resources: { "*": { provider: "x" } },
+      aliases: { legacy: { provider: "old" } },
+    });
+    expect(await sdkOf(pkg)).toEqual(["gone", "zones", "zonesV2"]);
+    await pkg.muxer.configure(new Map([["tfmux_alias", "legacy"]]));
+    const { target, mapping } = pkg.resource(TOKEN);
+    expect(target.owner.key).toBe("old");
+    expect(namesOf(mapping)).toEqual({ id: "id", zone: "zones", zones: "zonesV2", gone: "gone" });
+  });
+});
+
 describe("a token that is not served", () => {
   const routeOf = async (pkg: Awaited<ReturnType<ReturnType<typeof workspace>["open"]>>, token: string) => {
     expect(pkg.resource(token)).toBeUndefined();

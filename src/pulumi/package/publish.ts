@@ -9,7 +9,7 @@ import { type Muxer, spellingsOf } from "../../muxer/index.js";
 import { describeChanges, NAMED_KINDS, type Offer, type Offered, publish } from "../../naming/index.js";
 import { earlierSchemas } from "./earlier-schemas.js";
 import { openHistory } from "./history-file.js";
-import { tokenOf } from "./token-table.js";
+import { resourcePrefix, tokenOf } from "./token-table.js";
 import type { PublishOptions } from "./types.js";
 
 /** Settles a definition's tokens and shapes against its history, and assembles the result. */
@@ -50,6 +50,7 @@ function offerOf(definition: Definition, muxer: Muxer, withShapes: boolean): Off
         type: upstream,
         provider: owner.key,
         defaultToken: tokenOf(definition.name, owner, kind, name),
+        prefix: resourcePrefix(owner),
         token: options.token,
         previousTokens: options.previousTokens,
         movedFrom: options.movedFrom?.map((type) => ({

@@ -7,6 +7,7 @@ import {
   type Kept,
   type LayoutJson,
   type NamedKind,
+  type PropertyNames,
   type Published,
   parseToken,
   sharedPrefix,
@@ -18,6 +19,7 @@ export interface Slot extends Served {
   readonly aliases?: readonly string[] | undefined;
   readonly pinned?: LayoutJson | undefined;
   readonly kept?: Kept | undefined;
+  readonly names?: PropertyNames | undefined;
   readonly list?: Target | undefined;
 }
 
@@ -57,10 +59,10 @@ export function createTokenTable(
     const known = slots.get(target);
     if (known) return known;
     const { name, owner, options } = target;
-    const { token: settled, aliases, pinned, kept } = entryOf(published[kind], name) ?? {};
+    const { token: settled, aliases, pinned, kept, names } = entryOf(published[kind], name) ?? {};
     const token = options.token ?? settled ?? tokenOf(packageName, owner, kind, name);
     const list = kind === "resources" ? muxer.target("listResources", name) : undefined;
-    const slot = { token, target, aliases, pinned, kept, list };
+    const slot = { token, target, aliases, pinned, kept, names, list };
     slots.set(target, slot);
     return slot;
   }
