@@ -74,7 +74,9 @@ export async function gather(operation: Operation, question: Question): Promise<
   const hidden = (control?.changes ?? [])
     .filter(({ computed }) => computed !== "unknown")
     .map(({ path }) => path);
-  const masked = [...PathSet.of(question.masked, hidden)].filter((path) => isIgnored(ignored, path));
+  const masked = [...PathSet.of(question.masked, hidden, perhapsRenamed(operation, question))].filter(
+    (path) => isIgnored(ignored, path),
+  );
   const evidence: Planned = { pending, changes, forcing: plan.replace };
   if (plan.action === "none" || !(pending || origin || question.masked.length > 0))
     return { plan, evidence, masked };
@@ -85,6 +87,10 @@ export async function gather(operation: Operation, question: Question): Promise<
   const unproven = plan.replace.filter(
     (path) => origin && !isSet(block, now, path) && isBlank(storedAt(target, origin, path) ?? null),
   );
+  const remembered = PathSet.of(question.masked);
+  // What was ignored may have been in the program all along, so its coming to light is no edit.
+  const isUnveiled = (path: Path): boolean =>
+    remembered.touches(path) && !isSet(block, last.config, path) && !isSet(block, plan.prior.state, path);
   const unedited =
     control?.ofLast && edits.complete
       ? control.changes
@@ -94,12 +100,21 @@ export async function gather(operation: Operation, question: Question): Promise<
     masked,
     evidence: {
       ...evidence,
-      edited: PathSet.of(edits.paths, question.asked),
+      edited: PathSet.of(
+        edits.paths.filter((path) => !isUnveiled(path)),
+        question.asked,
+      ),
       control: unedited && PathSet.of(unedited.map(({ path }) => path)),
       unproven: PathSet.of(unproven),
-      masked: PathSet.of(question.masked),
+      masked: remembered,
     },
   };
+}
+
+/** The ignored attributes that are new, if the last configuration has some that are gone. The engine drops their values. */
+function perhapsRenamed({ target }: Operation, { pending, ignored, stored, last }: Question): Path[] {
+  if (!pending || ignored.length === 0 || last().whole) return [];
+  return ignored.filter((path) => !path.includes("*") && storedAt(target, stored, path) === undefined);
 }
 
 function changesOf({ target }: Operation, { action, prior, config, planned }: Plan): Change[] {

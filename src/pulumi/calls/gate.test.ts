@@ -79,6 +79,21 @@ test("what ignoreChanges hid is stopped once it is lifted, also after a real wri
   });
 });
 
+test("a rename that ignoreChanges hid is stopped once it is lifted", async () => {
+  const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } });
+  story.resources.p = { region: "z1", ignore: "region" };
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p.ignore = undefined;
+  expect(await story.up()).toMatchObject({
+    ...STOPPED,
+    output: expect.stringContaining('region: null => "z1"'),
+  });
+  Object.assign(story, { release: 0, resources: { p: { zone: "z1" } } });
+  expect(await story.up()).toMatchObject(QUIET);
+  Object.assign(story, { release: 1, settings: ["renamed"], resources: { p: { region: "z1" } } });
+  expect(await story.up()).toMatchObject(QUIET);
+});
+
 test("a failed update leaves the resource pending, and is tried again", async () => {
   const story = await upgrade({ since: { harmlessDefault: 1, changedDefault: 2 } });
   story.resources.p.size = "s2";
