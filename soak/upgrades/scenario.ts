@@ -85,22 +85,28 @@ export function drawScenario(seed: number, outputs: readonly Link["output"][]): 
     program[name] = { type: pick(TYPES), args: { ...plain, ...defaulted, link: link(0.5), note: link(0.3) } };
   }
 
+  // Faults lie where steps meet, so half of the scenarios keep to one resource and one argument.
+  const focus = { share: pick([0, 0.8]), name: pick(names), arg: pick(["zone", ...ARGS] as const) };
+  const pickName = (): string => (chance(focus.share) ? focus.name : pick(names));
+  const pickArg = (): (typeof ARGS)[number] => (chance(focus.share) ? focus.arg : pick(ARGS));
+  const typeOf = (name: string): TypeName => (program[name] as Declared).type;
+
   const drawRoute = (releases: number[]): Step => ({
     route: chance(0.6) ? TYPES : [pick(TYPES)],
     release: pick(releases),
   });
   function drawChange(): Step {
-    const [kind, name, arg] = [random(), pick(names), pick(ARGS)];
+    const [kind, name, arg] = [random(), pickName(), pickArg()];
     if (kind < 0.3) return drawRoute([0, 0, 1, 2]);
     if (kind < 0.6) return { edit: name, arg, value: maybe(0.8, VALUES[arg]) };
     if (kind < 0.72) return { drift: name, vanishes: chance(0.2) };
-    if (kind < 0.84) return { toggle: pick(SETTINGS), type: pick(TYPES) };
+    if (kind < 0.84) return { toggle: pick(SETTINGS), type: typeOf(name) };
     return kind < 0.94 ? { ignore: name, arg: chance(0.6) ? arg : undefined } : { addOrRemove: name };
   }
   function drawCommand(): Command {
     const run = pick(["up", "up", "up", "up", "up", "refresh", "refresh", "preview"] as const);
     const call = maybe(0.15, ["read", "plan", "apply", "apply"] as const);
-    const failure = call && { call, name: pick(names) };
+    const failure = call && { call, name: pickName() };
     if (run !== "up") return { run, failure };
     const target = maybe(0.12, names);
     return { run, failure, target, refresh: chance(0.15), replace: target ? undefined : maybe(0.08, names) };
@@ -108,15 +114,16 @@ export function drawScenario(seed: number, outputs: readonly Link["output"][]): 
 
   /** Two commands on one resource, of which the second depends on what the first left. Chance seldom lines these up. */
   function drawEpisode(): Step[] {
-    const [name, arg] = [pick(names), pick(ARGS)];
+    const [name, arg] = [pickName(), pickArg()];
     const failing: Command = { run: "up", failure: { call: "apply", name } };
-    const allow: Step = { toggle: "upgradeUpdate", type: (program[name] as Declared).type };
+    const allow: Step = { toggle: "upgradeUpdate", type: typeOf(name) };
     const begin = pick<Step[]>([
-      [{ ignore: name, arg: pick(["tier", "class"]) }, { run: "up" }, { ignore: name, arg: undefined }],
+      [{ ignore: name, arg }, { run: "up" }, { ignore: name, arg: undefined }],
       [{ edit: name, arg, value: pick(VALUES[arg]) }, failing],
       [allow, failing, allow],
     ]);
-    return [...begin, ...(chance(0.3) ? [drawChange()] : []), drawCommand()];
+    const meanwhile = chance(0.5) ? [drawChange(), ...(chance(0.5) ? [drawCommand()] : [])] : [];
+    return [...begin.toSpliced(2, 0, ...meanwhile), drawCommand()];
   }
 
   const steps: Step[] = [drawRoute([1, 1, 2])];
