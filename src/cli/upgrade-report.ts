@@ -46,6 +46,9 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
   const within = (site: string, name: string): string =>
     (sites.length > 1 ? `${site}: ` : "") + shortName(name);
 
+  /** The type under which each reason was first given. Missing credentials are every type's. */
+  const given = new Map<string, string>();
+
   function describeType({
     kind,
     type,
@@ -60,7 +63,7 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
     ]);
     return [
       subheading(pinnedTo ? `${name} stays on ${code(pinnedTo)}` : name),
-      ...causes.slice(0, MOST).flatMap(([, alike]) => describeCause(alike)),
+      ...causes.slice(0, MOST).flatMap(([, alike]) => describeCause(name, alike)),
       ...(causes.length > MOST ? [item(1, `and ${causes.length - MOST} more causes`)] : []),
       ...deprecations.flatMap(({ attribute, text }) => [
         item(1, `The provider says${attribute && ` of ${code(attribute)}`}:`),
@@ -76,8 +79,10 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
     ];
   }
 
-  function describeCause(alike: readonly ResourceReport[]): string[] {
+  function describeCause(type: string, alike: readonly ResourceReport[]): string[] {
     const [{ outcome, reason }] = alike as [ResourceReport];
+    const earlier = reason && given.get(reason);
+    if (reason && !earlier) given.set(reason, type);
     const names = (group: readonly ResourceReport[]): string[] =>
       group.map(({ site, resource, location }) =>
         location ? `${resource} (${location.file}:${location.line})` : within(site, resource),
@@ -88,7 +93,7 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
     );
     return [
       item(1, `${CAUSES[outcome]}: ${listed(names(alike))}`),
-      ...(reason ? [block(2, reason)] : []),
+      ...(reason ? [earlier && earlier !== type ? item(2, `as for ${earlier}`) : block(2, reason)] : []),
       ...values.slice(0, 3).flatMap(([, group]) =>
         (group[0]?.changes ?? []).slice(0, MOST).map(({ attribute, before, after }) => {
           const whose = values.length > 1 ? ` in ${listed(names(group))}` : "";
@@ -133,10 +138,9 @@ export function describeUpgrade(markup: Markup, report: Report, done: Done): str
       .join(" and ")} ${back.type + back.module === 1 ? "is" : "are"} held back`,
     nothing: "nothing can move yet",
   }[moves];
+  const from = provider.from === provider.to ? "" : ` from ${code(provider.from)}`;
   return [
-    markup.title(
-      `Upgrade of ${code(provider.name)} from ${code(provider.from)} to ${code(provider.to)}: ${verdict}`,
-    ),
+    markup.title(`Upgrade of ${code(provider.name)}${from} to ${code(provider.to)}: ${verdict}`),
     `Rehearsed on ${listed(sites.map(({ kind, name }) => `${kind} ${name === "." ? "./" : name}`))}`,
     ...section(
       "Could not be rehearsed",
