@@ -127,18 +127,28 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
         if (isLink(value) && value.to === name) asked.add(arg);
   }
 
+  /** Whether the program asks for another thing of a resource, or of one whose outputs it takes. */
+  function isEdited(name: string, program: Program): boolean {
+    const one = known.get(name);
+    if (!one || one.asked.size > 0) return true;
+    const { args } = one.last;
+    return (
+      JSON.stringify(args) !== JSON.stringify(program[name]?.args) ||
+      Object.values(args).some((value) => isLink(value) && isEdited(value.to, program))
+    );
+  }
+
   /** Whether nothing stands between each object and its release that could be a reason to stop. */
   function mustSucceed({ command, routes, program }: Run, before: RemoteData): boolean {
     if (command.failure || command.target) return false;
-    return [...known].every(([own, { id, writers, last, asked, outlived, unnamed }]) => {
+    return [...known].every(([own, { id, writers, last, outlived, unnamed }]) => {
       if (id === undefined) return true;
       const [type, { release, settings }] = [history[last.type], routes[last.type]];
       const object = before.objects[id];
       const all = [...Object.values(before.objects)].filter(({ name }) => name === object?.name);
       if (!object || outlived || unnamed || all.length > 1) return false;
       // An edit cannot be told from following a rename, unless the manifest names that.
-      const edited = asked.size > 0 || JSON.stringify(last.args) !== JSON.stringify(program[own]?.args);
-      if (edited && respelled.has(last.type) && !settings.includes("renamed")) return false;
+      if (isEdited(own, program) && respelled.has(last.type) && !settings.includes("renamed")) return false;
       const isHarmless = (change: string): boolean =>
         HARMLESS.includes(change) || (/rename/i.test(change) && settings.includes("renamed"));
       return [...writers].every(
