@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { addPackage, faultyManifest, startPlugin } from "../test/support/faults/plugin.js";
-import { createRemote, isRunning, until } from "../test/support/faults/remote.js";
+import { createRemote, until } from "../test/support/faults/remote.js";
 import { runCommand, tempFolder } from "../test/support/index.js";
 import { createLane } from "./lane.js";
 
@@ -58,7 +59,13 @@ export async function soak(
   }
   assert.deepEqual(remote.objects(), [], "objects are left after every resource was destroyed");
   await until("every temporary folder to go", () => readdirSync(temporary).length === 0);
-  const started = remote.processes();
-  await until("every provider to end", () => started.every(({ pid }) => !isRunning(pid)));
+  // A long run outlasts the system's process numbers, so the name has to match too.
+  const started = new Set(remote.processes().map(({ pid }) => pid));
+  const isLeft = (line: string): boolean =>
+    started.has(Number.parseInt(line, 10)) && /\/\S*faulty/.test(line);
+  await until(
+    "every provider to end",
+    () => !execFileSync("ps", ["-Ao", "pid=,args="], { encoding: "utf8" }).split("\n").some(isLeft),
+  );
   return { counts, memory };
 }

@@ -42,7 +42,7 @@ export const MUTANTS: readonly Mutant[] = [
   ),
   mutant("an edit passes", "upgrade/decide.ts", "edited?.touches(path)"),
   mutant("what ignoreChanges hid is remembered", "upgrade/decide.ts", "masked?.touches(path)"),
-  mutant("so is a rename that it hid", "lifecycle/evidence.ts", "!isUnveiled(path)", "true"),
+  mutant("so is a rename that it hid", "lifecycle/evidence.ts", "isSet(block, prior.state, path)", "true"),
   mutant("following a rename is no edit", "upgrade/edits.ts", "whole && !moved", "true"),
   mutant(
     "a pending object is read",

@@ -83,14 +83,15 @@ export async function gather(operation: Operation, question: Question): Promise<
 
   const last = question.last();
   const now = inBothSpellings(target, config);
-  const edits = editsBetween(impliedType(block), inBothSpellings(target, last.config), now, last.whole);
+  const edits = editsBetween(
+    impliedType(block),
+    inBothSpellings(target, last.config),
+    now,
+    knowsLast(operation, question),
+  );
   const unproven = plan.replace.filter(
     (path) => origin && !isSet(block, now, path) && isBlank(storedAt(target, origin, path) ?? null),
   );
-  const remembered = PathSet.of(question.masked);
-  // What was ignored may have been in the program all along, so its coming to light is no edit.
-  const isUnveiled = (path: Path): boolean =>
-    remembered.touches(path) && !isSet(block, last.config, path) && !isSet(block, plan.prior.state, path);
   const unedited =
     control?.ofLast && edits.complete
       ? control.changes
@@ -100,21 +101,28 @@ export async function gather(operation: Operation, question: Question): Promise<
     masked,
     evidence: {
       ...evidence,
-      edited: PathSet.of(
-        edits.paths.filter((path) => !isUnveiled(path)),
-        question.asked,
-      ),
+      edited: PathSet.of(edits.paths, question.asked),
       control: unedited && PathSet.of(unedited.map(({ path }) => path)),
       unproven: PathSet.of(unproven),
-      masked: remembered,
+      masked: PathSet.of(question.masked),
     },
   };
 }
 
-/** The ignored attributes that are new, if the last configuration has some that are gone. The engine drops their values. */
-function perhapsRenamed({ target }: Operation, { pending, ignored, stored, last }: Question): Path[] {
-  if (!pending || ignored.length === 0 || last().whole) return [];
-  return ignored.filter((path) => !path.includes("*") && storedAt(target, stored, path) === undefined);
+/** Whether the last configuration is all there. A masked attribute with no value may be one that was lost from it. */
+function knowsLast({ target }: Operation, { last, masked, prior }: Question): boolean {
+  const { block } = schemaOf(target);
+  const { config, whole } = last();
+  return whole && masked.every((path) => isSet(block, config, path) || isSet(block, prior.state, path));
+}
+
+/** The ignored attributes that are new, if others may be gone. The engine drops what the program gives for them. */
+function perhapsRenamed(operation: Operation, question: Question): Path[] {
+  const { pending, ignored, stored } = question;
+  if (!pending || ignored.length === 0 || knowsLast(operation, question)) return [];
+  return ignored.filter(
+    (path) => !path.includes("*") && storedAt(operation.target, stored, path) === undefined,
+  );
 }
 
 function changesOf({ target }: Operation, { action, prior, config, planned }: Plan): Change[] {

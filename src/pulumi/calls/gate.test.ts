@@ -94,6 +94,16 @@ test("a rename that ignoreChanges hid is stopped once it is lifted", async () =>
   expect(await story.up()).toMatchObject(QUIET);
 });
 
+test("a rename that ignoreChanges hid is stopped on the way back to a release that never wrote the state", async () => {
+  const story = await upgrade({ since: { rename: 2 } }, { p: { zone: "z1" } });
+  Object.assign(story, { release: 2, resources: { p: { region: "z1", ignore: "region" } } });
+  expect(await story.up()).toMatchObject(QUIET);
+  Object.assign(story, { release: 1, resources: { p: { zone: "z1" } } });
+  expect(await story.up()).toMatchObject(STOPPED);
+  story.release = 0;
+  expect(await story.up()).toMatchObject(QUIET);
+});
+
 test("a failed update leaves the resource pending, and is tried again", async () => {
   const story = await upgrade({ since: { harmlessDefault: 1, changedDefault: 2 } });
   story.resources.p.size = "s2";
