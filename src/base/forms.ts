@@ -9,6 +9,13 @@ const PEM_BODY = /(?<=-----BEGIN [A-Z\d ]{1,40}-----)[\w+/=\s]+/g;
 
 const GO_ESCAPES: Record<string, string> = { "\\u0007": "\\a", "\\u000b": "\\v" };
 
+const codeOf = (character: string): string => character.charCodeAt(0).toString(16);
+
+/** JSON with the characters escaped that Go escapes besides. */
+function forGo(json: string): string {
+  return json.replaceAll(/[<>&\u2028\u2029]/g, (c) => `\\u${codeOf(c).padStart(4, "0")}`);
+}
+
 /** Within longer base64, a secret starts at one of three offsets. These are the characters that it alone decides. */
 function base64Cores(bytes: Buffer): string[] {
   return [0, 1, 2].map((offset) =>
@@ -24,6 +31,24 @@ function decoded(secret: string): string[] {
   return bytes.toString("base64") === secret && isUtf8(bytes) ? [bytes.toString()] : [];
 }
 
+/** A JSON document as providers normalise it: without white space, and with its keys in order or as they were. */
+function normalised(secret: string): string[] {
+  if (!/^\s*[[{]/.test(secret)) return [];
+  const sorted = (_: string, value: unknown): unknown =>
+    value && typeof value === "object" && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  try {
+    const document: unknown = JSON.parse(secret);
+    return [JSON.stringify(document), JSON.stringify(document, sorted)].flatMap((text) => [
+      text,
+      forGo(text),
+    ]);
+  } catch {
+    return [];
+  }
+}
+
 /** Each line counts alone. But those of a PEM block count only together, since a private key has lines of its public one. */
 function partsOf(secret: string): string[] {
   return secret
@@ -35,10 +60,17 @@ function partsOf(secret: string): string[] {
 /** `byLine` is for text that is read a line at a time, in which every line of a secret has to count. */
 export function formsOf(secret: string, byLine: boolean): Set<string> {
   if (secret.length > LONGEST_ENCODED) return new Set([secret]);
+  const isDistinctive = (text: string): boolean => text.length >= DISTINCTIVE;
+  const spellings = new Set([secret, ...normalised(secret).filter(isDistinctive)]);
+  const lines = byLine ? secret.split("\n").map((line) => line.trim()) : [];
+  const parts = [...decoded(secret), ...partsOf(secret), ...lines].filter(isDistinctive);
+  return new Set([...[...spellings].flatMap(encodings), ...parts]);
+}
+
+function encodings(secret: string): string[] {
   const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
-  const codeOf = (character: string): string => character.charCodeAt(0).toString(16);
   const json = escaped(secret);
-  const goJson = json.replaceAll(/[<>&\u2028\u2029]/g, (c) => `\\u${codeOf(c).padStart(4, "0")}`);
+  const goJson = forGo(json);
   const goQuoted = json.replaceAll(/\\u00([01].)/g, (all, code) => GO_ESCAPES[all] ?? `\\x${code}`);
   const bytes = Buffer.from(secret);
   const base64 = bytes.toString("base64");
@@ -51,13 +83,11 @@ export function formsOf(secret: string, byLine: boolean): Set<string> {
   );
   const hex = bytes.toString("hex");
   const markup = secret.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  const lines = byLine ? secret.split("\n").map((line) => line.trim()) : [];
-  return new Set([
+  return [
     ...[secret, secret.normalize(), json, goJson, goQuoted, escaped(json), escaped(goJson)],
     ...base64s.flatMap((form) => [form, form.replaceAll("+", "-").replaceAll("/", "_")]),
     ...[url, query].flatMap((form) => [form, form.replaceAll("%20", "+")]),
     ...[...partly, hex, hex.toUpperCase()],
     ...[markup, markup.replaceAll('"', "&quot;"), markup.replaceAll('"', "&#34;").replaceAll("'", "&#39;")],
-    ...[...decoded(secret), ...partsOf(secret), ...lines].filter((part) => part.length >= DISTINCTIVE),
-  ]);
+  ];
 }

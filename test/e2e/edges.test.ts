@@ -27,6 +27,18 @@ test("no copy of a secret is stored in the clear", async () => {
   expect((await project.preview()).ops.copier).toBe("same");
 });
 
+test("drift in an output that the program made secret reaches the stored inputs as a secret", async () => {
+  const options = { additionalSecretOutputs: ["label"] };
+  const project = await edge({
+    router: { type: "edge:Router", properties: { name: "r", label: "open" }, options },
+  });
+  await project.up();
+  project.write("r.json", { ...JSON.parse(project.read("r.json")), label: "MARK-drift" });
+  const { state, output } = await project.refresh({ args: ["--diff"] });
+  expect(state.resource("router").inputs.label).toBe("MARK-drift");
+  expect(project.checkpoint() + output).not.toContain("MARK");
+});
+
 test("released providers keep secret what they pack a secret into, and a public key public", async () => {
   const releases = Object.entries({ tls: "4.3.0", cloudinit: "2.4.0" });
   for (const release of releases) await mirrorProvider(...release);

@@ -1,4 +1,4 @@
-import type { PathSet, Value } from "../../cty/index.js";
+import { PathSet, type Value } from "../../cty/index.js";
 import { leanConfig, readInstance, sameAt, timedInstance, withTimeoutsOf } from "../../lifecycle/index.js";
 import { describeUpgrade } from "../../upgrade/index.js";
 import { isPending, withoutMark } from "../state/index.js";
@@ -38,7 +38,8 @@ export async function refresh(
   session.refreshed.set(urn, "read");
 
   const state = timed ? withTimeoutsOf(before.state, read.state) : read.state;
-  const secrets = secretsAfter(resource, prior, inputs, state);
+  // The program has no part in a read, so what it made secret, as with `additionalSecretOutputs`, stays so if it changes.
+  const secrets = PathSet.of(prior.secrets, secretsAfter(resource, prior, inputs, state));
   const carried = { ...prior, memory: { ...prior.memory, idTrails: false } };
   const outputs = outputsOf(resource, { ...read, state }, secrets, carried, prior.stored.tainted);
   return {

@@ -108,6 +108,14 @@ test("a private key is found however it is wrapped, but its public key is not ta
   expect(isCopied(pem, wrap(body(pem).join(""), 76, "\n    "))).toBe(true);
 });
 
+test("a JSON document is found as a provider normalises it", () => {
+  const policy = JSON.stringify({ Version: "1", Statement: [{ b: "a&b", a: 1 }] }, null, 2);
+  expect(isCopied(policy, '{"Version":"1","Statement":[{"b":"a&b","a":1}]}')).toBe(true);
+  const sorted = '{"Statement":[{"a":1,"b":"a\\u0026b"}],"Version":"1"}';
+  expect([sorted, encodeURIComponent(sorted)].map((copy) => isCopied(policy, copy))).toEqual([true, true]);
+  expect(isCopied("[ not JSON", "[notJSON")).toBe(false);
+});
+
 test("a secret that is given in base64 is found decoded", () => {
   expect(isCopied(bytes("base64")("a password"), "is a password")).toBe(true);
 });
