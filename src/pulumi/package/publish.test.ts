@@ -202,4 +202,13 @@ describe("the history file", () => {
     // Its bundle is in no cache here, so reaching for it shows that the route was read.
     await expect(pkg.retiredResource("acme:x/a:A", undefined)).rejects.toThrow(/x\.js/);
   });
+
+  test("of format 2 still gives its kept outputs and names", async () => {
+    const space = workspace({
+      "y.js": providerSource({ y_a: "" }),
+      [HISTORY]: readFileSync("test/fixtures/formats/history-v2.json", "utf8"),
+    });
+    const { resources } = await schemaOf(await space.open({ providers: { y: providers.y } }));
+    expect(Object.keys(resources[A].properties).sort()).toEqual(["aId", "gone"]);
+  });
 });
