@@ -107,9 +107,11 @@ async function operate(
       const source = value && typeof value === "object" && (sources.get(value.to)?.state as ObjectValue);
       config.set(arg, source ? (source.get(value.output) ?? unknown) : (value as Value));
     }
-    if (ignore && prior.state) config.set(ignore, (prior.state as ObjectValue).get(ignore) ?? null);
-    const proposed = proposedNew(block, prior.state, config);
-    return { config, planned: await call("plan", { type, prior, config, proposed }) };
+    // Only the plan sees the ignored value. The apply gets the configuration as it was written.
+    const seen = new Map(config);
+    if (ignore && prior.state) seen.set(ignore, (prior.state as ObjectValue).get(ignore) ?? null);
+    const proposed = proposedNew(block, prior.state, seen);
+    return { config, planned: await call("plan", { type, prior, config: seen, proposed }) };
   }
   async function apply(
     name: string,
