@@ -12,7 +12,7 @@ test.each([
   ["OpenTofu", realOpenTofu, 1],
 ])("no promise is broken under %s", async (_, kind, sequences) => {
   const [found, seen] = [[], new Set()];
-  for await (const one of simulate(kind, { seed: 2, sequences, tally: (what) => seen.add(what) }))
+  for await (const one of simulate(kind, { seed: 7, sequences, tally: (what) => seen.add(what) }))
     found.push(one);
   expect(found).toEqual([]);
   expect([...seen]).toEqual(expect.arrayContaining(["stops", "creates", "deletes"]));
