@@ -46,10 +46,11 @@ test("branches that change different things merge cleanly, and `install` merges 
   const { folder, run, git, write, publish } = team();
   await git("init");
   await publish("base", {});
-  await publish("a", { tls: "4.3.0", random_pet: token("Cat") });
-  await publish("b", { random: "3.1.0", random_id: token("Id") });
-  expect((await git("merge", "a")).code).toBe(0);
+  await publish("tls", { tls: "4.3.0", tls_cert_request: token("Request") });
+  await publish("random", { random: "3.1.0", random_id: token("Id") });
+  expect((await git("merge", "tls")).code).toBe(0);
 
+  await publish("a", { tls: "4.3.0", random: "3.1.0", random_pet: token("Cat") });
   await publish("c", { random_pet: token("Dog") });
   const lock = JSON.parse(folder.read("tfmux.lock.json"));
   lock.providers.tls.hashes.push(`zh:${"f".repeat(64)}`);
@@ -58,14 +59,15 @@ test("branches that change different things merge cleanly, and `install` merges 
   expect((await git("-c", "merge.conflictStyle=diff3", "merge", "a")).stdout).toMatch(
     /CONFLICT.*history.*CONFLICT.*lock/s,
   );
-  write({ tls: "4.3.0", random_pet: token("Dog") });
+  write({ tls: "4.3.0", random: "3.1.0", random_pet: token("Dog") });
   expect((await run("check")).stderr).toMatch(/merge conflict.*run `tfmux install`/);
 
   expect(await run("install")).toMatchObject({ code: 0, stdout: expect.stringContaining("4.3.0") });
   await run("build", "--for", "pulumi", "--out", "plugin");
   expect((await run("check")).code).toBe(0);
-  const { aliases } = JSON.parse((await run("schema")).stdout).resources["acme:names/dog:Dog"];
+  const { aliases, properties } = JSON.parse((await run("schema")).stdout).resources["acme:names/dog:Dog"];
   expect(aliases.map(({ type }) => type).sort()).toEqual(["acme:names/cat:Cat", "acme:random/pet:Pet"]);
+  expect(properties).toHaveProperty("petId");
 });
 
 test("two manifests in one folder each keep their pins", async () => {
