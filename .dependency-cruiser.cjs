@@ -18,6 +18,7 @@ const LAYERS = {
   manifest: [...values, "muxer", "install"],
   assembly: [...providers, "manifest", "install", "authoring"],
   pulumi: [...providers, "objchange", "naming", "wire", "upgrade", "lifecycle", "assembly"],
+  static: [...providers, "naming", "wire", "upgrade", "manifest", "assembly", "pulumi"],
   opentofu: [...providers, "objchange", "wire", "upgrade", "lifecycle", "assembly"],
   rehearsal: [
     ...providers,
@@ -31,10 +32,11 @@ const LAYERS = {
     "install",
     "assembly",
     "pulumi",
+    "static",
     "opentofu",
     "packaging",
   ],
-  packaging: [...providers, "install", "assembly", "pulumi", "opentofu"],
+  packaging: [...providers, "install", "assembly", "pulumi", "static", "opentofu"],
   cli: [
     "base",
     "schema",
@@ -45,10 +47,11 @@ const LAYERS = {
     "install",
     "assembly",
     "pulumi",
+    "static",
     "packaging",
     "rehearsal",
   ],
-  bin: ["base", "cli", "pulumi", "opentofu"],
+  bin: ["base", "cli", "pulumi", "static", "opentofu"],
   testing: [...values, "wire", "naming", "opentofu"],
 };
 

@@ -7,7 +7,7 @@ run(async () => {
   const [flag, manifest = "", release, ...rest] = argv;
   if (flag !== "--attached")
     return (await import("../pulumi/index.js")).servePulumi({ argv, embedded: embeddedPackage() });
-  return (await import("../pulumi/static/serve.js")).serveStatic(
+  return (await import("../static/serve.js")).serveStatic(
     manifest,
     release === "other" ? undefined : release,
     rest,

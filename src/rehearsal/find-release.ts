@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { TfmuxError } from "../base/index.js";
 import { ensureInstalled, type InstallOptions, type Pin, resolvePins } from "../install/index.js";
-import { schemaOnly } from "../pulumi/static/index.js";
 import { createBinaryProvider, type SubProvider } from "../shim/index.js";
+import { schemaOnly } from "../static/index.js";
 import { withReleases } from "./static/open.js";
 
 /** One side of a comparison. */

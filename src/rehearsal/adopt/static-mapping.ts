@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageOf, TfmuxError } from "../../base/index.js";
-import { installedReleases, mappingOf } from "../../pulumi/static/index.js";
+import { installedReleases, mappingOf } from "../../static/index.js";
 import type { StackProvider } from "../state/stack.js";
 import { withReleases } from "../static/open.js";
 

@@ -7,7 +7,7 @@ import { TfmuxError } from "../../base/index.js";
 import { parseManifest } from "../../manifest/index.js";
 import { refuse } from "../../muxer/index.js";
 import { attach, attachedFiles, detach, installPlugin } from "../../packaging/index.js";
-import { newestFirst } from "../../pulumi/static/index.js";
+import { newestFirst } from "../../static/index.js";
 import { allOrNothing } from "../write/all-or-nothing.js";
 import { plainManifest, requireProject, routesFor, sdkRelease } from "./open.js";
 import { staticStatus } from "./status.js";

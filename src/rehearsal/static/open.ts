@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { StaticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
+import { reveal } from "../../pulumi/values/index.js";
 import {
   createReleases,
   createRoutes,
@@ -12,8 +13,7 @@ import {
   newestFirst,
   type Releases,
   type Routes,
-} from "../../pulumi/static/index.js";
-import { reveal } from "../../pulumi/values/index.js";
+} from "../../static/index.js";
 import { Engine } from "../../wire/generated/pulumi_engine.js";
 import { serveGrpc, unary } from "../../wire/index.js";
 import { run } from "../run.js";

@@ -6,6 +6,13 @@ import { dynamicType, type Path, PathSet, selectorOf } from "../../cty/index.js"
 import { createViewer } from "../../objchange/index.js";
 import { createStops, decodeSetting, ENGINE_KEYS } from "../../pulumi/calls/index.js";
 import {
+  decodeStruct,
+  encodeStruct,
+  formatPropertyPath,
+  type Properties,
+  reveal,
+} from "../../pulumi/values/index.js";
+import {
   ask,
   createFront,
   dataOf,
@@ -15,14 +22,7 @@ import {
   releaseOf,
   saidIn,
   straysIn,
-} from "../../pulumi/static/index.js";
-import {
-  decodeStruct,
-  encodeStruct,
-  formatPropertyPath,
-  type Properties,
-  reveal,
-} from "../../pulumi/values/index.js";
+} from "../../static/index.js";
 import { differences, isEmpty, schemaOf } from "../../upgrade/index.js";
 import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
 import { field, GrpcError, type Init, type Method } from "../../wire/index.js";

@@ -1,7 +1,7 @@
 /** Where the resources of an attached package stand. */
 import type { StaticPackage } from "../../assembly/index.js";
 import { isExact } from "../../muxer/index.js";
-import type { Routes } from "../../pulumi/static/index.js";
+import type { Routes } from "../../static/index.js";
 import { findSites, type SiteOptions } from "../sites.js";
 import { collectStatus, type Standing, type Status } from "../status.js";
 import { releaseIn, routesFor, sdkRelease } from "./open.js";

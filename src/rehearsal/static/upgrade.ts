@@ -13,7 +13,7 @@ import {
 } from "../../manifest/index.js";
 import { isExact } from "../../muxer/index.js";
 import { camelCase, firstFree } from "../../naming/index.js";
-import { ensurePlugin, fetchPlugin, installedReleases, newestFirst } from "../../pulumi/static/index.js";
+import { ensurePlugin, fetchPlugin, installedReleases, newestFirst } from "../../static/index.js";
 import { type Effect, keyOf } from "../effect.js";
 import type { Hints } from "../hints.js";
 import { buildReport, type Report, rehearseEach } from "../report.js";

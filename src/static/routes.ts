@@ -1,6 +1,6 @@
 /** Which release serves each type, by the manifest's rules and the union map. */
-import type { StaticPackage } from "../../assembly/index.js";
-import { TfmuxError } from "../../base/index.js";
+import type { StaticPackage } from "../assembly/index.js";
+import { TfmuxError } from "../base/index.js";
 import {
   isExact,
   type Member,
@@ -10,8 +10,8 @@ import {
   type Route,
   type Rule,
   route,
-} from "../../muxer/index.js";
-import type { SubProvider } from "../../shim/index.js";
+} from "../muxer/index.js";
+import type { SubProvider } from "../shim/index.js";
 import { newestFirst } from "./process.js";
 import type { StaticKind, StaticSchema } from "./schema.js";
 

@@ -4,8 +4,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { messageOf, pluginsDir, TfmuxError } from "../../base/index.js";
-import { connectPlugin, type PluginClient } from "../../wire/plugin-client.js";
+import { messageOf, pluginsDir, TfmuxError } from "../base/index.js";
+import { connectPlugin, type PluginClient } from "../wire/plugin-client.js";
 
 /** One release of a plugin. */
 export interface PluginRelease {

@@ -1,5 +1,5 @@
 /** The gate for a static package. It gathers what Check, Diff and Read can show, and asks the same decision. */
-import { redact, rememberSecrets } from "../../base/index.js";
+import { redact, rememberSecrets } from "../base/index.js";
 import {
   dynamicType,
   type Path,
@@ -9,21 +9,8 @@ import {
   toNum,
   type Value,
   valueAt,
-} from "../../cty/index.js";
-import {
-  type Change,
-  decide,
-  differences,
-  type Evidence,
-  editsBetween,
-  isEmpty,
-  schemaOf,
-  type Verdict,
-  verdictOf,
-} from "../../upgrade/index.js";
-import { type DiffResponse, ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
-import { GrpcError, withField } from "../../wire/index.js";
-import { withoutDefaults } from "../calls/index.js";
+} from "../cty/index.js";
+import { withoutDefaults } from "../pulumi/calls/index.js";
 import {
   Blob,
   DEFAULTS,
@@ -37,7 +24,20 @@ import {
   parsePropertyPath,
   reveal,
   Secret,
-} from "../values/index.js";
+} from "../pulumi/values/index.js";
+import {
+  type Change,
+  decide,
+  differences,
+  type Evidence,
+  editsBetween,
+  isEmpty,
+  schemaOf,
+  type Verdict,
+  verdictOf,
+} from "../upgrade/index.js";
+import { type DiffResponse, ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
+import { GrpcError, withField } from "../wire/index.js";
 import { releaseOf, type StaticRoute } from "./routes.js";
 import { straysIn } from "./strays.js";
 

@@ -1,6 +1,6 @@
 /** A release's Pulumi schema as blocks, under Pulumi's property names, so that routing, `compare` and the gate take it. */
-import { boolType, dynamicType, listOf, mapOf, numberType, stringType, type Type } from "../../cty/index.js";
-import { entryOf } from "../../naming/index.js";
+import { boolType, dynamicType, listOf, mapOf, numberType, stringType, type Type } from "../cty/index.js";
+import { entryOf } from "../naming/index.js";
 import {
   type Attribute,
   type Block,
@@ -9,7 +9,7 @@ import {
   nestedType,
   type ProviderSchema,
   type Schema,
-} from "../../schema/index.js";
+} from "../schema/index.js";
 import type { Description, ObjectSpec, PropertySpec } from "./description.js";
 
 export type StaticKind = "resources" | "dataSources";

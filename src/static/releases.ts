@@ -1,11 +1,11 @@
 /** The releases behind one provider instance. Each is started and configured when a call first needs it. */
-import type { StaticPackage } from "../../assembly/index.js";
-import { TfmuxError } from "../../base/index.js";
-import { isMap, type Json, parseJson, stringifyJson } from "../../cty/index.js";
-import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
-import { field, GrpcError, mapField, readField, Status, withField } from "../../wire/index.js";
-import { decodeSetting, ENGINE_KEYS } from "../calls/index.js";
-import { decodeStruct, encodeStruct } from "../values/index.js";
+import type { StaticPackage } from "../assembly/index.js";
+import { TfmuxError } from "../base/index.js";
+import { isMap, type Json, parseJson, stringifyJson } from "../cty/index.js";
+import { decodeSetting, ENGINE_KEYS } from "../pulumi/calls/index.js";
+import { decodeStruct, encodeStruct } from "../pulumi/values/index.js";
+import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
+import { field, GrpcError, mapField, readField, Status, withField } from "../wire/index.js";
 import { describe } from "./description.js";
 import { ask, type Running, startRelease } from "./process.js";
 import { type StaticSchema, staticSchema } from "./schema.js";

@@ -1,9 +1,9 @@
 /** What a release says of itself: its Pulumi schema, and the Terraform name behind each token. */
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { cacheDir, readEntry, sha256, writeEntry } from "../../base/index.js";
-import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
-import { GrpcError, Status } from "../../wire/index.js";
+import { cacheDir, readEntry, sha256, writeEntry } from "../base/index.js";
+import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
+import { GrpcError, Status } from "../wire/index.js";
 import { ask, ensurePlugin, type PluginRelease, type Running } from "./process.js";
 
 export interface PropertySpec {

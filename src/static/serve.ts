@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadStatic } from "../../assembly/index.js";
-import { lazy, TfmuxError, watchParent } from "../../base/index.js";
-import { serveAny } from "../../wire/any-server.js";
-import { createStops } from "../calls/index.js";
-import { createEngineLine, engineAddressIn, forDisplay } from "../engine.js";
+import { loadStatic } from "../assembly/index.js";
+import { lazy, TfmuxError, watchParent } from "../base/index.js";
+import { createStops } from "../pulumi/calls/index.js";
+import { createEngineLine, engineAddressIn, forDisplay } from "../pulumi/engine.js";
+import { serveAny } from "../wire/any-server.js";
 import { createFront } from "./front.js";
 import { createReleases } from "./releases.js";
 

@@ -1,5 +1,12 @@
-import { type Block, nestedAt } from "../../schema/index.js";
-import { formatPropertyPath, isList, isObject, type Property, reveal, Secret } from "../values/index.js";
+import {
+  formatPropertyPath,
+  isList,
+  isObject,
+  type Property,
+  reveal,
+  Secret,
+} from "../pulumi/values/index.js";
+import { type Block, nestedAt } from "../schema/index.js";
 
 /** The properties that are set and that a release has no place for. A plugin would drop them without a word. */
 export function straysIn(block: Block, object: Property, path: readonly (string | number)[] = []): string[] {

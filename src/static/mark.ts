@@ -2,7 +2,7 @@
  * The input that names the release which checked a resource. The engine saves inputs after a step that changes nothing,
  * and not for a resource that is stopped, untargeted or only refreshed. No plugin ever sees it.
  */
-import { field, mapField, readField } from "../../wire/index.js";
+import { field, mapField, readField } from "../wire/index.js";
 
 export const MARK = "__tfmuxRelease";
 
