@@ -1,13 +1,14 @@
 /** What each folder of `src` may import. Anything else, and any cycle, fails the build. */
-const values = ["base", "cty", "schema"];
+const values = ["base", "cty", "secrets", "schema"];
 const providers = [...values, "shim", "muxer"];
 const LAYERS = {
   base: [],
   cty: ["base"],
-  schema: ["base", "cty"],
+  secrets: ["base", "cty"],
+  schema: ["base", "cty", "secrets"],
   objchange: values,
   naming: values,
-  wire: ["base"],
+  wire: ["base", "secrets"],
   install: ["base"],
   shim: [...values, "wire"],
   muxer: [...values, "shim", "objchange"],
@@ -39,6 +40,7 @@ const LAYERS = {
   packaging: [...providers, "install", "assembly", "pulumi", "static", "opentofu"],
   cli: [
     "base",
+    "secrets",
     "schema",
     "muxer",
     "upgrade",
@@ -51,7 +53,7 @@ const LAYERS = {
     "packaging",
     "rehearsal",
   ],
-  bin: ["base", "cli", "pulumi", "static", "opentofu"],
+  bin: ["base", "secrets", "cli", "pulumi", "static", "opentofu"],
   testing: [...values, "wire", "naming", "opentofu"],
 };
 

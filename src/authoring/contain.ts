@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { lazy, messageOf, redact } from "../base/index.js";
+import { lazy, messageOf } from "../base/index.js";
+import { redact } from "../secrets/index.js";
 
 /** Whose code is running, and how to report to its call while that is still pending. */
 interface Scope {

@@ -1,6 +1,7 @@
-import { keepSecrets, lazy, messageOf, redact, rememberSecrets, TfmuxError } from "../base/index.js";
+import { lazy, messageOf, TfmuxError } from "../base/index.js";
 import { convert, fromPlain } from "../cty/index.js";
 import { type Block, impliedType, type ProviderSchema, sensitiveTexts } from "../schema/index.js";
+import { keepSecrets, redact, rememberSecrets } from "../secrets/index.js";
 import {
   type CallName,
   type Diagnosed,

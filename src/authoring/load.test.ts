@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
-import { rememberSecrets } from "../base/index.js";
 import { BigNumber, fromPlain, toPlain, unknown } from "../cty/index.js";
+import { rememberSecrets } from "../secrets/index.js";
 import { ABSENT } from "../shim/index.js";
 import { bundleModule, cachedBundle, loadBundle } from "./index.js";
 

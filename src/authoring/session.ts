@@ -1,5 +1,6 @@
-import { messageOf, redact } from "../base/index.js";
+import { messageOf } from "../base/index.js";
 import { type Path, ValueError } from "../cty/index.js";
+import { redact } from "../secrets/index.js";
 import type { Diagnosed, Diagnostic } from "../shim/index.js";
 import { containWithin } from "./contain.js";
 import type { Context } from "./definition.js";

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
-import { redact, TfmuxError } from "../base/index.js";
+import { TfmuxError } from "../base/index.js";
+import { redact } from "../secrets/index.js";
 
 /** Runs a program. A number that it returns is the exit status; what it throws ends the process. */
 export function run(program: () => Promise<unknown>): void {

@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
 import { Option } from "commander";
-import { asText, redact } from "../base/index.js";
+import { asText } from "../base/index.js";
+import { redact } from "../secrets/index.js";
 
 /** `--manifest FILE`, which is `./tfmux.yaml` unless given. */
 export function manifestOption(): Option {

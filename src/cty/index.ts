@@ -10,7 +10,6 @@ export { inSetOrder, withSetsInOrder } from "./order.js";
 export { formatPath, type Path, type Step, selectorOf } from "./path.js";
 export { PathSet } from "./path-set.js";
 export { fromPlain, toPlain } from "./plain.js";
-export { pathsRevealing, plainTexts, secretTexts } from "./secrecy.js";
 export {
   boolType,
   compareText,

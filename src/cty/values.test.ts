@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { typed } from "../../test/fixtures/values.js";
-import { SecretFinder } from "../base/index.js";
+import { pathsRevealing, SecretFinder, secretTexts } from "../secrets/index.js";
 import {
   boolType,
   convert,
@@ -19,8 +19,6 @@ import {
   PathSet,
   pairEqual,
   parseNumber,
-  pathsRevealing,
-  secretTexts,
   setOf,
   stringType,
   tupleOf,

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls, { type SecureContext } from "node:tls";
-import { namesIn, readText } from "./files.js";
+import { readText } from "../base/index.js";
+import { namesIn } from "./files.js";
 
 /** Where Unix systems keep their authorities: one bundle, of which the first that exists counts, and folders. */
 const SYSTEM = {
@@ -27,7 +28,7 @@ export function authorities(env: NodeJS.ProcessEnv, system = SYSTEM): string[] {
   const texts = [
     ...tls.rootCertificates,
     ...keychain(),
-    ...named.map(readText),
+    ...named.map((file) => readText(file)),
     ...[...bundle, ...inDirs].flatMap((file) => orNothing(() => [readFileSync(file, "latin1")])),
   ];
   // Most occur several times, and each costs half a millisecond to parse.

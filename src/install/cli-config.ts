@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { messageOf, TfmuxError } from "../base/index.js";
+import { messageOf, readText, TfmuxError } from "../base/index.js";
 import { DEFAULT_HOST, formatAddress, normaliseHost, parseSourceAddress } from "./address.js";
-import { readText } from "./files.js";
 import {
   childOf,
   childrenOf,

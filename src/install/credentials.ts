@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { rememberSecrets, TfmuxError } from "../base/index.js";
+import { TfmuxError } from "../base/index.js";
+import { rememberSecrets } from "../secrets/index.js";
 import { normaliseHost } from "./address.js";
 import type { Context } from "./context.js";
 import { executableIn } from "./files.js";

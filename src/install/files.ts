@@ -1,15 +1,5 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, TfmuxError } from "../base/index.js";
-
-/** The text of a file that people edit. */
-export function readText(file: string): string {
-  try {
-    return new TextDecoder().decode(readFileSync(file));
-  } catch (error) {
-    throw new TfmuxError("config", `Cannot read ${file}: ${messageOf(error)}`, { cause: error });
-  }
-}
 
 /** The sorted names in a folder, or none if there is no such folder. */
 export function namesIn(dir: string): string[] {

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
-import { CONFLICT_ADVICE, conflictSides, TfmuxError } from "../base/index.js";
+import { CONFLICT_ADVICE, conflictSides, readText, TfmuxError } from "../base/index.js";
 import { isVersion, newestFirst } from "./constraints.js";
-import { readText } from "./files.js";
 import { isHash, mergeHashes } from "./hashes.js";
 import type { Pin } from "./types.js";
 

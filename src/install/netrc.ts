@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { rememberSecrets } from "../base/index.js";
-import { readText } from "./files.js";
+import { readText } from "../base/index.js";
+import { rememberSecrets } from "../secrets/index.js";
 
 /** `LOGIN:PASSWORD` for a host, with its port, from the user's `.netrc`. A `default` entry is never used. */
 export function netrcLogin(host: string, env: NodeJS.ProcessEnv): string | undefined {

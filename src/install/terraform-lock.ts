@@ -1,6 +1,6 @@
+import { readText } from "../base/index.js";
 import { addressOf } from "./cli-config.js";
 import { isVersion } from "./constraints.js";
-import { readText } from "./files.js";
 import { isHash, mergeHashes } from "./hashes.js";
 import { childOf, childrenOf, invalid, parseHcl, stringOf, stringsOf } from "./hcl.js";
 import type { Pin } from "./types.js";

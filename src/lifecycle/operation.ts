@@ -1,7 +1,8 @@
-import { type ErrorCode, redact, TfmuxError } from "../base/index.js";
+import { type ErrorCode, TfmuxError } from "../base/index.js";
 import { type Path, PathSet, type Value } from "../cty/index.js";
 import type { RoutedCall, Target } from "../muxer/index.js";
 import type { Violation } from "../objchange/index.js";
+import { redact } from "../secrets/index.js";
 import type { Diagnosed, Diagnostic, Request, Response } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { type Secrecy, secretPaths } from "./secrecy.js";

@@ -1,6 +1,6 @@
-import { SecretFinder } from "../base/index.js";
-import { type Path, PathSet, pathsRevealing, type Value } from "../cty/index.js";
+import { type Path, PathSet, type Value } from "../cty/index.js";
 import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../schema/index.js";
+import { pathsRevealing, SecretFinder } from "../secrets/index.js";
 
 /** What is known to be secret going into a call. */
 export interface Secrecy {

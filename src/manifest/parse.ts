@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import type * as z from "zod";
-import { didYouMean, messageOf, TfmuxError } from "../base/index.js";
+import { decodeText, didYouMean, messageOf, TfmuxError } from "../base/index.js";
 import { type Problem, refuse } from "../muxer/index.js";
 import { MAX_SIZE, readDocument } from "./document.js";
 import { normalise } from "./normalise.js";
@@ -79,11 +79,5 @@ export async function readManifest(file: string, shownAs: string = file): Promis
       `${shownAs} has over ${MAX_SIZE} bytes, the most for a manifest. Patterns can stand for many rules.`,
     );
   }
-  let text: string;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new TfmuxError("manifest", `${shownAs} is not UTF-8 text. Save it as UTF-8.`, { cause });
-  }
-  return parseManifest(text, shownAs);
+  return parseManifest(decodeText(bytes, shownAs, "manifest"), shownAs);
 }

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { block, fakeMuxer } from "../../test/support/members.js";
-import { redact } from "../base/index.js";
 import {
   boolType,
   dynamicType,
@@ -12,6 +11,7 @@ import {
   toPlain,
   unknown,
 } from "../cty/index.js";
+import { redact } from "../secrets/index.js";
 import { overlay } from "./merge.js";
 
 const optional = (type, flags = {}) => ({ type, optional: true, ...flags });

@@ -1,6 +1,7 @@
-import { keepSecrets, TfmuxError } from "../base/index.js";
+import { TfmuxError } from "../base/index.js";
 import { formatPath, type Value } from "../cty/index.js";
 import { isSensitivePath, sensitiveTexts } from "../schema/index.js";
+import { keepSecrets } from "../secrets/index.js";
 import {
   type Diagnostic,
   describeDiagnostic,

@@ -1,4 +1,4 @@
-import { lazy, redact, SecretFinder } from "../base/index.js";
+import { lazy } from "../base/index.js";
 import {
   bare,
   dynamicType,
@@ -8,13 +8,12 @@ import {
   numberText,
   type Path,
   PathSet,
-  pathsRevealing,
   type Refinements,
-  secretTexts,
   Unknown,
   type Value,
 } from "../cty/index.js";
 import { type Block, flaggedPaths, impliedType, isSensitivePath } from "../schema/index.js";
+import { pathsRevealing, redact, SecretFinder, secretTexts } from "../secrets/index.js";
 
 const MAX_TEXT = 60;
 const MAX_MEMBERS = 4;

@@ -1,4 +1,5 @@
-import { asText, log, messageOf, redact } from "../base/index.js";
+import { asText, log, messageOf } from "../base/index.js";
+import { redact } from "../secrets/index.js";
 import { Engine } from "../wire/generated/pulumi_engine.js";
 import { connectGrpc, type GrpcClient } from "../wire/index.js";
 import type { Reporter } from "./calls/index.js";

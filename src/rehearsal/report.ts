@@ -1,6 +1,7 @@
 /** What `tfmux upgrade` found, as plain JSON. It is what `--json` prints, and holds no secret. */
 import { groupBy } from "../base/group-by.js";
-import { redact, TfmuxError } from "../base/index.js";
+import { TfmuxError } from "../base/index.js";
+import { redact } from "../secrets/index.js";
 import { type Effect, keyOf, type ModuleResult, OUTCOMES, type Rehearsed, type TypeName } from "./effect.js";
 import type { Hints } from "./hints.js";
 import type { Site } from "./sites.js";

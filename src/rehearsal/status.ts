@@ -1,10 +1,11 @@
 /** Where each stack and root stands, from its state alone, and what none of them needs any more. */
 import { groupBy } from "../base/group-by.js";
-import { redact, TfmuxError } from "../base/index.js";
+import { TfmuxError } from "../base/index.js";
 import { isExact, type Muxer, mayServe, type Target } from "../muxer/index.js";
 import { isPending as isStampPending, takeStamp, wasServedBy } from "../opentofu/index.js";
 import { type Package, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { isOwn, isPending, recordOf } from "../pulumi/state/index.js";
+import { redact } from "../secrets/index.js";
 import { type Current, earlierReleases, openCurrent } from "./pins/current.js";
 import { findSites, type Site, type SiteOptions } from "./sites.js";
 import type { StateFile } from "./state/file.js";

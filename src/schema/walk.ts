@@ -7,9 +7,9 @@ import {
   type Path,
   PathSet,
   type Step,
-  secretTexts,
   type Value,
 } from "../cty/index.js";
+import { secretTexts } from "../secrets/index.js";
 import { type Attribute, type Block, isSingle, type NestedBlock, nestedAt } from "./schema.js";
 
 /** Rebuilds the value of a block or nested attribute, passing each of its objects through `change`. */

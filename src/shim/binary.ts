@@ -1,12 +1,7 @@
 import { open } from "node:fs/promises";
-import {
-  cacheDir as defaultCacheDir,
-  keepSecrets,
-  messageOf,
-  TfmuxError,
-  withSecrets,
-} from "../base/index.js";
+import { cacheDir as defaultCacheDir, messageOf, TfmuxError } from "../base/index.js";
 import { type ProviderSchema, sensitiveTexts } from "../schema/index.js";
+import { keepSecrets, withSecrets } from "../secrets/index.js";
 import { hashFile, readCachedSchema, readPackedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";
 import { openSchema, type SchemaBytes } from "./protocol/catalogs.js";

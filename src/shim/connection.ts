@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { messageOf, redact, TfmuxError } from "../base/index.js";
+import { messageOf, TfmuxError } from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
+import { redact } from "../secrets/index.js";
 import { Provider } from "../wire/generated/tfplugin.js";
 import { Catalogs, Identities } from "../wire/generated/tfplugin-schema.js";
 import { GrpcError, type Method, NO_BYTES, rawMethod, Status } from "../wire/index.js";

@@ -1,4 +1,4 @@
-import { redact } from "../base/index.js";
+import { redact } from "../secrets/index.js";
 import type { Diagnostic } from "./provider.js";
 
 /** A diagnostic with no secret in its text. */

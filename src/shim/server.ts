@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { lazy, log, messageOf, redact, TfmuxError, watchParent } from "../base/index.js";
+import { lazy, log, messageOf, TfmuxError, watchParent } from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
+import { redact } from "../secrets/index.js";
 import { GRPCController } from "../wire/generated/go-plugin.js";
 import { Provider } from "../wire/generated/tfplugin.js";
 import { Catalogs, Functions, Identities } from "../wire/generated/tfplugin-schema.js";

@@ -1,15 +1,6 @@
 /** The gate for a static package. It gathers what Check, Diff and Read can show, and asks the same decision. */
-import { redact, rememberSecrets } from "../base/index.js";
-import {
-  dynamicType,
-  type Path,
-  PathSet,
-  secretTexts,
-  selectorOf,
-  toNum,
-  type Value,
-  valueAt,
-} from "../cty/index.js";
+
+import { dynamicType, type Path, PathSet, selectorOf, toNum, type Value, valueAt } from "../cty/index.js";
 import { withoutDefaults } from "../pulumi/calls/index.js";
 import {
   Blob,
@@ -25,6 +16,7 @@ import {
   reveal,
   Secret,
 } from "../pulumi/values/index.js";
+import { redact, rememberSecrets, secretTexts } from "../secrets/index.js";
 import {
   type Change,
   decide,

@@ -1,7 +1,8 @@
-import { rememberSecrets, TfmuxError } from "../base/index.js";
+import { TfmuxError } from "../base/index.js";
 import { formatPath, type Path, parseJson, ValueError } from "../cty/index.js";
 import type { Release, Route } from "../muxer/index.js";
 import { flaggedPaths, hasFlag, isSensitivePath } from "../schema/index.js";
+import { rememberSecrets } from "../secrets/index.js";
 import { type Diagnostic, scrubbed } from "../shim/index.js";
 import { storedSecretTexts } from "./secrecy.js";
 import { isSameRelease, type StoredState, schemaOf } from "./stored.js";

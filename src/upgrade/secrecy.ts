@@ -1,4 +1,3 @@
-import { SecretFinder } from "../base/index.js";
 import {
   dynamicType,
   isArray,
@@ -8,13 +7,12 @@ import {
   memberType,
   type Path,
   PathSet,
-  pathsRevealing,
-  secretTexts,
   selectorOf,
   type Type,
   unwrap,
   type Value,
 } from "../cty/index.js";
+import { pathsRevealing, SecretFinder, secretTexts } from "../secrets/index.js";
 import { dynamicContent, isBlank, isJsonArray, isJsonObject, type JsonObject, sameData } from "./json.js";
 
 /** What stored JSON holds at a path, looking through dynamic slots. */

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { block, fakeTarget, json, release, sensitive, stored } from "../../test/state/fakes.js";
-import { redact } from "../base/index.js";
 import {
   convert,
   listOf,
@@ -13,6 +12,7 @@ import {
   unknown,
 } from "../cty/index.js";
 import { impliedType } from "../schema/index.js";
+import { redact } from "../secrets/index.js";
 import { storeState, upgradeState } from "./index.js";
 
 const named = block({ name: stringType });

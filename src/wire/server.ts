@@ -9,7 +9,8 @@ import {
   type StatusObject,
   type UntypedHandleCall,
 } from "@grpc/grpc-js";
-import { messageOf, redact, withSecrets } from "../base/index.js";
+import { messageOf } from "../base/index.js";
+import { redact, withSecrets } from "../secrets/index.js";
 import type { Init, Method } from "./codec.js";
 import { type Address, GrpcError, type MutualTls, OPTIONS, Status, targetOf } from "./grpc.js";
 

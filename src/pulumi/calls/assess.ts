@@ -1,8 +1,9 @@
 /** The gate under Pulumi: what would become of a stored resource, and whether it may. Diff and Update both ask here. */
-import { lazy, redact, TfmuxError } from "../../base/index.js";
+import { lazy, TfmuxError } from "../../base/index.js";
 import { equals, type Path, PathSet, type Value, valueAt } from "../../cty/index.js";
 import { gather, secretPaths } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
+import { redact } from "../../secrets/index.js";
 import {
   type Change,
   decide,

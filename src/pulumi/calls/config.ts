@@ -1,4 +1,4 @@
-import { keepSecrets, sha256 } from "../../base/index.js";
+import { sha256 } from "../../base/index.js";
 import {
   BigNumber,
   isArray,
@@ -15,6 +15,7 @@ import {
 import { TOP_LEVEL } from "../../muxer/index.js";
 import { configMapping, type Mapping } from "../../naming/index.js";
 import type { Block } from "../../schema/index.js";
+import { keepSecrets } from "../../secrets/index.js";
 import type { DiffKind } from "../diff/index.js";
 import type { Package } from "../package/index.js";
 import { sameView } from "../state/index.js";

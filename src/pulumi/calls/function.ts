@@ -1,7 +1,8 @@
-import { didYouMean, rememberSecrets } from "../../base/index.js";
+import { didYouMean } from "../../base/index.js";
 import { convert, isArray, isNull, isWhollyKnown, PathSet, type Value, ValueError } from "../../cty/index.js";
 import { failure, triage } from "../../lifecycle/index.js";
 import type { NamedParameter } from "../../naming/index.js";
+import { rememberSecrets } from "../../secrets/index.js";
 import type { ServedInvoke } from "../package/index.js";
 import { fromProperty, holdsSecret, type Properties, toProperties, toProperty } from "../values/index.js";
 import { createOperation, type Failure, type Invoked, NO_SECRETS, warnOfLoss } from "./operation.js";

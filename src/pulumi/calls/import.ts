@@ -1,4 +1,4 @@
-import { SecretFinder, TfmuxError } from "../../base/index.js";
+import { TfmuxError } from "../../base/index.js";
 import {
   attributeOf,
   convert,
@@ -11,6 +11,7 @@ import {
 } from "../../cty/index.js";
 import { configFromState, importInstance, readInstance } from "../../lifecycle/index.js";
 import { impliedType, sensitiveTexts } from "../../schema/index.js";
+import { SecretFinder } from "../../secrets/index.js";
 import { type Instance, NO_PRIVATE } from "../../shim/index.js";
 import { fromProperties, type Properties, toProperties } from "../values/index.js";
 import { newId, upstreamId } from "./id.js";

@@ -1,9 +1,9 @@
-import { rememberSecrets } from "../../base/index.js";
 import type { PathSet, Value, ValueError } from "../../cty/index.js";
 import { Unknown } from "../../cty/index.js";
 import type { Secrecy } from "../../lifecycle/index.js";
 import type { Mapping, Shape } from "../../naming/index.js";
 import { decodeConfig, hasFlag, sensitiveTexts } from "../../schema/index.js";
+import { rememberSecrets } from "../../secrets/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { fromProperties, isList, isObject, type Properties, type Property, Secret } from "../values/index.js";
 

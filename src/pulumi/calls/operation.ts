@@ -1,8 +1,8 @@
-import { redact } from "../../base/index.js";
 import { type Path, PathSet } from "../../cty/index.js";
 import { describeDiagnostic, type Operation, type Secrecy } from "../../lifecycle/index.js";
 import type { Target } from "../../muxer/index.js";
 import type { Shape } from "../../naming/index.js";
+import { redact } from "../../secrets/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { type Loss, type Properties, propertyPath } from "../values/index.js";
 import type { Session } from "./session.js";

@@ -1,7 +1,8 @@
 import { lazy } from "../../base/index.js";
-import { type PathSet, secretTexts, type Value } from "../../cty/index.js";
+import type { PathSet, Value } from "../../cty/index.js";
 import type { Release } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
+import { secretTexts } from "../../secrets/index.js";
 import { upgradeState } from "../../upgrade/index.js";
 import {
   chooseStored,

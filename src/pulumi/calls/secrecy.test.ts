@@ -3,9 +3,9 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { block, sensitive } from "../../../test/state/fakes.js";
-import { redact, rememberSecrets } from "../../base/index.js";
 import { dynamicType, fromPlain, listOf, mapOf, PathSet, setOf, stringType } from "../../cty/index.js";
 import { decodeConfig } from "../../schema/index.js";
+import { redact, rememberSecrets } from "../../secrets/index.js";
 import { secretsIn } from "./secrecy.js";
 
 const schema = block({

@@ -1,16 +1,9 @@
 /** Which parts of a provider's answer are secret. Every answer that reaches the engine is judged here. */
-import { DISTINCTIVE, SecretFinder } from "../../base/index.js";
-import {
-  type Path,
-  PathSet,
-  pathsRevealing,
-  plainTexts,
-  secretTexts,
-  type Type,
-  type Value,
-} from "../../cty/index.js";
+
+import { type Path, PathSet, type Type, type Value } from "../../cty/index.js";
 import { sameAt } from "../../lifecycle/index.js";
 import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../../schema/index.js";
+import { DISTINCTIVE, pathsRevealing, plainTexts, SecretFinder, secretTexts } from "../../secrets/index.js";
 import type { Inputs } from "./inputs.js";
 import type { Session } from "./session.js";
 

@@ -9,7 +9,6 @@ import {
   type Path,
   PathSet,
   type Step,
-  secretTexts,
   stringifyJson,
   toNum,
   Unknown,
@@ -17,6 +16,7 @@ import {
   type Value,
 } from "../../cty/index.js";
 import { camelCase, type Field, type ObjectShape, pluralize, type Shape } from "../../naming/index.js";
+import { secretTexts } from "../../secrets/index.js";
 import { Blob, isList, isObject, type Properties, type Property, Secret } from "./property.js";
 import { memberShape } from "./property-path.js";
 

@@ -1,8 +1,8 @@
 /** Finds the type to blame for an error in a plan. */
 import { join } from "node:path";
-import { redact } from "../../base/index.js";
 import type { RuleKind } from "../../muxer/index.js";
 import { kindOf } from "../../opentofu/index.js";
+import { redact } from "../../secrets/index.js";
 import { type Effect, type TypeName, withoutAdvice } from "../effect.js";
 import type { EngineError, EnginePlan } from "./engine-plan.js";
 

@@ -1,4 +1,4 @@
-import { withSecrets } from "../../base/index.js";
+import { withSecrets } from "../../secrets/index.js";
 
 /** As many as OpenTofu keeps in flight, and so as many as services are used to. */
 const IN_FLIGHT = 10;

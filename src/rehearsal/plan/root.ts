@@ -3,9 +3,9 @@
  * only what its source did to it, so types are held back and the root planned again until nothing new turns up.
  */
 import type { LoadedDefinition } from "../../assembly/index.js";
-import { redact } from "../../base/index.js";
 import { isArray, isMap, parseJson, type Value } from "../../cty/index.js";
 import type { Muxer, Release } from "../../muxer/index.js";
+import { redact } from "../../secrets/index.js";
 import {
   type Effect,
   keyOf,

@@ -2,12 +2,13 @@
  * Rehearses a `.tfstate` that has no root. Its configuration is taken to be the least that the release in use plans
  * as no change, so any default that the new release changes shows. Providers get the manifest's configuration.
  */
-import { redact, TfmuxError } from "../../base/index.js";
+import { TfmuxError } from "../../base/index.js";
 import { formatPath, isMap, type Value } from "../../cty/index.js";
 import { leanConfig, type Operation, planChange, readInstance } from "../../lifecycle/index.js";
 import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
 import { fromEngine, type Sighting, wasServedBy } from "../../opentofu/index.js";
 import { type Block, decodeConfig, emptyValue } from "../../schema/index.js";
+import { redact } from "../../secrets/index.js";
 import { describeDiagnostic, type Instance } from "../../shim/index.js";
 import { isEmpty, type StoredState, schemaOf, upgradeState } from "../../upgrade/index.js";
 import { type Effect, type Rehearsed, withDependents, withoutAdvice } from "../effect.js";

@@ -1,5 +1,5 @@
 /** Tells an upgrade's effect on one resource from two plans of it: on the release in use, and on the new one. */
-import { rememberSecrets } from "../../base/index.js";
+
 import {
   dynamicType,
   formatPath,
@@ -9,7 +9,6 @@ import {
   memberType,
   type Path,
   PathSet,
-  secretTexts,
   type Type,
   type Value,
 } from "../../cty/index.js";
@@ -17,6 +16,7 @@ import { secretPaths } from "../../lifecycle/index.js";
 import { createViewer } from "../../objchange/index.js";
 import type { Sighting } from "../../opentofu/index.js";
 import { attributesAlong, impliedType, sensitiveTexts } from "../../schema/index.js";
+import { rememberSecrets, secretTexts } from "../../secrets/index.js";
 import {
   type Difference,
   decide,

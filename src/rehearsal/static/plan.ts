@@ -1,7 +1,7 @@
 /** Rehearses a stack of a static package: each resource goes through Check and the gate, with its last inputs. */
 import type { StaticPackage } from "../../assembly/index.js";
 import { groupBy } from "../../base/group-by.js";
-import { messageOf, redact, TfmuxError } from "../../base/index.js";
+import { messageOf, TfmuxError } from "../../base/index.js";
 import { dynamicType, type Path, PathSet, selectorOf } from "../../cty/index.js";
 import { createViewer } from "../../objchange/index.js";
 import { createStops, decodeSetting, ENGINE_KEYS } from "../../pulumi/calls/index.js";
@@ -12,6 +12,7 @@ import {
   type Properties,
   reveal,
 } from "../../pulumi/values/index.js";
+import { redact } from "../../secrets/index.js";
 import {
   ask,
   createFront,

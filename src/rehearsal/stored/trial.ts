@@ -1,7 +1,8 @@
-import { redact, TfmuxError, withSecrets } from "../../base/index.js";
+import { TfmuxError } from "../../base/index.js";
 import { attributeOf, isNull, parseJson } from "../../cty/index.js";
 import type { Release, Target } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
+import { redact, withSecrets } from "../../secrets/index.js";
 import {
   isBlank,
   isJsonObject,

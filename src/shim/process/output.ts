@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
-import { redact } from "../../base/index.js";
+import { redact } from "../../secrets/index.js";
 
 /** A longer line is left out whole: cutting it could leave part of a secret, which nothing would recognise. */
 const LONGEST_LINE = 1 << 16;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { rememberSecrets } from "../../base/index.js";
+import { rememberSecrets } from "../../secrets/index.js";
 import { createCertificate } from "../../wire/index.js";
 import { providerEnvironment } from "./environment.js";
 import { formatHandshake, parseHandshake } from "./handshake.js";

@@ -1,4 +1,4 @@
-import { rememberSecrets, TfmuxError } from "../../base/index.js";
+import { TfmuxError } from "../../base/index.js";
 import {
   fromJson,
   fromMsgpack,
@@ -19,6 +19,7 @@ import {
   type ProviderSchema,
   sensitiveTexts,
 } from "../../schema/index.js";
+import { rememberSecrets } from "../../secrets/index.js";
 import type * as pb from "../../wire/generated/tfplugin.js";
 import type { Init } from "../../wire/index.js";
 import { NO_PRIVATE } from "../provider.js";

@@ -1,9 +1,9 @@
 import { ExtData, encode } from "@msgpack/msgpack";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { redact } from "../../base/index.js";
 import { boolType, fromPlain, listOf, numberType, stringType, toPlain, unknown } from "../../cty/index.js";
 import { nestedType } from "../../schema/index.js";
+import { redact } from "../../secrets/index.js";
 import { ApplyResponse } from "../../wire/generated/tfplugin.js";
 import { Block, Catalogs, Schema } from "../../wire/generated/tfplugin-schema.js";
 import { CALLS } from "./calls.js";

@@ -1,4 +1,5 @@
 /** Keeps the secrets that this process has met out of its messages. */
+import { filterLogs } from "../base/index.js";
 import { SecretFinder, SHORTEST_SECRET } from "./finder.js";
 import { packedRuns } from "./packed.js";
 
@@ -67,3 +68,6 @@ export function redact(text: string): string {
   }
   return result + text.slice(done);
 }
+
+// No secret can be remembered before this module has loaded, so no line of the log escapes.
+filterLogs(redact);

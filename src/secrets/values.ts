@@ -1,9 +1,20 @@
-import { DISTINCTIVE } from "../base/index.js";
-import { numberText } from "./number.js";
-import type { Path, Step } from "./path.js";
-import type { PathSet } from "./path-set.js";
-import { dynamicType, memberType, type Type } from "./type.js";
-import { bare, isArray, isMap, isNumber, unwrap, type Value } from "./value.js";
+/** Finds secrets in values. */
+import {
+  bare,
+  dynamicType,
+  isArray,
+  isMap,
+  isNumber,
+  memberType,
+  numberText,
+  type Path,
+  type PathSet,
+  type Step,
+  type Type,
+  unwrap,
+  type Value,
+} from "../cty/index.js";
+import { DISTINCTIVE } from "./forms.js";
 
 /** The text of each string and number at a secret path, and of each key of a secret map but labels such as `host`. */
 export function secretTexts(
