@@ -1,87 +1,110 @@
 /** Makes a Pulumi project launch tfmux for a static package, or the real plugin again. */
+import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { isMap, isSeq, parseDocument } from "yaml";
 import { portablePath } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { writePlugin } from "./files.js";
 import { attachedLaunchers } from "./launchers.js";
+import { type PluginEntry, withPluginEntries } from "./project-file.js";
 
 const FOLDER = "tfmux-plugins";
 
-function projectFile(project: string): string {
-  const file = ["Pulumi.yaml", "Pulumi.yml"].map((name) => join(project, name)).find(existsSync);
+/** What attaching one package writes. */
+export interface Attachment {
+  /** Pulumi.yaml, and its text with the launchers named in it. */
+  readonly projectFile: string;
+  readonly text: string;
+  /** The package's folder of launchers, which is to hold nothing else. */
+  readonly folder: string;
+  /** By their paths in that folder, with forward slashes. */
+  readonly launchers: Map<string, { readonly content: string; readonly executable: boolean }>;
+}
+
+function projectFileIn(project: string): string {
+  const file = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"]
+    .map((name) => join(project, name))
+    .find(existsSync);
   if (file) return file;
   throw new TfmuxError("usage", `There is no Pulumi.yaml in ${project}. Run this in the project.`);
 }
 
+function readProjectFile(file: string): string {
+  const bytes = readFileSync(file);
+  if (isUtf8(bytes)) return bytes.toString();
+  throw new TfmuxError("usage", `${file} is not UTF-8. Save it in that encoding first.`);
+}
+
 /** What attaching changes. */
-export const attachedFiles = (project: string): string[] => [projectFile(project), join(project, FOLDER)];
+export const attachedFiles = (project: string): string[] => [projectFileIn(project), join(project, FOLDER)];
 
-/** Puts these in the place of tfmux's entries for the package. Says whether that changed the file. */
-async function writeEntries(project: string, name: string, entries: readonly object[]): Promise<boolean> {
-  const file = projectFile(project);
-  const text = readFileSync(file, "utf8");
-  const document = parseDocument(text);
-  const list = document.getIn(["plugins", "providers"]);
-  if (document.errors.length > 0 || !(list == null || isSeq(list)))
-    throw new TfmuxError(
-      "usage",
-      `${file} cannot be read: ${document.errors[0]?.message ?? "`plugins.providers` is not a list"}. Correct it first.`,
-    );
-  const items = isSeq(list) ? list.items : [];
-  const own = items.filter((item) => isMap(item) && item.get("name") === name);
-  if (own.some((item) => isMap(item) && !String(item.get("path")).startsWith(`${FOLDER}/`)))
-    throw new TfmuxError(
-      "usage",
-      `${file} already names a plugin of its own for ${name}. Remove that entry of \`plugins.providers\` first.`,
-    );
-  if (JSON.stringify(own) === JSON.stringify(entries)) return false;
-
-  const kept = [
-    ...items.filter((item) => !own.includes(item)),
-    ...entries.map((entry) => document.createNode(entry, { flow: true })),
-  ];
-  if (!isMap(document.get("plugins"))) document.set("plugins", document.createNode({}));
-  if (isSeq(list)) list.items = kept;
-  else document.setIn(["plugins", "providers"], document.createNode(kept));
-  if (kept.length === 0) document.deleteIn(["plugins", "providers"]);
-  if (JSON.stringify(document.get("plugins")) === "{}") document.delete("plugins");
-  await writeFileAtomic(
-    file,
-    document.toString({ lineWidth: 0 }).replace(/\r?\n/g, text.includes("\r\n") ? "\r\n" : "\n"),
+/**
+ * The files that put tfmux in front of the package `name`. It writes nothing. Each of `versions` gets a launcher, and a
+ * last one catches all other releases, which would otherwise pass tfmux by. A program that names no release gets the
+ * first. `text` is that of Pulumi.yaml, if it differs from the file's.
+ */
+export function attachment(
+  project: string,
+  manifest: string,
+  name: string,
+  versions: readonly string[],
+  text?: string,
+): Attachment {
+  const projectFile = projectFileIn(project);
+  const entries = [...new Set(versions), undefined].map(
+    (version): PluginEntry => ({
+      name,
+      path: `${FOLDER}/${name}/${version ?? "other"}`,
+      ...(version && { version }),
+    }),
   );
+  const launchers = entries.flatMap(({ path, version }) =>
+    [...attachedLaunchers(name, portablePath(join(project, path), manifest), version)].map(
+      ([file, { content }]) =>
+        [`${version ?? "other"}/${file}`, { content: String(content), executable: true }] as const,
+    ),
+  );
+  return {
+    projectFile,
+    text: withPluginEntries(
+      text ?? readProjectFile(projectFile),
+      projectFile,
+      { name, folder: FOLDER },
+      entries,
+    ),
+    folder: join(project, FOLDER, name),
+    launchers: new Map(launchers),
+  };
+}
+
+/** Says whether that changed the file. */
+async function writeIfChanged(file: string, text: string): Promise<boolean> {
+  if (readProjectFile(file) === text) return false;
+  await writeFileAtomic(file, text);
   return true;
 }
 
-/**
- * Each release gets an entry, and a last one catches all others, which would otherwise pass tfmux by. A program that
- * names no release gets the first. Says whether Pulumi.yaml changed.
- */
+/** Writes the `attachment`. */
 export async function attach(
   project: string,
   manifest: string,
   name: string,
   versions: readonly string[],
-): Promise<boolean> {
-  const launchers = [...versions, undefined].map((version) => ({
-    name,
-    path: `${FOLDER}/${name}/${version ?? "other"}`,
-    version,
-  }));
-  const changed = await writeEntries(project, name, launchers);
-  const files = launchers.flatMap(({ path, version }) => {
-    const own = attachedLaunchers(name, portablePath(join(project, path), manifest), version);
-    return [...own].map(([file, content]) => [`${version ?? "other"}/${file}`, content] as const);
-  });
-  await writePlugin(join(project, FOLDER, name), new Map(files));
-  return changed;
+): Promise<void> {
+  const { projectFile, text, folder, launchers } = attachment(project, manifest, name, versions);
+  await writePlugin(folder, launchers);
+  await writeIfChanged(projectFile, text);
 }
 
+/** Says whether the package was attached. */
 export async function detach(project: string, name: string): Promise<boolean> {
-  const changed = await writeEntries(project, name, []);
+  const file = projectFileIn(project);
+  const changed = await writeIfChanged(
+    file,
+    withPluginEntries(readProjectFile(file), file, { name, folder: FOLDER }, []),
+  );
   await rm(join(project, FOLDER, name), { recursive: true, force: true });
   if (existsSync(join(project, FOLDER)) && readdirSync(join(project, FOLDER)).length === 0)
     await rmdir(join(project, FOLDER));

@@ -1,0 +1,181 @@
+/** Edits the list `plugins.providers` of a Pulumi project file by ranges, so that every other byte stays. */
+import { isDeepStrictEqual } from "node:util";
+import { isMap, isPair, isScalar, isSeq, type Pair, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
+import { TfmuxError } from "../base/index.js";
+
+/** An item of `plugins.providers`. */
+export interface PluginEntry {
+  readonly name: string;
+  readonly path: string;
+  readonly version?: string;
+}
+
+type Collection = YAMLMap | YAMLSeq;
+type Ranged = { readonly range: readonly [number, number, number] };
+
+const splice = (text: string, from: number, to: number, added = ""): string =>
+  text.slice(0, from) + added.replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n") + text.slice(to);
+
+/** A byte-order mark belongs to no line. */
+const lineStart = (text: string, at: number): number =>
+  text.lastIndexOf("\n", at - 1) + 1 || Number(text.startsWith("\uFEFF"));
+const lineEnd = (text: string, at: number): number => at + text.slice(at).search(/\r?\n|$/);
+const startOf = (item: unknown): number => ((isPair(item) ? item.key : item) as Ranged).range[0];
+const indentAt = (text: string, at: number): string => " ".repeat(at - lineStart(text, at));
+
+/** Where an item's last value ends, without the comments and blank lines that the parser counts to a block. */
+function endOf(text: string, item: unknown): number {
+  if (isPair(item)) {
+    const isEmpty = !item.value || startOf(item.value) === (item.value as Ranged).range[1];
+    return isEmpty ? text.indexOf(":", (item.key as Ranged).range[1]) + 1 : endOf(text, item.value);
+  }
+  if ((isMap(item) || isSeq(item)) && !item.flow) return endOf(text, item.items.at(-1));
+  return text.slice(0, (item as Ranged).range[1]).trimEnd().length;
+}
+
+const pairOf = (map: unknown, name: string): Pair | undefined =>
+  isMap(map) ? map.items.find(({ key }) => isScalar(key) && key.value === name) : undefined;
+
+function parse(text: string) {
+  const document = parseDocument(text, { merge: true, uniqueKeys: false });
+  const plugins = pairOf(document.contents, "plugins");
+  return {
+    document,
+    root: document.contents as YAMLMap,
+    plugins,
+    providers: pairOf(plugins?.value, "providers"),
+  };
+}
+
+function flowText(entry: PluginEntry, json: boolean): string {
+  const members = Object.entries(entry).map(([key, value]) =>
+    json
+      ? `"${key}": ${JSON.stringify(value)}`
+      : `${key}: ${parseDocument(value).toJS() === value ? value : JSON.stringify(value)}`,
+  );
+  return `{ ${members.join(", ")} }`;
+}
+
+/** Adds an item, given as one line for a flow collection and as lines for a block. `first` is for a block map. */
+function insert(
+  text: string,
+  into: Collection,
+  flow: string,
+  lines: readonly string[],
+  first: boolean,
+): string {
+  const [start, last] = [startOf(into), into.items.at(-1)];
+  if (into.flow)
+    return last
+      ? splice(text, endOf(text, last), endOf(text, last), `, ${flow}`)
+      : splice(text, start + 1, start + 1, flow);
+  const indent = indentAt(text, start);
+  if (first && isMap(into))
+    return splice(text, start, start, lines.map((line) => `${line}\n${indent}`).join(""));
+  const end = lineEnd(text, endOf(text, last));
+  return splice(text, end, end, lines.map((line) => `\n${indent}${line}`).join(""));
+}
+
+function add(text: string, entry: PluginEntry, first: boolean): string {
+  const { root, plugins, providers } = parse(text);
+  const json = /^\s*\{\s*"/.test(text);
+  const [item, quote] = [flowText(entry, json), json ? '"' : ""];
+  if (isSeq(providers?.value)) return insert(text, providers.value, item, [`- ${item}`], first);
+
+  // What is missing of `plugins: { providers: [ITEM] }`, built from the inside.
+  let [flow, lines] = [`[${item}]`, [`- ${item}`]];
+  const levels = [
+    ["providers", providers, plugins?.value],
+    ["plugins", plugins, root],
+  ] as const;
+  for (const [name, pair, parent] of levels) {
+    const nested = lines.map((line) => `  ${line}`);
+    if (pair && isMap(parent)) {
+      const [colon, end] = [text.indexOf(":", (pair.key as Ranged).range[1]) + 1, endOf(text, pair)];
+      if (parent.flow || end > colon) return splice(text, colon, end, ` ${flow}`);
+      const indent = indentAt(text, startOf(pair));
+      return splice(
+        text,
+        lineEnd(text, end),
+        lineEnd(text, end),
+        nested.map((line) => `\n${indent}${line}`).join(""),
+      );
+    }
+    [flow, lines] = [`${quote}${name}${quote}: ${flow}`, [`${name}:`, ...nested]];
+    if (isMap(parent)) return insert(text, parent, flow, lines, first);
+    flow = `{ ${flow} }`;
+  }
+  return text;
+}
+
+function cut(text: string, from: Collection, item: unknown): string {
+  const items: readonly unknown[] = from.items;
+  const [previous, next] = [items[items.indexOf(item) - 1], items[items.indexOf(item) + 1]];
+  const [start, end] = [startOf(item), endOf(text, item)];
+  if (from.flow)
+    return previous
+      ? splice(text, endOf(text, previous), end)
+      : splice(text, start, next ? startOf(next) : end);
+  const begin = lineStart(text, isSeq(from) ? text.lastIndexOf("-", start) : start);
+  const after = text.indexOf("\n", end) + 1;
+  // On a last line with no line break, the break before it goes.
+  return after > 0 ? splice(text, begin, after) : text.slice(0, begin).replace(/\r?\n$/, "");
+}
+
+/** A list or a map that this leaves empty goes too, unless a comment stands in it. */
+function remove(text: string, index: number): string {
+  const { root, plugins, providers } = parse(text);
+  const [map, list] = [plugins?.value, providers?.value];
+  if (!isMap(map) || !isSeq(list)) return text;
+  const isBare = (pair: unknown): boolean => !text.slice(startOf(pair), endOf(text, pair)).includes("#");
+  if (list.items.length > 1 || !isBare(providers)) return cut(text, list, list.items[index]);
+  return map.items.length > 1 || !isBare(plugins) ? cut(text, map, providers) : cut(text, root, plugins);
+}
+
+/** The file's data, with its list apart. */
+function dataOf(text: string): { rest: object; list: unknown } | undefined {
+  const { document, root } = parse(text);
+  if (document.errors.length > 0 || !isMap(root)) return undefined;
+  const { plugins, ...others } = document.toJS();
+  const { providers, ...kinds } = plugins ?? {};
+  return { rest: { ...others, plugins: kinds }, list: providers ?? [] };
+}
+
+/**
+ * The text with `entries` in the place of those that the list has for the package `name`. Entries for it that lie
+ * outside `folder` are the user's own, and are refused.
+ */
+export function withPluginEntries(
+  text: string,
+  file: string,
+  { name, folder }: { readonly name: string; readonly folder: string },
+  entries: readonly PluginEntry[],
+): string {
+  const data = dataOf(text);
+  if (!Array.isArray(data?.list)) {
+    const cause =
+      parse(text).document.errors[0]?.message ??
+      (data ? "`plugins.providers` is not a list" : "it is not a map in UTF-8");
+    throw new TfmuxError("usage", `${file} cannot be read: ${cause}. Correct it first.`);
+  }
+  const list: Partial<PluginEntry>[] = data.list;
+  const own = list.filter((entry) => entry?.name === name);
+  if (own.some(({ path }) => !String(path).replace(/^\.\//, "").startsWith(`${folder}/`)))
+    throw new TfmuxError(
+      "usage",
+      `${file} already names a plugin of its own for ${name}. Remove that entry of \`plugins.providers\` first.`,
+    );
+  if (isDeepStrictEqual(own, entries)) return text;
+
+  const wanted = { rest: data.rest, list: [...list.filter((entry) => !own.includes(entry)), ...entries] };
+  // A line break after a block scalar can change its value. The new key then goes to the top of its map.
+  for (const first of [false, true]) {
+    const added = entries.reduce((result, entry) => add(result, entry, first), text);
+    const edited = own.reduceRight((result, entry) => remove(result, list.indexOf(entry)), added);
+    if (isDeepStrictEqual(dataOf(edited), wanted)) return edited;
+  }
+  throw new TfmuxError(
+    "usage",
+    `Cannot edit ${file}, since its \`plugins\` is shared through a YAML anchor. Write that part out, and run the command again.`,
+  );
+}
