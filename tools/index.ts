@@ -204,11 +204,20 @@ export function testProvider(name: "sdk" | "fw" | "raw", release: 1 | 2 = 1): Pr
   });
 }
 
-/** Two static packages in two releases each. It is whichever its plugin folder is named for: `shop` or `mall`. */
+/** Three static packages in two releases each. It is whichever its plugin folder is named for: `shop`, `mall` or `cloud`. */
 export function bridgedPlugin(): Promise<string> {
   return obtain({
     key: `bridged-${digestOf("tools/go/peer")}`,
     sources: [fromGo("tools/go/peer", "./bridged", "bridged")],
+    advice: INSTALL_GO,
+  });
+}
+
+/** The static package `depot`, which is not made from a Terraform provider. With the argument `echo`, a plain gRPC server. */
+export function nativePlugin(): Promise<string> {
+  return obtain({
+    key: `native-${digestOf("tools/go/peer/native")}`,
+    sources: [fromGo("tools/go/peer", "./native", "native")],
     advice: INSTALL_GO,
   });
 }

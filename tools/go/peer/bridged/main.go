@@ -1,5 +1,5 @@
-// Command bridged is two static Pulumi packages, each in two releases, on Pulumi's own bridge: shop on SDKv2 and
-// mall on the Plugin Framework. It takes its package and version from the plugin folder that it is started in.
+// Command bridged is three static Pulumi packages, each in two releases, on Pulumi's own bridge: shop and cloud on
+// SDKv2, and mall on the Plugin Framework. It takes its package and version from the plugin folder that it is started in.
 package main
 
 import (
@@ -42,10 +42,7 @@ func note(what ...string) {
 
 func main() {
 	note("start")
-	info := shop()
-	if name == "mall" {
-		info = mall()
-	}
+	info := map[string]func() tfbridge.ProviderInfo{"shop": shop, "mall": mall, "cloud": cloud}[name]()
 	info.Name, info.Version = name, version
 	info.MetadataInfo = tfbridge.NewProviderMetadata(nil)
 	generated := must(tfgen.GenerateSchemaWithOptions(tfgen.GenerateSchemaOptions{
