@@ -8,10 +8,12 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import * as esbuild from "esbuild";
 import writeFileAtomic from "write-file-atomic";
+import { WASM_FILES } from "../src/hcl/index.js";
 import { generateProto } from "./generate-proto.js";
 import { licenceNotices } from "./notices.js";
 
 const root = dirname(import.meta.dirname);
+const packageFile = createRequire(import.meta.url).resolve;
 
 /** Each is one file with its libraries inside, and gets a loader of the same name. */
 const PROGRAMS = ["src/bin/cli.ts", "src/bin/pulumi.ts", "src/bin/terraform.ts"];
@@ -64,6 +66,8 @@ async function buildPrograms(outDir: string): Promise<void> {
       lineLimit: 200,
       // esbuild runs a native binary.
       external: ["esbuild"],
+      // Its ES module awaits an import of Node's own modules, which cached code cannot do.
+      alias: { "web-tree-sitter": packageFile("web-tree-sitter") },
       supported: { "dynamic-import": false },
       banner: { js: '"use strict"; const __fileUrl = require("node:url").pathToFileURL(__filename).href;' },
       define: {
@@ -85,8 +89,12 @@ async function buildPrograms(outDir: string): Promise<void> {
   }
   await write(
     join(outDir, "runtime/LICENSES.txt"),
-    licenceNotices(root, Object.keys(programs.metafile.inputs)),
+    licenceNotices(root, [
+      ...Object.keys(programs.metafile.inputs),
+      ...WASM_FILES.map((name) => `node_modules/${name}`),
+    ]),
   );
+  for (const name of WASM_FILES) await cp(packageFile(name), join(outDir, "runtime", basename(name)));
   await write(join(outDir, "cli.js"), '#!/usr/bin/env node\nimport "./runtime/cli.cjs";\n', 0o755);
 }
 
@@ -104,7 +112,7 @@ async function buildLibrary(outDir: string): Promise<void> {
 }
 
 async function buildDeclarations(outDir: string): Promise<void> {
-  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  const tsc = packageFile("typescript/bin/tsc");
   const flags = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --skipLibCheck";
   const language = "--module nodenext --target es2023 --types node --resolveJsonModule --rootDir src";
   const args = [tsc, ...`${flags} ${language}`.split(" "), "--outDir", join(outDir, "types")];
