@@ -7,6 +7,12 @@ export const SHORTEST_SECRET = 4;
 /** Up to this many forms, the engine's own search is faster than the index. */
 const FEW = 48;
 
+/** Text in lower case, with every character where it was. Providers change the case of names, so searches ignore it. */
+export function foldCase(text: string): string {
+  // The first is the one letter whose lower case is longer, and the second has two lower cases.
+  return text.replaceAll("İ", "i").toLowerCase().replaceAll("ς", "σ");
+}
+
 /** A radix tree, so that a search costs the same however many secrets there are, and however alike. */
 interface Node {
   label: string;
@@ -39,6 +45,7 @@ export class SecretFinder {
   readonly #secrets = new Set<string>();
   /** Indexed only when there is text to search, since most secrets are never mentioned. */
   readonly #unindexed: string[] = [];
+  readonly #byFolded = new Map<string, string[]>();
   readonly #root: Node = { label: "", isEnd: false };
   readonly #byLine: boolean;
   #few: string[] | undefined = [];
@@ -63,7 +70,8 @@ export class SecretFinder {
 
   #index(): void {
     for (const secret of this.#unindexed.splice(0)) {
-      for (const form of formsOf(secret, this.#byLine)) {
+      this.#byFolded.set(foldCase(secret), [...(this.#byFolded.get(foldCase(secret)) ?? []), secret]);
+      for (const form of new Set([...formsOf(secret, this.#byLine)].map(foldCase))) {
         if (form.length < SHORTEST_SECRET) continue;
         insert(this.#root, form);
         if (this.#few && this.#few.push(form) > FEW) this.#few = undefined;
@@ -71,7 +79,7 @@ export class SecretFinder {
     }
   }
 
-  /** Where the longest secret that starts at `at` ends; 0 if none does. */
+  /** Where the longest secret that starts at `at` ends; 0 if none does. `text` has been through `foldCase`. */
   endAt(text: string, at: number): number {
     if (this.#unindexed.length > 0) this.#index();
     let end = 0;
@@ -99,18 +107,20 @@ export class SecretFinder {
     return unpacksTo(run, (text) => this.#holds(text));
   }
 
-  #holds(text: string): boolean {
+  #holds(given: string): boolean {
+    const text = foldCase(given);
     this.#index();
     if (this.#few) return this.#few.some((form) => text.includes(form));
     for (let at = 0; at + SHORTEST_SECRET <= text.length; at++) if (this.endAt(text, at) > 0) return true;
     return false;
   }
 
-  /** The secrets that lie in text as they are. */
-  *plainlyIn(text: string): Iterable<string> {
+  /** The secrets that lie in text as they are, in any case. */
+  *plainlyIn(given: string): Iterable<string> {
+    const text = foldCase(given);
     for (let at = 0; at + SHORTEST_SECRET <= text.length; at++) {
       const found = text.slice(at, this.endAt(text, at));
-      if (this.#secrets.has(found)) yield found;
+      yield* this.#byFolded.get(found) ?? [];
     }
   }
 }

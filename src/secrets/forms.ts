@@ -87,7 +87,7 @@ function encodings(secret: string): string[] {
     ...[secret, secret.normalize(), json, goJson, goQuoted, escaped(json), escaped(goJson)],
     ...base64s.flatMap((form) => [form, form.replaceAll("+", "-").replaceAll("/", "_")]),
     ...[url, query].flatMap((form) => [form, form.replaceAll("%20", "+")]),
-    ...[...partly, hex, hex.toUpperCase()],
+    ...[...partly, hex, secret.toLowerCase(), secret.toUpperCase()],
     ...[markup, markup.replaceAll('"', "&quot;"), markup.replaceAll('"', "&#34;").replaceAll("'", "&#39;")],
   ];
 }

@@ -1,6 +1,6 @@
 /** Keeps the secrets that this process has met out of its messages. */
 import { filterLogs } from "../base/index.js";
-import { SecretFinder, SHORTEST_SECRET } from "./finder.js";
+import { foldCase, SecretFinder, SHORTEST_SECRET } from "./finder.js";
 import { packedRuns } from "./packed.js";
 
 const GENERATION_SECRETS = 2048;
@@ -57,10 +57,11 @@ export function redact(text: string): string {
   const packed = new Map<number, number>();
   for (const { 0: run, index } of packedRuns(text))
     if (finders.some((finder) => finder.isPackedIn(run))) packed.set(index, index + run.length);
+  const folded = foldCase(text);
   let [result, done] = ["", 0];
   for (let at = 0; finders.length > 0 && at + SHORTEST_SECRET <= text.length; at++) {
     for (const finder of finders) {
-      const end = Math.max(finder.endAt(text, at), packed.get(at) ?? 0);
+      const end = Math.max(finder.endAt(folded, at), packed.get(at) ?? 0);
       if (end <= done) continue;
       if (at >= done) result += `${text.slice(done, at)}[secret]`;
       done = end;

@@ -46,6 +46,9 @@ const wrap = (base64, width, end) => base64.replaceAll(new RegExp(`.{${width}}`,
 const PAD = "-".repeat(43);
 const ENCODINGS = [
   String,
+  (text) => text.toLowerCase(),
+  (text) => encodeURIComponent(text).toLowerCase(),
+  (text) => text.toUpperCase(),
   JSON.stringify,
   encodeURIComponent,
   (text) =>
@@ -68,7 +71,7 @@ const DESTINATIONS = [
   (text) => ({ anything: { deep: [{ er: text }] } }),
 ];
 const text = (minLength, maxLength) =>
-  fc.string({ unit: fc.constantFrom(...'QZ7 /+&="é!*~😀'), minLength, maxLength });
+  fc.string({ unit: fc.constantFrom(...'QZ7 /+&="éßİΣ!*~😀'), minLength, maxLength });
 
 test.each(Object.keys(SOURCES))("a secret of %s stays one, however long, encoded and placed", (source) => {
   const drawn = [
@@ -90,7 +93,7 @@ test.each(Object.keys(SOURCES))("a secret of %s stays one, however long, encoded
 });
 
 test("text that the program also gives in the clear is not taken for a copy of a short secret or a setting", () => {
-  const state = object({ id: "my-test-bucket", list: ["admin-db"] });
+  const state = object({ id: "my-test-bucket", list: ["ADMIN-db"] });
   const given = inputs({ name: "my-test-bucket, admin-db", given: "admin" }, ["admin"]);
   expect([...secretsIn({ secrets: new Set(["test"]) }, schema, state, given)]).toEqual([["given"]]);
 });
