@@ -182,3 +182,11 @@ test("blocks with dynamic attributes travel as one tuple, and keep each type", (
   expect(fromMsgpack(t, toMsgpack(t, value))).toEqual(value);
   expect(fromJson(t, toJson(t, value))).toEqual(value);
 });
+
+test.each([
+  ["msgpack", () => fromMsgpack(numberType, toMsgpack(stringType, "1e4097"))],
+  ["JSON", () => parseJson("1e4097")],
+  ["text", () => fromJson(numberType, "1e4097")],
+])("a number beyond the limit is refused with the limit, in %s", (_, read) => {
+  expect(read).toThrow("the limits are 1e4096");
+});

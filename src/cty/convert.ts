@@ -1,7 +1,7 @@
 import { distinct } from "./equality.js";
 import { ValueError } from "./error.js";
 import { MAX_DEPTH } from "./limits.js";
-import { numberText, parseNumber } from "./number.js";
+import { numberFault, numberText, parseNumber } from "./number.js";
 import type { Path, Step } from "./path.js";
 import {
   boolType,
@@ -68,6 +68,8 @@ export function convertAt(type: Type, loose: Value, path: Step[], fill: Fill): V
     case "number": {
       const number = typeof value === "string" ? parseNumber(value) : value;
       if (isNumber(number) && !Number.isNaN(number)) return number;
+      const fault = typeof value === "string" && numberFault(value);
+      if (fault) throw new ValueError(path, fault);
       break;
     }
     case "bool": {

@@ -1,6 +1,6 @@
 import { ValueError } from "./error.js";
 import { MAX_DEPTH, MAX_VALUES } from "./limits.js";
-import { type Num, numberText, parseNumber } from "./number.js";
+import { type Num, numberFault, numberText, parseNumber } from "./number.js";
 import { inKeyOrder } from "./order.js";
 import { isArray, isMap, isNumber } from "./value.js";
 
@@ -81,7 +81,7 @@ export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
     offset += literal.length;
     if (literal === "null") return null;
     if (literal === "true" || literal === "false") return literal === "true";
-    return parseNumber(literal) ?? fail("the number is out of range");
+    return parseNumber(literal) ?? fail(numberFault(literal) ?? "expected a number");
   }
 
   const result = value(0);

@@ -4,7 +4,7 @@ import { parseJson, stringifyJson } from "./json-text.js";
 import { MAX_DEPTH } from "./limits.js";
 import { ARRAY, MAP, Reader, Writer } from "./msgpack-bytes.js";
 import { readUnknown, writeUnknown } from "./msgpack-unknown.js";
-import { parseNumber } from "./number.js";
+import { numberFault, parseNumber } from "./number.js";
 import { inKeyOrder, inSetOrder } from "./order.js";
 import type { Step } from "./path.js";
 import { describeType, memberType, type Type } from "./type.js";
@@ -81,7 +81,10 @@ function readKnown(input: Reader, type: Type, path: Step[], depth: number): Valu
   if (type.kind === "string") return input.text()?.normalize();
   if (type.kind === "bool") return undefined;
   if (type.kind === "number") {
-    const number = input.number() ?? parseNumber(input.text() ?? "");
+    const given = input.number() ?? input.text() ?? "";
+    const number = typeof given === "string" ? parseNumber(given) : given;
+    const fault = number === undefined && numberFault(String(given));
+    if (fault) throw new ValueError(path, fault);
     return Number.isNaN(number) ? undefined : number;
   }
   if (type.kind === "dynamic" || isUntyped(type)) {

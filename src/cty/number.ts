@@ -31,6 +31,12 @@ export function parseNumber(text: string): Num | undefined {
   return fits ? nearest + 0 : new BigNumber(exact.toFixed());
 }
 
+/** Why `parseNumber` refused text, if the text is a number. */
+export function numberFault(text: string): string | undefined {
+  if (!/^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/.test(text)) return undefined;
+  return `the number is out of range: the limits are 1e${MAX_EXPONENT} and 1e-${MAX_EXPONENT}, and ${2 * MAX_EXPONENT} digits`;
+}
+
 /** The exact number that a JavaScript number or bigint prints as. */
 export function toNum(value: number | bigint): Num {
   if (typeof value === "number" && (!Number.isInteger(value) || Number.isSafeInteger(value)))
