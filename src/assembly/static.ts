@@ -1,16 +1,14 @@
 /** A manifest whose providers are releases of one static Pulumi plugin. */
 import { relative } from "node:path";
-import type { Manifest, ParsedManifest } from "../manifest/index.js";
+import type { Manifest, ParsedManifest, PluginOrigin } from "../manifest/index.js";
 
 export interface StaticPackage extends ParsedManifest {
   readonly name: string;
-  /** One with no version is whichever release the program's SDK asks for. */
-  readonly providers: readonly {
+  readonly providers: readonly (PluginOrigin & {
     readonly key: string;
-    readonly version: string | undefined;
     /** JSON text. */
-    readonly config: string | undefined;
-  }[];
+    readonly config?: string | undefined;
+  })[];
 }
 
 const isStatic = ({ providers }: Manifest): boolean =>
@@ -18,7 +16,7 @@ const isStatic = ({ providers }: Manifest): boolean =>
 
 export function staticPackage(parsed: ParsedManifest): StaticPackage {
   const providers = parsed.manifest.providers.flatMap(({ key, origin, config }) =>
-    origin.kind === "plugin" ? { key, version: origin.version, config } : [],
+    origin.kind === "plugin" ? { ...origin, key, config } : [],
   );
   return { ...parsed, name: parsed.manifest.name, providers };
 }

@@ -8,4 +8,4 @@ export {
 } from "./edit.js";
 export { parseManifest, readManifest } from "./parse.js";
 export { manifestJsonSchema, PACKAGE_NAME } from "./schema.js";
-export type { Manifest, Origin, ParsedManifest, ProviderEntry } from "./types.js";
+export type { Manifest, Origin, ParsedManifest, PluginOrigin, ProviderEntry } from "./types.js";

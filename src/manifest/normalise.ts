@@ -58,8 +58,11 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
         `The provider "${key}" needs exactly one of source, path, import and plugin, but has ${given.join(" and ") || "none"}.`,
       );
     }
-    if (provider.plugin !== undefined)
-      return { kind: "plugin", version: provider.version?.toString().replace(/^v/, "") };
+    if (provider.plugin !== undefined) {
+      const { version, sdk, renamed, pluginDownloadURL } = provider;
+      const release = version?.toString().replace(/^v/, "");
+      return { kind: "plugin", version: release, sdk: sdk?.toString(), renamed, pluginDownloadURL };
+    }
     const address = (name: "source" | "address"): string | undefined => {
       const text = provider[name];
       return text === undefined

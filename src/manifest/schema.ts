@@ -39,6 +39,16 @@ const provider = keys({
   plugin: name
     .optional()
     .describe("A static Pulumi package, such as aws. With no `version`, the release that the SDK asks for."),
+  sdk: versionText
+    .optional()
+    .describe("For `plugin`: a semver range. Only resources of such an SDK are pinned to this release."),
+  renamed: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      "For `plugin`: provider settings that have another name in the SDK, as `own name: SDK's name`.",
+    ),
+  pluginDownloadURL: z.string().optional().describe("For `plugin`: the server that has its releases."),
   path: filePath.optional().describe("A provider binary, relative to this file."),
   import: filePath.optional().describe("A TypeScript or JavaScript provider, relative to this file."),
   address: z

@@ -1,9 +1,11 @@
 import validSemver from "semver/functions/valid.js";
+import validRange from "semver/ranges/valid.js";
 import { type ManifestPath, RULE_KINDS } from "../muxer/index.js";
 import type { Written } from "./schema.js";
 
 /** tfmux forwards a static package's calls, so these are all that it can act on. */
-const PROVIDER_KEYS = ["plugin", "version", "config"];
+const PLUGIN_KEYS = ["sdk", "renamed", "pluginDownloadURL"] as const;
+const PROVIDER_KEYS = ["plugin", "version", "config", ...PLUGIN_KEYS];
 const RULE_KEYS = ["provider", "upgradeReplace", "upgradeUpdate", "upgradeOutputs"];
 
 /** Checks what holds only where the providers are `plugin`s, and what holds only where they are not. */
@@ -18,6 +20,9 @@ export function checkStatic(written: Written, report: (at: ManifestPath, message
     })),
   );
   if (providers.every(([, { plugin }]) => plugin === undefined)) {
+    for (const [key, provider] of providers)
+      for (const name of PLUGIN_KEYS.filter((one) => provider[one] !== undefined))
+        report(["providers", key, name], `\`${name}\` goes with \`plugin\`. Remove it.`);
     for (const { at, pattern } of rules)
       if (pattern.includes(":"))
         report(
@@ -45,11 +50,14 @@ export function checkStatic(written: Written, report: (at: ManifestPath, message
     refuseOthers(at, provider, PROVIDER_KEYS);
     if (provider.version !== undefined && !validSemver(String(provider.version)))
       report([...at, "version"], "A `plugin` takes one release, such as 6.80.0.");
-    if (provider.version === undefined && provider.config)
-      report(
-        [...at, "config"],
-        "The SDK's release gets the program's configuration as it is. `config` goes with a `version`.",
-      );
+    if (provider.sdk !== undefined && validRange(String(provider.sdk)) === null)
+      report([...at, "sdk"], '`sdk` takes a range of releases, such as "<7.0.0".');
+    for (const name of provider.version === undefined ? (["config", "renamed", "sdk"] as const) : [])
+      if (provider[name] != null)
+        report(
+          [...at, name],
+          `The SDK's release serves the program as it is. \`${name}\` goes with a \`version\`.`,
+        );
   }
   for (const { at, kind, rule } of rules)
     refuseOthers(at, rule, kind === "resources" || kind === "dataSources" ? RULE_KEYS : []);

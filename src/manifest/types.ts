@@ -1,9 +1,20 @@
 import type { Layers, Locate, Rule } from "../muxer/index.js";
 
+/** One release of a static Pulumi package. */
+export interface PluginOrigin {
+  /** Absent for whichever release the program's SDK asks for. */
+  readonly version?: string | undefined;
+  /** A semver range. The entry and the rules that name it hold only for SDKs in it. */
+  readonly sdk?: string | undefined;
+  /** By this release's name for a provider setting: the SDK's name for it. */
+  readonly renamed?: Readonly<Record<string, string>> | undefined;
+  readonly pluginDownloadURL?: string | undefined;
+}
+
 /** Where a provider comes from. Paths are as written: absolute, or relative to the manifest's folder. */
 export type Origin =
   | { readonly kind: "source"; readonly source: string; readonly version?: string }
-  | { readonly kind: "plugin"; readonly version?: string }
+  | ({ readonly kind: "plugin" } & PluginOrigin)
   | { readonly kind: "path" | "import"; readonly path: string; readonly address?: string };
 
 /** One entry under `providers`, with the aliases that configure it. */

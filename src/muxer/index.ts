@@ -4,7 +4,7 @@ export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "
 export { route } from "./routing.js";
 export { isExact, matcherOf } from "./rules.js";
 export { inBothSpellings, spellingsOf } from "./spellings.js";
-export { mapOptions, type OptionForm, type TypeOptions } from "./type-options.js";
+export { mapOptions, OPTION_KEYS, type OptionForm, type TypeOptions } from "./type-options.js";
 export {
   type Filter,
   type Layers,

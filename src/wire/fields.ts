@@ -47,3 +47,14 @@ export function readField(message: Uint8Array | undefined, number: number): Buff
   });
   return found && Buffer.from(found.buffer, found.byteOffset, found.length);
 }
+
+/** Each field's bytes, with its tag. */
+export function splitFields(message: Uint8Array): Uint8Array[] {
+  const [reader, fields]: [protobuf.Reader, Uint8Array[]] = [protobuf.Reader.create(message), []];
+  while (reader.pos < reader.len) {
+    const start = reader.pos;
+    reader.skipType(reader.uint32() & 7);
+    fields.push(message.subarray(start, reader.pos));
+  }
+  return fields;
+}
