@@ -10,6 +10,7 @@ export interface Plugin {
   readonly standalone: boolean;
   /** Serves a package from now on. */
   adopt(pkg: Package): Promise<void>;
+  hasPackage(): boolean;
   session(): Session;
   /** Notes a call from the engine, until it is answered. */
   during<T>(call: Promise<T>): Promise<T>;
@@ -38,6 +39,7 @@ export function createPlugin(standalone: boolean): Plugin {
       session = createSession(pkg, engine, abort.signal, engine.run);
     },
     during: (call) => session?.stops.during(call) ?? call,
+    hasPackage: () => session !== undefined,
     session() {
       if (session) return session;
       throw new TfmuxError(

@@ -47,15 +47,18 @@ export function createService(plugin: Plugin): Service {
 
   /** The answer to a Create or an Update, whose state is saved even if it failed. */
   async function saving(resource: calls.Resource, change: Promise<{ id: string; outputs: Properties }>) {
-    const refreshBeforeUpdate = resource.target.options.refreshBeforeUpdate === true;
     const { id, outputs } = await change.catch((error: unknown) => {
       if (!(error instanceof calls.PartialFailure)) throw error;
-      const partial = initFailed(error, refreshBeforeUpdate);
+      const partial = initFailed(error, calls.needsRefresh(resource, error.outputs));
       if (partial) throw partial;
       engine.report("error", resource.urn, error.message);
       return error;
     });
-    return { id, properties: encodeStruct(outputs), refreshBeforeUpdate };
+    return {
+      id,
+      properties: encodeStruct(outputs),
+      refreshBeforeUpdate: calls.needsRefresh(resource, outputs),
+    };
   }
 
   /** The resource that a call names, and what the engine has stored of it. */
@@ -65,6 +68,9 @@ export function createService(plugin: Plugin): Service {
   }
 
   const checked = ({ inputs, failures }: calls.Checked) => ({ inputs: encodeStruct(inputs), failures });
+
+  // `pulumi convert` asks every installed plugin, and gives it no parameter.
+  const hasMappings = (key: string): boolean => MAPPING_KEYS.has(key) && plugin.hasPackage();
 
   const handlers = [
     handle(rpc.handshake, ({ engineAddress }) => {
@@ -90,10 +96,10 @@ export function createService(plugin: Plugin): Service {
     }),
     handle(rpc.getSchema, async () => ({ schema: Buffer.from(await session().pkg.schema({ standalone })) })),
     handle(rpc.getMappings, ({ key }) =>
-      MAPPING_KEYS.has(key) ? { providers: session().pkg.terraformProviders() } : {},
+      hasMappings(key) ? { providers: session().pkg.terraformProviders() } : {},
     ),
     handle(rpc.getMapping, async ({ key, provider }) => {
-      return (MAPPING_KEYS.has(key) && (await session().pkg.terraformMapping(provider || undefined))) || {};
+      return (hasMappings(key) && (await session().pkg.terraformMapping(provider || undefined))) || {};
     }),
 
     handle(rpc.checkConfig, async ({ urn, news }) =>
@@ -144,12 +150,11 @@ export function createService(plugin: Plugin): Service {
       const { resource, saved } = await stored(urn, id, properties, inputs);
       const found = await calls.read(resource, saved, timeout);
       if (!found) return {};
-      const { refreshBeforeUpdate } = resource.target.options;
       return {
         id: found.id,
         properties: encodeStruct(found.outputs),
         inputs: encodeStruct(found.inputs),
-        refreshBeforeUpdate,
+        refreshBeforeUpdate: calls.needsRefresh(resource, found.outputs),
       };
     }),
     handle(rpc.delete, async ({ urn, id, properties, oldInputs, timeout }) => {

@@ -36,6 +36,15 @@ export function followsId(resource: Resource, { id, outputs }: Stored): boolean 
   return memoryOf(outputs).idTrails === true || id === shownId(resource, outputs);
 }
 
+export const ID_CHANGED =
+  "The update changed the provider's ID, and Pulumi takes a new ID only from a refresh. Run `pulumi up` again: it " +
+  "refreshes this resource first, and then updates the resources that use its ID.";
+
+/** Whether the engine should refresh a resource before it next plans it: by the manifest, or to take a changed ID. */
+export function needsRefresh({ target }: Resource, outputs: Properties): boolean {
+  return target.options.refreshBeforeUpdate === true || memoryOf(outputs).idTrails === true;
+}
+
 /** Text that is the same for two states only if they are of one object: its ID, or without one, all of it. */
 export function objectKey(state: Value): string {
   const text = (_: string, value: unknown): unknown => (value instanceof Map ? [...value] : value);

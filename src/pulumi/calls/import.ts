@@ -20,6 +20,10 @@ import { outputsOf } from "./outputs.js";
 import type { Resource, Stored } from "./resource.js";
 import { secretsIn } from "./secrecy.js";
 
+const SECRET_IMPORT_ID =
+  "The ID that this resource was looked up by holds a secret value, and Pulumi stores that ID in the clear, in the " +
+  "stack's state and history. Change that secret.";
+
 /** The identity that an import ID spells out as a JSON object, for a type that has one; otherwise null. */
 function identityIn({ target }: Resource, id: string): Value {
   const schema = target.owner.schema.identities.get(target.upstream);
@@ -75,8 +79,9 @@ export async function importResource(
   const written = isMap(config)
     ? [...config].filter(([name, value]) => !(block.blocks.has(name) && isEmpty(value)))
     : [];
-  const shown =
-    !secrets.touches(["id"]) && !new SecretFinder(sensitiveTexts(block, [state], given.texts)).reveals(id);
+  const isSecretId = new SecretFinder(sensitiveTexts(block, [state], given.texts)).reveals(id);
+  if (isSecretId) resource.session.reporter.report("warning", resource.urn, SECRET_IMPORT_ID);
+  const shown = !secrets.touches(["id"]) && !isSecretId;
   const inputs = toProperties(shape, new Map(written), secrets, { exact: true });
   const unread = [...shape.fields.values()].filter(
     ({ attribute, property }) => attribute?.required && !inputs.has(property),

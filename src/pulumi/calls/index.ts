@@ -7,6 +7,7 @@ export type { Difference } from "./diff.js";
 export { refuseIfLarge } from "./fit.js";
 export { foresee, refusedInputs } from "./foresee.js";
 export { checkAhead, diffAfterCheck, dropHeadStarts } from "./head-start.js";
+export { needsRefresh } from "./id.js";
 export { invoke } from "./invoke.js";
 export { list } from "./list.js";
 export { read } from "./read.js";

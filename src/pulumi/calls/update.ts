@@ -15,7 +15,7 @@ import { assess, stopMessage } from "./assess.js";
 import type { Assessment, ChangeRequest, PlannedChange } from "./assessment.js";
 import type { CreateRequest } from "./create.js";
 import { refuseUnstorable } from "./fit.js";
-import { followsId, shownId } from "./id.js";
+import { followsId, ID_CHANGED, shownId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
 import { outputsOf, viewOf } from "./outputs.js";
 import { secretsAfter } from "./prior.js";
@@ -61,6 +61,7 @@ export async function update(
     idTrails: followsId(resource, saved) && shownId(resource, view) !== saved.id,
   };
   const outputs = outputsOf(resource, instance, secrets, { ...carried, memory });
+  if (memory.idTrails) session.reporter.report("warning", urn, ID_CHANGED);
   if (!error) return outputs;
   const advice = "What the provider reported is saved in state; the next `up` continues from there.";
   throw new PartialFailure(`${error.message}\n${advice}`, saved.id, outputs);
