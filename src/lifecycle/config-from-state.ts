@@ -3,6 +3,7 @@ import { absentBlock, type Block, impliedType, mapObjects, nestedAt } from "../s
 import { ABSENT, type Diagnostic, type Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { configurablePart } from "./ignore-changes.js";
+import { createOmissions } from "./nested-conflicts.js";
 import type { Operation } from "./operation.js";
 import { type Plan, planChange } from "./plan.js";
 import { sameAt } from "./same-at.js";
@@ -42,10 +43,13 @@ export async function configFromState(reporting: Operation, instance: Instance):
   const { block } = schemaOf(operation.target);
   const values = { lean: leanConfig(block, instance.state), full: configurablePart(block, instance.state) };
   const names = [...impliedType(block).attributes.keys()];
-  const settable = names.filter((name) => !isNull(attributeOf(values.full, name)));
+  // The legacy SDK lets a configuration set `id`, which is never meant.
+  const isOwnId = (name: string): boolean => name === "id" && block.attributes.get(name)?.computed === true;
+  const settable = names.filter((name) => !isOwnId(name) && !isNull(attributeOf(values.full, name)));
   const isFree = (name: string): boolean => !block.attributes.get(name)?.required;
   const isComputed = (name: string): boolean => Boolean(block.attributes.get(name)?.computed);
 
+  const omitted = createOmissions(block);
   const build = (levels: ReadonlyMap<string, Level>): Value => {
     const members = names.map((name): [string, Value] => {
       const level = levels.get(name) ?? "none";
@@ -55,7 +59,7 @@ export async function configFromState(reporting: Operation, instance: Instance):
         level !== "none" ? attributeOf(values[level], name) : nested ? absentBlock(nested) : null,
       ];
     });
-    return new Map(members);
+    return omitted.from(new Map(members));
   };
   const validate = async (config: Value): Promise<Diagnostic[]> => {
     const { diagnostics } = await operation.target.call("validateResource", { config });
@@ -71,8 +75,7 @@ export async function configFromState(reporting: Operation, instance: Instance):
   const given = settable.filter((name) => !isComputed(name)).map((name) => [name, "lean"] as const);
   const fresh = await plan(ABSENT, build(new Map(given)));
   for (const name of settable.filter(isComputed)) {
-    if (name === "id" || block.attributes.get(name)?.deprecated || isZero(attributeOf(values.lean, name)))
-      continue;
+    if (block.attributes.get(name)?.deprecated || isZero(attributeOf(values.lean, name))) continue;
     if (!fresh || !sameAt(block, instance.state, fresh.planned.state, [name])) levels.set(name, "lean");
   }
 
@@ -82,6 +85,7 @@ export async function configFromState(reporting: Operation, instance: Instance):
     const config = build(levels);
     const errors = await validate(config);
     if (errors.length > 0) {
+      if (omitted.add(config, errors)) continue;
       const blamed = blame(
         errors,
         settable.filter((name) => isFree(name) && !banned.has(name)),
@@ -101,6 +105,8 @@ export async function configFromState(reporting: Operation, instance: Instance):
     best = config;
     const result = await plan(instance, config);
     if (result?.action === "none") return config;
+    if (result && omitted.swap((path) => !sameAt(block, instance.state, result.planned.state, path)))
+      continue;
     const open = settable.filter((name) => !banned.has(name) && levels.get(name) !== "full");
     const changed = open.filter(
       (name) => !result || !sameAt(block, instance.state, result.planned.state, [name]),
@@ -116,7 +122,7 @@ export async function configFromState(reporting: Operation, instance: Instance):
     summary:
       "No inputs were found that plan no change to this object. Check the next preview before running it.",
   });
-  return best ?? values.lean;
+  return best ?? build(levels);
 }
 
 /** The attributes that errors are about: by their paths first, then by the names in their text. */
