@@ -21,6 +21,8 @@ export interface Operation {
   warn(diagnostic: Diagnostic): void;
   /** A path as the user knows it. */
   name(path: Path): string;
+  /** A provider's message, with the attributes that it mentions named as the user knows them. */
+  reword?(text: string): string;
 }
 
 /** The provider, for messages. */
@@ -31,7 +33,9 @@ export function describeProvider({ owner }: Target): string {
 /** A diagnostic as one piece of text. */
 export function describeDiagnostic(operation: Operation, { path, summary, detail }: Diagnostic): string {
   const where = path?.length ? operation.name(path) : "";
-  return redact([where, summary, detail].filter(Boolean).join(": "));
+  // Secrets go first, since one that was reworded would no longer be recognised.
+  const text = redact([summary, detail].filter(Boolean).join(": "));
+  return [redact(where), operation.reword?.(text) ?? text].filter(Boolean).join(": ");
 }
 
 /** Passes on the warnings among the diagnostics, and returns the errors. */

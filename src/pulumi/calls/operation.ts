@@ -4,7 +4,7 @@ import type { Target } from "../../muxer/index.js";
 import type { Shape } from "../../naming/index.js";
 import { redact } from "../../secrets/index.js";
 import type { Diagnostic } from "../../shim/index.js";
-import { type Loss, type Properties, propertyPath } from "../values/index.js";
+import { type Loss, type Properties, propertyPath, withPulumiNames } from "../values/index.js";
 import type { Session } from "./session.js";
 
 /** An input that the engine should report against its property. */
@@ -24,16 +24,6 @@ const LOSSES = {
     "This is published as one item, so the output shows only the first of several. All are kept in state.",
 };
 
-/** Providers quote their own attribute names in messages; users know the Pulumi ones. */
-function renamed(shape: Shape, diagnostic: Diagnostic): Diagnostic {
-  const rename = (text: string): string =>
-    text.replace(/(["'`])([a-z0-9_]+)\1/g, (quoted, quote: string, name: string) => {
-      const field = shape.kind === "object" ? shape.fields.get(name) : undefined;
-      return field ? `${quote}${field.property}${quote}` : quoted;
-    });
-  return { ...diagnostic, summary: rename(diagnostic.summary), detail: rename(diagnostic.detail ?? "") };
-}
-
 /** An operation that speaks under Pulumi's names, about the resource `urn` or, if that is empty, the stack. */
 export function createOperation(
   { pkg, reporter, signal }: Session,
@@ -46,19 +36,18 @@ export function createOperation(
     signal,
     checks: pkg.definition.checks,
     name: (path: Path) => redact(propertyPath(shape, path, PathSet.of(secrecy.paths))),
-    warn: (diagnostic) =>
-      reporter.report("warning", urn, describeDiagnostic(operation, renamed(shape, diagnostic))),
+    reword: (text) => withPulumiNames(shape, text),
+    warn: (diagnostic) => reporter.report("warning", urn, describeDiagnostic(operation, diagnostic)),
   };
   return operation;
 }
 
 /** Errors about inputs, each against its property. */
 export function toFailures(shape: Shape, secrets: PathSet, errors: readonly Diagnostic[]): Failure[] {
-  return errors.map((error) => {
-    const { summary, detail, path } = renamed(shape, error);
+  return errors.map(({ summary, detail, path }) => {
     return {
       property: redact(propertyPath(shape, path ?? [], secrets)),
-      reason: redact(detail ? `${summary}: ${detail}` : summary),
+      reason: withPulumiNames(shape, redact(detail ? `${summary}: ${detail}` : summary)),
     };
   });
 }

@@ -1,4 +1,5 @@
 export { DEFAULTS, fromProperties, fromProperty, type Translated } from "./from-properties.js";
+export { withPulumiNames } from "./message-names.js";
 export {
   Blob,
   holdsSecret,
@@ -13,6 +14,7 @@ export {
 } from "./property.js";
 export {
   formatPropertyPath,
+  memberShape,
   parsePropertyPath,
   propertyPath,
   terraformPath,
