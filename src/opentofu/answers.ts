@@ -1,4 +1,5 @@
 /** What one release answers to each call, behind the gate. */
+
 import type { Value } from "../cty/index.js";
 import type { Muxer, RoutedCall, Target } from "../muxer/index.js";
 import type { Diagnostic, Request, Response } from "../shim/index.js";
@@ -7,6 +8,7 @@ import { blameApply, blamePlan } from "./blame.js";
 import { createGate } from "./gate.js";
 import { generateConfig } from "./generate-config.js";
 import { metaFor } from "./meta.js";
+import { refuseUnreadable } from "./storable.js";
 import { moveStored, upgradeStored } from "./stored.js";
 
 export interface AnswerOptions {
@@ -43,7 +45,10 @@ export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): 
         diagnostics: [],
       };
     }
-    const response = await target.call("plan", withMeta(target, request));
+    const response = refuseUnreadable(
+      schemaOf(target).block,
+      await target.call("plan", withMeta(target, request)),
+    );
     return checks ? blamePlan(target, request, response) : response;
   }
 
