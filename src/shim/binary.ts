@@ -1,10 +1,10 @@
 import { open } from "node:fs/promises";
 import { cacheDir as defaultCacheDir, messageOf, TfmuxError } from "../base/index.js";
-import { type ProviderSchema, sensitiveTexts } from "../schema/index.js";
+import { type FunctionSignature, type ProviderSchema, sensitiveTexts } from "../schema/index.js";
 import { keepSecrets, withSecrets } from "../secrets/index.js";
 import { hashFile, readCachedSchema, readPackedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";
-import { openSchema, type SchemaBytes } from "./protocol/catalogs.js";
+import { decodeAddedFunctions, openSchema, type SchemaBytes, withFunctions } from "./protocol/catalogs.js";
 import {
   type CallName,
   describeDiagnostic,
@@ -42,6 +42,7 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
   let current: Promise<Session> | undefined;
   let loading: Promise<ProviderSchema> | undefined;
   let refreshCache: ((bytes: SchemaBytes) => Promise<void>) | undefined;
+  let added: ReadonlyMap<string, FunctionSignature> = new Map();
   let configuration: Request<"configure"> | undefined;
 
   function retire({ connection }: Session): void {
@@ -127,13 +128,23 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
     }
   }
 
+  async function prepared(known: ProviderSchema): Promise<Session> {
+    const session = await running();
+    session.prepared ??= prepare(session, known);
+    await session.prepared;
+    return session;
+  }
+
   return {
     schema,
-    async call<K extends CallName>(call: K, request: Request<K>): Promise<Response<K>> {
+    async addedFunctions() {
       const known = await schema();
-      const session = await running();
-      session.prepared ??= prepare(session, known);
-      await session.prepared;
+      added = decodeAddedFunctions(await (await prepared(known)).connection.fetchFunctions(), known);
+      return added;
+    },
+    async call<K extends CallName>(call: K, request: Request<K>): Promise<Response<K>> {
+      const known = call === "callFunction" ? withFunctions(await schema(), added) : await schema();
+      const session = await prepared(known);
       if (call !== "configure") return withSecrets(() => session.connection.call(call, request, known));
       const wanted = request as Request<"configure">;
       keepSecrets(sensitiveTexts(known.provider.block, [wanted.config]));

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { messageOf, TfmuxError } from "../base/index.js";
+import { log, messageOf, TfmuxError } from "../base/index.js";
 import type { ProviderSchema } from "../schema/index.js";
 import { redact } from "../secrets/index.js";
 import { Provider } from "../wire/generated/tfplugin.js";
@@ -15,6 +15,7 @@ import {
   type CallName,
   type Diagnostic,
   describeDiagnostic,
+  hasErrors,
   type Request,
   type Response,
 } from "./provider.js";
@@ -26,6 +27,8 @@ const TRANSPORT_CODES: readonly number[] = [Status.unavailable, Status.cancelled
 export interface Connection {
   readonly plugin: Plugin;
   fetchSchema(): Promise<SchemaBytes>;
+  /** The answer to GetFunctions. */
+  fetchFunctions(): Promise<Uint8Array>;
   call<K extends CallName>(name: K, request: Request<K>, schema: ProviderSchema): Promise<Response<K>>;
   stop(): Promise<void>;
 }
@@ -99,25 +102,40 @@ export async function connect(
     }
   }
 
+  /** As in OpenTofu, a provider that cannot give its identity schemas is used without them. */
+  async function fetchIdentities(): Promise<Uint8Array> {
+    let reasons: string[];
+    try {
+      const bytes = await client.unary(methodAt(Provider.getResourceIdentitySchemas.path), NO_BYTES);
+      const diagnostics = Identities.decode(bytes).diagnostics.map(decodeDiagnostic);
+      if (!hasErrors({ diagnostics })) return bytes;
+      reasons = diagnostics.map(describeDiagnostic);
+    } catch (error) {
+      if (!(error instanceof GrpcError) || (await isLost(error))) throw error;
+      reasons = [error.message];
+    }
+    log.debug({ provider, reasons }, "the provider gave no identity schemas");
+    return NO_BYTES;
+  }
+
   return {
     plugin,
+    async fetchFunctions() {
+      try {
+        return await client.unary(methodAt(Provider.getFunctions.path), NO_BYTES);
+      } catch (cause) {
+        if (cause instanceof GrpcError && cause.code === Status.unimplemented) return NO_BYTES;
+        throw await failure(cause, Provider.getFunctions.path);
+      }
+    },
     async fetchSchema() {
       let problems: Diagnostic[];
       let bytes: SchemaBytes;
       try {
         const catalogs = await client.unary(methodAt(Provider.getProviderSchema.path), NO_BYTES);
         if (plugin.protocol === 5) liftCatalogs(catalogs);
-        const identities = await client
-          .unary(methodAt(Provider.getResourceIdentitySchemas.path), NO_BYTES)
-          .catch((error) => {
-            if (error instanceof GrpcError && error.code === Status.unimplemented) return NO_BYTES;
-            throw error;
-          });
-        bytes = { catalogs, identities };
-        problems = [
-          ...Catalogs.decode(catalogs).diagnostics,
-          ...Identities.decode(identities).diagnostics,
-        ].map(decodeDiagnostic);
+        bytes = { catalogs, identities: await fetchIdentities() };
+        problems = Catalogs.decode(catalogs).diagnostics.map(decodeDiagnostic);
       } catch (cause) {
         throw await failure(cause, Provider.getProviderSchema.path);
       }

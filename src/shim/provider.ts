@@ -1,5 +1,5 @@
 import type { Path, Value } from "../cty/index.js";
-import type { ProviderSchema } from "../schema/index.js";
+import type { FunctionSignature, ProviderSchema } from "../schema/index.js";
 
 /** An error or warning from a provider. */
 export interface Diagnostic {
@@ -132,6 +132,8 @@ export type Response<K extends CallName> = Calls[K][1];
 export interface SubProvider {
   schema(): Promise<ProviderSchema>;
   call<K extends CallName>(name: K, request: Request<K>): Promise<Response<K>>;
+  /** The functions that it offers now, beyond its schema. OpenTofu asks a configured provider for them. */
+  addedFunctions?(): Promise<ReadonlyMap<string, FunctionSignature>>;
   /** Asks calls in flight to end early. They still answer. */
   stop(): Promise<void>;
   /** Ends the process, if one runs, and removes its files. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { lazy, log, messageOf, TfmuxError, watchParent } from "../base/index.js";
-import type { ProviderSchema } from "../schema/index.js";
+import type { FunctionSignature, ProviderSchema } from "../schema/index.js";
 import { redact } from "../secrets/index.js";
 import { GRPCController } from "../wire/generated/go-plugin.js";
 import { Provider } from "../wire/generated/tfplugin.js";
@@ -9,7 +9,7 @@ import { createCertificate, type Handler, rawMethod, serveGrpc, streaming, unary
 import { COOKIE, formatHandshake } from "./process/handshake.js";
 import { createWatchdog } from "./process/watchdog.js";
 import { CALLS, type Message, STREAMS } from "./protocol/calls.js";
-import { encodeCatalogs, encodeFunctions, encodeIdentities } from "./protocol/catalogs.js";
+import { encodeCatalogs, encodeFunctions, encodeIdentities, withFunctions } from "./protocol/catalogs.js";
 import type { Exchange } from "./protocol/exchange.js";
 import { encodeDiagnosed } from "./protocol/lenses.js";
 import { type CallName, type Diagnostic, hasErrors, type Response, type SubProvider } from "./provider.js";
@@ -21,7 +21,7 @@ function diagnosticOf(thrown: unknown): Diagnostic {
   return { severity: "error", summary: text.slice(0, end), detail: text.slice(end + 1).trim() };
 }
 
-function callHandler<K extends CallName>(provider: SubProvider, name: K): Handler {
+function callHandler<K extends CallName>(provider: Pick<SubProvider, "schema" | "call">, name: K): Handler {
   const { path, decodeRequest, encodeMessage, encodeDiagnostics } = CALLS[name];
   const stream = STREAMS[name];
 
@@ -59,9 +59,18 @@ function callHandler<K extends CallName>(provider: SubProvider, name: K): Handle
 
 /** What answers each method of protocol 6. */
 function providerHandlers(provider: SubProvider): Handler[] {
+  let added: ReadonlyMap<string, FunctionSignature> = new Map();
+  const withAdded: Pick<SubProvider, "schema" | "call"> = {
+    schema: async () => withFunctions(await provider.schema(), added),
+    call: (name, request) => provider.call(name, request),
+  };
+  async function listFunctions(schema: ProviderSchema): Promise<Uint8Array> {
+    added = (await provider.addedFunctions?.()) ?? added;
+    return encodeFunctions(withFunctions(schema, added));
+  }
   const describing = (
     { path }: { path: string },
-    encode: (schema: ProviderSchema) => Uint8Array,
+    encode: (schema: ProviderSchema) => Uint8Array | Promise<Uint8Array>,
     failure: { encode(message: ReturnType<typeof encodeDiagnosed>): Uint8Array },
   ): Handler =>
     unary(rawMethod(path), () =>
@@ -73,9 +82,11 @@ function providerHandlers(provider: SubProvider): Handler[] {
   return [
     describing(Provider.getProviderSchema, encodeCatalogs, Catalogs),
     describing(Provider.getResourceIdentitySchemas, encodeIdentities, Identities),
-    describing(Provider.getFunctions, encodeFunctions, Functions),
+    describing(Provider.getFunctions, listFunctions, Functions),
     unary(Provider.stopProvider, () => provider.stop().then(() => ({}))),
-    ...Object.keys(CALLS).map((name) => callHandler(provider, name as CallName)),
+    ...Object.keys(CALLS).map((name) =>
+      callHandler(name === "callFunction" ? withAdded : provider, name as CallName),
+    ),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { messageOf, sha256, TfmuxError } from "../../base/index.js";
-import type { Catalog, ProviderSchema, Schema } from "../../schema/index.js";
+import type { Catalog, FunctionSignature, ProviderSchema, Schema } from "../../schema/index.js";
 import * as pb from "../../wire/generated/tfplugin-schema.js";
 import { decodeIdentity, decodeSchema, decodeSignature, type KnownBlocks } from "./schema-decode.js";
 import { encodeIdentity, encodeSchema, encodeSignature } from "./schema-encode.js";
@@ -86,6 +86,27 @@ export function encodeCatalogs(schema: ProviderSchema): Uint8Array {
 
 function functionsOf({ functions }: ProviderSchema): Iterable<[string, Uint8Array]> {
   return entriesOf(functions, (entry) => pb.Signature.encode(encodeSignature(entry)));
+}
+
+/** The functions in an answer to GetFunctions that the schema lacks. */
+export function decodeAddedFunctions(
+  bytes: Uint8Array,
+  schema: ProviderSchema,
+): Map<string, FunctionSignature> {
+  const added = [...pb.Functions.decode(bytes).functions].filter(([name]) => !schema.functions.has(name));
+  return new Map(added.map(([name, entry]) => [name, decodeSignature(pb.Signature.decode(entry))]));
+}
+
+/** A schema with the functions that its provider added once it was configured. */
+export function withFunctions(
+  schema: ProviderSchema,
+  added: ReadonlyMap<string, FunctionSignature>,
+): ProviderSchema {
+  if (added.size === 0) return schema;
+  const own = [...schema.functions.keys()].map(
+    (name) => [name, schema.functions.get(name) as FunctionSignature] as const,
+  );
+  return { ...schema, functions: new Map([...added, ...own]) };
 }
 
 /** The answer to GetFunctions. */
