@@ -1,7 +1,4 @@
 import { dynamicType, formatPath, isMap, type Path, PathSet, type Value } from "../cty/index.js";
-import { configurablePart, ignoreChanges } from "../lifecycle/index.js";
-import { inBothSpellings, type Target } from "../muxer/index.js";
-import { attributesAlong, impliedType, isSensitivePath } from "../schema/index.js";
 import {
   type Change,
   decide,
@@ -10,10 +7,13 @@ import {
   isEmpty,
   isSet,
   plannedChanges,
-  schemaOf,
   type Verdict,
   verdictOf,
-} from "../upgrade/index.js";
+} from "../gate/index.js";
+import { configurablePart, ignoreChanges } from "../lifecycle/index.js";
+import { inBothSpellings, type Target } from "../muxer/index.js";
+import { attributesAlong, impliedType, isSensitivePath } from "../schema/index.js";
+import { schemaOf } from "../upgrade/index.js";
 import { digestedPaths, outline } from "./outline.js";
 import { earlierRelease, type Stamp } from "./stamp.js";
 

@@ -3,24 +3,26 @@
  * so a resource is pending until the serving release has applied it.
  */
 import { isMap, type Json, PathSet, toJson, type Value } from "../cty/index.js";
+import {
+  decide,
+  describeFindings,
+  describeStop,
+  describeUpgrade,
+  type Verdict,
+  verdictOf,
+} from "../gate/index.js";
 import { inBothSpellings, type Target } from "../muxer/index.js";
 import { proposedNew } from "../objchange/index.js";
 import { impliedType } from "../schema/index.js";
 import { type Diagnostic, hasErrors, type Request, type Response } from "../shim/index.js";
 import {
-  decide,
-  describeFindings,
   describeRelease,
-  describeStop,
-  describeUpgrade,
   isJsonObject,
   type StoredState,
   sameData,
   schemaOf,
   storedAttributes,
   type Upgraded,
-  type Verdict,
-  verdictOf,
 } from "../upgrade/index.js";
 import { judgePlan } from "./evidence.js";
 import { outline, outlineText } from "./outline.js";

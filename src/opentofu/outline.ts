@@ -15,8 +15,8 @@ import {
   unwrap,
   type Value,
 } from "../cty/index.js";
+import { isEmpty } from "../gate/index.js";
 import { type Block, impliedType, mapFlagged } from "../schema/index.js";
-import { isEmpty } from "../upgrade/index.js";
 
 /** Stands for a secret. A digest would let it be guessed. */
 const SECRET = "*";

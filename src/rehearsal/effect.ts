@@ -1,5 +1,5 @@
+import type { Outcome, ShownFinding, Verdict } from "../gate/index.js";
 import type { Release, RuleKind } from "../muxer/index.js";
-import type { Outcome, ShownFinding, Verdict } from "../upgrade/index.js";
 
 /**
  * Worst first. Beside the gate's own: `removed`, the release lacks the type; `invalid`, it refuses the configuration;

@@ -1,9 +1,10 @@
 /** Stands in front of a static package's real plugins. It picks a release for each call, and forwards the bytes. */
 import type { StaticPackage } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
+import { describeStop, describeUpgrade } from "../gate/index.js";
 import { parseUrn, type Reporter, type Stops } from "../pulumi/calls/index.js";
 import { decodeStruct, reveal } from "../pulumi/values/index.js";
-import { describeRelease, describeStop, describeUpgrade } from "../upgrade/index.js";
+import { describeRelease } from "../upgrade/index.js";
 import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { GrpcError, mapField, readField, Status, withField } from "../wire/index.js";
 import { type Judged, judge } from "./gate.js";

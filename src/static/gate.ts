@@ -1,6 +1,16 @@
 /** The gate for a static package. It gathers what Check, Diff and Read can show, and asks the same decision. */
 
 import { dynamicType, type Path, PathSet, selectorOf, toNum, type Value, valueAt } from "../cty/index.js";
+import {
+  type Change,
+  decide,
+  differences,
+  type Evidence,
+  editsBetween,
+  isEmpty,
+  type Verdict,
+  verdictOf,
+} from "../gate/index.js";
 import { withoutDefaults } from "../pulumi/calls/index.js";
 import {
   Blob,
@@ -17,17 +27,7 @@ import {
   Secret,
 } from "../pulumi/values/index.js";
 import { redact, rememberSecrets, secretTexts } from "../secrets/index.js";
-import {
-  type Change,
-  decide,
-  differences,
-  type Evidence,
-  editsBetween,
-  isEmpty,
-  schemaOf,
-  type Verdict,
-  verdictOf,
-} from "../upgrade/index.js";
+import { schemaOf } from "../upgrade/index.js";
 import { type DiffResponse, ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { GrpcError, withField } from "../wire/index.js";
 import { releaseOf, type StaticRoute } from "./routes.js";

@@ -16,8 +16,8 @@ import {
   type Value,
   ValueError,
 } from "../../cty/index.js";
+import { isEmpty } from "../../gate/index.js";
 import { absentBlock, type Block, impliedType, nestedAt } from "../../schema/index.js";
-import { isEmpty } from "../../upgrade/index.js";
 
 /** A value other than null that the other block has no place for. */
 export interface Misfit {

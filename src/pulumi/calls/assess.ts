@@ -1,19 +1,19 @@
 /** The gate under Pulumi: what would become of a stored resource, and whether it may. Diff and Update both ask here. */
 import { lazy, TfmuxError } from "../../base/index.js";
 import { equals, type Path, PathSet, type Value, valueAt } from "../../cty/index.js";
-import { gather, secretPaths } from "../../lifecycle/index.js";
-import { impliedType } from "../../schema/index.js";
-import { redact } from "../../secrets/index.js";
 import {
   type Change,
   decide,
   describeStop,
   type Evidence,
-  schemaOf,
-  storedAt,
+  gather,
   type Verdict,
   verdictOf,
-} from "../../upgrade/index.js";
+} from "../../gate/index.js";
+import { secretPaths } from "../../lifecycle/index.js";
+import { impliedType } from "../../schema/index.js";
+import { redact } from "../../secrets/index.js";
+import { schemaOf, storedAt } from "../../upgrade/index.js";
 import {
   type Altered,
   findHolds,

@@ -1,8 +1,9 @@
 /** What the calls know of a stored resource, as plain types. */
 import type { Path, PathSet } from "../../cty/index.js";
+import type { Decision, Verdict } from "../../gate/index.js";
 import type { Operation, Plan } from "../../lifecycle/index.js";
 import type { Instance } from "../../shim/index.js";
-import type { Decision, StoredState, Verdict } from "../../upgrade/index.js";
+import type { StoredState } from "../../upgrade/index.js";
 import type { Altered, Memory, Saved } from "../state/index.js";
 import type { Properties } from "../values/index.js";
 import type { Inputs } from "./inputs.js";

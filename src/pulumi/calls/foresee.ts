@@ -1,6 +1,7 @@
 /** What the next `up` would make of a stored resource if its program did not change. It writes nothing. */
+
+import type { Verdict } from "../../gate/index.js";
 import type { Mapping } from "../../naming/index.js";
-import type { Verdict } from "../../upgrade/index.js";
 import { type Altered, valueAtSteps } from "../state/index.js";
 import { formatPropertyPath, type Properties, type Property } from "../values/index.js";
 import { assess } from "./assess.js";

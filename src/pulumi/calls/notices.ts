@@ -1,5 +1,6 @@
 /** What a user is told of a change that passes the gate. */
-import { describeFindings, describeRelease, describeUpgrade, schemaOf } from "../../upgrade/index.js";
+import { describeFindings, describeUpgrade } from "../../gate/index.js";
+import { describeRelease, schemaOf } from "../../upgrade/index.js";
 import { type Altered, isOwn, recordOf } from "../state/index.js";
 import { formatPropertyPath } from "../values/index.js";
 import type { Assessment, PlannedChange } from "./assessment.js";

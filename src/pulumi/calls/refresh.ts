@@ -1,6 +1,6 @@
 import { PathSet, type Value } from "../../cty/index.js";
+import { describeUpgrade } from "../../gate/index.js";
 import { leanConfig, readInstance, sameAt, timedInstance, withTimeoutsOf } from "../../lifecycle/index.js";
-import { describeUpgrade } from "../../upgrade/index.js";
 import { isPending, withoutMark } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
 import { followsId, shownId } from "./id.js";

@@ -4,13 +4,14 @@
  */
 import { TfmuxError } from "../../base/index.js";
 import { formatPath, isMap, type Value } from "../../cty/index.js";
+import { isEmpty } from "../../gate/index.js";
 import { leanConfig, type Operation, planChange, readInstance } from "../../lifecycle/index.js";
 import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
 import { fromEngine, type Sighting, wasServedBy } from "../../opentofu/index.js";
 import { type Block, decodeConfig, emptyValue } from "../../schema/index.js";
 import { redact } from "../../secrets/index.js";
 import { describeDiagnostic, type Instance } from "../../shim/index.js";
-import { isEmpty, type StoredState, schemaOf, upgradeState } from "../../upgrade/index.js";
+import { type StoredState, schemaOf, upgradeState } from "../../upgrade/index.js";
 import { type Effect, type Rehearsed, withDependents, withoutAdvice } from "../effect.js";
 import { managedIn, type TerraformResource, type Tfstate } from "../state/tfstate.js";
 import { inParallel } from "./in-parallel.js";

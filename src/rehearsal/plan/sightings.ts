@@ -12,11 +12,6 @@ import {
   type Type,
   type Value,
 } from "../../cty/index.js";
-import { secretPaths } from "../../lifecycle/index.js";
-import { createViewer } from "../../objchange/index.js";
-import type { Sighting } from "../../opentofu/index.js";
-import { attributesAlong, impliedType, sensitiveTexts } from "../../schema/index.js";
-import { rememberSecrets, secretTexts } from "../../secrets/index.js";
 import {
   type Difference,
   decide,
@@ -24,9 +19,14 @@ import {
   isEmpty,
   isSet,
   plannedChanges,
-  type StoredState,
   verdictOf,
-} from "../../upgrade/index.js";
+} from "../../gate/index.js";
+import { secretPaths } from "../../lifecycle/index.js";
+import { createViewer } from "../../objchange/index.js";
+import type { Sighting } from "../../opentofu/index.js";
+import { attributesAlong, impliedType, sensitiveTexts } from "../../schema/index.js";
+import { rememberSecrets, secretTexts } from "../../secrets/index.js";
+import type { StoredState } from "../../upgrade/index.js";
 import { type Effect, effectOf } from "../effect.js";
 import { textsOf } from "./uses.js";
 

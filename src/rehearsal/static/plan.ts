@@ -3,6 +3,7 @@ import type { StaticPackage } from "../../assembly/index.js";
 import { groupBy } from "../../base/group-by.js";
 import { messageOf, TfmuxError } from "../../base/index.js";
 import { dynamicType, type Path, PathSet, selectorOf } from "../../cty/index.js";
+import { differences, isEmpty } from "../../gate/index.js";
 import { createViewer } from "../../objchange/index.js";
 import { createStops, decodeSetting, ENGINE_KEYS } from "../../pulumi/calls/index.js";
 import {
@@ -24,7 +25,7 @@ import {
   saidIn,
   straysIn,
 } from "../../static/index.js";
-import { differences, isEmpty, schemaOf } from "../../upgrade/index.js";
+import { schemaOf } from "../../upgrade/index.js";
 import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
 import { field, GrpcError, type Init, type Method } from "../../wire/index.js";
 import { type Effect, effectOf, type Rehearsed, withDependents } from "../effect.js";

@@ -1,5 +1,5 @@
 import type { Release } from "../muxer/index.js";
-import { describeRelease } from "./messages.js";
+import { describeRelease } from "../upgrade/index.js";
 import type { ShownFinding, Verdict } from "./verdict.js";
 
 /** What a user can do that only one engine has words for. Each completes "Ways out:". */

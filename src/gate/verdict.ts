@@ -2,10 +2,9 @@ import { dynamicType, isWhollyKnown, type Path, type PathSet, toJson, type Value
 import type { Release, Route } from "../muxer/index.js";
 import { createViewer } from "../objchange/index.js";
 import { impliedType } from "../schema/index.js";
+import { type StoredState, sameData, schemaOf, storedAttributes } from "../upgrade/index.js";
 import { type Change, isEmpty } from "./changes.js";
 import type { Decision, Finding } from "./decide.js";
-import { sameData } from "./json.js";
-import { type StoredState, schemaOf, storedAttributes } from "./stored.js";
 
 /** A finding as people read it. Secrets are withheld. */
 export interface ShownFinding extends Pick<Finding, "cause" | "effect"> {

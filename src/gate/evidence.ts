@@ -13,27 +13,14 @@ import {
   type Value,
   valueAt,
 } from "../cty/index.js";
+import { type Operation, type Plan, planChange, readInstance } from "../lifecycle/index.js";
 import { inBothSpellings } from "../muxer/index.js";
 import { impliedType } from "../schema/index.js";
 import type { Instance } from "../shim/index.js";
-import {
-  type Change,
-  type Difference,
-  differences,
-  editsBetween,
-  isBlank,
-  isSet,
-  type Planned,
-  plannedChanges,
-  type StoredState,
-  sameData,
-  schemaOf,
-  storedAt,
-  withValuesOf,
-} from "../upgrade/index.js";
-import type { Operation } from "./operation.js";
-import { type Plan, planChange } from "./plan.js";
-import { readInstance } from "./read.js";
+import { isBlank, type StoredState, sameData, schemaOf, storedAt } from "../upgrade/index.js";
+import { type Change, type Difference, differences, isSet, plannedChanges, withValuesOf } from "./changes.js";
+import type { Planned } from "./decide.js";
+import { editsBetween } from "./edits.js";
 
 /** A stored object, and what the program said and says of it. */
 export interface Question {
