@@ -34,13 +34,14 @@ export async function assemble(definition: Definition, options: AssembleOptions)
   const memberOf = memoize((opened: Opened): Member => {
     const { entry, release, schema, provider } = opened;
     const { key, config, policy } = entry;
-    const layers = { config, policy, aliases: entry.aliases, serves: entry.serves };
+    const layers = { config, policy, aliases: entry.aliases, serves: entry.serves, without: entry.without };
     return {
       key,
       release,
       schema,
       provider,
       layers,
+      isPatch: opened.beneath !== undefined,
       module: moduleOf(opened),
       configKey: configKeyOf(opened),
     };

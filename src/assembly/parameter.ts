@@ -32,6 +32,7 @@ const settings = {
   policy,
   aliases: arrayOf(object({ name: string, config }, { policy })),
   serves: strings,
+  without: strings,
 };
 const release = object({ address: string, version: string, fingerprint: string });
 const retired = object({ key: string, pin, configKey: string, release }, settings);
@@ -43,6 +44,8 @@ const FORMS: Record<OptionForm, Check> = {
   types: strings,
   versions: arrayOf(object({ stored: count, presented: count })),
   renames: names,
+  stopOrAllow: string,
+  holdOrAllow: string,
 };
 const options = mapOptions((form) => (typeof form === "string" ? FORMS[form] : oneOf(...form)));
 const rule = object(

@@ -47,6 +47,6 @@ test.each([
   expect([outcome, cause, stop && "stop"].filter(Boolean).join(" ")).toBe(expected);
 
   const keys = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"];
-  const passes = keys.filter((one) => !decide({ pending: true, ...evidence }, { [one]: "allow" }).stop);
+  const passes = keys.filter((one) => !decide({ pending: true, ...evidence }, { [one]: true }).stop);
   expect(passes).toEqual(stop ? keys.filter((one) => one === key) : keys);
 });

@@ -3,8 +3,8 @@
  * acts on the `Decision`. Nothing here calls a provider.
  */
 import { type Path, PathSet } from "../cty/index.js";
-import type { TypeOptions } from "../muxer/index.js";
 import type { Change } from "./changes.js";
+import { allowsAll, type Policy } from "./policy.js";
 
 export type Outcome = "same" | "stateOnly" | "update" | "replace" | "blocked" | "undetermined";
 
@@ -63,19 +63,18 @@ export interface Decision extends Partial<Unplanned> {
   readonly key?: keyof Policy;
 }
 
-/** What the manifest allows an upgrade to do. */
-export type Policy = Pick<TypeOptions, "upgradeReplace" | "upgradeUpdate" | "upgradeOutputs">;
-
 /** A resource's outcome and its cause. Doubt is never consent: what cannot be laid to the program or to drift stops. */
 export function decide(evidence: Evidence, policy: Policy): Decision {
   if ("obstacle" in evidence) {
+    if (evidence.obstacle === "gone" && allowsAll(policy))
+      return { outcome: "replace", cause: "upgrade", key: "upgradeReplace", findings: [], stop: false };
     const outcome = evidence.obstacle === "blocked" ? "blocked" : "undetermined";
     return { ...evidence, outcome, findings: [], stop: true };
   }
   const { changes, forcing = [], unholdable = [] } = evidence;
   const decision = (outcome: Outcome, cause: Cause, key: keyof Policy, findings: Finding[]): Decision =>
     cause === "upgrade"
-      ? { outcome, cause, findings, key, stop: policy[key] !== "allow" }
+      ? { outcome, cause, findings, key, stop: !policy[key] }
       : { outcome, cause, findings, stop: false };
 
   if (forcing.length > 0) {
@@ -83,7 +82,7 @@ export function decide(evidence: Evidence, policy: Policy): Decision {
     // One good reason is enough: the new object is then made as any new object would be.
     return decision("replace", causeAmong(findings, "program", "drift"), "upgradeReplace", findings);
   }
-  if (unholdable.length > 0 && policy.upgradeOutputs !== "allow") {
+  if (unholdable.length > 0 && !policy.upgradeOutputs) {
     const findings = unholdable.map((change): Finding => ({ ...change, cause: "upgrade", effect: "output" }));
     return decision("blocked", "upgrade", "upgradeOutputs", findings);
   }

@@ -53,7 +53,10 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   const findings = describeFindings(verdict.findings.filter(({ cause }) => cause === "upgrade"));
   if (key === "upgradeOutputs") {
     const cause = `${upgrade} changes the type of outputs of this ${type}, so dependents cannot be given the old values:`;
-    return tell([cause, ...findings], [pin, `let dependents see the new ones: ${rule(`${key}: allow`)}`]);
+    return tell(
+      [cause, ...findings],
+      [pin, `let dependents see the new ones: ${rule(`${key}: ${to.version}`)}`],
+    );
   }
   const pairs = Object.entries(renamed ?? {}).map(([was, is]) => `${was}: ${is}`);
   return tell(
@@ -63,7 +66,7 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
         ? `if the attribute was only renamed, say so: ${rule(`renamed: { ${pairs.join(", ")} }`)}`
         : "where an attribute can be set, give it its present value in the program",
       pin,
-      `accept the change: ${rule(`${key}: allow`)}`,
+      `accept the change: ${rule(`${key}: ${to.version}`)}`,
       ...(outcome === "replace" ? engine.replace : []),
     ],
   );

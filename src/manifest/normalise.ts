@@ -100,6 +100,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
       configKey: provider.configKey,
       config: provider.config ? configText(provider.config) : undefined,
       policy: provider.policy,
+      without: provider.without,
       aliases: aliases.length > 0 ? aliases : undefined,
       serves: serves.length > 0 ? serves : undefined,
     };

@@ -63,6 +63,10 @@ const provider = keys({
     .describe("The key that holds its configuration; `index` is the top level."),
   config: config.nullish().describe("The first layer of its configuration, under Terraform names."),
   policy: policy.optional().describe("How the program's configuration is laid over the manifest's."),
+  without: z
+    .array(text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as retry_mode or proxy.user"))
+    .optional()
+    .describe("Settings that other releases of this provider get, and this one is meant to run without."),
 });
 
 const routing = {
@@ -71,8 +75,19 @@ const routing = {
   exclude: z.boolean().optional().describe("Do not serve it."),
 };
 
+/** `allow`, its opposite, or a release as `tfmux check` shows it: a version, or the start of a file's hash. */
+function consent(refusal: string): z.ZodType {
+  const expected = `${refusal}, allow, or the full version of one release, such as 6.46.0`;
+  const pattern = new RegExp(`^(${refusal}|allow|(\\d+\\.\\d+\\.\\d+|(dev-)?[0-9a-f]{12})([-+][\\w.+-]+)?)$`);
+  // YAML reads a hash that has only digits as a number.
+  const digits = z.int().min(1e11).lt(1e12).transform(String);
+  return z.union([text(pattern, expected), digits], `expected ${expected}.`);
+}
+
 const FORMS: Record<OptionForm, z.ZodType> = {
   flag: z.boolean(),
+  stopOrAllow: consent("error"),
+  holdOrAllow: consent("hold"),
   token,
   tokens: z.array(token),
   types: z.array(typeName),

@@ -9,6 +9,7 @@ import {
   nestedType,
 } from "../schema/index.js";
 import { type Problem, quoteAll } from "./problems.js";
+import { isSameProvider, releasesOf } from "./releases.js";
 import type { Member } from "./types.js";
 
 /** The configuration key that picks a provider alias. */
@@ -54,10 +55,14 @@ export function mergeConfigSchemas(
   problems: Problem[],
 ): Block {
   const byKey = new Map<string, Block>();
-  members.forEach((member, index) => {
+  // Where releases of one provider give a setting unlike shapes, programs write the main release's.
+  const isMain = (member: Member): boolean => releasesOf(member, members)[0] === member;
+  const ordered = [...members.filter(isMain), ...members.filter((member) => !isMain(member))];
+  ordered.forEach((member, index) => {
     const own = relax(member.schema.provider.block);
     const { configKey, key } = member;
-    for (const other of members.slice(0, index).filter((earlier) => earlier.configKey === configKey)) {
+    for (const other of ordered.slice(0, index).filter((earlier) => earlier.configKey === configKey)) {
+      if (isSameProvider(member, other)) continue;
       const place =
         configKey === TOP_LEVEL
           ? "the top level of the configuration"

@@ -29,7 +29,9 @@ export function declaredPart(block: Block, object: ObjectValue): ObjectValue {
 /** A block limited to one item as that item, so that layers merge it as the object that it is. */
 export function asLayer(block: Block, object: ObjectValue): ObjectValue {
   return rebuild(block, object, (nested, value) =>
-    holdsOne(nested) && isArray(value) && value.length === 1 ? (value[0] ?? null) : value,
+    (holdsOne(nested) || isSingle(nested.nesting)) && isArray(value) && value.length === 1
+      ? (value[0] ?? null)
+      : value,
   );
 }
 

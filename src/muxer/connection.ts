@@ -9,7 +9,8 @@ import {
   type Request,
   type Response,
 } from "../shim/index.js";
-import { aliasFault, configOf, type Layering } from "./layers.js";
+import { aliasFault, configOf, gapsOf, type Layering } from "./layers.js";
+import { describeGap } from "./releases.js";
 import type { Member, RoutedCall } from "./types.js";
 
 /** What `Muxer.configure` was given. */
@@ -55,6 +56,8 @@ async function configure(member: Member, settings: Settings): Promise<Diagnostic
   const { provider } = member;
   const fault = aliasFault(settings.program, settings.aliases);
   if (fault) return [{ severity: "error", summary: fault }];
+  const gaps = gapsOf(member, settings);
+  if (gaps.length > 0) return gaps.map((gap) => ({ severity: "error", summary: describeGap(gap) }));
   const { value: config, problems } = configOf(member, settings);
   if (problems.length > 0)
     return problems.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));

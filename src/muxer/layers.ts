@@ -18,25 +18,65 @@ import { ALIAS_KEY, relax, TOP_LEVEL } from "./config-schema.js";
 import { asConfig, asLayer, declaredPart, withoutAbsentBlocks } from "./config-values.js";
 import { overlay } from "./merge.js";
 import { type ManifestPath, type Problem, quoteAll } from "./problems.js";
+import { describeGap, type Gap, releasesOf, settingsIn, withoutSettings } from "./releases.js";
 import type { Member } from "./types.js";
 
 const NOTHING: ObjectValue = new Map();
+
+/** What one layer says for a member alone. */
+type Written = (member: Member) => ObjectValue;
 
 function layerOf(block: Block, json: string | undefined): ObjectValue {
   const parsed = json === undefined ? NOTHING : parseJson(json);
   return isMap(parsed) ? asLayer(block, parsed) : NOTHING;
 }
 
+const blockOf = ({ schema }: Member): Block => schema.provider.block;
+const inConfig: Written = (member) => layerOf(blockOf(member), member.layers?.config);
+const aliasOf = ({ layers }: Member, alias: Value) => layers?.aliases?.find(({ name }) => name === alias);
+const inAlias =
+  (alias: Value): Written =>
+  (member) =>
+    layerOf(blockOf(member), aliasOf(member, alias)?.config);
+
+/** One layer as a member gets it: what is written for its provider's main release, and over that its own. */
+function shared(member: Member, [main = member]: readonly Member[], written: Written): ObjectValue {
+  const block = blockOf(member);
+  const inherited = main === member ? NOTHING : asLayer(block, declaredPart(block, written(main)));
+  return withoutSettings(block, overlay(inherited, written(member)), member.layers?.without ?? []);
+}
+
+/** The settings of one layer that reach another release and not this member. `isApart`: the two are written apart. */
+function gapsIn(
+  missing: Member,
+  releases: readonly Member[],
+  written: Written,
+  isApart: (other: Member) => boolean = () => true,
+): Gap[] {
+  const received = settingsIn(blockOf(missing), shared(missing, releases, written));
+  const own = settingsIn(blockOf(missing), written(missing));
+  const gaps = new Map<string, Gap>();
+  for (const given of releases) {
+    for (const setting of given === missing ? [] : settingsIn(blockOf(given), written(given))) {
+      const isWithin = (outer: string): boolean => `${setting}.`.startsWith(`${outer}.`);
+      // A block that the member has a value of its own for is the member's, whole.
+      const answered = [...(missing.layers?.without ?? []), ...gaps.keys(), ...(isApart(given) ? own : [])];
+      if (!received.has(setting) && !answered.some(isWithin)) gaps.set(setting, { setting, given, missing });
+    }
+  }
+  return [...gaps.values()];
+}
+
 /** The provider's `config` under the chosen alias. While the choice is unknown, so is all that an alias sets. */
-function manifestLayers({ schema, layers = {} }: Member, alias: Value): ObjectValue {
-  const { block } = schema.provider;
-  const base = layerOf(block, layers.config);
+function manifestLayers(member: Member, releases: readonly Member[], alias: Value): ObjectValue {
+  const base = shared(member, releases, inConfig);
   if (isUnknown(alias)) {
-    const keys = (layers.aliases ?? []).flatMap(({ config }) => [...layerOf(block, config).keys()]);
+    const names = releases.flatMap(({ layers }) => layers?.aliases ?? []).map(({ name }) => name);
+    const keys = names.flatMap((name) => [...shared(member, releases, inAlias(name)).keys()]);
     return overlay(base, new Map(keys.map((key) => [key, unknown])));
   }
-  const chosen = layers.aliases?.find(({ name }) => name === alias);
-  return chosen ? overlay(base, layerOf(block, chosen.config), chosen.policy) : base;
+  const policy = releases.map((release) => aliasOf(release, alias)?.policy).find(Boolean);
+  return overlay(base, shared(member, releases, inAlias(alias)), policy);
 }
 
 /** A member's part of the program's layer. */
@@ -61,6 +101,8 @@ function decode(block: Block, merged: () => ObjectValue): ReturnType<typeof deco
 
 /** How a member's configuration is put together. */
 export interface Layering {
+  /** The manifest's providers, among which a member's other releases are. */
+  readonly members: readonly Member[];
   readonly program: ObjectValue;
   readonly hcl: boolean;
   /** Overlook what is required but not set: the provider may never be used. */
@@ -70,13 +112,29 @@ export interface Layering {
 /** A member's configuration: its `config`, then the alias, then the program's layer, decoded by its own schema. */
 export function configOf(
   member: Member,
-  { program, hcl, partial }: Layering,
+  { members, program, hcl, partial }: Layering,
 ): ReturnType<typeof decodeConfig> {
-  const { block } = member.schema.provider;
+  const block = blockOf(member);
+  const releases = releasesOf(member, members);
   const alias = bare(program.get(ALIAS_KEY) ?? null);
   return decode(partial ? relax(block) : block, () =>
-    overlay(manifestLayers(member, alias), programLayer(member, program, hcl), member.layers?.policy),
+    overlay(
+      manifestLayers(member, releases, alias),
+      shared(member, releases, (release) => programLayer(release, program, hcl)),
+      member.layers?.policy ?? releases[0]?.layers?.policy,
+    ),
   );
+}
+
+/** The settings, in any layer, that another release of its provider gets and this member would go without. */
+export function gapsOf(member: Member, { members, program, hcl }: Layering): Gap[] {
+  const releases = releasesOf(member, members);
+  const inProgram: Written = (release) => programLayer(release, program, hcl);
+  return [
+    ...gapsIn(member, releases, inConfig),
+    ...gapsIn(member, releases, inAlias(bare(program.get(ALIAS_KEY) ?? null))),
+    ...gapsIn(member, releases, inProgram, ({ configKey }) => configKey !== member.configKey),
+  ];
 }
 
 /** Whether an alias has this member serve whatever it offers. */
@@ -94,11 +152,12 @@ export function aliasFault(program: ObjectValue, aliases: readonly string[]): st
 }
 
 /** Checks what the manifest sets for a member against its schema, alone and under each alias. */
-export function checkLayers(member: Member, problems: Problem[]): void {
+export function checkLayers(member: Member, members: readonly Member[], problems: Problem[]): void {
+  const releases = releasesOf(member, members);
   const { key, schema, layers = {} } = member;
   const block = relax(schema.provider.block);
 
-  function check(json: string, at: ManifestPath, subject: string, alias: string | null): boolean {
+  function check(json: string | undefined, at: ManifestPath, subject: string, alias: string | null): boolean {
     const before = problems.length;
     const report = (path: Path, reason: string): void => {
       problems.push({
@@ -116,15 +175,23 @@ export function checkLayers(member: Member, problems: Problem[]): void {
         "this is sensitive, and the manifest ends up in SDKs and state. Set it in the program, as a secret.",
       );
     }
-    const faults = alone.problems.length > 0 ? alone : decode(block, () => manifestLayers(member, alias));
+    const faults =
+      alone.problems.length > 0 ? alone : decode(block, () => manifestLayers(member, releases, alias));
     for (const { path, reason } of faults.problems) report(path, reason);
+    for (const gap of gapsIn(member, releases, alias === null ? inConfig : inAlias(alias))) {
+      const { key: giver } = gap.given;
+      const layer = alias === null ? ["providers", giver, "config"] : ["aliases", alias, "config", giver];
+      problems.push({ at: [...layer, ...gap.setting.split(".")], message: describeGap(gap) });
+    }
     return problems.length === before;
   }
 
   const subject = `In the configuration of "${key}"`;
-  if (layers.config !== undefined && !check(layers.config, ["providers", key, "config"], subject, null))
-    return;
-  for (const { name, config } of layers.aliases ?? []) {
-    check(config, ["aliases", name, "config", key], `${subject} under the alias "${name}"`, name);
+  if (!check(layers.config, ["providers", key, "config"], subject, null)) return;
+  for (const name of new Set(
+    releases.flatMap((one) => one.layers?.aliases ?? []).map((alias) => alias.name),
+  )) {
+    const at = ["aliases", name, "config", key];
+    check(aliasOf(member, name)?.config, at, `${subject} under the alias "${name}"`, name);
   }
 }

@@ -47,7 +47,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     problems.push({ at: ["providers"], message: "Two providers have the same key." });
   const tables = route(sorted, rules, filter, problems);
   const configBlock = mergeConfigSchemas(sorted, { aliases, hcl }, problems);
-  for (const member of sorted) checkLayers(member, problems);
+  for (const member of sorted) checkLayers(member, sorted, problems);
   refuse(problems, locate);
 
   const providers = new Set<SubProvider>(sorted.map(({ provider }) => provider));
@@ -134,7 +134,9 @@ export function createMuxer(options: MuxerOptions): Muxer {
     const own = decodeConfig(configBlock, asConfig(configBlock, current)).problems;
     if (own.length > 0) return own.map(({ path, reason }) => ({ severity: "error", summary: reason, path }));
     return sorted.flatMap((member) =>
-      configOf(member, { program, hcl, partial: true }).problems.map((problem) => diagnose(member, problem)),
+      configOf(member, { members: sorted, program, hcl, partial: true }).problems.map((problem) =>
+        diagnose(member, problem),
+      ),
     );
   }
 
@@ -155,7 +157,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     checkConfig,
     async validateConfig(program) {
       const own = checkConfig(program);
-      return own.length > 0 ? own : validateBlocks(sorted, tables.resources, { program, hcl });
+      return own.length > 0 ? own : validateBlocks(tables.resources, { members: sorted, program, hcl });
     },
     targets: (kind) => [...tables[kind].keys()].sort().flatMap((name) => target(kind, name) ?? []),
     direct: (owner, kind, upstream) =>
@@ -172,7 +174,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     configure(program, terraformVersion) {
       alias = bare(program.get(ALIAS_KEY) ?? null);
       connectionOf = memoize((member: Member) =>
-        connect(member, { program, hcl, aliases: usable, terraformVersion }),
+        connect(member, { members: sorted, program, hcl, aliases: usable, terraformVersion }),
       );
     },
     stop: () => each((provider) => provider.stop()),

@@ -6,6 +6,10 @@
 /** What a value of each form is. The other form is a list of the words that are allowed. */
 interface Forms {
   readonly flag: boolean;
+  /** `error`, `allow`, or a version, which allows the step to that release alone. */
+  readonly stopOrAllow: string;
+  /** The same, with `hold` in place of `error`. */
+  readonly holdOrAllow: string;
   readonly token: string;
   readonly tokens: readonly string[];
   readonly types: readonly string[];
@@ -26,16 +30,16 @@ const TABLE = {
   },
   replace: { form: ["deleteFirst", "createFirst"], help: "The order of a replacement." },
   upgradeReplace: {
-    form: ["error", "allow"],
-    help: "Whether an upgrade of the provider alone may replace it.",
+    form: "stopOrAllow",
+    help: "Whether an upgrade of the provider alone may replace it: error, allow, or the one release that may.",
   },
   upgradeUpdate: {
-    form: ["error", "allow"],
-    help: "Whether an upgrade of the provider alone may update it in place.",
+    form: "stopOrAllow",
+    help: "Whether an upgrade of the provider alone may update it in place: error, allow, or the one release that may.",
   },
   upgradeOutputs: {
-    form: ["hold", "allow"],
-    help: "Whether dependents see an output that only an upgrade of the provider changed.",
+    form: "holdOrAllow",
+    help: "Whether dependents see an output that only an upgrade of the provider changed: hold, allow, or the one release for which they do.",
   },
   renamed: {
     form: "renames",

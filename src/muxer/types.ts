@@ -25,6 +25,8 @@ export interface Member {
   /** The Terraform-style name of the block that holds its configuration; `index` is the top level. */
   readonly configKey: string;
   readonly layers?: Layers;
+  /** It wraps another member, and is configured through that one. */
+  readonly isPatch?: boolean;
 }
 
 /** The kinds that rules can name. List resources follow their resource. */
@@ -59,6 +61,8 @@ export interface Layers {
   /** For the program's layer. */
   readonly policy?: Policy;
   readonly aliases?: readonly { readonly name: string; readonly policy?: Policy; readonly config: string }[];
+  /** The settings that it never gets, although other releases of its provider do. Dots lead into blocks. */
+  readonly without?: readonly string[];
   /** The aliases under which it serves whatever it offers. */
   readonly serves?: readonly string[];
 }

@@ -12,7 +12,6 @@ import type { UnionMap } from "./union-map.js";
  * serves most. The others do so when they are first used. Warnings come then too.
  */
 export async function validateBlocks(
-  members: readonly Member[],
   resources: Pick<UnionMap<unknown>, "keys" | "ownerOf">,
   layering: Layering,
 ): Promise<Diagnostic[]> {
@@ -21,7 +20,7 @@ export async function validateBlocks(
     isPicked(member, alias)
       ? Number.MAX_SAFE_INTEGER
       : [...resources.keys()].filter((name) => resources.ownerOf(name) === member.key).length;
-  const written = members.filter(
+  const written = layering.members.filter(
     (member) => ![...programLayer(member, layering.program, layering.hcl).values()].every(isNull),
   );
   const results = groupBy(written, ({ configKey }) => [configKey]).map(async ([configKey, sharing]) => {

@@ -7,6 +7,7 @@ import {
   isEmpty,
   isSet,
   plannedChanges,
+  policyOf,
   type Verdict,
   verdictOf,
 } from "../gate/index.js";
@@ -79,7 +80,7 @@ export async function judgePlan(target: Target, stamp: Stamp, plan: PendingPlan)
       control,
       drifted: PathSet.of(drifted.map(({ path }) => path)),
     },
-    target.options,
+    policyOf(target),
   );
   // Only the engine knows which values are sensitive, so none is shown that a configuration gave or may have given.
   const formerly = stamp.config

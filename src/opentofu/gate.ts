@@ -8,6 +8,7 @@ import {
   describeFindings,
   describeStop,
   describeUpgrade,
+  policyOf,
   type Verdict,
   verdictOf,
 } from "../gate/index.js";
@@ -130,8 +131,8 @@ export function createGate(): Gate {
           secrets: PathSet.none,
           name: String,
         };
-        const verdict = verdictOf(target, decide({ obstacle: "gone" }, target.options), circumstances);
-        return { ...request, diagnostics: [...response.diagnostics, stop(verdict)] };
+        const verdict = verdictOf(target, decide({ obstacle: "gone" }, policyOf(target)), circumstances);
+        if (verdict.stop) return { ...request, diagnostics: [...response.diagnostics, stop(verdict)] };
       }
       const seen = isFirst ? sighting(target, request.state, response.state) : stamp.seen;
       return { ...response, private: withStamp(response.private, { ...stamp, seen }) };

@@ -8,6 +8,7 @@ import {
   type Evidence,
   editsBetween,
   isEmpty,
+  policyOf,
   type Verdict,
   verdictOf,
 } from "../gate/index.js";
@@ -161,7 +162,7 @@ export async function judge({ route, from, request, ask }: Pending): Promise<Jud
     if (!(error instanceof GrpcError)) throw error;
     return { obstacle: "failed", reason: redact(error.message) };
   });
-  const verdict = verdictOf(route, decide(evidence, route.options), {
+  const verdict = verdictOf(route, decide(evidence, policyOf(route)), {
     from: from === undefined ? undefined : releaseOf(route.owner.release.address, from),
     values: [state, was, is],
     secrets: PathSet.of(secrets),

@@ -50,7 +50,7 @@ describe("a stack of an SDKv2 package", async () => {
     await project.tfmux(["attach"]);
     const { errors } = await project.preview({ allowFailure: true, args: ["--refresh"] });
     expect(errors.join()).toMatch(
-      /from shop 1\.0\.0 to 2\.0\.0 would replace this shop_server.*upgradeReplace: allow/s,
+      /from shop 1\.0\.0 to 2\.0\.0 would replace this shop_server.*upgradeReplace: 2\.0\.0/s,
     );
     expect(errors.join()).toMatch(/would update this shop_queue.*"orders" => "ORDERS"/s);
     expect(project.journal()).toEqual([]);

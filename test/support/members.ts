@@ -23,7 +23,7 @@ export function fakeMuxer(providers, manifest = {}, options = {}) {
   const calls = [];
   const members = parsed.manifest.providers.map((entry) => {
     const { key } = entry;
-    const { config = emptyBlock, answer, ...names } = providers[key];
+    const { config = emptyBlock, answer, address = key, version = "1.0.0", ...names } = providers[key];
     const catalog = (kind) =>
       new Map((names[kind] ?? []).map((name) => [name, { version: 0, block: emptyBlock }]));
     const schema = {
@@ -41,7 +41,7 @@ export function fakeMuxer(providers, manifest = {}, options = {}) {
       stop: async () => void calls.push({ key, name: "stop" }),
       close: async () => {},
     };
-    const release = { address: `example.com/acme/${key}`, version: "1.0.0", fingerprint: key };
+    const release = { address: `example.com/acme/${address}`, version, fingerprint: key };
     return { key, release, schema, provider, configKey: entry.configKey ?? key, layers: entry };
   });
   return { calls, muxer: createMuxer({ ...parsed.manifest, members, locate: parsed.locate, ...options }) };

@@ -7,6 +7,7 @@ import {
   describeStop,
   type Evidence,
   gather,
+  policyOf,
   type Verdict,
   verdictOf,
 } from "../../gate/index.js";
@@ -47,7 +48,7 @@ export function stopMessage(urn: string, verdict: Verdict): string {
 /** The assessment of a resource of which there is no plan to show. */
 export function unplanned(resource: Resource, saved: Stored, evidence: Evidence, pending = true): Assessment {
   const { target } = resource;
-  const decision = decide(evidence, target.options);
+  const decision = decide(evidence, policyOf(target));
   const from = earlierRelease(resource, saved);
   const verdict = () =>
     verdictOf(target, decision, { from, values: [], secrets: PathSet.none, name: String });
@@ -112,7 +113,7 @@ async function assessPrior(
   const secrets = lazy(() => secretsAfter(resource, prior, inputs, baseline));
   const isUpgrade = pending && !isOwn(target, recordOf(saved.outputs));
   const altered = isUpgrade ? alteredOutputs(resource, prior, baseline, secrets(), saved) : [];
-  const holds = target.options.upgradeOutputs === "allow" ? [] : altered.map(({ hold }) => hold);
+  const holds = policyOf(target).upgradeOutputs ? [] : altered.map(({ hold }) => hold);
   const carried = {
     ...prior,
     memory: { ...memory, masked, asked: undefined, ...(isUpgrade && { holds }) },
@@ -139,7 +140,7 @@ async function assessPrior(
     .filter(({ kind }) => kind === "misfit")
     .map(({ path }) => outputChange(resource, prior, baseline, path));
   const stale = plan.action === "none" && isStale();
-  const decision = decide({ ...evidence, stale, unholdable }, target.options);
+  const decision = decide({ ...evidence, stale, unholdable }, policyOf(target));
   return {
     pending,
     decision,

@@ -44,7 +44,10 @@ export async function diff(
   }
   const told = refreshed ? {} : { assessment };
   if (!change) {
-    const message = "Its creation failed part-way, so it is replaced, as in Terraform.";
+    const message =
+      decision.cause === "upgrade"
+        ? "The new release cannot find it, so it is replaced."
+        : "Its creation failed part-way, so it is replaced, as in Terraform.";
     session.reporter.report("warning", urn, message);
     return { changes: "some", detail: new Map([["id", "update-replace"]]), deleteFirst, ...told };
   }

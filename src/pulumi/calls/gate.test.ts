@@ -39,7 +39,7 @@ describe.each([
     const story = await start();
     const stopped = await story.up();
     expect(stopped).toMatchObject(STOPPED);
-    for (const part of ["from acme/sim 1.0.0 to 2.0.0", finding, `sim_a: { ${key}: allow }`])
+    for (const part of ["from acme/sim 1.0.0 to 2.0.0", finding, `sim_a: { ${key}: 2.0.0 }`])
       expect(stopped.output).toContain(part);
     story.settings = [key];
     expect((await story.up()).writes).toEqual(allowed);

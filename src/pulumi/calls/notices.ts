@@ -1,5 +1,5 @@
 /** What a user is told of a change that passes the gate. */
-import { describeFindings, describeUpgrade } from "../../gate/index.js";
+import { describeFindings, describeUpgrade, policyOf } from "../../gate/index.js";
 import { describeRelease, schemaOf } from "../../upgrade/index.js";
 import { type Altered, isOwn, recordOf } from "../state/index.js";
 import { formatPropertyPath } from "../values/index.js";
@@ -44,7 +44,7 @@ function outputNotices({ target }: Resource, { altered, operation }: PlannedChan
       )
       .join(", ");
   const [changed, dropped] = [named("changed"), named("dropped")];
-  if (target.options.upgradeOutputs === "allow")
+  if (policyOf(target).upgradeOutputs)
     return dropped
       ? [`The new release no longer has ${dropped}, and \`upgradeOutputs: allow\` lets that go.`]
       : [];

@@ -1,5 +1,6 @@
 import { lazy } from "../../base/index.js";
 import type { PathSet, Value } from "../../cty/index.js";
+import { policyOf } from "../../gate/index.js";
 import type { Release } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import { secretTexts } from "../../secrets/index.js";
@@ -36,7 +37,7 @@ export async function loadPrior(resource: Resource, saved: Stored): Promise<Prio
     memory: {
       ...memory,
       earlier: isOwn(target, stored) ? earlier : [...earlier, stored],
-      holds: target.options.upgradeOutputs === "allow" ? [] : memory.holds,
+      holds: policyOf(target).upgradeOutputs ? [] : memory.holds,
     },
     shown: lazy(() => inShape(mapping.shape, underTodaysNames(resource, saved.outputs))),
   };

@@ -19,6 +19,7 @@ import {
   isEmpty,
   isSet,
   plannedChanges,
+  policyOf,
   verdictOf,
 } from "../../gate/index.js";
 import { secretPaths } from "../../lifecycle/index.js";
@@ -126,6 +127,6 @@ export function compareSightings(
           stale: altered.length > 0,
         };
   const circumstances = { from: old.target.owner.release, stored, values, secrets, name: formatPath };
-  const verdict = verdictOf(target, decide(evidence, target.options), circumstances);
+  const verdict = verdictOf(target, decide(evidence, policyOf(target)), circumstances);
   return { ...compared, effect: effectOf(resource, verdict) };
 }

@@ -1,0 +1,22 @@
+import type { Route } from "../muxer/index.js";
+
+/** What the manifest allows an upgrade to do, by the key that allows it. */
+export interface Policy {
+  readonly upgradeReplace: boolean;
+  readonly upgradeUpdate: boolean;
+  readonly upgradeOutputs: boolean;
+}
+
+/** The policy for the step to the release that serves a type. A key that names a version allows no other step. */
+export function policyOf({ options, owner }: Pick<Route, "options" | "owner">): Policy {
+  const allows = (key: keyof Policy): boolean =>
+    options[key] === "allow" || options[key] === owner.release.version;
+  return {
+    upgradeReplace: allows("upgradeReplace"),
+    upgradeUpdate: allows("upgradeUpdate"),
+    upgradeOutputs: allows("upgradeOutputs"),
+  };
+}
+
+/** Whether everything is allowed, so that the engine's plan shows what the release would really do. */
+export const allowsAll = (policy: Policy): boolean => Object.values(policy).every(Boolean);
