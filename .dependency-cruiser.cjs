@@ -9,7 +9,7 @@ const LAYERS = {
   objchange: values,
   naming: values,
   wire: ["base", "secrets"],
-  install: ["base"],
+  install: ["base", "secrets"],
   shim: [...values, "wire"],
   muxer: [...values, "shim", "objchange"],
   upgrade: [...providers, "naming", "objchange"],
