@@ -8,7 +8,7 @@ import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
 import type { Package } from "../../src/pulumi/package/index.js";
 import type { Properties, Property } from "../../src/pulumi/values/index.js";
 import { rehearseStack } from "../../src/rehearsal/plan/stack.js";
-import type { Stack as Exported } from "../../src/rehearsal/state/stack.js";
+import type { Stack as Exported } from "../../src/inventory/state/stack.js";
 import { schemaOf } from "../../src/upgrade/index.js";
 import type { EngineKind, Routes } from "./engine.js";
 import { ADDRESS, muxersOf } from "./in-process.js";

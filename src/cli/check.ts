@@ -1,8 +1,8 @@
 import { relative } from "node:path";
 import type { Command } from "commander";
 import { TfmuxError } from "../base/index.js";
+import { sdkFolder, sdkParameter } from "../inventory/index.js";
 import type { Member, Route } from "../muxer/index.js";
-import { sdkFolder, sdkParameter } from "../rehearsal/index.js";
 import { KINDS, type Kind } from "../schema/index.js";
 import {
   addressOption,

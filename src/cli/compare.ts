@@ -33,7 +33,7 @@ export function registerCompare(program: Command): void {
 
 async function compare(oldArgument: string, newArgument: string, flags: CompareFlags): Promise<void> {
   const { compareSchemas, withDeprecationTexts } = await import("../compare/index.js");
-  const { findRelease, readStateFile, typesInState } = await import("../rehearsal/index.js");
+  const { findRelease, readStateFile, typesInState } = await import("../inventory/index.js");
   const { printComparison } = await import("./compare-report.js");
 
   const state = flags.state === undefined ? undefined : await readStateFile(flags.state);

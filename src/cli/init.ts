@@ -99,7 +99,7 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
     providers: Object.fromEntries(providers),
   });
   if (fromState !== undefined) {
-    const { manifestFromState } = await import("../rehearsal/index.js");
+    const { manifestFromState } = await import("../inventory/index.js");
     return manifestFromState(fromState, { name, dir, warn });
   }
   if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };

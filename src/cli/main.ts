@@ -6,7 +6,6 @@ import { registerCheck } from "./check.js";
 import { registerCompare } from "./compare.js";
 import { registerInit } from "./init.js";
 import { registerInstall } from "./install.js";
-import { registerPlanUpgrade } from "./plan-upgrade.js";
 import { registerPluginInstall } from "./plugin-install.js";
 import { registerRelax } from "./relax.js";
 import { registerRoutes } from "./routes.js";
@@ -28,7 +27,6 @@ const COMMANDS = [
   registerRoutes,
   registerSchema,
   registerCompare,
-  registerPlanUpgrade,
   registerBuild,
   registerHistory,
 ];

@@ -57,7 +57,7 @@ export async function withManifest(
 export async function openStatic({ manifest }: Pick<OpenFlags, "manifest">) {
   const pkg = await loadStatic(manifest);
   if (!pkg) return undefined;
-  const { routesFor, sdkRelease } = await import("../rehearsal/index.js");
+  const { routesFor, sdkRelease } = await import("../inventory/index.js");
   const routes = await routesFor(pkg, await sdkRelease(manifest, pkg.name));
   refuse(routes.problems, pkg.locate);
   return { pkg, routes };

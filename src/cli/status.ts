@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { loadStatic } from "../assembly/index.js";
-import type { Status } from "../rehearsal/index.js";
+import type { Status } from "../inventory/index.js";
 import { describeAdopted } from "./build-report.js";
 import { examples, jsonOption, paint, print, printError, printJson, printTable, warn } from "./shared.js";
 import { interruptibly, type SiteFlags, siteOptions } from "./sites.js";
@@ -12,7 +12,7 @@ export function registerStatus(program: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("tfmux status --all-stacks", "tfmux status --root envs/dev --json"))
     .action(async (flags: SiteFlags & { json?: boolean }) => {
-      const { readStatus, staticStatus } = await import("../rehearsal/index.js");
+      const { readStatus, staticStatus } = await import("../inventory/index.js");
       const pkg = await loadStatic(flags.manifest);
       const { status } = await interruptibly<{ status: Status }>((signal) =>
         pkg ? staticStatus(pkg, { ...flags, signal }) : readStatus({ ...flags, signal }),

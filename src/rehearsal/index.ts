@@ -1,17 +1,5 @@
-export { manifestFromState } from "./adopt/from-state.js";
-export { findRelease } from "./find-release.js";
 export { relax } from "./modules/relax.js";
 export { prune } from "./prune.js";
 export type { ModuleReport, Report, ResourceReport, TypeReport } from "./report.js";
-export { readStateFile } from "./state/file.js";
-export { typesInState } from "./state/types-in-state.js";
-export { attachPackage, detachPackage } from "./static/attach.js";
-export { routesFor, sdkRelease } from "./static/open.js";
-export { staticStatus } from "./static/status.js";
-export { readStatus, type Status } from "./status.js";
-export { formatPins, type Pins, pinsFor } from "./stored/pins.js";
-export { subjectsOf } from "./stored/subjects.js";
-export { type Trial, tryUpgrades } from "./stored/trial.js";
 export { rehearseUpgrade } from "./upgrade.js";
 export type { Adopted } from "./write/adopt.js";
-export { sdkFolder, sdkParameter } from "./write/sdk.js";

@@ -1,12 +1,12 @@
 /** Drops the pins and retired routes that no given stack or root uses. */
 import { TfmuxError } from "../base/index.js";
+import type { Available } from "../inventory/manifest.js";
+import { type Current, earlierReleases } from "../inventory/manifest.js";
+import type { SiteOptions } from "../inventory/states.js";
+import { readStatus, type Status } from "../inventory/status.js";
 import { manifestData } from "../manifest/index.js";
 import { forgetRetired, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
-import { type Current, earlierReleases } from "./pins/current.js";
-import type { Available } from "./pins/draft.js";
 import { type Candidate, createMove } from "./pins/move.js";
-import type { SiteOptions } from "./sites.js";
-import { readStatus, type Status } from "./status.js";
 import { type Adopted, type AdoptOptions, adopt } from "./write/adopt.js";
 
 export interface Pruned {

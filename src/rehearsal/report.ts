@@ -1,10 +1,10 @@
 /** What `tfmux upgrade` found, as plain JSON. It is what `--json` prints, and holds no secret. */
 import { groupBy } from "../base/group-by.js";
 import { TfmuxError } from "../base/index.js";
+import type { Site } from "../inventory/states.js";
 import { redact } from "../secrets/index.js";
 import { type Effect, keyOf, type ModuleResult, OUTCOMES, type Rehearsed, type TypeName } from "./effect.js";
 import type { Hints } from "./hints.js";
-import type { Site } from "./sites.js";
 
 export interface SiteResult extends Rehearsed, Pick<Site, "kind" | "name"> {
   /** Why it could not be rehearsed. */

@@ -3,21 +3,22 @@ import { existsSync } from "node:fs";
 import { assemble, loadStatic } from "../assembly/index.js";
 import { groupBy } from "../base/group-by.js";
 import { lazy, TfmuxError } from "../base/index.js";
+import type { Available } from "../inventory/manifest.js";
+import { chooseProvider, fetchRelease, manifestFor, openCurrent } from "../inventory/manifest.js";
+import { addressesIn, openRoot } from "../inventory/root.js";
+import { findSites, type Site, type UpgradeOptions } from "../inventory/states.js";
 import { RULE_KINDS } from "../muxer/index.js";
 import { openPackage, type PublishedPackage, publishDefinition } from "../pulumi/package/index.js";
 import { type Effect, keyOf, type Rehearsed, type TypeName } from "./effect.js";
 import { hintsFor } from "./hints.js";
 import { byModule, isAhead } from "./modules/staying.js";
 import { modulesOf } from "./modules/tree.js";
-import { chooseProvider, fetchRelease, manifestFor, openCurrent } from "./pins/current.js";
-import type { Available, TypePin } from "./pins/draft.js";
+import type { TypePin } from "./pins/draft.js";
 import { type Candidate, createMove, type Move } from "./pins/move.js";
 import { rehearseRoot } from "./plan/root.js";
 import { rehearseSaved } from "./plan/saved.js";
 import { rehearseStack } from "./plan/stack.js";
 import { buildReport, type Choice, type Report, rehearseEach } from "./report.js";
-import { addressesIn, openRoot } from "./root.js";
-import { findSites, type Site, type UpgradeOptions } from "./sites.js";
 import { type Adopted, type AdoptOptions, adopt } from "./write/adopt.js";
 
 /** A rehearsed upgrade. */

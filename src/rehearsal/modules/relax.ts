@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { didYouMean, TfmuxError } from "../../base/index.js";
 import { allowsVersion, lockOf, readLock } from "../../install/index.js";
+import { isNamed, openRoot } from "../../inventory/root.js";
+import { allOrNothing } from "../../inventory/static/all-or-nothing.js";
 import { readManifest } from "../../manifest/index.js";
-import { isNamed, openRoot } from "../root.js";
-import { allOrNothing } from "../write/all-or-nothing.js";
 import { liftedIn, overridesFor, writeOverrides } from "./overrides.js";
 import { constraintOf, type Module, modulesOf, providersOf, shortAddress } from "./tree.js";
 

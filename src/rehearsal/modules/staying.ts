@@ -1,8 +1,8 @@
 /** An upgrade by module. One whose own constraint rules the new release out stays on the old one, through an alias. */
 import { dirname, resolve } from "node:path";
 import { allowsVersion } from "../../install/index.js";
+import type { Tfstate } from "../../inventory/state/tfstate.js";
 import { type Effect, keyOf, type ModuleResult, type Rehearsed } from "../effect.js";
-import type { Tfstate } from "../state/tfstate.js";
 import { constraintOf, type Module } from "./tree.js";
 
 /** The releases of one provider. */

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { TfmuxError } from "../../base/index.js";
-import { dataDir, isNamed, type Root } from "../root.js";
+import { dataDir, isNamed, type Root } from "../../inventory/root.js";
 import { type Declarations, readDeclarations } from "./declarations.js";
 
 export interface Module extends Declarations {

@@ -1,16 +1,8 @@
-import type { ProviderPin } from "../../assembly/index.js";
+import type { Available } from "../../inventory/manifest.js";
 import type { Entry, ManifestData, Section } from "../../manifest/index.js";
-import { type Member, RULE_KINDS, type RuleKind } from "../../muxer/index.js";
+import { RULE_KINDS, type RuleKind } from "../../muxer/index.js";
 import { firstFree } from "../../naming/index.js";
 import { assignShared, dropIdleRules, type Rules, rulesOf, simplifyRule } from "./rules.js";
-
-/** A release, with all that a manifest needs to serve it. */
-export interface Available {
-  readonly member: Member;
-  readonly pin: ProviderPin;
-  /** Its `source` and `version`, or its `path` or `import`, as a manifest has them. */
-  readonly origin: Entry;
-}
 
 /** A type that stays on an earlier release. */
 export interface TypePin {

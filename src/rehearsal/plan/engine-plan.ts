@@ -3,13 +3,13 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { assemble, type LoadedDefinition } from "../../assembly/index.js";
+import { run } from "../../base/run.js";
 import { overridingConfig } from "../../install/index.js";
+import type { Root } from "../../inventory/root.js";
 import type { Muxer } from "../../muxer/index.js";
 import { failureIn, type Sighting, sightingIn } from "../../opentofu/index.js";
 import { writeWitness } from "../../packaging/index.js";
 import { redact } from "../../secrets/index.js";
-import type { Root } from "../root.js";
-import { run } from "../run.js";
 
 export interface EngineError {
   readonly text: string;

@@ -4,6 +4,7 @@
  */
 import type { LoadedDefinition } from "../../assembly/index.js";
 import { isArray, isMap, parseJson, type Value } from "../../cty/index.js";
+import type { TerraformResource, Tfstate } from "../../inventory/state/tfstate.js";
 import type { Muxer, Release } from "../../muxer/index.js";
 import { redact } from "../../secrets/index.js";
 import {
@@ -14,7 +15,6 @@ import {
   withDependents,
   withoutAdvice,
 } from "../effect.js";
-import type { TerraformResource, Tfstate } from "../state/tfstate.js";
 import { effectsOfErrors } from "./engine-errors.js";
 import { type EnginePlan, type PlannedRoot, planRoot } from "./engine-plan.js";
 import { type Compared, compareSightings } from "./sightings.js";

@@ -5,6 +5,7 @@
 import { TfmuxError } from "../../base/index.js";
 import { formatPath, isMap, type Value } from "../../cty/index.js";
 import { isEmpty } from "../../gate/index.js";
+import { managedIn, type TerraformResource, type Tfstate } from "../../inventory/state/tfstate.js";
 import { leanConfig, type Operation, planChange, readInstance } from "../../lifecycle/index.js";
 import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
 import { fromEngine, type Sighting, wasServedBy } from "../../opentofu/index.js";
@@ -13,7 +14,6 @@ import { redact } from "../../secrets/index.js";
 import { describeDiagnostic, type Instance } from "../../shim/index.js";
 import { type StoredState, schemaOf, upgradeState } from "../../upgrade/index.js";
 import { type Effect, type Rehearsed, withDependents, withoutAdvice } from "../effect.js";
-import { managedIn, type TerraformResource, type Tfstate } from "../state/tfstate.js";
 import { inParallel } from "./in-parallel.js";
 import { dependsOn } from "./root.js";
 import { changesIn, compareSightings } from "./sightings.js";

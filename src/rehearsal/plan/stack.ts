@@ -1,12 +1,12 @@
 /** Rehearses a Pulumi stack: each resource goes through Check and the gate, with the inputs that were last applied. */
 import { groupBy } from "../../base/group-by.js";
 import { TfmuxError } from "../../base/index.js";
+import type { Stack, StackResource } from "../../inventory/state/stack.js";
 import * as calls from "../../pulumi/calls/index.js";
 import type { Package } from "../../pulumi/package/index.js";
 import { isPending, isReserved, recordOf } from "../../pulumi/state/index.js";
 import { redact } from "../../secrets/index.js";
 import { changeOf, type Effect, effectOf, type Rehearsed, withDependents } from "../effect.js";
-import type { Stack, StackResource } from "../state/stack.js";
 import { inParallel } from "./in-parallel.js";
 import { sourceOf, textsOf } from "./uses.js";
 

@@ -4,6 +4,8 @@ import { groupBy } from "../../base/group-by.js";
 import { messageOf, TfmuxError } from "../../base/index.js";
 import { dynamicType, type Path, PathSet, selectorOf } from "../../cty/index.js";
 import { differences, isEmpty } from "../../gate/index.js";
+import type { Stack, StackResource } from "../../inventory/state/stack.js";
+import { releaseIn, withReleases } from "../../inventory/static/open.js";
 import { createViewer } from "../../objchange/index.js";
 import { createStops, decodeSetting, ENGINE_KEYS } from "../../pulumi/calls/index.js";
 import {
@@ -31,8 +33,6 @@ import { field, GrpcError, type Init, type Method } from "../../wire/index.js";
 import { type Effect, effectOf, type Rehearsed, withDependents } from "../effect.js";
 import { inParallel } from "../plan/in-parallel.js";
 import { sourceOf, textsOf } from "../plan/uses.js";
-import type { Stack, StackResource } from "../state/stack.js";
-import { releaseIn, withReleases } from "./open.js";
 
 const SILENT = { report() {} };
 

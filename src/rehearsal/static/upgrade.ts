@@ -4,6 +4,9 @@ import { type StaticPackage, staticPackage } from "../../assembly/index.js";
 import { groupBy } from "../../base/group-by.js";
 import { TfmuxError } from "../../base/index.js";
 import { allowsVersion } from "../../install/index.js";
+import type { Site, UpgradeOptions } from "../../inventory/states.js";
+import { writeAttached } from "../../inventory/static/attach.js";
+import { plainManifest, readText, releaseIn, withReleases } from "../../inventory/static/open.js";
 import {
   type Entry,
   editManifest,
@@ -17,10 +20,7 @@ import { ensurePlugin, fetchPlugin, installedReleases, newestFirst } from "../..
 import { type Effect, keyOf } from "../effect.js";
 import type { Hints } from "../hints.js";
 import { buildReport, type Report, rehearseEach } from "../report.js";
-import type { Site, UpgradeOptions } from "../sites.js";
 import type { Adopted } from "../write/adopt.js";
-import { writeAttached } from "./attach.js";
-import { plainManifest, readText, releaseIn, withReleases } from "./open.js";
 import { rehearseStaticStack } from "./plan.js";
 
 async function chooseRelease(name: string, wanted: string | undefined): Promise<string> {

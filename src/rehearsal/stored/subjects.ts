@@ -1,4 +1,8 @@
 import { lazy } from "../../base/index.js";
+import type { StateFile } from "../../inventory/state/file.js";
+import { type Origin, peerOrigin, shortSource } from "../../inventory/state/origin.js";
+import type { StackResource } from "../../inventory/state/stack.js";
+import { managedIn, type TerraformResource } from "../../inventory/state/tfstate.js";
 import type { Release, Target } from "../../muxer/index.js";
 import { fromEngine } from "../../opentofu/index.js";
 import { refusedInputs } from "../../pulumi/calls/index.js";
@@ -6,10 +10,6 @@ import type { Package, ServedResource } from "../../pulumi/package/index.js";
 import { readState, recordOf } from "../../pulumi/state/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import type { StoredState } from "../../upgrade/index.js";
-import type { StateFile } from "../state/file.js";
-import { type Origin, peerOrigin, shortSource } from "../state/origin.js";
-import type { StackResource } from "../state/stack.js";
-import { managedIn, type TerraformResource } from "../state/tfstate.js";
 
 /** One stored resource, and where the manifest sends it. */
 export interface Subject {

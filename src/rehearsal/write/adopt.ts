@@ -12,17 +12,17 @@ import {
   readLock,
   writeLock,
 } from "../../install/index.js";
+import type { Current } from "../../inventory/manifest.js";
+import { addressesIn, openRoot } from "../../inventory/root.js";
+import { addPackage, projectFiles, sdkFolder } from "../../inventory/sdk.js";
+import { projectOf, type Site } from "../../inventory/states.js";
+import { allOrNothing } from "../../inventory/static/all-or-nothing.js";
 import { editManifest, manifestData } from "../../manifest/index.js";
 import { buildOpenTofu, buildPulumi, type OpenTofuBuild, type PulumiBuild } from "../../packaging/index.js";
 import { HISTORY_FILE, publishDefinition } from "../../pulumi/package/index.js";
 import { liftedIn, overridesFor, writeOverrides } from "../modules/overrides.js";
 import { modulesOf } from "../modules/tree.js";
-import type { Current } from "../pins/current.js";
 import type { Candidate } from "../pins/move.js";
-import { addressesIn, openRoot } from "../root.js";
-import { projectOf, type Site } from "../sites.js";
-import { allOrNothing } from "./all-or-nothing.js";
-import { addPackage, projectFiles, sdkFolder } from "./sdk.js";
 
 export interface AdoptOptions {
   /** The stand-alone plugin's folder, or the mirror's. */

@@ -6,10 +6,10 @@ import { isPending as isStampPending, takeStamp, wasServedBy } from "../opentofu
 import { type Package, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { isOwn, isPending, recordOf } from "../pulumi/state/index.js";
 import { redact } from "../secrets/index.js";
-import { type Current, earlierReleases, openCurrent } from "./pins/current.js";
-import { findSites, type Site, type SiteOptions } from "./sites.js";
+import { type Current, earlierReleases, openCurrent } from "./manifest.js";
 import type { StateFile } from "./state/file.js";
 import { managedIn } from "./state/tfstate.js";
+import { findSites, type Site, type SiteOptions } from "./states.js";
 
 /** Resources of one type that stand alike. */
 export interface TypeStatus {

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { findBaseDir } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
+import { outputOf } from "../base/run.js";
 import { isRoot, openRoot } from "./root.js";
-import { outputOf } from "./run.js";
 import { parseState, readStateFile, type StateFile } from "./state/file.js";
 
 export interface Site {

@@ -2,7 +2,7 @@
 import type { StaticPackage } from "../../assembly/index.js";
 import { isExact } from "../../muxer/index.js";
 import type { Routes } from "../../static/index.js";
-import { findSites, type SiteOptions } from "../sites.js";
+import { findSites, type SiteOptions } from "../states.js";
 import { collectStatus, type Standing, type Status } from "../status.js";
 import { releaseIn, routesFor, sdkRelease } from "./open.js";
 

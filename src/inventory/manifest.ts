@@ -9,11 +9,12 @@ import {
   findBaseDir,
   type LoadedDefinition,
   type PinnedProvider,
+  type ProviderPin,
   pinManifest,
   portablePath,
-} from "../../assembly/index.js";
-import { didYouMean, TfmuxError } from "../../base/index.js";
-import { allowsVersion, type InstallOptions, lockOf, readLock } from "../../install/index.js";
+} from "../assembly/index.js";
+import { didYouMean, TfmuxError } from "../base/index.js";
+import { allowsVersion, type InstallOptions, lockOf, readLock } from "../install/index.js";
 import {
   type Entry,
   type Manifest,
@@ -22,11 +23,18 @@ import {
   type ProviderEntry,
   parseManifest,
   readManifest,
-} from "../../manifest/index.js";
-import type { Member, Muxer } from "../../muxer/index.js";
-import { isNamed, type Root } from "../root.js";
-import { shortSource } from "../state/origin.js";
-import type { Available } from "./draft.js";
+} from "../manifest/index.js";
+import type { Member, Muxer } from "../muxer/index.js";
+import { isNamed, type Root } from "./root.js";
+import { shortSource } from "./state/origin.js";
+
+/** A release, with all that a manifest needs to serve it. */
+export interface Available {
+  readonly member: Member;
+  readonly pin: ProviderPin;
+  /** Its `source` and `version`, or its `path` or `import`, as a manifest has them. */
+  readonly origin: Entry;
+}
 
 /** A manifest as it is, with its providers. */
 export interface Current {

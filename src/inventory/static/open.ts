@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { StaticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
+import { run } from "../../base/run.js";
 import { reveal } from "../../pulumi/values/index.js";
 import {
   createReleases,
@@ -16,9 +17,8 @@ import {
 } from "../../static/index.js";
 import { Engine } from "../../wire/generated/pulumi_engine.js";
 import { serveGrpc, unary } from "../../wire/index.js";
-import { run } from "../run.js";
-import { projectOf } from "../sites.js";
 import type { StackResource } from "../state/stack.js";
+import { projectOf } from "../states.js";
 
 export async function withReleases<T>(
   pkg: Pick<StaticPackage, "name" | "providers">,

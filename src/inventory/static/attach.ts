@@ -8,7 +8,7 @@ import { parseManifest } from "../../manifest/index.js";
 import { refuse } from "../../muxer/index.js";
 import { attach, attachedFiles, detach, installPlugin } from "../../packaging/index.js";
 import { newestFirst } from "../../static/index.js";
-import { allOrNothing } from "../write/all-or-nothing.js";
+import { allOrNothing } from "./all-or-nothing.js";
 import { plainManifest, requireProject, routesFor, sdkRelease } from "./open.js";
 import { staticStatus } from "./status.js";
 

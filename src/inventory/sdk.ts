@@ -1,7 +1,7 @@
 /** A package's SDK, which `pulumi package add` writes into the project. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { outputOf } from "../run.js";
+import { outputOf } from "../base/run.js";
 
 /** Where each language's SDK has the parameter. */
 const HOLDS_PARAMETER = /^(pulumi-plugin\.json|package\.json|build\.gradle|.+\.yaml)$/;
