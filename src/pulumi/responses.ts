@@ -23,14 +23,23 @@ const KINDS: Record<DiffKind, number> = {
 const LARGEST_DETAIL = 4 << 20;
 
 /** A state-only change has no keys, since named keys would trigger `replaceOnChanges`. */
-export function diffResponse({ changes, detail = new Map(), deleteFirst }: Difference): Init<DiffResponse> {
+export function diffResponse({
+  changes,
+  detail = new Map(),
+  supplied,
+  deleteFirst,
+}: Difference): Init<DiffResponse> {
   const replaces = changedProperties(new Map([...detail].filter(([, kind]) => kind.endsWith("-replace"))));
   return {
     changes: CHANGES[changes],
     diffs: changedProperties(detail),
     replaces,
     deleteBeforeReplace: deleteFirst === true,
-    detailedDiff: [...detail].map(([key, kind]) => ({ key, value: { kind: KINDS[kind] } })),
+    // Beside the old output, a value that is not among the new inputs would be drawn as removed.
+    detailedDiff: [...detail].map(([key, kind]) => ({
+      key,
+      value: { kind: KINDS[kind], inputDiff: supplied?.has(key) },
+    })),
     hasDetailedDiff: changes !== "unknown",
   };
 }

@@ -1,7 +1,7 @@
 import { withSetsInOrder } from "../../cty/index.js";
 import { secretPaths } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
-import { type DiffKind, detailedDiff } from "../diff/index.js";
+import { type DiffKind, describeSupplied, detailedDiff } from "../diff/index.js";
 import { assess } from "./assess.js";
 import type { Assessment, ChangeRequest, Prior } from "./assessment.js";
 import { hasGeneratedName } from "./autoname.js";
@@ -13,6 +13,8 @@ export interface Difference {
   /** With `some` and no detail, nothing remote changes. `unknown` leaves the comparison to the engine. */
   readonly changes: "unknown" | "none" | "some";
   readonly detail?: ReadonlyMap<string, DiffKind>;
+  /** The paths of `detail` that the engine has no new value for, since the provider supplies it. */
+  readonly supplied?: ReadonlySet<string>;
   /** Also for an update, which the resource's options can turn into a replacement. */
   readonly deleteFirst?: boolean;
   /** Absent for the Diff that follows a refresh. */
@@ -61,6 +63,13 @@ export async function diff(
     planned: plan.planned.state,
   };
   const secrets = secretPaths(mapping.block, Object.values(versions), operation.secrecy);
-  const detail = detailedDiff({ ...versions, mapping, replace: plan.replace, secrets });
-  return { changes: "some", detail, deleteFirst, ...told };
+  const { detail, supplied } = detailedDiff({ ...versions, mapping, replace: plan.replace, secrets });
+  // After a refresh the engine draws the new outputs, which have every value.
+  if (refreshed || supplied.size === 0) return { changes: "some", detail, deleteFirst, ...told };
+  session.reporter.report(
+    "info",
+    urn,
+    describeSupplied(mapping.block, versions, secrets, [...supplied.values()].flat()),
+  );
+  return { changes: "some", detail, supplied: new Set(supplied.keys()), deleteFirst, ...told };
 }

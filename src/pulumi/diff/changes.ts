@@ -36,7 +36,12 @@ export interface Change {
   readonly path: Path;
   /** A side effect of planning: an unset value that became unknown, or went between null and empty. */
   readonly incidental: boolean;
+  /** Set where the program gives no value and the provider plans one: each difference at or beneath this place. */
+  readonly supplied?: readonly Supplied[] | undefined;
 }
+
+/** A value that the provider plans. `steps` is its Pulumi property path, and `path` its Terraform path. */
+export interface Supplied extends Pick<Change, "steps" | "path">, Pick<Versions, "prior" | "planned"> {}
 
 /** A position in both worlds, linked to its parent so that going down costs the same at any depth. */
 interface Place {
@@ -50,20 +55,29 @@ interface Place {
 
 interface Found extends Pick<Change, "kind" | "incidental"> {
   readonly place: Place;
+  readonly versions: Pick<Versions, "prior" | "planned">;
+  readonly supplied?: readonly Found[];
 }
 
 /** Every difference, at the greatest depth that shows no secret. */
 export function findChanges(shape: Shape, versions: Versions, secrets: PathSet, replace: PathSet): Change[] {
   const found: Found[] = [];
   descend(found, { inSet: false, secrets, replace }, shape, versions);
-  return found.map(({ place, kind, incidental }) => {
-    const [steps, path]: [(string | number)[], Step[]] = [[], []];
-    for (let at: Place | undefined = place; at; at = at.parent) {
-      if (at.property !== undefined) steps.push(at.property);
-      if (at.step !== undefined) path.push(at.step);
-    }
-    return { kind, incidental, steps: steps.reverse(), path: path.reverse() };
-  });
+  return found.map(({ place, kind, incidental, supplied }) => ({
+    kind,
+    incidental,
+    ...pathsOf(place),
+    supplied: supplied?.map((leaf) => ({ ...pathsOf(leaf.place), ...leaf.versions })),
+  }));
+}
+
+function pathsOf(place: Place): Pick<Change, "steps" | "path"> {
+  const [steps, path]: [(string | number)[], Step[]] = [[], []];
+  for (let at: Place | undefined = place; at; at = at.parent) {
+    if (at.property !== undefined) steps.push(at.property);
+    if (at.step !== undefined) path.push(at.step);
+  }
+  return { steps: steps.reverse(), path: path.reverse() };
 }
 
 function enter(
@@ -90,17 +104,21 @@ function compare(found: Found[], place: Place, shape: Shape, versions: Versions,
   if (same(shape.type, prior, planned)) return;
   const start = found.length;
   descend(found, place, shape, versions);
-  if (found.length > start && !sensitive && !place.secrets.isWhole) return;
+  const unset = isArray(config) ? config.length === 0 : isNull(config);
+  const isSupplied = unset && !isBlank(planned);
+  const showsInside = found.length > start && !sensitive && !place.secrets.isWhole;
+  if (showsInside && !isSupplied) return;
 
   const beneath = found.splice(start);
   const absent = (value: Value): boolean => (shape.kind === "flattened" ? isBlank(value) : isNull(value));
   const kind = absent(prior) === absent(planned) ? "update" : absent(prior) ? "add" : "delete";
-  const unset = isArray(config) && isUnknown(planned) ? config.length === 0 : isNull(config);
   const incidental =
     beneath.length > 0
       ? beneath.every((change) => change.incidental)
-      : unset && (isUnknown(planned) || (isBlank(prior) && isBlank(planned)));
-  found.push({ place, kind, incidental });
+      : (unset && isUnknown(planned)) || (isNull(config) && isBlank(prior) && isBlank(planned));
+  const own: Found = { place, kind, incidental, versions };
+  const leaves = showsInside ? beneath.flatMap((change) => change.supplied ?? change) : [own];
+  found.push(isSupplied ? { ...own, supplied: leaves } : own);
 }
 
 /** Compares what lies inside two values, if both have an inside of the same sort. */
@@ -139,7 +157,13 @@ function descend(found: Found[], place: Place, shape: Shape, versions: Versions)
       for (const key of new Set([...prior.keys(), ...planned.keys()])) {
         const entry = enter(place, key, { key });
         if (prior.has(key) && planned.has(key)) compare(found, entry, inner(key), at(key));
-        else found.push({ place: entry, kind: prior.has(key) ? "delete" : "add", incidental: false });
+        else
+          found.push({
+            place: entry,
+            kind: prior.has(key) ? "delete" : "add",
+            incidental: false,
+            versions: at(key),
+          });
       }
     }
   } else if (isArray(prior) && isArray(planned)) {
@@ -192,6 +216,6 @@ function compareMember(
     // The engine would set a member that moved beside a stranger.
     found.length = start;
   }
-  if (prior !== undefined) found.push({ place: placeOf(prior), kind: "delete", incidental: false });
-  if (shown !== undefined) found.push({ place: placeOf(shown), kind: "add", incidental: false });
+  if (prior !== undefined) found.push({ place: placeOf(prior), kind: "delete", incidental: false, versions });
+  if (shown !== undefined) found.push({ place: placeOf(shown), kind: "add", incidental: false, versions });
 }

@@ -24,7 +24,7 @@ import {
 } from "../../cty/index.js";
 import { blockMapping, layoutFromJson, type Mapping } from "../../naming/index.js";
 import { impliedType } from "../../schema/index.js";
-import { changedProperties, detailedDiff } from "./index.js";
+import { changedProperties, describeSupplied, detailedDiff } from "./index.js";
 
 const rule = { from_port: optional(), note: optional(), mode: defaulted(), id: computed() };
 const schema = block({
@@ -62,7 +62,9 @@ function diff(
     config: value(schema, config),
     planned: value(schema, planned),
   };
-  return Object.fromEntries(detailedDiff({ ...versions, mapping, replace, secrets: PathSet.of(secrets) }));
+  return Object.fromEntries(
+    detailedDiff({ ...versions, mapping, replace, secrets: PathSet.of(secrets) }).detail,
+  );
 }
 
 const port = (from_port: unknown, more = {}) => ({ from_port, ...more });
@@ -160,6 +162,30 @@ describe("what the provider changes", () => {
       { prior: { name: "a", tier: "t" }, planned: { name: "b", tier: unknown } },
       { name: "update", tier: "update" },
     ],
+  ]);
+});
+
+test("values that the provider plans are named once, and listed without their secrets", () => {
+  const versions = {
+    prior: value(schema, { name: "a", tags: { env: "dev", old: "x", key: "k1" }, vault: { a: "1" } }),
+    config: value(schema, { name: "b" }),
+    planned: value(schema, { name: "b", tags: { env: "prod", key: "k2", new: "y" }, vault: { b: "2" } }),
+  };
+  const secrets = PathSet.of([["tags", { key: "key" }]]);
+  const { detail, supplied } = detailedDiff({
+    ...versions,
+    mapping: blockMapping(schema),
+    replace: [],
+    secrets,
+  });
+  expect(Object.fromEntries(detail)).toEqual({ name: "update", tags: "update", vault: "update" });
+  expect(describeSupplied(schema, versions, secrets, [...supplied.values()].flat()).split("\n")).toEqual([
+    "The provider plans these values:",
+    '  ~ tags.env: "dev" => "prod"',
+    '  - tags.old: "x"',
+    "  ~ tags.key: (sensitive) => (sensitive)",
+    '  + tags.new: "y"',
+    "  ~ vault: (sensitive) => (sensitive)",
   ]);
 });
 
@@ -344,7 +370,7 @@ test("a diff is empty exactly when nothing changes, and marks a replacement exac
         replace: forced ? [["m0"]] : [],
         secrets: PathSet.none,
       };
-      const kinds = [...detailedDiff(request).values()];
+      const kinds = [...detailedDiff(request).detail.values()];
       expect(kinds.length > 0).toBe(forced || !equals(impliedType(own), versions.prior, versions.planned));
       expect(kinds.some((kind) => kind.endsWith("-replace"))).toBe(forced);
     }),

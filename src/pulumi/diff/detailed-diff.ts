@@ -1,7 +1,7 @@
 import { compareText, type Path, PathSet } from "../../cty/index.js";
 import type { Mapping } from "../../naming/index.js";
 import { formatPropertyPath, parsePropertyPath, propertyPath } from "../values/index.js";
-import { type Change, findChanges, type Versions } from "./changes.js";
+import { type Change, findChanges, type Supplied, type Versions } from "./changes.js";
 
 /** What happens to one property, and whether that forces a replacement. */
 export type DiffKind = Change["kind"] | `${Change["kind"]}-replace`;
@@ -18,12 +18,18 @@ interface DiffRequest extends Versions {
   readonly secrets: PathSet;
 }
 
+export interface DetailedDiff {
+  readonly detail: Map<string, DiffKind>;
+  /** The paths of `detail` whose new value comes from the provider, and so is not among the inputs. */
+  readonly supplied: Map<string, readonly Supplied[]>;
+}
+
 /**
  * What a plan changes, by Pulumi property path and at full depth, down to a secret or sensitive value. Side effects
  * of planning, such as computed attributes that become unknown, are named only if nothing else explains the
  * change or the replacement. Each of the `replace` paths is marked.
  */
-export function detailedDiff(request: DiffRequest): Map<string, DiffKind> {
+export function detailedDiff(request: DiffRequest): DetailedDiff {
   const { mapping, secrets, replace } = request;
   const forcing = PathSet.of(replace);
   const changes = findChanges(mapping.shape, request, secrets, forcing);
@@ -37,8 +43,10 @@ export function detailedDiff(request: DiffRequest): Map<string, DiffKind> {
   );
 
   const diff = new Map<string, DiffKind>();
-  for (const { steps, path, kind } of named) {
+  const supplied: DetailedDiff["supplied"] = new Map();
+  for (const { steps, path, kind, supplied: values } of named) {
     const key = formatPropertyPath(steps);
+    if (values) supplied.set(key, values);
     // One member of a set may leave the index at which another arrives.
     const merged = diff.has(key) ? "update" : kind;
     diff.set(key, forcing.touches(path) ? `${merged}-replace` : merged);
@@ -49,7 +57,7 @@ export function detailedDiff(request: DiffRequest): Map<string, DiffKind> {
   for (const path of unexplained.filter((candidate) => !shown.touches(candidate))) {
     diff.set(propertyPath(mapping.shape, path, secrets), "update-replace");
   }
-  return diff;
+  return { detail: diff, supplied };
 }
 
 /** The top-level properties that a diff concerns, in name order. */

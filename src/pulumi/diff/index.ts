@@ -1,1 +1,2 @@
 export { changedProperties, type DiffKind, detailedDiff } from "./detailed-diff.js";
+export { describeSupplied } from "./supplied.js";
