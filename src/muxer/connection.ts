@@ -11,16 +11,21 @@ import {
 } from "../shim/index.js";
 import { aliasFault, configOf, gapsOf, type Layering } from "./layers.js";
 import { describeGap } from "./releases.js";
-import type { Member, RoutedCall } from "./types.js";
+import type { Member, RoutedCall, SettingNames } from "./types.js";
 
 /** What `Muxer.configure` was given. */
 export interface Settings extends Layering {
   readonly aliases: readonly string[];
   readonly terraformVersion: string | undefined;
+  readonly names?: SettingNames | undefined;
 }
 
 /** Calls one member, which is configured first. */
-export type Connection = <K extends RoutedCall>(name: K, request: Request<K>) => Promise<Response<K>>;
+export interface Connection {
+  call<K extends RoutedCall>(name: K, request: Request<K>): Promise<Response<K>>;
+  /** Configures the member, and says whether it accepted its configuration. */
+  isReady(): Promise<boolean>;
+}
 
 /**
  * Validates and configures a member at its first call, once however many calls wait. If it refuses its
@@ -28,23 +33,32 @@ export type Connection = <K extends RoutedCall>(name: K, request: Request<K>) =>
  */
 export function connect(member: Member, settings: Settings): Connection {
   let configured: Promise<Diagnostic[]> | undefined;
-  return async (name, request) => {
+  function outcome(): Promise<Diagnostic[]> {
     configured ??= configure(member, settings).catch((error: unknown) => {
       configured = undefined;
       throw error;
     });
-    const diagnostics = await configured;
+    return configured;
+  }
+  const call: Connection["call"] = async (name, request) => {
+    const diagnostics = await outcome();
     if (hasErrors({ diagnostics })) {
       // Terraform calls functions without configuring their provider, so they need no credentials.
       if (name === "callFunction") return member.provider.call(name, request);
-      throw refusal(member, diagnostics);
+      throw refusal(
+        member,
+        diagnostics.map((error) => named(member, error, settings.names)),
+      );
     }
     const response = await member.provider.call(name, request);
-    const warnings = diagnostics.splice(0).map((warning) => describe(member, warning));
+    const warnings = diagnostics
+      .splice(0)
+      .map((warning) => describe(member, named(member, warning, settings.names)));
     return warnings.length === 0
       ? response
       : { ...response, diagnostics: [...warnings, ...response.diagnostics] };
   };
+  return { call, isReady: async () => !hasErrors({ diagnostics: await outcome() }) };
 }
 
 /** Keeps a configuration's sensitive settings out of every message, before a provider can quote them. */
@@ -73,23 +87,28 @@ async function configure(member: Member, settings: Settings): Promise<Diagnostic
   return [...validated.diagnostics, ...diagnostics];
 }
 
-function summaryOf({ schema }: Member, { summary, path = [] }: Diagnostic): string {
+/** A diagnostic in the program's names, with its path at the start of its summary. */
+function named(
+  member: Member,
+  { severity, summary, detail, path = [] }: Diagnostic,
+  names?: SettingNames,
+): Diagnostic {
   // Which maps the program holds as secrets is not known here, so no key is shown.
   const shown = path.map((step) => (typeof step === "object" ? { key: "…" } : step));
-  const hidden = (at: typeof path): boolean => isSensitivePath(schema.provider.block, at);
-  return path.length === 0 ? summary : `${formatPath(shown, hidden)}: ${summary}`;
+  const hidden = (at: typeof path): boolean => isSensitivePath(member.schema.provider.block, at);
+  const where = path.length === 0 ? "" : `${names?.path(member, shown) || formatPath(shown, hidden)}: `;
+  const reword = (text: string): string => names?.text(member, text) ?? text;
+  return { severity, summary: where + reword(summary), ...(detail && { detail: reword(detail) }) };
 }
 
 /** A warning as it travels with another call's answer, where its path would point into the wrong value. */
 function describe(member: Member, warning: Diagnostic): Diagnostic {
-  const summary = `Configuration of the provider "${member.key}": ${summaryOf(member, warning)}`;
+  const summary = `Configuration of the provider "${member.key}": ${warning.summary}`;
   return { severity: warning.severity, summary, ...(warning.detail && { detail: warning.detail }) };
 }
 
 function refusal(member: Member, diagnostics: readonly Diagnostic[]): TfmuxError {
-  const reasons = diagnostics
-    .filter(({ severity }) => severity === "error")
-    .map((error) => describeDiagnostic({ ...error, summary: summaryOf(member, error) }));
+  const reasons = diagnostics.filter(({ severity }) => severity === "error").map(describeDiagnostic);
   const { key, release } = member;
   return new TfmuxError(
     "config",

@@ -18,6 +18,7 @@ export {
   RULE_KINDS,
   type Rule,
   type RuleKind,
+  type SettingNames,
   type Target,
 } from "./types.js";
 export { createUnionMap, type UnionMap } from "./union-map.js";

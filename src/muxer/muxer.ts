@@ -2,6 +2,7 @@ import { memoize, TfmuxError } from "../base/index.js";
 import { bare, compareText, isUnknown, type ObjectValue, type Value, type ValueError } from "../cty/index.js";
 import { decodeConfig, type Kind } from "../schema/index.js";
 import type { Diagnostic, Request, SubProvider } from "../shim/index.js";
+import { findAddedFunctions } from "./added-functions.js";
 import { ALIAS_KEY, mergeConfigSchemas, TOP_LEVEL } from "./config-schema.js";
 import { asConfig } from "./config-values.js";
 import { type Connection, connect } from "./connection.js";
@@ -61,11 +62,11 @@ export function createMuxer(options: MuxerOptions): Muxer {
   }));
   const usable = [...new Set([...aliases, ...aliasNames(retired)])];
 
-  let connectionOf =
-    (member: Member): Connection =>
-    (name, request) =>
-      member.provider.call(name, request);
-  const call: Muxer["call"] = (owner, name, request) => connectionOf(owner)(name, request);
+  let connectionOf = (member: Member): Connection => ({
+    call: (name, request) => member.provider.call(name, request),
+    isReady: async () => false,
+  });
+  const call: Muxer["call"] = (owner, name, request) => connectionOf(owner).call(name, request);
 
   function bind(kind: Kind, name: string, owner: Member, { upstream, rule, options }: Entry): Target {
     return respelled({
@@ -171,12 +172,14 @@ export function createMuxer(options: MuxerOptions): Muxer {
       });
       return target(kind, newName) as Target;
     },
-    configure(program, terraformVersion) {
+    configure(program, terraformVersion, names) {
       alias = bare(program.get(ALIAS_KEY) ?? null);
       connectionOf = memoize((member: Member) =>
-        connect(member, { members: sorted, program, hcl, aliases: usable, terraformVersion }),
+        connect(member, { members: sorted, program, hcl, aliases: usable, terraformVersion, names }),
       );
     },
+    addedFunctions: () =>
+      findAddedFunctions(sorted, tables, alias, (member) => connectionOf(member).isReady()),
     stop: () => each((provider) => provider.stop()),
     close: () => each((provider) => provider.close()),
   };

@@ -1,5 +1,5 @@
-import type { ObjectValue } from "../cty/index.js";
-import type { Block, Kind, ProviderSchema } from "../schema/index.js";
+import type { ObjectValue, Path } from "../cty/index.js";
+import type { Block, FunctionSignature, Kind, ProviderSchema } from "../schema/index.js";
 import type { CallName, Diagnostic, Request, Response, SubProvider } from "../shim/index.js";
 import type { TypeOptions } from "./type-options.js";
 
@@ -101,6 +101,20 @@ export interface Target extends Route {
   call<K extends RoutedCall>(name: K, request: Omit<Request<K>, "type">): Promise<Response<K>>;
 }
 
+/** How the program names a member's settings, where that is not as Terraform does. */
+export interface SettingNames {
+  /** `path` starts at the member's own configuration. */
+  path(member: Member, path: Path): string;
+  /** A provider's message, with the settings that it mentions renamed. */
+  text(member: Member, text: string): string;
+}
+
+/** A function that a provider offers only once it is configured. */
+export interface AddedFunction {
+  readonly owner: Member;
+  readonly signature: FunctionSignature;
+}
+
 /** Several providers as one. */
 export interface Muxer {
   readonly members: ReadonlyMap<string, Member>;
@@ -129,7 +143,9 @@ export interface Muxer {
    * Sets the program's layer: loose data shaped like `configBlock`, in which a key that is absent or null is not
    * set. Starts no provider. Until this is called, providers are called unconfigured.
    */
-  configure(layer: ObjectValue, terraformVersion?: string): void;
+  configure(layer: ObjectValue, terraformVersion?: string, names?: SettingNames): void;
+  /** Configures every provider that can be, and gives the functions that each has beyond its schema. */
+  addedFunctions(): Promise<ReadonlyMap<string, AddedFunction>>;
 
   /** Asks every running provider to end its calls early. */
   stop(): Promise<void>;

@@ -19,9 +19,16 @@ export function createMuxedProvider(muxer: Muxer, options: MuxedOptions): SubPro
   const schema = lazy(() => muxedSchema(muxer, unite));
   const answer = createAnswer(muxer, options);
   const routed = createUnion(muxer, options.around?.(answer) ?? answer, { ...options, unite });
+  let added: Awaited<ReturnType<Muxer["addedFunctions"]>> = new Map();
   return {
     schema: async () => schema(),
+    async addedFunctions() {
+      added = await muxer.addedFunctions();
+      return new Map([...added].map(([name, { signature }]) => [name, signature]));
+    },
     async call(name, request) {
+      const owner = name === "callFunction" && added.get((request as Request<"callFunction">).type)?.owner;
+      if (owner) return muxer.call(owner, name, request as never) as Promise<Response<typeof name>>;
       if (name !== "validateProvider" && name !== "configure")
         return routed(name as RoutedCall, request as Request<RoutedCall>) as Promise<Response<typeof name>>;
       const { config, terraformVersion } = request as Request<"configure">;

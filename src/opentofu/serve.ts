@@ -57,6 +57,7 @@ export async function serveTerraform(options: { parameter: Uint8Array; baseDir: 
   await serveProvider({
     schema: async () => (await opening).schema(),
     call: async (name, request) => (await opening).call(name, request),
+    addedFunctions: async () => (await (await opening).addedFunctions?.()) ?? new Map(),
     stop: async () => opened?.stop(),
     close: async () => opened?.close(),
   });

@@ -12,8 +12,8 @@ import {
   unknown,
   ValueError,
 } from "../../cty/index.js";
-import { TOP_LEVEL } from "../../muxer/index.js";
-import { configMapping, type Mapping } from "../../naming/index.js";
+import { type SettingNames, TOP_LEVEL } from "../../muxer/index.js";
+import { configMapping, type Mapping, type Shape } from "../../naming/index.js";
 import type { Block } from "../../schema/index.js";
 import { keepSecrets } from "../../secrets/index.js";
 import type { DiffKind } from "../diff/index.js";
@@ -24,12 +24,15 @@ import {
   fromProperties,
   holdsSecret,
   isObject,
+  memberShape,
   openEnvelope,
   type Properties,
   type Property,
+  propertyPath,
   revealAll,
   Secret,
   type Translated,
+  withPulumiNames,
 } from "../values/index.js";
 import type { Checked } from "./check.js";
 import type { Difference } from "./diff.js";
@@ -151,5 +154,14 @@ export async function configure({ pkg, secrets }: Session, args: Properties): Pr
   const mapping = await mappingFor(pkg, args);
   const { value, texts } = layerOf(mapping, decode(mapping, args));
   for (const text of texts) secrets.add(text);
-  pkg.muxer.configure(value);
+  pkg.muxer.configure(value, undefined, settingNames(mapping.shape));
+}
+
+/** Names settings as a Pulumi program does. `shape` is that of the package's whole configuration. */
+function settingNames(shape: Shape): SettingNames {
+  return {
+    path: ({ configKey }, path) => propertyPath(shape, configKey === TOP_LEVEL ? path : [configKey, ...path]),
+    text: ({ configKey }, text) =>
+      withPulumiNames((configKey !== TOP_LEVEL && memberShape(shape, configKey)) || shape, text),
+  };
 }
