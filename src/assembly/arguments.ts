@@ -78,7 +78,7 @@ export async function definitionFromArgs(
   }
   const providers = [{ key: type ?? name, origin, module: TOP_LEVEL }];
   const pinned = await pinManifest(
-    { name, version: "0.0.0", providers, rules: [], aliases: [], checks: "warn", shareTypes: true },
+    { name, version: "0.0.0", providers, rules: [], aliases: [], checks: "error", shareTypes: true },
     baseDir,
     options,
   );

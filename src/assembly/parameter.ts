@@ -64,7 +64,12 @@ const definition = object(
     checks: oneOf("off", "warn", "error"),
     shareTypes: boolean,
   },
-  { manifestFile: path, filter: object({ include: strings, exclude: strings }), retired: arrayOf(retired) },
+  {
+    manifestFile: path,
+    pluginDownloadURL: string,
+    filter: object({ include: strings, exclude: strings }),
+    retired: arrayOf(retired),
+  },
 );
 
 /** The SDK's parameter: canonical JSON, so equal definitions give equal bytes. */

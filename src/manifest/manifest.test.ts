@@ -32,7 +32,7 @@ aliases:
   corp:
     policy: Merge
     config: { tls: { proxy: { username: build } } }
-checks: error
+checks: warn
 shareTypes: false
 `;
 const HEAD = "name: acme\nversion: 1.0.0\nproviders:\n  a: { path: a }\n";
@@ -73,10 +73,10 @@ test("every key is read", () => {
       { kind: "dataSources", pattern: "tls_public_key", exclude: true },
     ],
     aliases: ["corp"],
-    checks: "error",
+    checks: "warn",
     shareTypes: false,
   });
-  expect(read(`${HEAD}resources:\n`)).toMatchObject({ rules: [], checks: "warn", shareTypes: true });
+  expect(read(`${HEAD}resources:\n`)).toMatchObject({ rules: [], checks: "error", shareTypes: true });
 });
 
 describe("a manifest as people save it", () => {

@@ -161,6 +161,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
       sorted<WrittenRule>(written[kind]).map(([pattern, rule]) => ruleOf(kind, pattern, rule)),
     ),
     aliases: sorted(written.aliases).map(([name]) => name),
+    pluginDownloadURL: written.pluginDownloadURL,
     checks: written.checks,
     shareTypes: written.shareTypes,
   };

@@ -132,6 +132,12 @@ export const manifestSchema = keys({
   $schema: z.string().optional().describe("Where an editor finds this schema."),
   name: name.describe("The package's name."),
   version: versionText.describe("The package's version."),
+  pluginDownloadURL: text(
+    /^(https?|github|gitlab):\/\/[^\s@/]+(\/\S*)?$/,
+    "an https://, github:// or gitlab:// URL with no password in it",
+  )
+    .optional()
+    .describe("Where Pulumi downloads the plugin that `tfmux build --for pulumi --zip` writes."),
   providers: z
     .record(key, provider)
     .describe("The providers. Each has exactly one of source, path, import and plugin."),
@@ -146,7 +152,7 @@ export const manifestSchema = keys({
     .describe("Provider aliases, picked by the `tfmuxAlias` configuration key."),
   checks: z
     .enum(["off", "warn", "error"])
-    .default("warn")
+    .default("error")
     .describe("What happens when a provider breaks the rules of plan and apply."),
   shareTypes: z
     .boolean()

@@ -34,6 +34,8 @@ export interface Manifest {
   readonly rules: readonly Rule[];
   /** The names of the provider aliases. Their layers lie with the providers. */
   readonly aliases: readonly string[];
+  /** Where the package is published as a stand-alone Pulumi plugin. */
+  readonly pluginDownloadURL?: string | undefined;
   readonly checks: "off" | "warn" | "error";
   readonly shareTypes: boolean;
 }

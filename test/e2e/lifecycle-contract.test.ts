@@ -52,7 +52,11 @@ describe("providers that bend the contract", () => {
   });
 
   beforeAll(async () => {
-    project = await pulumiProject({ files, manifest: await manifest(), program: program("a") });
+    project = await pulumiProject({
+      files,
+      manifest: await manifest({ checks: "warn" }),
+      program: program("a"),
+    });
     first = await project.up();
     plain = project.checkpoint();
     const { liar: _, ...rest } = program("b").resources;
@@ -60,7 +64,7 @@ describe("providers that bend the contract", () => {
     second = await project.up();
   });
 
-  test("an apply that contradicts its plan gets a warning with the path, and can be destroyed", () => {
+  test("under `checks: warn`, an apply that contradicts its plan gets a warning with the path, and can be destroyed", () => {
     expect(about(first, "liar")).toMatch(/colour: provider "odd".*contradicts its plan.*"red".*"blue"/);
     expect(about(first, "liar")).toContain("password: provider");
     expect(first.state.resource("liar").outputs.colour).toBe("blue");
@@ -112,7 +116,7 @@ describe("providers that bend the contract", () => {
   });
 });
 
-test("state that comes with an error is saved, however large, and under `checks: error` too", async () => {
+test("state that comes with an error is saved, however large, and so is a result that contradicts its plan", async () => {
   const object = (kind, properties) => ({ type: `acme:${kind}:Object`, properties });
   const resources = {
     liar,
@@ -124,7 +128,7 @@ test("state that comes with an error is saved, however large, and under `checks:
   };
   const project = await pulumiProject({
     files,
-    manifest: await manifest({ checks: "error" }),
+    manifest: await manifest(),
     program: { resources },
   });
   const up = () => project.up({ args: ["--continue-on-error"], allowFailure: true });

@@ -3,6 +3,7 @@
  * idempotent, the "new" object is the old one, and deleting the old one would leave nothing. So Delete is told which
  * objects live on. After a change of the package's version it goes to another process, hence the files.
  */
+import { randomUUID } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, statSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -35,6 +36,8 @@ export function createSurvivors(run: () => string | undefined): Survivors {
     const key = run();
     return key && join(tmpdir(), `tfmux-created-${sha256(key).slice(0, 24)}`);
   };
+  // Under `tfmux debug`, one process holds several plugins.
+  const ownName = randomUUID();
   let own: { readonly file: number; remove(): void } | undefined;
   let theirs = { sizes: "", byName: new Map<string, Survivor[]>() };
 
@@ -44,7 +47,7 @@ export function createSurvivors(run: () => string | undefined): Survivors {
         const dir = folder();
         if (!dir) return;
         mkdirSync(dir, { recursive: true, mode: 0o700 });
-        const path = join(dir, String(process.pid));
+        const path = join(dir, ownName);
         own = { file: openSync(path, "a"), remove: removeAtExit(path) };
       }
       writeSync(own.file, `${JSON.stringify(survivor)}\n`);
@@ -58,8 +61,8 @@ export function createSurvivors(run: () => string | undefined): Survivors {
     const dir = folder();
     try {
       const files = (dir ? readdirSync(dir) : [])
-        .filter((pid) => pid !== String(process.pid))
-        .map((pid) => join(dir ?? "", pid));
+        .filter((file) => file !== ownName)
+        .map((file) => join(dir ?? "", file));
       const sizes = files.map((file) => statSync(file).size).join();
       if (sizes !== theirs.sizes) {
         const lines = files.flatMap((file) => readFileSync(file, "utf8").split("\n").slice(0, -1));

@@ -37,6 +37,8 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
     name,
     version,
     description: `A Pulumi package served by tfmux from ${[...addresses].join(", ")}.`,
+    // A parameterized package runs on the tfmux plugin, which that server does not have.
+    pluginDownloadURL: standalone ? definition.pluginDownloadURL : undefined,
     // Unlike the peer's, this lets a `token` in the manifest leave out the file name.
     meta: { moduleFormat: "^(.*?)(?:/[^/]*)?$" },
     language: {
