@@ -1,6 +1,14 @@
 import { memoize } from "../base/index.js";
 import type { InstallOptions } from "../install/index.js";
-import { createMuxer, type Locate, type Member, type Muxer, TOP_LEVEL } from "../muxer/index.js";
+import {
+  createMuxer,
+  type Locate,
+  type Member,
+  type Muxer,
+  matcherOf,
+  type Rule,
+  TOP_LEVEL,
+} from "../muxer/index.js";
 import { KINDS, prefixOf } from "../schema/index.js";
 import type { Definition } from "./definition.js";
 import { createOpener, type Opened } from "./members.js";
@@ -14,6 +22,8 @@ export interface AssembleOptions extends InstallOptions {
   readonly locate?: Locate | undefined;
   /** Under OpenTofu or Terraform, the type in the address that the build is installed under. */
   readonly servedAs?: string | undefined;
+  /** The definition has only some of its manifest's providers, so a rule that matches nothing concerns the others. */
+  readonly isPart?: boolean | undefined;
 }
 
 /**
@@ -79,7 +89,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
         layers: entry,
         member: async () => memberOf(await opener.open(entry)),
       })),
-      rules,
+      rules: options.isPart ? rules.filter((rule) => concerns(rule, current, rules)) : rules,
       filter,
       aliases,
       hcl: servedAs !== undefined,
@@ -90,6 +100,19 @@ export async function assemble(definition: Definition, options: AssembleOptions)
     throw error;
   }
   return { ...muxer, close: opener.close };
+}
+
+/** Whether a rule matches something that these providers offer, or a clone of it. */
+function concerns(rule: Rule, providers: readonly Opened[], rules: readonly Rule[]): boolean {
+  const { kind, pattern, provider, type = pattern } = rule;
+  const clones = rules.filter(
+    (other) => other !== rule && other.kind === kind && other.type && other.provider,
+  );
+  const names = [
+    ...providers.flatMap(({ schema }) => [...schema[kind].keys()]),
+    ...clones.map((one) => one.pattern),
+  ];
+  return provider !== undefined || names.some(matcherOf(type));
 }
 
 /** A patch keeps the module of what it wraps, so that routing a type to it renames nothing. */

@@ -11,4 +11,5 @@ export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
 export { findBaseDir, portablePath } from "./paths.js";
+export { loadPin, manifestPart, PIN_FORMAT, PIN_MANIFEST, type PinRecord, pinRecord } from "./pin.js";
 export { loadStatic, type StaticPackage, staticPackage } from "./static.js";

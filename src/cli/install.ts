@@ -1,4 +1,5 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
+import { PIN_FORMAT } from "../assembly/index.js";
 import {
   allowsVersion,
   LOCK_FILE,
@@ -41,6 +42,12 @@ export function registerInstall(program: Command): void {
       ),
     )
     .action(install);
+
+  // A pin's launcher asks this which file to run. A tfmux that is too old for the pin fails.
+  program
+    .command("pin-runtime", { hidden: true })
+    .addArgument(new Argument("<format>").choices([String(PIN_FORMAT)]))
+    .action(async () => console.log((await import("../packaging/index.js")).ownPinRuntime()));
 }
 
 async function install(flags: InstallFlags): Promise<void> {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import { messageOf, readText, TfmuxError } from "../base/index.js";
 import { DEFAULT_HOST, formatAddress, normaliseHost, parseSourceAddress } from "./address.js";
 import {
@@ -41,6 +41,12 @@ export interface CliConfig {
   timeoutSeconds?: number | undefined;
 }
 
+/** Whether the CLI configuration is named by a relative path that leads nowhere, as it does after an engine's `-chdir`. */
+export function isConfigOutOfReach(env: NodeJS.ProcessEnv): boolean {
+  const named = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
+  return Boolean(named && !isAbsolute(named) && !existsSync(named));
+}
+
 /** Finds and reads the user's configuration as OpenTofu does. */
 export function loadCliConfig(env: NodeJS.ProcessEnv): CliConfig {
   const named = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
@@ -48,7 +54,7 @@ export function loadCliConfig(env: NodeJS.ProcessEnv): CliConfig {
   if (named && !existsSync(named)) {
     throw new TfmuxError(
       "config",
-      `The CLI configuration ${named} does not exist. Correct or unset TF_CLI_CONFIG_FILE.`,
+      `The CLI configuration ${named} does not exist. Correct or unset TF_CLI_CONFIG_FILE. With -chdir, give it an absolute path, or run \`tfmux install\` first.`,
     );
   }
   return parseCliConfig(

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { cacheDir } from "../base/index.js";
+import { cacheDir, lazy } from "../base/index.js";
 import { type CliConfig, loadCliConfig } from "./cli-config.js";
 import type { InstallOptions } from "./types.js";
 
@@ -15,7 +15,7 @@ export interface Context {
   readonly warn: (message: string) => void;
 }
 
-/** Reads the CLI configuration, and nothing else. */
+/** The CLI configuration is read at its first use. */
 export function createContext(options: InstallOptions): Context {
   const {
     env = process.env,
@@ -23,12 +23,15 @@ export function createContext(options: InstallOptions): Context {
     signal,
     warn = (message) => console.error(`warning: ${message}`),
   } = options;
+  const config = lazy(() => loadCliConfig(env));
   const said = new Set<string>();
   return {
     env,
     offline,
     signal,
-    config: loadCliConfig(env),
+    get config() {
+      return config();
+    },
     cache: join(cacheDir(env), "providers"),
     warn(message) {
       if (!said.has(message)) warn(message);

@@ -138,7 +138,8 @@ async function impliedMethods(address: string, env: NodeJS.ProcessEnv): Promise<
   for (const path of [resolve(join("terraform.d", "plugins")), ...configPaths(env).pluginDirs].filter(
     existsSync,
   )) {
-    if ((await createFilesystemMirror(path).versions(address)).length > 0)
+    // A pin or a build of tfmux stands there for the very releases that are looked for.
+    if ((await createFilesystemMirror(path).versions(address)).some((version) => !version.includes("-tfmux")))
       local.push({ kind: "filesystem_mirror", path, ...all });
   }
   return local.length > 0 ? local : [{ kind: "direct", ...all }];

@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import { TfmuxError } from "../base/index.js";
 import { formatAddress, parseSourceAddress } from "./address.js";
 import { findInstalled, type Installed } from "./cache.js";
+import { isConfigOutOfReach } from "./cli-config.js";
 import { isVersion } from "./constraints.js";
 import { type Context, createContext } from "./context.js";
 import type { Fetcher } from "./fetcher.js";
@@ -86,7 +87,10 @@ export function overrideOf({ address }: Pin, options: InstallOptions = {}): stri
   );
 }
 
-function devOverride(address: string, { config, warn }: Context): string | undefined {
+function devOverride(address: string, context: Context): string | undefined {
+  // A release that is in the cache needs no configuration. Fetching one still fails without it.
+  if (isConfigOutOfReach(context.env)) return undefined;
+  const { config, warn } = context;
   const dir = config.devOverrides.get(address);
   if (dir === undefined) return undefined;
   const stem = `terraform-provider-${basename(address)}`;

@@ -1,11 +1,9 @@
 import { join, resolve } from "node:path";
 import { assemble, encodeParameter } from "../assembly/index.js";
 import { formatAddress, parseSourceAddress } from "../install/index.js";
-import { addressFor, type EngineName, engineOfHost } from "./engines.js";
+import { addressFor, type EngineName, engineOfHost, PLATFORMS } from "./engines.js";
 import { holdsOtherFiles, type PluginFiles, writePlugin } from "./files.js";
 import { type BuildOptions, loadForBuild, platformsFor, preparePlugin } from "./package.js";
-
-const PLATFORMS = ["darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64"];
 
 interface OpenTofuBuildOptions extends BuildOptions {
   /** The `HOST/NAMESPACE/TYPE` to serve as. Default: `tfmux.local/local/NAME`. */

@@ -6,6 +6,9 @@ export const ENGINES = {
   terraform: { command: "terraform", host: "registry.terraform.io", cliConfig: "~/.terraformrc" },
 } as const;
 
+/** The platforms that a package is made for, unless it has a program of its own. */
+export const PLATFORMS = ["darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64"];
+
 export type EngineName = keyof typeof ENGINES;
 
 /** The engine whose default registry a host is, if it is one. */

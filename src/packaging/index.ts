@@ -2,5 +2,7 @@ export { type Attachment, attach, attachedFiles, attachment, detach } from "./at
 export { buildOpenTofu, type OpenTofuBuild } from "./build-opentofu.js";
 export { buildPulumi, type PulumiBuild } from "./build-pulumi.js";
 export { ENGINES, type EngineName, engineOfHost } from "./engines.js";
+export { isPinVersion, type PinPackage, pinPackage, pinVersions } from "./pin-package.js";
+export { installPinRuntime, ownPinRuntime } from "./pin-runtime.js";
 export { installPlugin } from "./plugin-install.js";
 export { writeWitness } from "./witness.js";

@@ -1,14 +1,13 @@
 /** The archives and JSON of a provider network mirror. An engine also reads the archives as a filesystem mirror. */
 import { createWriteStream, existsSync } from "node:fs";
 import { mkdir, readFile, rename, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import writeFileAtomic from "write-file-atomic";
-import { ZipFile } from "yazl";
 import * as z from "zod";
 import { TfmuxError } from "../base/index.js";
-import { h1 } from "../install/index.js";
-import { digestOf, type PluginFiles } from "./files.js";
+import type { PluginFiles } from "./files.js";
+import { archiveName, hashOf, zipOf } from "./zip.js";
 
 const Index = z.looseObject({ versions: z.record(z.string(), z.unknown()) });
 const Release = z.looseObject({
@@ -30,21 +29,9 @@ const sorted = (entries: object): object =>
   Object.fromEntries(Object.entries(entries).sort(([a], [b]) => (a < b ? -1 : 1)));
 
 async function writeZip(file: string, files: PluginFiles): Promise<void> {
-  const zip = new ZipFile();
-  for (const [name, { content, executable }] of [...files].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    // A zip stores local time, so this is the same in every zone.
-    const options = {
-      mtime: new Date(2000, 0, 1),
-      forceDosTimestamp: true,
-      mode: executable ? 0o100755 : 0o100644,
-    };
-    if (typeof content === "object" && "copyOf" in content) zip.addFile(content.copyOf, name, options);
-    else zip.addBuffer(Buffer.from(content), name, options);
-  }
-  zip.end();
   const staged = `${file}.${process.pid}.partial`;
   try {
-    await pipeline(zip.outputStream, createWriteStream(staged));
+    await pipeline(zipOf(files), createWriteStream(staged));
     await rename(staged, file);
   } finally {
     await rm(staged, { force: true });
@@ -59,9 +46,7 @@ export async function addToNetworkMirror(
 ): Promise<boolean> {
   const [indexFile, releaseFile] = [join(dir, "index.json"), join(dir, `${version}.json`)];
   const [index, release] = [await readJson(indexFile, Index), await readJson(releaseFile, Release)];
-  const digests = new Map<string, string>();
-  for (const [name, file] of files) digests.set(name, await digestOf(file));
-  const [hash, url] = [h1(digests), `terraform-provider-${basename(dir)}_${version}_${platform}.zip`];
+  const [hash, url] = [await hashOf(files), archiveName(dir, version, platform)];
 
   // Each file is there before the one that points to it.
   await mkdir(dir, { recursive: true });

@@ -1,0 +1,138 @@
+/**
+ * A pin under OpenTofu or Terraform. Its package holds no manifest, only a version that names one by its digest.
+ * The provider finds that manifest when it starts.
+ */
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { readText, sha256, TfmuxError, VERSION } from "../base/index.js";
+import { fromPlain, type Json, stringifyJson } from "../cty/index.js";
+import type { Pin } from "../install/index.js";
+import type { Manifest, ManifestData } from "../manifest/index.js";
+import type { LoadedDefinition, PinnedProvider } from "./definition.js";
+import { pinManifest } from "./load.js";
+import { arrayOf, object, oneOf, string } from "./shape.js";
+
+/** The name of a pinned root's manifest. */
+export const PIN_MANIFEST = "tfmux.yaml";
+
+/** Changes with the launcher or with `pin.json`, since one version must always have the same bytes. */
+export const PIN_FORMAT = 1;
+
+/** The `pin.json` of a package. */
+export interface PinRecord {
+  readonly format: typeof PIN_FORMAT;
+  /** The address that the package stands in for. */
+  readonly address: string;
+  readonly digest: string;
+  /** The keys of the manifest's providers that it serves. */
+  readonly providers: readonly string[];
+}
+
+/**
+ * Names a manifest's content and its locked releases. Comments, order and line ends do not count, nor do hashes, which
+ * grow with each platform. It is taken from the data as written, so that no later default of tfmux's changes it.
+ */
+export function pinRecord(
+  address: string,
+  keys: readonly string[],
+  manifest: ManifestData,
+  lock: ReadonlyMap<string, Pin>,
+): PinRecord {
+  const releases = Object.keys(manifest.providers)
+    .sort()
+    .map((key) => [key, lock.get(key)?.address ?? null, lock.get(key)?.version ?? null]);
+  const providers = keys.toSorted();
+  const content = fromPlain([PIN_FORMAT, address, providers, manifest, releases]);
+  return {
+    format: PIN_FORMAT,
+    address,
+    digest: sha256(stringifyJson(content as Json)).slice(0, 12),
+    providers,
+  };
+}
+
+const FIELDS = { format: oneOf(PIN_FORMAT), address: string, digest: string, providers: arrayOf(string) };
+
+const UPGRADE = "run `npm install --global tfmux`, and then `tfmux install`";
+
+function readRecord(file: string): PinRecord {
+  const data = JSON.parse(readText(file));
+  if (data?.format !== PIN_FORMAT || Object.keys(data).some((key) => !Object.hasOwn(FIELDS, key)))
+    throw new TfmuxError("usage", `This pin needs a later tfmux than ${VERSION}. To get it, ${UPGRADE}.`);
+  object(FIELDS)(data, file);
+  return data;
+}
+
+/** The part of a manifest that concerns some of its providers. */
+export function manifestPart(manifest: Manifest, keys: readonly string[]): Manifest {
+  return {
+    ...manifest,
+    providers: manifest.providers.filter(({ key }) => keys.includes(key)),
+    rules: manifest.rules.filter(({ provider }) => provider === undefined || keys.includes(provider)),
+  };
+}
+
+/** What a pin serves, ready for `assemble`. */
+export interface LoadedPin extends LoadedDefinition {
+  readonly address: string;
+  /** Whether the manifest has providers that other pins serve. */
+  readonly isPart: boolean;
+}
+
+/** Finds the manifest that a `pin.json` names, at or above `cwd`. It reads no CLI configuration, and fetches nothing. */
+export async function loadPin(file: string, cwd: string): Promise<LoadedPin> {
+  const [{ manifestData, parseManifest }, { allowsVersion, lockOf, readLock }] = await Promise.all([
+    import("../manifest/index.js"),
+    import("../install/index.js"),
+  ]);
+  const { address, digest, providers: keys } = readRecord(file);
+  const candidates: string[] = [];
+  for (let dir = resolve(cwd), last = ""; dir !== last; [last, dir] = [dir, dirname(dir)])
+    if (existsSync(join(dir, PIN_MANIFEST))) candidates.push(join(dir, PIN_MANIFEST));
+
+  for (const manifestFile of candidates) {
+    const text = readText(manifestFile, "manifest");
+    const [data, lock] = [manifestData(text, manifestFile), readLock(lockOf(manifestFile))];
+    if (!data?.providers || pinRecord(address, keys, data, lock).digest !== digest) continue;
+
+    let parsed: ReturnType<typeof parseManifest>;
+    try {
+      parsed = parseManifest(text, manifestFile);
+    } catch (cause) {
+      // The tfmux that made the pin accepted this very content.
+      const message = `This pin's manifest needs a later tfmux than ${VERSION}. To get it, ${UPGRADE}.`;
+      throw new TfmuxError("manifest", `${message}\n${(cause as Error).message}`, { cause });
+    }
+    const part = manifestPart(parsed.manifest, keys);
+    const baseDir = dirname(manifestFile);
+    const files = part.providers.filter(({ origin }) => origin.kind !== "source");
+    const definition = await pinManifest({ ...part, providers: files }, baseDir, {}, parsed.locate);
+    const providers = part.providers.map(({ origin, ...entry }): PinnedProvider => {
+      const pin = lock.get(entry.key);
+      if (origin.kind !== "source")
+        return definition.providers.find(({ key }) => key === entry.key) as PinnedProvider;
+      if (pin && allowsVersion(origin.version, pin.version))
+        return { ...entry, pin: { kind: "source", ...pin } };
+      throw new TfmuxError(
+        "install",
+        `"${entry.key}" of ${manifestFile} is not locked. Run \`tfmux install\`.`,
+      );
+    });
+    const isPart = providers.length < parsed.manifest.providers.length;
+    return {
+      address,
+      isPart,
+      baseDir,
+      manifestFile,
+      locate: parsed.locate,
+      definition: { ...definition, providers },
+    };
+  }
+  const [nearest] = candidates;
+  throw new TfmuxError(
+    "manifest",
+    nearest
+      ? `The pin of ${address} does not match ${nearest}. That file or its lock has changed since the pin was made. Undo the change, or run \`tfmux install\` in its folder and then \`init\`.`
+      : `The pin of ${address} has no ${PIN_MANIFEST} in ${resolve(cwd)} or above it. Restore that file and its lock. A runner that gets only part of the repository needs \`tfmux build --self-contained\`.`,
+  );
+}
