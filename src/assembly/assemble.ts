@@ -44,7 +44,14 @@ export async function assemble(definition: Definition, options: AssembleOptions)
   const memberOf = memoize((opened: Opened): Member => {
     const { entry, release, schema, provider } = opened;
     const { key, config, policy } = entry;
-    const layers = { config, policy, aliases: entry.aliases, serves: entry.serves, without: entry.without };
+    const layers = {
+      config,
+      policy,
+      aliases: entry.aliases,
+      serves: entry.serves,
+      without: entry.without,
+      main: entry.main,
+    };
     return {
       key,
       release,

@@ -63,6 +63,10 @@ const provider = keys({
     .describe("The key that holds its configuration; `index` is the top level."),
   config: config.nullish().describe("The first layer of its configuration, under Terraform names."),
   policy: policy.optional().describe("How the program's configuration is laid over the manifest's."),
+  main: z
+    .boolean()
+    .optional()
+    .describe("Settings are written for this release of the provider, rather than for the newest."),
   without: z
     .array(text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as retry_mode or proxy.user"))
     .optional()

@@ -89,6 +89,23 @@ export function programLayer({ schema, configKey }: Member, program: ObjectValue
   return asLayer(block, hcl ? withoutAbsentBlocks(block, declared) : declared);
 }
 
+/** The same, for any of a provider's releases. What is written in the main release's shapes is first read by those. */
+function inProgram([main]: readonly Member[], program: ObjectValue, hcl: boolean): Written {
+  return (release) => {
+    if (!main || main === release || main.configKey !== release.configKey)
+      return programLayer(release, program, hcl);
+    const read = programLayer(main, program, hcl);
+    const isReshaped = (name: string): boolean =>
+      blockOf(main).blocks.has(name) !== blockOf(release).blocks.has(name) && read.has(name);
+    const reshaped = new Map([...read].filter(([name]) => isReshaped(name)));
+    const block = blockOf(release);
+    return new Map([
+      ...programLayer(release, program, hcl),
+      ...asLayer(block, declaredPart(block, reshaped)),
+    ]);
+  };
+}
+
 /** Runs a merge and decodes its result; a merge that fails is one more problem. */
 function decode(block: Block, merged: () => ObjectValue): ReturnType<typeof decodeConfig> {
   try {
@@ -120,7 +137,7 @@ export function configOf(
   return decode(partial ? relax(block) : block, () =>
     overlay(
       manifestLayers(member, releases, alias),
-      shared(member, releases, (release) => programLayer(release, program, hcl)),
+      shared(member, releases, inProgram(releases, program, hcl)),
       member.layers?.policy ?? releases[0]?.layers?.policy,
     ),
   );
@@ -129,11 +146,15 @@ export function configOf(
 /** The settings, in any layer, that another release of its provider gets and this member would go without. */
 export function gapsOf(member: Member, { members, program, hcl }: Layering): Gap[] {
   const releases = releasesOf(member, members);
-  const inProgram: Written = (release) => programLayer(release, program, hcl);
   return [
     ...gapsIn(member, releases, inConfig),
     ...gapsIn(member, releases, inAlias(bare(program.get(ALIAS_KEY) ?? null))),
-    ...gapsIn(member, releases, inProgram, ({ configKey }) => configKey !== member.configKey),
+    ...gapsIn(
+      member,
+      releases,
+      inProgram(releases, program, hcl),
+      ({ configKey }) => configKey !== member.configKey,
+    ),
   ];
 }
 

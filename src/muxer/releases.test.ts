@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { block, fakeMuxer } from "../../test/support/members.js";
 import { fromPlain, stringType } from "../cty/index.js";
 import { policyOf } from "../gate/index.js";
+import { nestedType } from "../schema/index.js";
 
 const text = { type: stringType, optional: true };
 const proxy = (attributes, maxItems) => ({ proxy: { nesting: "list", maxItems, block: block(attributes) } });
@@ -91,4 +92,38 @@ test("a version allows the step to that release and to no other", () => {
     [false, false],
   ]);
   for (const wrong of [2, "2.0", "alow"]) expect(() => allowed(wrong)).toThrow("such as 6.46.0");
+});
+
+test("with `main`, a program writes the earlier release's blocks, and the newest gets them as attributes", async () => {
+  const exec = block({ command: text });
+  const nested = (inner) => {
+    const shape = { nesting: "single", block: inner };
+    return { optional: true, nested: shape, type: nestedType(shape) };
+  };
+  const one = (inner) => ({ nesting: "list", maxItems: 1, block: inner });
+  const fake = () =>
+    fakeMuxer(
+      {
+        x: {
+          resources: ["x_a"],
+          config: block({ cluster: nested(block({ host: text, exec: nested(exec) })) }),
+          version: "3.0.0",
+          settings: { configKey: "index" },
+        },
+        old: {
+          config: block({}, { cluster: one(block({ host: text }, { exec: one(exec) })) }),
+          address: "x",
+          settings: { configKey: "index", main: true },
+        },
+      },
+      {},
+      { hcl: true },
+    );
+  expect(fake().muxer.configBlock.blocks.has("cluster")).toBe(true);
+  for (const [cluster, expected] of [
+    [[], null],
+    [[{ host: "h", exec: [] }], { host: "h", exec: null }],
+    [[{ host: null, exec: [{ command: "c" }] }], { host: null, exec: { command: "c" } }],
+  ])
+    expect(await received(fake(), { cluster }, "x_a")).toEqual({ cluster: expected });
 });

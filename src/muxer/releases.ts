@@ -39,7 +39,10 @@ function newestFirst(a: Member, b: Member): number {
 
 /** The members that are releases of a member's provider. The first is the main one, whose settings the others share. */
 export function releasesOf(member: Member, members: readonly Member[]): Member[] {
-  const found = members.filter((other) => isSameProvider(member, other)).sort(newestFirst);
+  const rank = ({ layers }: Member): number => (layers?.main ? 0 : 1);
+  const found = members
+    .filter((other) => isSameProvider(member, other))
+    .sort((a, b) => rank(a) - rank(b) || newestFirst(a, b));
   return found.includes(member) ? found : [...found, member];
 }
 

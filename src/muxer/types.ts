@@ -63,6 +63,8 @@ export interface Layers {
   readonly aliases?: readonly { readonly name: string; readonly policy?: Policy; readonly config: string }[];
   /** The settings that it never gets, although other releases of its provider do. Dots lead into blocks. */
   readonly without?: readonly string[];
+  /** Settings are written for this release, rather than for its provider's newest. */
+  readonly main?: boolean;
   /** The aliases under which it serves whatever it offers. */
   readonly serves?: readonly string[];
 }

@@ -1,4 +1,4 @@
-import { assemble, type Definition, decodeParameter, encodeParameter } from "../assembly/index.js";
+import { assemble, type Definition, decodeParameter, encodeParameter, loadPin } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { type SubProvider, serveProvider } from "../shim/index.js";
 import { createMuxedProvider } from "./muxed-provider.js";
@@ -17,6 +17,15 @@ export function withServedAddress(
 ): Uint8Array {
   const definition: Addressed = { ...decodeParameter(parameter), servedAddress, witness };
   return encodeParameter(definition);
+}
+
+async function openPin(file: string): Promise<SubProvider> {
+  const { address, definition, ...place } = await loadPin(file, process.cwd());
+  const muxer = await assemble(definition, {
+    ...place,
+    servedAs: address.slice(address.lastIndexOf("/") + 1),
+  });
+  return createMuxedProvider(muxer, { address, checks: definition.checks !== "off" });
 }
 
 async function open(parameter: Uint8Array, baseDir: string): Promise<SubProvider> {
@@ -42,12 +51,14 @@ async function open(parameter: Uint8Array, baseDir: string): Promise<SubProvider
 }
 
 /**
- * Serves a built package to OpenTofu or Terraform. The handshake does not wait for the package to be assembled:
+ * Serves a build, or the pin that a `pin.json` names, to OpenTofu or Terraform. The handshake does not wait for the package to be assembled:
  * that may download providers, and only a diagnostic can show the user why it failed.
  */
-export async function serveTerraform(options: { parameter: Uint8Array; baseDir: string }): Promise<void> {
+export async function serveTerraform(
+  options: { parameter: Uint8Array; baseDir: string } | { pin: string },
+): Promise<void> {
   let opened: SubProvider | undefined;
-  const opening = open(options.parameter, options.baseDir);
+  const opening = "pin" in options ? openPin(options.pin) : open(options.parameter, options.baseDir);
   opening.then(
     (provider) => {
       opened = provider;
