@@ -1,5 +1,4 @@
 /** What a simulation drives: a real engine, or a model of one. */
-import type { Effect } from "../../src/rehearsal/effect.js";
 import { type History, TYPES, type TypeName } from "./releases.js";
 import type { Remote } from "./remote.js";
 import type { Command, Program, Setting } from "./scenario.js";
@@ -26,10 +25,6 @@ export interface Engine {
   forget(name: string): Promise<void>;
   /** Forgets replaced entries whose objects are gone, as one picks them at the prompt of `pulumi state delete`. */
   forgetReplaced?(isLiving: (id: string) => boolean): void;
-  /** What `tfmux upgrade` says of going from the routes of the last run, which are all to release 0, to `release`. */
-  rehearse?(
-    release: number,
-  ): Promise<readonly Pick<Effect, "resource" | "outcome" | "holds" | "dependents">[]>;
 }
 
 export interface EngineKind {

@@ -1,9 +1,8 @@
-/** `npm run soak -- --upgrades [--engine NAME] [--sequences N] [--seed N] [--mutants | --rehearsals]`. */
+/** `npm run soak -- --upgrades [--engine NAME] [--sequences N] [--seed N] [--mutants]`. */
 import { parseArgs } from "node:util";
 import type { EngineKind } from "./engine.js";
 import { MUTANTS, missedBy } from "./mutants.js";
 import { realOpenTofu, realPulumi } from "./real.js";
-import { rehearsal } from "./rehearsal.js";
 import { modelOpenTofu, modelPulumi, simulate } from "./simulate.js";
 
 const ENGINES: Readonly<Record<string, { kind: EngineKind; sequences: number }>> = {
@@ -17,7 +16,6 @@ const { values } = parseArgs({
   options: {
     upgrades: { type: "boolean" },
     mutants: { type: "boolean" },
-    rehearsals: { type: "boolean" },
     engine: { type: "string", multiple: true, default: Object.keys(ENGINES) },
     sequences: { type: "string" },
     seed: { type: "string", default: "1" },
@@ -42,21 +40,18 @@ if (values.mutants) {
 }
 for (const [name, { kind, sequences: usual }] of Object.entries(ENGINES)) {
   if (values.mutants || !values.engine.includes(name)) continue;
-  if (values.rehearsals && kind === modelOpenTofu) continue;
-  const sequences = Number(values.sequences ?? (values.rehearsals ? 500 : usual));
+  const sequences = Number(values.sequences ?? usual);
   const counts: Record<string, number> = { violations: 0 };
   const tally = (what: string): void => {
     counts[what] = (counts[what] ?? 0) + 1;
     if (what === "sequences" && (counts[what] * 10) % sequences === 0)
       console.log(name, JSON.stringify(counts));
   };
-  const trial = values.rehearsals ? rehearsal : undefined;
   const options = {
     seed: Number(values.seed),
     sequences,
     tally,
-    shrinks: name.endsWith("model") && !trial,
-    trial,
+    shrinks: name.endsWith("model"),
   };
   for await (const { seed, violation, story } of simulate(kind, options)) {
     console.error(`${name}, seed ${seed}: ${violation}\n${story}\n`);

@@ -7,12 +7,9 @@ import * as calls from "../../src/pulumi/calls/index.js";
 import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
 import type { Package } from "../../src/pulumi/package/index.js";
 import type { Properties, Property } from "../../src/pulumi/values/index.js";
-import { rehearseStack } from "../../src/rehearsal/plan/stack.js";
-import type { Stack as Exported } from "../../src/inventory/state/stack.js";
 import { schemaOf } from "../../src/upgrade/index.js";
-import type { EngineKind, Routes } from "./engine.js";
-import { ADDRESS, muxersOf } from "./in-process.js";
-import { TYPES } from "./releases.js";
+import type { EngineKind } from "./engine.js";
+import { muxersOf } from "./in-process.js";
 import { remoteInMemory } from "./remote.js";
 import type { Command, Declared, Program } from "./scenario.js";
 
@@ -55,18 +52,8 @@ export const modelPulumi: EngineKind = {
       definition: { checks: "error" },
       muxer,
     }));
-    let last: { routes: Routes; program: Program };
     return {
       remote,
-      async rehearse(release) {
-        const moved = TYPES.map((type) => [type, { ...last.routes[type], release }]);
-        const current = (await packageFor(last.routes)) as Package;
-        const open = async () => (await packageFor(Object.fromEntries(moved))) as Package;
-        const exported = exportOf(current, stack, last.program);
-        return (
-          await rehearseStack({ current, open, address: ADDRESS }, exported, new AbortController().signal)
-        ).effects;
-      },
       async forget(name) {
         stack.resources.delete(name);
         stack.doomed = stack.doomed.filter(([other]) => other !== name);
@@ -75,7 +62,6 @@ export const modelPulumi: EngineKind = {
         stack.doomed = stack.doomed.filter(([, { id }]) => isLiving(id));
       },
       async run(command, routes, program) {
-        last = { routes, program };
         const lines: string[] = [];
         const reporter: calls.Reporter = {
           report: (_, urn, message) => void lines.push(`${urn}: ${message}`),
@@ -99,31 +85,6 @@ export const modelPulumi: EngineKind = {
 function urnsIn(pkg: Package): (name: string, type: string) => string {
   const tokens = new Map(pkg.resources().map(({ token, target }) => [target.name, token]));
   return (name, type) => `urn:pulumi:test::test::${tokens.get(type)}::${name}`;
-}
-
-function exportOf(pkg: Package, { resources }: Stack, program: Program): Exported {
-  const urnOf = (name: string): string => urnsIn(pkg)(name, program[name]?.type ?? "");
-  const provider = { name: "sim", urn: "", version: undefined, base: undefined, config: () => NONE };
-  return {
-    resources: [...resources].map(([name, saved]) => ({
-      urn: urnOf(name),
-      token: calls.parseUrn(urnOf(name)).token,
-      id: saved.id,
-      provider,
-      doomed: false,
-      ignoreChanges: [program[name]?.ignore ?? []].flat(),
-      keys: { inputs: [], outputs: [] },
-      open: () => saved,
-    })),
-    users: [...resources].flatMap(([name, { inputs }]) =>
-      Object.entries(program[name]?.args ?? {}).flatMap(([arg, link]) =>
-        typeof link === "object"
-          ? { name: urnOf(name), sources: [urnOf(link.to)], value: () => inputs.get(arg) ?? null }
-          : [],
-      ),
-    ),
-    outputs: [],
-  };
 }
 
 async function deploy(

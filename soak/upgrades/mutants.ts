@@ -44,12 +44,7 @@ export const MUTANTS: readonly Mutant[] = [
   mutant("what ignoreChanges hid is remembered", "gate/decide.ts", "masked?.touches(path)"),
   mutant("so is a rename that it hid", "gate/evidence.ts", "isSet(block, prior.state, path)", "true"),
   mutant("following a rename is no edit", "gate/edits.ts", "whole && !moved", "true"),
-  mutant(
-    "a pending object is read",
-    "gate/evidence.ts",
-    "await readInstance(operation, prior)",
-    "prior",
-  ),
+  mutant("a pending object is read", "gate/evidence.ts", "await readInstance(operation, prior)", "prior"),
   mutant("drift is left alone", "gate/evidence.ts", "!undone.touches(path)", "true"),
   mutant("a refresh lifts nothing", "pulumi/calls/refresh.ts", "isPending(target, saved)"),
   mutant("a failed update lifts nothing", "pulumi/calls/update.ts", "error && pending"),

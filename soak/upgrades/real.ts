@@ -1,10 +1,8 @@
 /** The real engines, with the simulated releases as TypeScript providers of a manifest. */
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import type { Report } from "../../src/rehearsal/index.js";
-import type { Env } from "../../src/testing/command.js";
 import type { Folder } from "../../src/testing/files.js";
-import { pulumiProject, rootEnv, terraformProject, tfmux } from "../../test/support/index.js";
+import { pulumiProject, terraformProject, tfmux } from "../../test/support/index.js";
 import { type EngineKind, type Routes, releasesOf, rulesOf } from "./engine.js";
 import { ADDRESS } from "./in-process.js";
 import { type History, REPAIRED } from "./releases.js";
@@ -55,13 +53,6 @@ function argumentsOf(name: string, program: Program, refer: (link: Link) => stri
   return { name, ...Object.fromEntries(given) };
 }
 
-async function rehearse({ dir }: Folder, release: number, env: Env) {
-  const args = ["upgrade", `r0@./sim/r${release}.ts`, "--dry-run", "--json"];
-  const { code, stdout, output } = await tfmux(args, { cwd: dir, env, allowFailure: true });
-  if (code === 1) throw new Error(output);
-  return (JSON.parse(stdout) as Report).types.flatMap(({ resources }) => resources);
-}
-
 export const realPulumi: EngineKind = {
   family: "pulumi",
   async start(history) {
@@ -70,7 +61,6 @@ export const realPulumi: EngineKind = {
     const tokenOf = (type = ""): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
     return {
       remote: stage(project, history),
-      rehearse: (release) => rehearse(project, release, project.env),
       async forget(name) {
         const urn = project.state().resources.find((resource) => resource.urn.endsWith(`::${name}`))?.urn;
         if (!urn) return;
@@ -123,7 +113,6 @@ export const realOpenTofu: EngineKind = {
     const COMMANDS = { up: "apply", preview: "plan", refresh: "refresh", destroy: "destroy" } as const;
     return {
       remote: stage(project, history),
-      rehearse: (release) => rehearse(project, release, rootEnv(project)),
       async forget(name) {
         for (const address of stored(name)) await project.run(["state", "rm", address]);
       },

@@ -1,49 +1,25 @@
 /**
- * The gate: whether a change to a resource may go ahead. Every front gathers what it can learn, as `Evidence`, and
- * acts on the `Decision`. Nothing here calls a provider.
+ * Whether a change to a resource may go ahead. What the earlier release plans too is the program's, or the repair of
+ * drift. Whatever the serving release plans beyond that is the upgrade's. Nothing here calls a provider.
  */
-import { type Path, PathSet } from "../cty/index.js";
-import type { Change } from "./changes.js";
+import { PathSet } from "../cty/index.js";
+import { type Change, isEmpty } from "./changes.js";
+import {
+  type ChangedSource,
+  type EarlierProposal,
+  type Evidence,
+  isNotKnown,
+  type Planned,
+  type Proposal,
+  type Unplanned,
+} from "./evidence.js";
 import { allowsAll, type Policy } from "./policy.js";
+import { isAmong } from "./same-change.js";
 
 export type Outcome = "same" | "stateOnly" | "update" | "replace" | "blocked" | "undetermined";
 
-/** `upgrade` also stands for a cause that cannot be told from the upgrade. */
+/** `program` includes the repair of drift. `upgrade` includes whatever cannot be told from the upgrade. */
 export type Cause = "program" | "upgrade" | "drift";
-
-/** What is known of a resource whose plan could be made. */
-export interface Planned {
-  /** Whether the serving release has yet to plan it empty or apply it. */
-  readonly pending: boolean;
-  /** What the plan changes. None: the plan is empty. */
-  readonly changes: readonly Change[];
-  /** The paths that force a replacement. */
-  readonly forcing?: readonly Path[];
-  /** Where the program certainly differs from the one that was last applied. */
-  readonly edited?: PathSet;
-  /** What the serving release would change if the program had not been edited. Absent if that is not known. */
-  readonly control?: PathSet;
-  /** Where the object has certainly changed by itself since the serving release first read it. */
-  readonly drifted?: PathSet;
-  /** Unset attributes that earlier releases gave no value, so that only the upgrade can make them force a replacement. */
-  readonly unproven?: PathSet;
-  /** Unset attributes that the upgrade would have changed, but for `ignoreChanges`. */
-  readonly masked?: PathSet;
-  /** Whether the stored state has to be saved anew, even if nothing is written. */
-  readonly stale?: boolean;
-  /** Outputs that the upgrade changed in such a way that dependents cannot be shown the old value. */
-  readonly unholdable?: readonly Change[];
-}
-
-/** Why there is no plan. */
-export interface Unplanned {
-  /** `blocked`: the state cannot be upgraded. `gone`: the read found nothing. `failed`: a call failed. */
-  readonly obstacle: "blocked" | "gone" | "failed";
-  /** Safe to show. For `blocked`, it includes the ways out. */
-  readonly reason?: string;
-}
-
-export type Evidence = Planned | Unplanned;
 
 /** One attribute that would change, and why. */
 export interface Finding extends Change {
@@ -55,15 +31,18 @@ export interface Decision extends Partial<Unplanned> {
   readonly outcome: Outcome;
   /** Of an update or a replacement as a whole. */
   readonly cause?: Cause;
-  /** Side effects, such as a computed attribute that becomes unknown, are listed only if nothing else is. */
   readonly findings: readonly Finding[];
   /** Whether the run must not go on with this resource. */
   readonly stop: boolean;
-  /** The manifest key that lets it through when set to `allow`, if the upgrade is the cause. */
+  /** The manifest key that lets it through, if the upgrade is the cause. */
   readonly key?: keyof Policy;
+  /** Set if the upgrade counts as the cause because the earlier release gave no answer: why it gave none. */
+  readonly doubt?: string | undefined;
+  /** Set if it counts as the cause because it changes the results of these data sources. */
+  readonly sources?: readonly ChangedSource[] | undefined;
 }
 
-/** A resource's outcome and its cause. Doubt is never consent: what cannot be laid to the program or to drift stops. */
+/** A resource's outcome and its cause. What cannot be shown to come from the program or from drift stops. */
 export function decide(evidence: Evidence, policy: Policy): Decision {
   if ("obstacle" in evidence) {
     if (evidence.obstacle === "gone" && allowsAll(policy))
@@ -71,56 +50,89 @@ export function decide(evidence: Evidence, policy: Policy): Decision {
     const outcome = evidence.obstacle === "blocked" ? "blocked" : "undetermined";
     return { ...evidence, outcome, findings: [], stop: true };
   }
-  const { changes, forcing = [], unholdable = [] } = evidence;
-  const decision = (outcome: Outcome, cause: Cause, key: keyof Policy, findings: Finding[]): Decision =>
-    cause === "upgrade"
-      ? { outcome, cause, findings, key, stop: !policy[key] }
-      : { outcome, cause, findings, stop: false };
+  const write = decideWrite(evidence, policy);
+  // A new object has new outputs under any release.
+  if (write.stop || write.outcome === "replace" || policy.upgradeOutputs) return write;
 
-  if (forcing.length > 0) {
-    const findings = significant(forcedChanges(changes, forcing), evidence, "replace");
-    // One good reason is enough: the new object is then made as any new object would be.
-    return decision("replace", causeAmong(findings, "program", "drift"), "upgradeReplace", findings);
-  }
-  if (unholdable.length > 0 && !policy.upgradeOutputs) {
-    const findings = unholdable.map((change): Finding => ({ ...change, cause: "upgrade", effect: "output" }));
-    return decision("blocked", "upgrade", "upgradeOutputs", findings);
-  }
-  if (changes.length === 0)
-    return { outcome: evidence.stale ? "stateOnly" : "same", findings: [], stop: false };
-  // An update writes all that it plans, so every part of it needs a reason.
-  const findings = significant(changes, evidence, "update");
-  return decision("update", causeAmong(findings, "upgrade", "program", "drift"), "upgradeUpdate", findings);
+  const { outputs, serving } = evidence;
+  const stop = { outcome: "blocked", cause: "upgrade", key: "upgradeOutputs", stop: true } as const;
+  if (isNotKnown(outputs)) return { ...stop, findings: [], doubt: outputs.notKnown };
+  const written = PathSet.of(serving.changes.map(({ path }) => path));
+  const findings = outputs
+    .filter(({ path }) => !written.covers(path))
+    .map((change): Finding => ({ ...change, cause: "upgrade", effect: "output" }));
+  return findings.length > 0 ? { ...stop, findings } : write;
 }
 
-function causeAmong(findings: readonly Finding[], ...precedence: Cause[]): Cause {
-  return precedence.find((wanted) => findings.some(({ cause }) => cause === wanted)) ?? "upgrade";
+function decideWrite(evidence: Planned, policy: Policy): Decision {
+  const { serving, earlier, sources, stale } = evidence;
+  const replaces = serving.forcing.length > 0;
+  if (!replaces && serving.changes.length === 0)
+    return { outcome: stale ? "stateOnly" : "same", findings: [], stop: false };
+
+  const outcome = replaces ? "replace" : "update";
+  const findings = (replaces ? forcedChanges(serving) : ownChanges(evidence)).map(
+    (change): Finding => ({
+      ...change,
+      effect: outcome,
+      cause: isAsked(change, evidence, replaces) ? "program" : "upgrade",
+    }),
+  );
+  const isProgram = ({ cause }: Finding): boolean => cause === "program";
+  // One good reason is enough for a new object. An update writes all that it plans, so each part needs a reason.
+  const isExplained = replaces ? findings.some(isProgram) : findings.every(isProgram);
+  if (isExplained) return { outcome, cause: "program", findings, stop: false };
+
+  const key = replaces ? "upgradeReplace" : "upgradeUpdate";
+  return {
+    outcome,
+    cause: "upgrade",
+    findings,
+    key,
+    stop: !policy[key],
+    doubt: [earlier, sources].flatMap((one) =>
+      one !== "unneeded" && isNotKnown(one) ? one.notKnown : [],
+    )[0],
+    sources: isNotKnown(sources) || sources.length === 0 ? undefined : sources,
+  };
 }
 
 /** The changes at the forcing paths. A write-only attribute forces a replacement with no trace in either state. */
-function forcedChanges(changes: readonly Change[], forcing: readonly Path[]): Change[] {
+function forcedChanges({ changes, forcing }: Proposal): Change[] {
   const [forced, changed] = [PathSet.of(forcing), PathSet.of(changes.map(({ path }) => path))];
-  return [
+  const all: Change[] = [
     ...changes.filter(({ path }) => forced.touches(path)),
     ...forcing.filter((path) => !changed.touches(path)).map((path) => ({ path, before: null, after: null })),
   ];
+  // The legacy SDK lists the ID with any replacement, whatever causes it.
+  return without(all, ({ computed, path }) => computed === "unknown" && path.join() === "id");
 }
 
-/** The changes with their causes, without those that merely follow from others. */
-function significant(changes: readonly Change[], evidence: Planned, effect: Finding["effect"]): Finding[] {
-  const findings = changes.map((change) => ({ ...change, effect, cause: causeOf(change, evidence, effect) }));
-  const own = findings.filter(
-    ({ computed, path }) => computed !== "unknown" || (effect === "replace" && path.join() !== "id"),
+/** The changes of an update, less the values that are left to the apply and on which the earlier release has no say. */
+function ownChanges({ serving, earlier }: Planned): readonly Change[] {
+  const hasSay = earlier !== "unneeded" && !isNotKnown(earlier) && earlier.changes.length > 0;
+  return without(
+    serving.changes,
+    ({ computed, path }) => computed === "unknown" && (!hasSay || earlier.newAttributes.covers(path)),
   );
-  return own.length > 0 ? own : findings;
 }
 
-function causeOf({ path, compound }: Change, evidence: Planned, effect: Finding["effect"]): Cause {
-  const { pending, edited, control, drifted, unproven, masked } = evidence;
-  // Within a collection of objects, an edit of one member could carry the upgrade's change to another along.
-  if (edited?.touches(path)) return compound && control?.touches(path) ? "upgrade" : "program";
-  if (masked?.touches(path) || (effect === "replace" && unproven?.covers(path))) return "upgrade";
-  if (!pending) return "program";
-  if (drifted?.touches(path)) return "drift";
-  return control && !control.touches(path) ? "program" : "upgrade";
+/** The changes that are not side effects; or all, if there is nothing else. */
+function without(changes: readonly Change[], isSideEffect: (change: Change) => boolean): Change[] {
+  const own = changes.filter((change) => !isSideEffect(change));
+  return own.length > 0 ? own : [...changes];
+}
+
+function isAsked(change: Change, { earlier, sources, masked }: Planned, replaces: boolean): boolean {
+  if (masked.touches(change.path)) return false;
+  if (earlier === "unneeded") return true;
+  // No provider sees where a data source's result goes, so any edit may be that result.
+  if (isNotKnown(earlier) || isNotKnown(sources) || sources.length > 0) return false;
+  if (!replaces) return isAmong(change, earlier.changes) || setsNewArgument(change, earlier);
+  return isAmong(change, forcedChanges(earlier));
+}
+
+/** A value that appears while another argument goes may only be following a rename. */
+function setsNewArgument({ path, before }: Change, earlier: EarlierProposal): boolean {
+  return earlier.newArguments.covers(path) && !(isEmpty(before) && earlier.droppedArgument);
 }

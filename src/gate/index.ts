@@ -1,7 +1,10 @@
 export { type Change, type Difference, differences, isEmpty, isSet, plannedChanges } from "./changes.js";
-export { type Decision, decide, type Evidence, type Outcome } from "./decide.js";
+export { gather } from "./control.js";
+export type { Decision, Outcome } from "./decide.js";
+export { decide, type Evidence } from "./decide-by-edits.js";
 export { editsBetween } from "./edits.js";
-export { gather } from "./evidence.js";
+export type { ChangedSource, EarlierProposal, NotKnown, Proposal, Unplanned } from "./evidence.js";
+export { type Front, judge } from "./gather.js";
 export { policyOf } from "./policy.js";
 export { describeFindings, describeStop, describeUpgrade } from "./stop.js";
 export { type ShownFinding, type Verdict, verdictOf } from "./verdict.js";

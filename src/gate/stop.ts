@@ -8,6 +8,8 @@ export interface WaysOut {
   readonly replace: readonly string[];
   /** For an object that really is gone. */
   readonly gone: readonly string[];
+  /** For when the earlier release could not be asked. */
+  readonly doubt?: readonly string[];
 }
 
 const MOST_FINDINGS = 12;
@@ -29,20 +31,20 @@ export function describeFindings(findings: readonly ShownFinding[]): string[] {
 
 /** Why a resource is stopped, and every way on from there. */
 export function describeStop(verdict: Verdict, engine: WaysOut): string {
-  const { type, from, to, obstacle, reason = "", outcome, key, renamed } = verdict;
+  const { type, from, to, obstacle, reason = "", outcome, key, renamed, doubt, sources = [] } = verdict;
   // State that cannot be upgraded comes with its own causes and ways out.
   if (obstacle === "blocked") return reason;
 
   const upgrade = `The upgrade ${describeUpgrade(from, to)}`;
-  const rule = (setting: string): string =>
-    `under \`resources\` in the manifest, \`${type}: { ${setting} }\``;
+  const rule = (setting: string, section = "resources", name = type): string =>
+    `under \`${section}\` in the manifest, \`${name}: { ${setting} }\``;
   const old = from?.version ? describeRelease(from) : "the earlier release";
-  const pin = `keep the type on ${old}: ${rule("provider: KEY")}, where KEY is a provider of that release`;
+  const pin = `keep the type on ${old}, with the program as it was: ${rule("provider: KEY")}, where KEY is a provider of that release`;
   const tell = (cause: readonly string[], ways: readonly string[]): string =>
     [...cause, "Nothing was changed. Ways out:", ...ways.map((way) => `  - ${way}`)].join("\n");
 
   if (obstacle === "gone") {
-    const cause = `${upgrade} is stopped: the new release cannot find this ${type}. It may be gone, or the release may look for it differently.`;
+    const cause = `${upgrade} is stopped: the new release cannot find this ${type}. ${reason || "It may be gone, or the release may look for it differently."}`;
     return tell([cause], [`${pin}; a refresh then tells`, ...engine.gone]);
   }
   if (obstacle === "failed") {
@@ -51,12 +53,25 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   }
 
   const findings = describeFindings(verdict.findings.filter(({ cause }) => cause === "upgrade"));
+  const accept = `accept the change: ${rule(`${key}: ${to.version}`)}`;
+  const replace = outcome === "replace" ? engine.replace : [];
+  if (doubt !== undefined) {
+    const effect = key === "upgradeOutputs" ? "changes outputs of" : `would ${outcome}`;
+    const cause = `${upgrade} is stopped: the new release ${effect} this ${type}, and only the earlier one can tell whether the upgrade is the cause. ${doubt}`;
+    return tell([cause, ...findings], [...(engine.doubt ?? []), pin, accept, ...replace]);
+  }
   if (key === "upgradeOutputs") {
-    const cause = `${upgrade} changes the type of outputs of this ${type}, so dependents cannot be given the old values:`;
-    return tell(
-      [cause, ...findings],
-      [pin, `let dependents see the new ones: ${rule(`${key}: ${to.version}`)}`],
-    );
+    const cause = `${upgrade} changes outputs of this ${type}, and dependents cannot be given the old values:`;
+    return tell([cause, ...findings], [pin, accept]);
+  }
+  if (sources.length > 0) {
+    const changed = sources.map(({ type: name, attributes }) => `${name} (${attributes.join(", ")})`);
+    const cause = `${upgrade} changes the results of ${changed.join(" and ")}, which may be why it would ${outcome} this ${type}:`;
+    const ways = sources.flatMap(({ type: name }) => [
+      `keep ${name} on ${old}: ${rule("provider: KEY", "dataSources", name)}, where KEY is a provider of that release`,
+      `accept its new results: ${rule(`upgradeOutputs: ${to.version}`, "dataSources", name)}`,
+    ]);
+    return tell([cause, ...findings], [...ways, accept]);
   }
   const pairs = Object.entries(renamed ?? {}).map(([was, is]) => `${was}: ${is}`);
   return tell(
@@ -66,8 +81,8 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
         ? `if the attribute was only renamed, say so: ${rule(`renamed: { ${pairs.join(", ")} }`)}`
         : "where an attribute can be set, give it its present value in the program",
       pin,
-      `accept the change: ${rule(`${key}: ${to.version}`)}`,
-      ...(outcome === "replace" ? engine.replace : []),
+      accept,
+      ...replace,
     ],
   );
 }

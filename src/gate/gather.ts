@@ -1,0 +1,72 @@
+/** The one gatherer of evidence. Each engine's front answers its questions, and acts on the decision. */
+import { TfmuxError } from "../base/index.js";
+import { type Path, PathSet } from "../cty/index.js";
+import { redact } from "../secrets/index.js";
+import type { Change } from "./changes.js";
+import { type Decision, decide } from "./decide.js";
+import type { ChangedSource, EarlierProposal, Evidence, NotKnown, Proposal, Unplanned } from "./evidence.js";
+import { allowsAll, type Policy } from "./policy.js";
+
+/**
+ * What an engine's front can find out about one stored resource, without writing anything. `plan` is asked first, and
+ * the rest only where the answer matters, so a settled resource never starts the earlier release. A `TfmuxError` from
+ * any of them counts as "not known".
+ */
+export interface Front {
+  /** Whether another release was the last to have the resource, or it is not known which was. */
+  readonly pending: boolean;
+  /** What the serving release plans for today's configuration. */
+  plan(): Promise<Proposal | Unplanned>;
+  /** What the earlier release plans for that same configuration, from the state as it would have it. */
+  earlierPlan(serving: Proposal): Promise<EarlierProposal | NotKnown>;
+  /** The outputs that the two releases give differently, and that this engine cannot keep from dependents. */
+  changedOutputs(): Promise<readonly Change[] | NotKnown>;
+  /** The data sources of this run that the two releases answer differently, and that the manifest does not allow to. */
+  changedSources(): Promise<readonly ChangedSource[] | NotKnown>;
+  /** What an upgrade would have changed but for `ignoreChanges`, and the program has not edited since. */
+  masked(): readonly Path[];
+  /** Whether the state has to be saved anew. Asked only of an empty plan. */
+  isStale(): boolean;
+}
+
+/** An answer, or why a provider could not give it. */
+export async function orNotKnown<T>(ask: () => Promise<T>): Promise<T | NotKnown> {
+  try {
+    return await ask();
+  } catch (error) {
+    if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
+    return { notKnown: redact(error.message) };
+  }
+}
+
+async function planOf(front: Front): Promise<Proposal | Unplanned> {
+  try {
+    return await front.plan();
+  } catch (error) {
+    // Without an upgrade, and for a fault of the configuration, the error says it all.
+    const isProviders = error instanceof TfmuxError && ["upgrade", "provider", "check"].includes(error.code);
+    if (!front.pending || !isProviders) throw error;
+    return { obstacle: error.code === "upgrade" ? "blocked" : "failed", reason: redact(error.message) };
+  }
+}
+
+async function gather(front: Front, policy: Policy): Promise<Evidence> {
+  const serving = await planOf(front);
+  if ("obstacle" in serving) return serving;
+  const isEmpty = serving.changes.length + serving.forcing.length === 0;
+  const isGated = front.pending && !allowsAll(policy);
+  const compares = isGated && !isEmpty;
+  return {
+    serving,
+    earlier: compares ? await orNotKnown(() => front.earlierPlan(serving)) : "unneeded",
+    outputs: isGated && !policy.upgradeOutputs ? await orNotKnown(() => front.changedOutputs()) : [],
+    sources: compares ? await orNotKnown(() => front.changedSources()) : [],
+    masked: isEmpty ? PathSet.none : PathSet.of(front.masked()),
+    stale: isEmpty && front.isStale(),
+  };
+}
+
+/** Gathers the evidence on one resource, and decides. The decision is final: a front acts on it as it is. */
+export async function judge(front: Front, policy: Policy): Promise<Decision> {
+  return decide(await gather(front, policy), policy);
+}

@@ -1,0 +1,87 @@
+/** Compares the changes of two releases, whose schemas may differ. */
+import {
+  bare,
+  dynamicType,
+  isArray,
+  isMap,
+  isNumber,
+  isUnknown,
+  numberText,
+  type Path,
+  selectorOf,
+  type Value,
+  valueAt,
+} from "../cty/index.js";
+import { type Change, isEmpty } from "./changes.js";
+
+/** Calls `visit` with each text, number, boolean or unknown in a value, and the names that lead to it. */
+export function eachLeaf(value: Value, visit: (name: string, text: string) => void, name = ""): void {
+  const content = bare(value);
+  if (isMap(content)) for (const [key, item] of content) eachLeaf(item, visit, `${name}.${key}`);
+  else if (isArray(content)) for (const item of content) eachLeaf(item, visit, name);
+  else if (!isEmpty(content)) visit(name, leafText(content));
+}
+
+const leafText = (leaf: Value): string =>
+  isUnknown(leaf) ? "?" : `=${isNumber(leaf) ? numberText(leaf) : String(leaf)}`;
+
+/** Whether two planned values say the same. An unknown equals only an unknown, and all that is empty is alike. */
+function isSameValue(first: Value, second: Value): boolean {
+  const [a, b] = [bare(first), bare(second)];
+  if (isMap(a) && isMap(b))
+    return [...a.keys(), ...b.keys()].every((key) => isSameValue(a.get(key) ?? null, b.get(key) ?? null));
+  if (isArray(a) && isArray(b))
+    return a.length === b.length && a.every((item, index) => isSameValue(item, b[index] ?? null));
+  if (isEmpty(a) || isEmpty(b)) return isEmpty(a) && isEmpty(b);
+  return ![a, b].some((one) => isMap(one) || isArray(one)) && leafText(a) === leafText(b);
+}
+
+/** By how many each leaf's count grows or shrinks, under its name. */
+function tally(changes: readonly Change[]): Map<string, Map<string, number>> {
+  const names = new Map<string, Map<string, number>>();
+  for (const { path, before, after } of changes) {
+    const start = path.map((step) => (typeof step === "number" ? "" : `.${selectorOf(step)}`)).join("");
+    const count = (by: number) => (name: string, text: string) => {
+      const counts = names.get(name) ?? new Map<string, number>();
+      names.set(name, counts.set(text, (counts.get(text) ?? 0) + by));
+    };
+    eachLeaf(before, count(-1), start);
+    eachLeaf(after, count(1), start);
+  }
+  return names;
+}
+
+const sizeOf = (value: Value): number => {
+  const content = bare(value);
+  return isArray(content) || isMap(content) ? [...content.values()].length : 0;
+};
+
+/**
+ * Members of a set have no address, so two changes of a collection are compared by the leaves that they add and take
+ * away. An attribute that only the serving release has may come and go with its member, and in no other way.
+ */
+function movesSameLeaves(change: Change, others: readonly Change[]): boolean {
+  const theirs = tally(others);
+  const grown = sizeOf(change.after) - sizeOf(change.before);
+  const isWithin = (count: number, most: number): boolean =>
+    count * (most - count) >= 0 && (count === 0 || most !== 0);
+  return [...tally([change])].every(([name, counts]) => {
+    const allowed = theirs.get(name);
+    return [...counts].every(([text, count]) => isWithin(count, allowed ? (allowed.get(text) ?? 0) : grown));
+  });
+}
+
+const startsWith = (path: Path, start: Path): boolean =>
+  start.length <= path.length && start.every((step, at) => selectorOf(step) === selectorOf(path[at] ?? ""));
+
+/** Whether other changes include this one: the same place, and the same planned value. */
+export function isAmong(change: Change, others: readonly Change[]): boolean {
+  const { path, before, after } = change;
+  const around = others.find((other) => startsWith(path, other.path));
+  if (around) {
+    const planned = valueAt(dynamicType, around.after, path.slice(around.path.length));
+    if (isSameValue(planned?.value ?? null, after)) return true;
+  }
+  const related = around ? [around] : others.filter((other) => startsWith(other.path, path));
+  return related.length > 0 && sizeOf(before) + sizeOf(after) > 0 && movesSameLeaves(change, related);
+}
