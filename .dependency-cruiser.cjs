@@ -21,7 +21,7 @@ const LAYERS = {
   manifest: [...values, "muxer", "install"],
   assembly: [...providers, "manifest", "install", "authoring"],
   pulumi: [...providers, "objchange", "naming", "wire", "upgrade", "lifecycle", "gate", "assembly"],
-  static: [...providers, "naming", "wire", "upgrade", "manifest", "assembly", "pulumi"],
+  static: [...providers, "naming", "wire", "upgrade", "gate", "manifest", "assembly", "pulumi"],
   opentofu: [...providers, "objchange", "wire", "upgrade", "lifecycle", "gate", "assembly"],
   inventory: [
     ...providers,

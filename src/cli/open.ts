@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { assemble, type Definition, loadDefinition, loadStatic } from "../assembly/index.js";
 import { parseSourceAddress } from "../install/index.js";
-import { type Muxer, refuse } from "../muxer/index.js";
+import type { Muxer } from "../muxer/index.js";
 import { type PublishedPackage, publishDefinition } from "../pulumi/package/index.js";
 import { manifestOption, warn } from "./shared.js";
 
@@ -57,8 +57,7 @@ export async function withManifest(
 export async function openStatic({ manifest }: Pick<OpenFlags, "manifest">) {
   const pkg = await loadStatic(manifest);
   if (!pkg) return undefined;
-  const { routesFor, sdkRelease } = await import("../inventory/index.js");
-  const routes = await routesFor(pkg, await sdkRelease(manifest, pkg.name));
-  refuse(routes.problems, pkg.locate);
+  const { checkedRoutes } = await import("../inventory/index.js");
+  const { routes } = await checkedRoutes(pkg, manifest);
   return { pkg, routes };
 }

@@ -23,11 +23,11 @@ export function registerRoutes(program: Command): void {
     .action(async (pattern: string | undefined, flags: OpenFlags & { json?: boolean }) => {
       const attached = await openStatic(flags);
       if (!attached) return withManifest(flags, (opened) => reportOpened(opened, pattern, flags.json));
-      const routes = attached.routes.all();
-      const tokens = routes.map(
-        (route) => [route, route.owner.schema.tokenOf(route.kind, route.name)] as const,
+      // The table gives the owner's Terraform name beside the token.
+      const tokens = new Map(
+        attached.routes.all().map((route) => [{ ...route, name: route.upstream }, route.name]),
       );
-      report(routes, new Map(tokens), pattern, flags.json);
+      report([...tokens.keys()], tokens, pattern, flags.json);
     });
 }
 

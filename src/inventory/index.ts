@@ -4,6 +4,6 @@ export { sdkFolder, sdkParameter } from "./sdk.js";
 export { readStateFile } from "./state/file.js";
 export { typesInState } from "./state/types-in-state.js";
 export { attachPackage, detachPackage } from "./static/attach.js";
-export { routesFor, sdkRelease } from "./static/open.js";
+export { checkedRoutes } from "./static/open.js";
 export { staticStatus } from "./static/status.js";
 export { readStatus, type Status } from "./status.js";

@@ -1,172 +1,269 @@
 /** The gate for a static package. It gathers what Check, Diff and Read can show, and asks the same decision. */
-
-import { dynamicType, type Path, PathSet, selectorOf, toNum, type Value, valueAt } from "../cty/index.js";
+import { messageOf, TfmuxError } from "../base/index.js";
+import { dynamicType, equals, type Path, PathSet, selectorOf, type Value } from "../cty/index.js";
 import {
   type Change,
   decide,
   differences,
   type Evidence,
-  editsBetween,
   isEmpty,
   policyOf,
   type Verdict,
   verdictOf,
 } from "../gate/index.js";
-import { withoutDefaults } from "../pulumi/calls/index.js";
 import {
-  Blob,
-  DEFAULTS,
   decodeStruct,
   encodeStruct,
   formatPropertyPath,
-  isList,
-  isObject,
   type Properties,
-  type Property,
   parsePropertyPath,
-  reveal,
-  Secret,
 } from "../pulumi/values/index.js";
-import { redact, rememberSecrets, secretTexts } from "../secrets/index.js";
-import { schemaOf } from "../upgrade/index.js";
+import { redact } from "../secrets/index.js";
 import { type DiffResponse, ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
-import { GrpcError, withField } from "../wire/index.js";
+import { GrpcError, mapField, withField } from "../wire/index.js";
+import { dataAt, dataOf, inputAt, isPublic, propertyAt } from "./data.js";
+import { CHANGES, changedIn, forcingIn } from "./diff.js";
+import { fitInputs, withEarlierDefaults, withUnsendable } from "./inputs.js";
 import { releaseOf, type StaticRoute } from "./routes.js";
-import { straysIn } from "./strays.js";
+import type { Inputs } from "./schema.js";
 
-/** A resource that another release checked last, or none. */
-export interface Pending {
-  readonly route: StaticRoute;
-  /** That release. */
+/** One release, for one resource. */
+export interface Side {
+  /** What it takes for the type, and what the SDK that went with it sends. */
+  readonly takes: Inputs;
+  readonly sdkSends: Inputs;
+  /** Calls it with a request of the engine's, under its own token. */
+  ask(step: "check" | "diff" | "read", request: Uint8Array): Promise<Uint8Array>;
+}
+
+/** What an upgrade would have changed, but for `ignoreChanges`. */
+export interface Masked {
   readonly from: string | undefined;
-  /** The engine's Diff, as the serving release is to get it. */
+  readonly paths: readonly string[];
+}
+
+export interface Question {
+  readonly route: StaticRoute;
+  /** The engine's Diff, without tfmux's notes. */
   readonly request: Uint8Array;
-  /** Calls the serving release. */
-  ask(path: string, request: Uint8Array): Promise<Uint8Array>;
+  /** The inputs as the SDK sent them, before any Check. */
+  readonly sent: Properties;
+  readonly serving: Side;
+  /** Whether another release or SDK than today's checked the resource last. */
+  readonly pending: boolean;
+  /** The release that did, if that is known. */
+  readonly from: string | undefined;
+  /** Rejects if that release cannot be had. */
+  earlier(): Promise<Side>;
+  readonly masked: Masked | undefined;
+  /** Whether the engine says which values are secret. */
+  readonly seesSecrets: boolean;
 }
 
 export interface Judged {
   readonly verdict: Verdict;
-  /** The release's own answer to the Diff. */
-  readonly answer?: Uint8Array | undefined;
-  /** What the release read of the object, if it was asked to. */
-  readonly read?: Uint8Array | undefined;
+  /** The serving release's own answer to the Diff. */
+  readonly answer: Uint8Array | undefined;
+  /** For an update of the state alone. */
+  readonly state: { readonly properties: Uint8Array | undefined; readonly refreshBeforeUpdate: boolean };
+  /** To be kept with the outputs. */
+  readonly masked: Masked | undefined;
 }
 
-const DIFF = { olds: 3, news: 4 } as const;
-const NO_CHANGES = 1;
+const DIFF = { olds: 3, news: 4, ignoreChanges: 5 } as const;
 
-/** Properties as plain data, without what the bridge keeps for itself. Their secrets are kept out of messages, and their paths added to `secrets`. */
-export function dataOf(property: Property, secrets: Path[] = [], path: Path = []): Value {
-  if (property instanceof Secret) {
-    const data = dataOf(property.value, secrets, path);
-    secrets.push(path);
-    rememberSecrets(secretTexts(dynamicType, data, PathSet.all));
-    return data;
-  }
-  if (property instanceof Blob) return `(${property.kind} ${reveal(property.fields.get("hash"))})`;
-  if (isList(property)) return property.map((item, index) => dataOf(item, secrets, [...path, index]));
-  if (!isObject(property)) return typeof property === "number" ? toNum(property) : property;
-  const own = [...property].filter(([key, item]) => !key.startsWith("__") && item !== null);
-  return new Map(own.map(([key, item]) => [key, dataOf(item, secrets, [...path, key])]));
+interface Plan {
+  readonly changed: readonly Path[];
+  readonly forcing: readonly Path[];
+  /** The checked inputs. */
+  readonly inputs: Value;
 }
 
-/** What the program itself said, by checked inputs. The engine sends an old asset's hash alone, so `now` lends its content. */
-export function saidIn(inputs: Properties, now: Properties = new Map()): Properties {
-  const lend = (old: Property, other: Property | undefined): Property => {
-    const [content, current] = [reveal(old), reveal(other)];
-    if (content instanceof Blob)
-      return current instanceof Blob && dataOf(content) === dataOf(current) ? current : old;
-    if (isList(old)) return old.map((item, at) => lend(item, isList(current) ? current[at] : null));
-    if (!isObject(old)) return old;
-    const own = [...old].filter(([key]) => key !== DEFAULTS);
-    return new Map(own.map(([key, item]) => [key, lend(item, isObject(current) ? current.get(key) : null)]));
+/** A plugin that names no path leaves it to the engine, which compares the inputs. */
+function planOf(diff: DiffResponse, olds: Value, inputs: Value): Plan {
+  const [changed, forcing] = [changedIn(diff).map(parsePropertyPath), forcingIn(diff).map(parsePropertyPath)];
+  if (changed.length > 0 || diff.changes === CHANGES.none) return { changed, forcing, inputs };
+  const edited = differences(dynamicType, olds, inputs).map(({ path }) => path);
+  return {
+    changed: edited.length > 0 || diff.changes === CHANGES.unknown ? edited : [["id"]],
+    forcing,
+    inputs,
   };
-  return lend(withoutDefaults(inputs, new Map()), now) as Properties;
 }
 
-/** The paths that a Diff names. A plugin that does not know leaves it to the engine, which compares the inputs. */
-function pathsIn(diff: DiffResponse, olds: Value, news: Value): { changed: Path[]; forcing: Path[] } {
-  if (diff.changes === NO_CHANGES) return { changed: [], forcing: [] };
-  const detail = diff.detailedDiff.filter(({ key }) => !key.startsWith("__"));
-  // The kinds that replace are the odd ones.
-  const forced = detail.filter(({ value }) => (value?.kind ?? 0) % 2 === 1).map(({ key }) => key);
-  const named =
-    detail.length > 0 ? detail.map(({ key }) => key) : [...new Set([...diff.diffs, ...diff.replaces])];
-  const forcing = (forced.length > 0 ? forced : diff.replaces).map(parsePropertyPath);
-  if (named.length > 0) return { changed: named.map(parsePropertyPath), forcing };
-  const inputs = differences(dynamicType, olds, news).map(({ path }) => path);
-  return { changed: inputs.length > 0 || diff.changes === 0 ? inputs : [["id"]], forcing };
+/** Whether a path lies at, within or around one of `ignoreChanges`. */
+export function isIgnored(ignoreChanges: readonly string[], path: string): boolean {
+  const steps = parsePropertyPath(path);
+  return ignoreChanges.some((pattern) =>
+    parsePropertyPath(pattern).every((step, at) => at >= steps.length || step === "*" || step === steps[at]),
+  );
 }
 
-export async function judge({ route, from, request, ask }: Pending): Promise<Judged> {
-  const { id, urn, olds, oldInputs, news } = rpc.diff.requestDeserialize(request);
-  const [before, after] = [decodeStruct(oldInputs), decodeStruct(news)];
+const nameOf = (path: Path): string => formatPropertyPath(path.map(selectorOf));
+
+export async function judge(question: Question): Promise<Judged> {
+  const { route, request, sent, serving, pending } = question;
+  const { id, urn, olds, oldInputs, news, ignoreChanges } = rpc.diff.requestDeserialize(request);
+  const [stored, before, after] = [decodeStruct(olds), decodeStruct(oldInputs), decodeStruct(news)];
   const secrets: Path[] = [];
-  const [state, was, is] = [decodeStruct(olds), before, after].map((one) => dataOf(one, secrets)) as [
-    Value,
-    Value,
-    Value,
+  const [state, was, is] = [dataOf(stored, secrets), dataOf(before, secrets), dataOf(after, secrets)];
+  const isSameRelease = question.from === route.owner.release.version;
+  let [answer, saved, masked]: [Uint8Array | undefined, Judged["state"], Masked | undefined] = [
+    undefined,
+    { properties: olds, refreshBeforeUpdate: false },
+    question.masked,
   ];
-  const diff = async (bytes: Uint8Array) => {
-    const answer = await ask(rpc.diff.path, bytes);
-    return { answer, ...pathsIn(rpc.diff.responseDeserialize(answer), was, is) };
-  };
-  let [answer, read]: [Uint8Array?, Uint8Array?] = [];
+  let current: Value | undefined;
+  let earlierSends: Inputs | undefined;
 
-  /** The last inputs as this release would have them, with its defaults and callbacks. Nothing if it refuses them. */
-  async function lastInputs(): Promise<Uint8Array | undefined> {
-    const said = saidIn(before, after);
-    if (straysIn(schemaOf(route).block, said).length > 0) return undefined;
-    const asked = rpc.check.requestSerialize({ urn, olds: oldInputs, news: encodeStruct(said) });
-    const checked = await ask(rpc.check.path, asked).then(rpc.check.responseDeserialize, () => undefined);
-    return checked?.failures.length === 0 ? checked.inputs : undefined;
+  const unignored = (bytes: Uint8Array): Uint8Array => mapField(bytes, DIFF.ignoreChanges, () => undefined);
+  const plan = async (bytes: Uint8Array): Promise<Plan> =>
+    planOf(rpc.diff.responseDeserialize(await serving.ask("diff", bytes)), was, is);
+  const read = async (side: Side) =>
+    rpc.read.responseDeserialize(
+      await side.ask("read", rpc.read.requestSerialize({ id, urn, properties: olds, inputs: oldInputs })),
+    );
+
+  /** The changes of a plan that the earlier release makes too, given today's program, or that it has no argument for. */
+  async function programsOwn(own: Plan, bytes: Uint8Array): Promise<Path[]> {
+    const earlier = await question.earlier();
+    earlierSends = earlier.sdkSends;
+    const undefaulted = withEarlierDefaults(sent, before, serving.sdkSends, earlier.sdkSends).inputs;
+    const fitted = fitInputs(undefaulted, earlier.takes, serving.sdkSends);
+    const kept = withUnsendable(fitted.inputs, before, earlier.takes, serving.sdkSends);
+    const asked = rpc.check.requestSerialize({
+      urn,
+      olds: oldInputs,
+      news: encodeStruct(kept?.inputs ?? fitted.inputs),
+    });
+    const { inputs = new Uint8Array(), failures } = rpc.check.responseDeserialize(
+      await earlier.ask("check", asked),
+    );
+    if (failures.length > 0) return [];
+    const diff = rpc.diff.responseDeserialize(await earlier.ask("diff", withField(bytes, DIFF.news, inputs)));
+    const control = planOf(diff, was, dataOf(decodeStruct(inputs), secrets));
+    const [changed, forcing, forced] = [
+      PathSet.of(control.changed),
+      PathSet.of(control.forcing),
+      PathSet.of(own.forcing),
+    ];
+    // With a stored argument gone from the SDK, a new one may only be its successor.
+    const added = PathSet.of(
+      kept ? [] : fitted.strays.filter((path) => !path.includes(" ")).map(parsePropertyPath),
+    );
+    return own.changed.filter((path) =>
+      changed.touches(path)
+        ? equals(dynamicType, dataAt(control.inputs, path), dataAt(is, path)) &&
+          (forcing.touches(path) || !forced.touches(path))
+        : added.covers(path) && !forced.touches(path),
+    );
+  }
+
+  /** What the upgrade would change if nothing were ignored. The engine puts the stored value in the place of an SDK's default. */
+  async function hiddenByIgnoring(own: Plan): Promise<string[]> {
+    if (ignoreChanges.length === 0) return [];
+    const full = await plan(unignored(request));
+    const shown = PathSet.of(own.changed);
+    const hidden = full.changed.filter((path) => !shown.covers(path));
+    const explained = PathSet.of(hidden.length > 0 ? await programsOwn(full, unignored(request)) : []);
+    const defaulted = ignoreChanges
+      .map(parsePropertyPath)
+      .flatMap((path) => (path[0] === "*" ? [...serving.sdkSends.keys()].map((key) => [key]) : [path]))
+      .filter((path) => inputAt(serving.sdkSends, path).input?.default !== undefined);
+    const { sdkSends } = defaulted.length > 0 ? await question.earlier() : serving;
+    const redefaulted = defaulted.filter(
+      (path) => inputAt(sdkSends, path).input?.default !== inputAt(serving.sdkSends, path).input?.default,
+    );
+    return [...hidden.filter((path) => !explained.covers(path)), ...redefaulted].map(nameOf);
+  }
+
+  /** The outputs that the serving release reads otherwise than the earlier one. What both read anew is drift. */
+  async function changedOutputs(now: Value): Promise<Change[]> {
+    const { block } = route.owner.schema.resources.get(route.upstream) ?? {};
+    const altered = differences(dynamicType, state, now).filter(
+      ({ path, before: value }) =>
+        !isEmpty(value) && block?.attributes.has(String(selectorOf(path[0] ?? ""))),
+    );
+    if (altered.length === 0 || policyOf(route).upgradeOutputs) return [];
+    const theirs = dataOf(decodeStruct((await read(await question.earlier())).properties ?? olds), secrets);
+    return altered.filter(({ path, after: value }) => !equals(dynamicType, dataAt(theirs, path), value));
+  }
+
+  /** A masked change that is no longer ignored, and that the program does not ask for in its own words. */
+  function unmasked({ changed }: Plan): PathSet {
+    const paths = PathSet.of((question.masked?.paths ?? []).map(parsePropertyPath));
+    const isEdit = (path: Path): boolean => {
+      const value = propertyAt(sent, path);
+      const isOwn = value !== null && value !== inputAt(serving.sdkSends, path).input?.default;
+      return isOwn && !equals(dynamicType, dataOf(value), dataAt(was, path)) && paths.covers(path);
+    };
+    return PathSet.of(changed.filter((path) => paths.touches(path) && !isEdit(path)));
   }
 
   async function gather(): Promise<Evidence> {
-    const own = await diff(request);
-    answer = own.answer;
-    // With no mark and no change, tfmux has only just been attached.
-    if (from === undefined && own.changed.length === 0) return { pending: true, changes: [] };
-    const found = await ask(
-      rpc.read.path,
-      rpc.read.requestSerialize({ id, urn, properties: olds, inputs: oldInputs }),
-    ).then(rpc.read.responseDeserialize);
-    if (!found.id || !found.properties) return { obstacle: "gone" };
-    read = found.properties;
-    if (own.changed.length === 0) return { pending: true, changes: [] };
-
-    // A release counts on a refresh to fill in what it adds. That is saved if it changes no output that has a value.
-    const onlyAdds = differences(dynamicType, state, dataOf(decodeStruct(read))).every((one) =>
-      isEmpty(one.before),
+    answer = await serving.ask("diff", request);
+    const own = planOf(rpc.diff.responseDeserialize(answer), was, is);
+    const changes = own.changed.map(
+      (path): Change => ({ path, before: dataAt(state, path), after: dataAt(is, path) }),
     );
-    if (onlyAdds && (await diff(withField(request, DIFF.olds, read))).changed.length === 0)
-      return { pending: true, changes: [], stale: true };
+    const lifted = unmasked(own);
+    if (!pending) return { pending, changes, forcing: own.forcing, masked: lifted };
 
-    const last = await lastInputs();
-    const edits = last
-      ? editsBetween(dynamicType, dataOf(decodeStruct(last)), is, true)
-      : editsBetween(dynamicType, dataOf(saidIn(before)), dataOf(saidIn(after)), false);
-    const control = last && (await diff(withField(request, DIFF.news, last))).changed;
-    const at = (value: Value, path: Path): Value => valueAt(dynamicType, value, path)?.value ?? null;
+    const hidden = await hiddenByIgnoring(own);
+    if (hidden.length > 0)
+      masked = {
+        from: masked?.from ?? question.from,
+        paths: [...new Set([...(masked?.paths ?? []), ...hidden])],
+      };
+    let [stale, unholdable]: [boolean, Change[]] = [hidden.length > 0, []];
+    if (!isSameRelease || stale) {
+      const found = await read(serving);
+      if (!found.id || !found.properties) return { obstacle: "gone" };
+      saved = { properties: olds, refreshBeforeUpdate: found.refreshBeforeUpdate };
+      current = dataOf(decodeStruct(found.properties), secrets);
+      unholdable = isSameRelease ? [] : await changedOutputs(current);
+      // A release counts on a refresh to fill in what it adds. That is saved if it changes no output that has a value.
+      const onlyAdds = differences(dynamicType, state, current).every((one) => isEmpty(one.before));
+      if (
+        changes.length > 0 &&
+        onlyAdds &&
+        (await plan(withField(request, DIFF.olds, found.properties))).changed.length === 0
+      ) {
+        saved = { ...saved, properties: found.properties };
+        return { pending, changes: [], stale: true };
+      }
+    }
+    const edited = changes.length > 0 ? await programsOwn(own, request) : [];
     return {
-      pending: true,
-      changes: own.changed.map((path): Change => ({ path, before: at(state, path), after: at(is, path) })),
+      pending,
+      changes,
       forcing: own.forcing,
-      edited: PathSet.of(edits.paths),
-      control: control && PathSet.of(control),
+      edited: PathSet.of(edited.filter((path) => !lifted.touches(path))),
+      stale,
+      unholdable,
     };
   }
 
   const evidence = await gather().catch((error: unknown): Evidence => {
-    if (!(error instanceof GrpcError)) throw error;
-    return { obstacle: "failed", reason: redact(error.message) };
+    if (!(error instanceof GrpcError || error instanceof TfmuxError)) throw error;
+    return { obstacle: "failed", reason: redact(messageOf(error)) };
   });
-  const verdict = verdictOf(route, decide(evidence, policyOf(route)), {
+  const decision = decide(evidence, policyOf(route));
+  // The engine takes the secrecy off values for a plugin that cannot keep it, so any of them may be a secret.
+  for (const { path, effect } of question.seesSecrets ? [] : decision.findings) {
+    const isKnown =
+      effect !== "output" &&
+      isPublic(propertyAt(stored, path), path, before, earlierSends) &&
+      isPublic(propertyAt(after, path), path, after, serving.sdkSends);
+    const { known } = inputAt(serving.takes, path);
+    if (!isKnown || known.length < path.length) secrets.push(known);
+  }
+  const from = pending ? question.from : question.masked?.from;
+  const verdict = verdictOf(route, decision, {
     from: from === undefined ? undefined : releaseOf(route.owner.release.address, from),
-    values: [state, was, is],
+    values: [state, was, is, current ?? null],
     secrets: PathSet.of(secrets),
-    name: (path) => formatPropertyPath(path.map(selectorOf)),
+    name: nameOf,
   });
-  return { verdict, answer, read };
+  return { verdict, answer, state: saved, masked };
 }

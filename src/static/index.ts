@@ -1,8 +1,9 @@
+export { dataOf } from "./data.js";
 export { mappingOf } from "./description.js";
-export { createFront, type Front } from "./front.js";
-export { dataOf, saidIn } from "./gate.js";
-export { MARK, marked } from "./mark.js";
-export { ask, ensurePlugin, fetchPlugin, installedReleases, newestFirst } from "./process.js";
+export { createFront } from "./front.js";
+export type { Judged } from "./gate.js";
+export { KEYS } from "./mark.js";
+export { defaultRelease, fetchPlugin, installedReleases, newestFirst } from "./plugins.js";
+export { ask, type Callable } from "./process.js";
 export { createReleases, type Releases } from "./releases.js";
-export { createRoutes, type Routes, releaseOf, schemaOnly } from "./routes.js";
-export { straysIn } from "./strays.js";
+export { createRoutes, NO_RULE, type Routes, releaseOf, schemaOnly } from "./routes.js";

@@ -1,72 +1,32 @@
-/** The real plugins: where their releases are, and running one. */
-import { execFile, spawn } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { promisify } from "node:util";
-import { messageOf, pluginsDir, TfmuxError } from "../base/index.js";
-import { connectPlugin, type PluginClient } from "../wire/plugin-client.js";
+/** Runs one release of a real plugin. */
+import { spawn } from "node:child_process";
+import { TfmuxError } from "../base/index.js";
+import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
+import { GrpcError, Status } from "../wire/index.js";
+import { connectPlugin } from "../wire/plugin-client.js";
+import type { Executable, PluginRelease } from "./plugins.js";
 
-/** One release of a plugin. */
-export interface PluginRelease {
-  readonly name: string;
-  readonly version: string;
+/** Whatever takes gRPC calls as bytes. */
+export interface Callable {
+  call(path: string, request: Uint8Array): AsyncIterable<Uint8Array>;
 }
 
-export interface Running extends Pick<PluginClient, "call"> {
+export interface Running extends Callable {
   /** Resolves once it has ended. */
   close(): Promise<void>;
 }
 
 const EXIT_MS = 2000;
 
-export const newestFirst = (versions: Iterable<string>): string[] =>
-  [...new Set(versions)].sort(new Intl.Collator("en", { numeric: true }).compare).reverse();
-
-const executableOf = ({ name, version }: PluginRelease): string =>
-  join(
-    pluginsDir(),
-    `resource-${name}-v${version}`,
-    `pulumi-resource-${name}${process.platform === "win32" ? ".exe" : ""}`,
-  );
-
-/** Newest first. */
-export function installedReleases(name: string): string[] {
-  const stem = `resource-${name}-v`;
-  const folders = existsSync(pluginsDir()) ? readdirSync(pluginsDir()) : [];
-  const versions = folders
-    .filter((folder) => folder.startsWith(stem))
-    .map((folder) => folder.slice(stem.length));
-  return newestFirst(versions.filter((version) => existsSync(executableOf({ name, version }))));
-}
-
-/** Has Pulumi fetch a release, or with no version, the newest. */
-export async function fetchPlugin(name: string, version?: string): Promise<void> {
-  const args = ["plugin", "install", "resource", name, ...(version ? [version, "--exact"] : [])];
-  // In the project, Pulumi would take tfmux's launcher for the plugin.
-  await promisify(execFile)("pulumi", args, { cwd: tmpdir() }).catch((cause: { stderr?: string }) => {
-    const reason = cause.stderr?.trim() || messageOf(cause);
-    const message = `The plugin ${[name, version].join(" ").trim()} is not installed, and \`pulumi ${args.join(" ")}\` failed: ${reason}`;
-    throw new TfmuxError("install", message, { cause });
-  });
-}
-
-/** Names come from manifests and from state, and end up in a path and a command. */
-export async function ensurePlugin(release: PluginRelease): Promise<string> {
-  const { name, version } = release;
-  if (!/^\w[\w-]*$/.test(name) || !/^\d[\w.+-]*$/.test(version))
-    throw new TfmuxError("usage", `${JSON.stringify(`${name} ${version}`)} is not a release of a plugin.`);
-  if (!installedReleases(name).includes(version)) await fetchPlugin(name, version);
-  return executableOf(release);
-}
-
 /** Starts a release with an engine's arguments. Its output goes where ours does, if that is `shown`. */
 export async function startRelease(
-  release: PluginRelease,
+  { name, version }: PluginRelease,
+  { path, isAmbient }: Executable,
   args: readonly string[],
   shown: boolean,
 ): Promise<Running> {
-  const child = spawn(await ensurePlugin(release), args, {
+  const [command, ...before] = path.endsWith(".cmd") ? ["cmd.exe", "/d", "/c", path] : [path];
+  const child = spawn(command as string, [...before, ...args], {
     stdio: ["ignore", "pipe", shown ? "inherit" : "ignore"],
   });
   const ended = new Promise<void>((resolve) =>
@@ -86,16 +46,16 @@ export async function startRelease(
     });
     void ended.then(() => resolve(Number.NaN));
   });
+  const install = `pulumi plugin install resource ${name} ${version}`;
   if (!(port > 0)) {
     kill();
-    const command = `pulumi plugin install resource ${release.name} ${release.version} --reinstall`;
     throw new TfmuxError(
       "provider",
-      `The plugin ${release.name} ${release.version} did not start. Run \`${command}\`.`,
+      `The plugin ${name} ${version} did not start. Run \`${install} --reinstall\`.`,
     );
   }
   const client = connectPlugin(port);
-  return {
+  const plugin: Running = {
     call: client.call,
     async close() {
       client.close();
@@ -104,15 +64,33 @@ export async function startRelease(
       await ended.finally(() => clearTimeout(timer));
     },
   };
+  if (!isAmbient) return plugin;
+
+  const info = await askIfImplemented(plugin, rpc.getPluginInfo.path, new Uint8Array());
+  const own = info && rpc.getPluginInfo.responseDeserialize(info).version.replace(/^v/, "");
+  if (own === version) return plugin;
+  await plugin.close();
+  throw new TfmuxError(
+    "install",
+    `The plugin ${name} ${version} is not installed, and ${path} on the PATH is ${own || "an unnamed release"}. Run \`${install} --exact\`.`,
+  );
 }
 
 /** The one message that answers a call. */
-export async function ask(
-  plugin: { call(path: string, request: Uint8Array): AsyncIterable<Uint8Array> },
-  path: string,
-  request: Uint8Array,
-): Promise<Uint8Array> {
+export async function ask(plugin: Callable, path: string, request: Uint8Array): Promise<Uint8Array> {
   let answer: Uint8Array = Buffer.alloc(0);
   for await (const message of plugin.call(path, request)) answer = message;
   return answer;
+}
+
+/** Nothing, if the plugin has no such call. */
+export function askIfImplemented(
+  plugin: Callable,
+  path: string,
+  request: Uint8Array,
+): Promise<Uint8Array | undefined> {
+  return ask(plugin, path, request).catch((error: unknown) => {
+    if (error instanceof GrpcError && error.code === Status.unimplemented) return undefined;
+    throw error;
+  });
 }

@@ -1,37 +1,49 @@
-/** Which release serves each type, by the manifest's rules and the union map. */
+/** Which release serves each token, by the manifest's rules. */
+import satisfies from "semver/functions/satisfies.js";
 import type { StaticPackage } from "../assembly/index.js";
-import { TfmuxError } from "../base/index.js";
+import { didYouMean, TfmuxError } from "../base/index.js";
 import {
   isExact,
   type Member,
   matcherOf,
+  OPTION_KEYS,
   type Problem,
   type Release,
   type Route,
   type Rule,
-  route,
+  type TypeOptions,
 } from "../muxer/index.js";
 import type { SubProvider } from "../shim/index.js";
-import { newestFirst } from "./process.js";
+import { newestFirst } from "./plugins.js";
 import type { StaticKind, StaticSchema } from "./schema.js";
 
 export interface StaticMember extends Member {
   readonly schema: StaticSchema;
 }
 
+/** Its `name` is the token that the program uses, and its `upstream` the owner's Terraform name, where it has one. */
 export interface StaticRoute extends Route {
   readonly kind: StaticKind;
   readonly owner: StaticMember;
+  /** The owner's token for the type. It is another only if the owner lacks the program's. */
+  readonly token: string;
+  /** A pin by a Terraform name that is this type's in the SDK's release, and another type's in the release that it names. */
+  readonly doubt?: { readonly release: string; readonly message: string } | undefined;
 }
 
 export interface Routes {
   readonly members: readonly StaticMember[];
   /** What is wrong with the rules. A stack's older SDK lacks types that they name, so a run goes on regardless. */
-  readonly problems: readonly Problem[];
-  /** Nothing for a token that no release knows. */
+  problems(): Problem[];
+  /** Nothing for a token that no release of the manifest can serve. */
   of(kind: StaticKind, token: string): StaticRoute | undefined;
   all(): StaticRoute[];
 }
+
+type Entry = StaticPackage["providers"][number] & { readonly version: string };
+
+/** The `rule` of a route that no rule assigns. */
+export const NO_RULE = "default";
 
 const KINDS = ["resources", "dataSources"] as const;
 
@@ -40,6 +52,9 @@ export const releaseOf = (name: string, version: string): Release => ({
   version,
   fingerprint: version,
 });
+
+/** The type of the provider itself, which a rule can name to allow its replacement. */
+export const providerToken = (name: string): string => `pulumi:providers:${name}`;
 
 /** A plugin is called as bytes, so all that this offers is its schema. */
 export function schemaOnly(schema: StaticSchema): SubProvider {
@@ -51,67 +66,164 @@ export function schemaOnly(schema: StaticSchema): SubProvider {
   };
 }
 
-/** Rules that name tokens, as rules that name types. Those that spell more out come later, and so win. */
-function byName(rules: readonly Rule[], members: readonly StaticMember[]): Rule[] {
-  const named = new Map<string, Rule>();
-  const literal = ({ pattern }: Rule): number =>
-    isExact({ pattern }) ? Number.MAX_SAFE_INTEGER : pattern.length;
-  const isToken = ({ pattern }: Rule): boolean => pattern.includes(":");
-  for (const rule of [
-    ...rules.filter(isToken).sort((a, b) => literal(a) - literal(b)),
-    ...rules.filter((one) => !isToken(one)),
-  ]) {
-    const kind = rule.kind as StaticKind;
-    const offered = members.filter(({ key }) => isExact(rule) || (rule.provider ?? key) === key);
-    const matches = matcherOf(rule.pattern);
-    const names = offered.flatMap(({ schema }) =>
-      isToken(rule)
-        ? [...schema[kind].keys()].filter((name) => matches(schema.tokenOf(kind, name) ?? ""))
-        : [],
-    );
-    for (const pattern of names.length > 0 ? names : [rule.pattern])
-      named.set(`${kind} ${pattern}`, { ...named.get(`${kind} ${pattern}`), ...rule, pattern });
-  }
-  return [...named.values()];
+/** The entries that hold for an SDK. The first takes what no rule assigns: it is the SDK's release, or else the newest. */
+function entriesFor({ providers }: StaticPackage, sdk: string): [Entry, ...Entry[]] {
+  const own = providers.filter((one) => !one.sdk || satisfies(sdk, one.sdk, { includePrerelease: true }));
+  const [newest] = newestFirst(own.flatMap(({ version }) => version ?? []));
+  const main = own.find(({ version }) => !version) ??
+    own.find(({ version }) => version === newest) ?? { key: "sdk" };
+  const resolved = (entry: (typeof own)[number]): Entry => ({ ...entry, version: entry.version ?? sdk });
+  return [resolved(main), ...own.filter((one) => one !== main).map(resolved)];
 }
 
-/** `sdk` is the release that the program's SDK asks for, and so the one whose tokens it uses. */
+/** The releases that can be sent a write for a program with this SDK, the SDK's own first. */
+export function servingReleases(pkg: StaticPackage, sdk: string): string[] {
+  const named = new Set(pkg.manifest.rules.map(({ provider }) => provider));
+  const serving = entriesFor(pkg, sdk).filter(({ key }, index) => index === 0 || named.has(key));
+  return [...new Set([sdk, ...serving.map(({ version }) => version)])];
+}
+
+const isToken = ({ pattern }: Rule): boolean => pattern.includes(":");
+
+/** A token beats a name, one type beats a pattern, and a pattern beats one with fewer literal characters. */
+function specificity(rule: Rule): number {
+  const tier = (isExact(rule) ? 2 : 0) + (isToken(rule) ? 1 : 0);
+  return tier * 1e6 + (isExact(rule) ? 0 : rule.pattern.replaceAll("*", "").length);
+}
+
+/** Each option comes from the first rule that sets it. */
+function optionsOf(rules: readonly Rule[]): TypeOptions {
+  const set = OPTION_KEYS.map((key) => [key, rules.find((rule) => rule[key] !== undefined)?.[key]] as const);
+  return Object.fromEntries(set.filter(([, value]) => value !== undefined));
+}
+
+/** What the manifest allows an upgrade to do to the provider itself. */
+export function providerOptions({ name, manifest }: StaticPackage): TypeOptions {
+  const own = manifest.rules.filter(
+    ({ kind, pattern }) => kind === "resources" && matcherOf(pattern)(providerToken(name)),
+  );
+  return optionsOf(own.sort((a, b) => specificity(b) - specificity(a)));
+}
+
+/**
+ * `sdk` is the release that the engine asks for. `program` is the one whose tokens the program uses, which is another
+ * only while an upgrade is rehearsed.
+ */
 export async function createRoutes(
-  { name, providers, manifest }: StaticPackage,
+  pkg: StaticPackage,
   sdk: string,
   schemaOf: (version: string) => Promise<StaticSchema>,
+  program = sdk,
 ): Promise<Routes> {
   const members = await Promise.all(
-    providers.map(async ({ key, version = sdk }): Promise<StaticMember> => {
+    entriesFor(pkg, sdk).map(async ({ key, version }): Promise<StaticMember> => {
       const schema = await schemaOf(version);
-      return { key, schema, release: releaseOf(name, version), provider: schemaOnly(schema), configKey: key };
+      return {
+        key,
+        schema,
+        release: releaseOf(pkg.name, version),
+        provider: schemaOnly(schema),
+        configKey: key,
+      };
     }),
   );
-  // What no rule assigns goes to the SDK's release, or else to the newest.
-  const [newest] = newestFirst(providers.flatMap(({ version }) => version ?? []));
-  const provider = (
-    providers.find(({ version }) => !version) ?? providers.find(({ version }) => version === newest)
-  )?.key;
-  const rules = byName(manifest.rules, members);
-  for (const kind of KINDS) {
-    const wide = rules.find((rule) => rule.kind === kind && rule.pattern === "*");
-    if (members.some(({ key, schema }) => key === provider && schema[kind].size > 0) && !wide?.provider)
-      rules.splice(wide ? rules.indexOf(wide) : 0, wide ? 1 : 0, { ...wide, kind, pattern: "*", provider });
-  }
-  const problems: Problem[] = [];
-  const tables = route(members, rules, undefined, problems);
-  const schemas = [await schemaOf(sdk), ...members.map(({ schema }) => schema)];
+  const own = await schemaOf(program);
+  const schemas = [own, ...members.map(({ schema }) => schema)];
+  const rules = pkg.manifest.rules
+    .map((rule) => ({
+      rule,
+      matches: matcherOf(rule.pattern),
+      member: members.find(({ key }) => key === rule.provider),
+    }))
+    .filter(({ rule, member }) => member || !rule.provider)
+    .sort((a, b) => specificity(b.rule) - specificity(a.rule));
+  const [used, ties] = [new Set<Rule>(), new Map<string, Problem>()];
 
-  function named(kind: StaticKind, type: string | undefined): StaticRoute | undefined {
-    const entry = type === undefined ? undefined : tables[kind].get(type);
-    const owner = entry && members.find(({ key }) => key === tables[kind].ownerOf(entry.upstream));
-    return entry && owner && { ...entry, kind, name: entry.upstream, owner };
+  function decide(kind: StaticKind, token: string): StaticRoute | undefined {
+    const name = schemas.map((schema) => schema.nameOf(token)).find(Boolean) ?? "";
+    const tokenIn = ({ schema }: StaticMember): string | undefined =>
+      schema.nameOf(token) ? token : schema.tokenOf(kind, name);
+    /** A Terraform name is shorthand for the token that it has in the member's release. */
+    function applies({ rule, matches }: (typeof rules)[number], member: StaticMember): boolean {
+      const served = rule.kind === kind && tokenIn(member);
+      if (!served) return false;
+      return isToken(rule) ? matches(token) || matches(served) : matches(member.schema.nameOf(served) ?? "");
+    }
+    const assignment = rules.find((one) => one.member && applies(one, one.member));
+    const owner = assignment?.member ?? members.find(tokenIn);
+    const served = owner && tokenIn(owner);
+    if (!owner || !served) return undefined;
+
+    const matching = rules.filter((one) => applies(one, one.member ?? owner)).map(({ rule }) => rule);
+    for (const rule of matching) used.add(rule);
+    for (const key of ["provider", ...OPTION_KEYS] as const) {
+      const [first, ...others] = matching.filter((rule) => rule[key] !== undefined);
+      const rival =
+        first && others.find((rule) => specificity(rule) === specificity(first) && rule[key] !== first[key]);
+      if (!first || !rival) continue;
+      const pair = `"${first.pattern}" and "${rival.pattern}"`;
+      const message = `The rules ${pair} are equally specific and disagree on \`${key}\` for "${token}". Make one more specific.`;
+      ties.set(pair, { at: [kind, rival.pattern], message });
+    }
+
+    const isSettled = assignment && isExact(assignment.rule) && isToken(assignment.rule);
+    const pin = rules.find(
+      ({ rule, member }) =>
+        rule.kind === kind && rule.pattern === name && member !== owner && member && tokenIn(member),
+    );
+    const meant = pin?.member?.schema.tokenOf(kind, name);
+    const doubt = pin?.member &&
+      !isSettled && {
+        release: pin.member.release.version,
+        message:
+          `The manifest pins ${name}, which is ${token} in ${pkg.name} ${program}, but ${meant ?? "no type"} in ${pin.member.release.version}. ` +
+          `Under \`${kind}\`, write the token that is meant in place of that name, as in \`"${token}": { provider: ${pin.member.key} }\`.`,
+      };
+    return {
+      kind,
+      name: token,
+      token: served,
+      owner,
+      upstream: owner.schema.nameOf(served) ?? served,
+      rule: assignment?.rule.pattern ?? NO_RULE,
+      options: optionsOf(matching),
+      doubt: doubt || undefined,
+    };
   }
+
+  const decided = {
+    resources: new Map<string, StaticRoute | undefined>(),
+    dataSources: new Map<string, StaticRoute | undefined>(),
+  };
+  function of(kind: StaticKind, token: string): StaticRoute | undefined {
+    if (!decided[kind].has(token)) decided[kind].set(token, decide(kind, token));
+    return decided[kind].get(token);
+  }
+  const tokensOf = (kind: StaticKind): string[] =>
+    [...new Set(schemas.flatMap((schema) => schema.tokens(kind)))].sort();
+  const all = (): StaticRoute[] =>
+    KINDS.flatMap((kind) => tokensOf(kind).flatMap((token) => of(kind, token) ?? []));
+
+  function matchesNothing({ rule, member }: (typeof rules)[number]): Problem {
+    const kind = rule.kind as StaticKind;
+    const offered = (member ? [member.schema] : schemas).flatMap((schema) =>
+      isToken(rule) ? schema.tokens(kind) : [...schema[kind].keys()],
+    );
+    const where = member ? ` of ${pkg.name} ${member.release.version}` : "";
+    return {
+      at: [kind, rule.pattern],
+      message: `The rule "${rule.pattern}" matches no type${where}.${didYouMean(rule.pattern, offered) || " Write a token that `tfmux routes` lists, or remove the rule."}`,
+    };
+  }
+
   return {
     members,
-    problems,
-    of: (kind, token) => named(kind, schemas.map((schema) => schema.nameOf(token)).find(Boolean)),
-    all: () =>
-      KINDS.flatMap((kind) => [...tables[kind].keys()].sort().flatMap((type) => named(kind, type) ?? [])),
+    of,
+    all,
+    problems() {
+      all();
+      const unused = rules.filter(({ rule }) => !used.has(rule) && rule.pattern !== providerToken(pkg.name));
+      return [...unused.map(matchesNothing), ...ties.values()];
+    },
   };
 }

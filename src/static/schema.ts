@@ -1,6 +1,7 @@
-/** A release's Pulumi schema as blocks, under Pulumi's property names, so that routing, `compare` and the gate take it. */
+/** A release's Pulumi schema: as blocks under Pulumi's property names, for `compare` and the gate, and as inputs. */
+import { lazy } from "../base/index.js";
 import { boolType, dynamicType, listOf, mapOf, numberType, stringType, type Type } from "../cty/index.js";
-import { entryOf } from "../naming/index.js";
+import { camelCase, entryOf, pluralize } from "../naming/index.js";
 import {
   type Attribute,
   type Block,
@@ -10,14 +11,40 @@ import {
   type ProviderSchema,
   type Schema,
 } from "../schema/index.js";
-import type { Description, ObjectSpec, PropertySpec } from "./description.js";
+import type {
+  Description,
+  MappedSetting,
+  MappedSettings,
+  ObjectSpec,
+  PropertySpec,
+  PropertySpecs,
+} from "./description.js";
 
 export type StaticKind = "resources" | "dataSources";
+
+/** What a release takes under one property name. */
+export interface Input {
+  readonly nesting: "single" | "list" | "map";
+  readonly isText: boolean;
+  /** Those of its object, or of each object in it. Nothing if it holds no objects of a known type. */
+  fields(): Inputs | undefined;
+  /** The constant that the release's SDK sends if the program gives nothing. */
+  readonly default?: string | number | boolean | undefined;
+  /** Known only of provider settings. */
+  readonly terraformName?: string | undefined;
+}
+
+export type Inputs = ReadonlyMap<string, Input>;
 
 /** Types are under their Terraform names, or where there is none, their tokens. */
 export interface StaticSchema extends ProviderSchema {
   nameOf(token: string): string | undefined;
   tokenOf(kind: StaticKind, name: string): string | undefined;
+  tokens(kind: StaticKind): string[];
+  /** Nothing if the release has no such token. */
+  inputsOf(kind: StaticKind, token: string): Inputs | undefined;
+  readonly settings: Inputs;
+  readonly pluginDownloadURL: string | undefined;
 }
 
 const SCALARS: Readonly<Record<string, Type>> = {
@@ -33,6 +60,8 @@ export function staticSchema({
   functions = {},
   types = {},
   names,
+  settings = {},
+  pluginDownloadURL,
 }: Description): StaticSchema {
   /** `undefined` while it is being built: a type may contain itself. */
   const blocks = new Map<ObjectSpec, Block | undefined>();
@@ -76,6 +105,38 @@ export function staticSchema({
     return { attributes, blocks: new Map() };
   }
 
+  function inputsIn(
+    specs: PropertySpecs = {},
+    attributes?: MappedSettings,
+    overrides?: MappedSettings,
+  ): Inputs {
+    const terraformNames = new Map<string, string>();
+    // A list gets a plural name, unless another attribute has that already.
+    for (const spell of [(name: string) => pluralize(name), (name: string) => name])
+      for (const name of Object.keys(attributes ?? {}))
+        terraformNames.set(overrides?.[name]?.name || camelCase(spell(name)), name);
+    return new Map(
+      Object.entries(specs).map(([property, spec]): [string, Input] => {
+        const terraformName = terraformNames.get(property);
+        const [attribute, override] = [attributes, overrides].map(
+          (all): MappedSetting => (terraformName && all?.[terraformName]) || {},
+        );
+        const { properties } = referred(spec.items ?? spec.additionalProperties ?? spec) ?? {};
+        const fields = lazy(
+          () =>
+            properties &&
+            inputsIn(properties, attribute?.element?.resource, override?.element?.fields ?? override?.fields),
+        );
+        const nesting = spec.items ? "list" : spec.additionalProperties ? "map" : "single";
+        return [
+          property,
+          { nesting, isText: typeOf(spec) === stringType, fields, default: spec.default, terraformName },
+        ];
+      }),
+    );
+  }
+  const inputs = new Map<string, Inputs>();
+
   const nameOf = (token: string): string => entryOf(names, token) ?? token;
   const tokens = {
     resources: new Map(Object.keys(resources).map((token) => [nameOf(token), token])),
@@ -109,5 +170,15 @@ export function staticSchema({
     nameOf: (token) =>
       Object.hasOwn(resources, token) || Object.hasOwn(functions, token) ? nameOf(token) : undefined,
     tokenOf: (kind, name) => tokens[kind].get(name),
+    tokens: (kind) => Object.keys(kind === "resources" ? resources : functions),
+    inputsOf(kind, token) {
+      if (!Object.hasOwn(kind === "resources" ? resources : functions, token)) return undefined;
+      const specs =
+        kind === "resources" ? resources[token]?.inputProperties : functions[token]?.inputs?.properties;
+      const key = `${kind} ${token}`;
+      return inputs.get(key) ?? inputs.set(key, inputsIn(specs)).get(key);
+    },
+    settings: inputsIn(provider.inputProperties, settings.attributes, settings.overrides),
+    pluginDownloadURL: pluginDownloadURL || undefined,
   };
 }

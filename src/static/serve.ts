@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadStatic } from "../assembly/index.js";
+import { findBaseDir, loadStatic } from "../assembly/index.js";
 import { lazy, TfmuxError, watchParent } from "../base/index.js";
 import { createStops } from "../pulumi/calls/index.js";
 import { createEngineLine, engineAddressIn, forDisplay } from "../pulumi/engine.js";
@@ -25,7 +25,7 @@ export async function serveStatic(
   const [engine, abort, releases] = [
     createEngineLine(),
     new AbortController(),
-    createReleases(pkg, argv, true),
+    createReleases(pkg, { args: argv, shown: true, project: findBaseDir(process.cwd()) }),
   ];
   const address = engineAddressIn(argv);
   if (address) engine.connect(address);

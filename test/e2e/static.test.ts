@@ -30,7 +30,7 @@ describe("a stack of an SDKv2 package", async () => {
     const { code, stdout, output } = await run("upgrade", `shop@${NEW}`, "--dry-run");
     expect([code, output]).toEqual([2, expect.stringContaining("2 types are held back")]);
     expect(stdout).toMatch(
-      /shop_server stays on 1\.0\.0.*tier: null => "gold".*dependents: topic.*shop_queue stays.*label: "orders" => "ORDERS"/s,
+      /server:Server stays on 1\.0\.0.*tier: null => "gold".*queue:Queue stays.*label: \(sensitive\)/s,
     );
     expect([project.journal(), existsSync(project.path("tfmux.yaml")), output.includes("MARK")]).toEqual([
       [],
@@ -48,18 +48,22 @@ describe("a stack of an SDKv2 package", async () => {
   test("is stopped when its SDK moves, also after a refresh", async () => {
     project.setResources(NEW, shop(NEW));
     await project.tfmux(["attach"]);
-    const { errors } = await project.preview({ allowFailure: true, args: ["--refresh"] });
+    const { errors, output } = await project.preview({ allowFailure: true, args: ["--refresh", "--diff"] });
+    expect(output).toMatch(/~ label *: "orders" => "ORDERS"/);
     expect(errors.join()).toMatch(
-      /from shop 1\.0\.0 to 2\.0\.0 would replace this shop_server.*upgradeReplace: 2\.0\.0/s,
+      /from shop 1\.0\.0 to 2\.0\.0 would replace this shop:index\/server:Server.*upgradeReplace: 2\.0\.0/s,
     );
-    expect(errors.join()).toMatch(/would update this shop_queue.*"orders" => "ORDERS"/s);
+    expect(errors.join()).toMatch(/would update this shop:index\/queue:Queue.*label: \(sensitive\)/s);
     expect(project.journal()).toEqual([]);
   });
 
   test("moves what is clean after `upgrade`, with no write, and the rest stays on its release", async () => {
     expect((await run("upgrade", `shop@${NEW}`)).stdout).toContain(`Move the program's SDK to shop ${NEW}`);
     const pin = { provider: "shop_1" };
-    expect(parse(project.read("tfmux.yaml")).resources).toEqual({ shop_server: pin, shop_queue: pin });
+    expect(parse(project.read("tfmux.yaml")).resources).toEqual({
+      "shop:index/server:Server": pin,
+      "shop:index/queue:Queue": pin,
+    });
     const { ops, state } = await project.up();
     expect([ops, project.journal()]).toEqual([
       { bucket: "update", server: "same", queue: "same", topic: "same" },
@@ -68,9 +72,9 @@ describe("a stack of an SDKv2 package", async () => {
     expect(state.resource("bucket").outputs.region).toBe("north");
     expect(state.resource("server").inputs.__tfmuxRelease).toBe(OLD);
     expect(project.checkpoint()).not.toContain("MARK");
-    expect((await run("status")).stdout).toMatch(/shop_server +1 +1\.0\.0 +1\.0\.0 +settled/);
+    expect((await run("status")).stdout).toMatch(/server:Server +1 +1\.0\.0 +1\.0\.0 +settled/);
     expect((await run("routes", "shop:*:Server")).stdout).toMatch(/shop_server +shop_1 \(1\.0\.0\)/);
-    expect((await run("detach")).stderr).toContain("1 of shop_server stay on 1.0.0");
+    expect((await run("detach")).stderr).toContain("1 of shop:index/server:Server stay on 1.0.0");
   });
 
   test("never has a setting or an input dropped by the pinned release", async () => {
@@ -84,9 +88,9 @@ describe("a stack of an SDKv2 package", async () => {
     resources.server.properties = { ...shop(NEW).server.properties, size: "large" };
     project.setResources(NEW, resources);
     project.setConfig({ "shop:login": "admin" });
-    expect((await project.up({ allowFailure: true })).output).toContain("`config: { login: null }`");
+    expect((await project.up({ allowFailure: true })).output).toContain("`renamed: { ITS_NAME: login }`");
     const manifest = parse(project.read("tfmux.yaml"));
-    manifest.providers.shop_1.config = { login: null, role: "admin" };
+    manifest.providers.shop_1.renamed = { role: "login" };
     project.write("tfmux.yaml", manifest);
     await project.up();
     expect(project.journal()).toEqual(["1.0.0 update server as [admin]"]);
@@ -96,7 +100,7 @@ describe("a stack of an SDKv2 package", async () => {
     const allow = { upgradeReplace: "allow", upgradeUpdate: "allow", upgradeOutputs: "allow" };
     const manifest = parse(project.read("tfmux.yaml"));
     project.write("tfmux.yaml", { ...manifest, resources: { ...manifest.resources, "shop:*": allow } });
-    expect((await run("upgrade", `shop@${NEW}`)).code).toBe(0);
+    expect(await run("upgrade", `shop@${NEW}`)).toMatchObject({ code: 0, stderr: "" });
     const clone = await staticProject();
     cpSync(project.dir, clone.dir, { recursive: true });
     await clone.up();
@@ -126,6 +130,8 @@ test("a half-made resource with a large state is saved, and a release that serve
   const resources = { bucket: { type: "shop:Bucket", properties: { fail: "yes" } } };
   project.setResources(NEW, resources);
   await project.tfmux(["attach"]);
+  // The first run on a machine asks each release what it can do.
+  await project.preview();
   project.journal();
   const { errors, state } = await project.up({ allowFailure: true });
   expect(errors.join()).toContain("it never became ready");
@@ -149,7 +155,7 @@ test("a Plugin Framework package: the upgrade pins a changed default, and an edi
     /shop_topic\s+fifo: removed.*keeps its order/s,
   );
   expect((await project.tfmux(["upgrade", `mall@${NEW}`], { allowFailure: true })).stdout).toMatch(
-    /mall_item stays on 1\.0\.0.*size: 1 =>/s,
+    /item:Item stays on 1\.0\.0.*size: /s,
   );
   project.setResources(NEW, item("b"));
   project.journal();

@@ -10,6 +10,7 @@ export default async function setup(): Promise<void> {
   await tools.sdkGenerator();
   await tools.staticProvider();
   await tools.bridgedPlugin();
+  await tools.nativePlugin();
   await tools.testProvider("sdk");
   await tools.testProvider("fw");
 }

@@ -1,11 +1,20 @@
-/** Projects on the static packages of tools/go/peer/bridged. */
+/** Projects on the static packages of tools/go/peer: `bridged` and `native`. */
 import { join } from "node:path";
 import { link } from "../../src/testing/files.js";
 import { pulumiHome, pulumiProject, tools } from "./index.js";
 
 export async function staticProject() {
-  const [home, binary] = [await pulumiHome(), await tools.bridgedPlugin()];
-  for (const name of ["shop", "mall"])
+  const [home, bridged, native] = [
+    await pulumiHome(),
+    await tools.bridgedPlugin(),
+    await tools.nativePlugin(),
+  ];
+  for (const [name, binary] of Object.entries({
+    shop: bridged,
+    mall: bridged,
+    cloud: bridged,
+    depot: native,
+  }))
     for (const version of ["1.0.0", "2.0.0"])
       link(binary, join(home, "plugins", `resource-${name}-v${version}`, `pulumi-resource-${name}`));
   const project = await pulumiProject();

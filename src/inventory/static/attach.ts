@@ -5,11 +5,10 @@ import writeFileAtomic from "write-file-atomic";
 import { loadStatic, type StaticPackage, staticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
 import { parseManifest } from "../../manifest/index.js";
-import { refuse } from "../../muxer/index.js";
 import { attach, attachedFiles, detach, installPlugin } from "../../packaging/index.js";
 import { newestFirst } from "../../static/index.js";
 import { allOrNothing } from "./all-or-nothing.js";
-import { plainManifest, requireProject, routesFor, sdkRelease } from "./open.js";
+import { checkedRoutes, plainManifest, requireProject } from "./open.js";
 import { staticStatus } from "./status.js";
 
 interface Options {
@@ -64,39 +63,20 @@ export async function attachPackage(
       "usage",
       `${manifest} is for ${pkg.name}. Give ${name} a manifest of its own, with --manifest.`,
     );
-  const sdk = await sdkRelease(manifest, pkg.name);
-  refuse((await routesFor(pkg, sdk)).problems, pkg.locate);
-  return { name: pkg.name, files: await writeAttached(pkg, text, [sdk], options) };
+  requireProject(manifest);
+  const { sdks } = await checkedRoutes(pkg, manifest);
+  return { name: pkg.name, files: await writeAttached(pkg, text, sdks, options) };
 }
 
 /** Refuses while the real plugin would take over something that tfmux keeps from it. Says whether anything changed. */
 export async function detachPackage(options: Options): Promise<{ name: string; changed: boolean }> {
   const pkg = await requireStatic(options.manifest);
-  const { status, routes, sdk } = await staticStatus(pkg, { ...options, allStacks: true });
-  const reasons = [
-    ...status.sites.flatMap(({ name, error, types }) => [
-      ...(error ? [`${name} could not be read: ${error}`] : []),
-      ...types.flatMap(({ type, servedBy, standing, resources }) => {
-        if (servedBy !== null && servedBy !== sdk)
-          return `in ${name}, ${resources.length} of ${type} stay on ${servedBy}`;
-        return standing === "pending" ? `in ${name}, the upgrade of ${type} is pending` : [];
-      }),
-    ]),
-    ...routes
-      .all()
-      .filter(
-        ({ kind, owner }) =>
-          kind === "dataSources" &&
-          owner.release.version !== sdk &&
-          pkg.manifest.rules.some((rule) => rule.kind === kind && rule.provider === owner.key),
-      )
-      .map(({ name, owner }) => `the data source ${name} stays on ${owner.release.version}`),
-  ];
-  if (reasons.length > 0) {
+  const { held, sdks } = await staticStatus(pkg, { ...options, allStacks: true });
+  if (held.length > 0) {
     throw new TfmuxError(
       "usage",
-      `Detached, ${pkg.name} ${sdk} would serve everything, with no gate:\n${reasons.map((reason) => `  * ${reason}\n`).join("")}` +
-        `Nothing was changed. Lift the pins with \`tfmux upgrade ${pkg.name}@${sdk} --all-stacks\`, and run \`pulumi up\` first.`,
+      `Detached, ${pkg.name} ${sdks.join(" and ")} would serve everything, with no gate:\n${held.map((reason) => `  * ${reason}\n`).join("")}` +
+        `Nothing was changed. Lift the pins with \`tfmux upgrade ${pkg.name}@${sdks.at(-1)} --all-stacks\`, and run \`pulumi up\` first.`,
     );
   }
   return { name: pkg.name, changed: await detach(requireProject(options.manifest), pkg.name) };

@@ -3,14 +3,15 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { StaticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
-import { run } from "../../base/run.js";
+import { outputOf } from "../../base/run.js";
+import { refuse } from "../../muxer/index.js";
 import { reveal } from "../../pulumi/values/index.js";
 import {
   createReleases,
   createRoutes,
+  defaultRelease,
   fetchPlugin,
-  installedReleases,
-  MARK,
+  KEYS,
   newestFirst,
   type Releases,
   type Routes,
@@ -20,19 +21,18 @@ import { serveGrpc, unary } from "../../wire/index.js";
 import type { StackResource } from "../state/stack.js";
 import { projectOf } from "../states.js";
 
+/** `project` is the Pulumi project's folder, whose SDKs know where a missing release can be had. */
 export async function withReleases<T>(
   pkg: Pick<StaticPackage, "name" | "providers">,
   use: (releases: Releases) => Promise<T>,
+  project?: string,
 ): Promise<T> {
   const engine = await serveGrpc({
     handlers: [unary(Engine.log, () => ({}))],
     listen: { host: "127.0.0.1", port: 0 },
   });
-  const releases = createReleases(
-    pkg,
-    [`127.0.0.1:${"port" in engine.address && engine.address.port}`],
-    false,
-  );
+  const args = [`127.0.0.1:${"port" in engine.address && engine.address.port}`];
+  const releases = createReleases(pkg, { args, shown: false, project });
   try {
     return await use(releases);
   } finally {
@@ -41,35 +41,79 @@ export async function withReleases<T>(
   }
 }
 
-export const routesFor = (pkg: StaticPackage, sdk: string): Promise<Routes> =>
-  withReleases(pkg, ({ schema }) => createRoutes(pkg, sdk, schema));
+/** The routes under each of these SDK releases. */
+export function routesFor(
+  pkg: StaticPackage,
+  sdks: readonly string[],
+  manifest: string,
+): Promise<Map<string, Routes>> {
+  const open = async ({ schema }: Releases) =>
+    new Map(await Promise.all(sdks.map(async (sdk) => [sdk, await createRoutes(pkg, sdk, schema)] as const)));
+  return withReleases(pkg, open, projectOf(manifest));
+}
+
+/** The routes under the program's newest SDK. A rule is refused if it is wrong under every SDK that the program has. */
+export async function checkedRoutes(
+  pkg: StaticPackage,
+  manifest: string,
+): Promise<{ routes: Routes; sdks: string[] }> {
+  const sdks = await sdkReleases(manifest, pkg.name);
+  const all = [...(await routesFor(pkg, sdks, manifest)).values()];
+  const [first = [], ...others] = all.map((routes) => routes.problems());
+  refuse(
+    first.filter(({ at }) => others.every((problems) => problems.some((one) => one.at.join() === at.join()))),
+    pkg.locate,
+  );
+  return { routes: all[0] as Routes, sdks };
+}
 
 export function requireProject(manifest: string): string {
   const project = projectOf(manifest);
   if (project) return project;
-  throw new TfmuxError("usage", "There is no Pulumi.yaml here. Run this in the project.");
+  throw new TfmuxError(
+    "usage",
+    "There is no Pulumi.yaml here. Run this in the project. An inline Automation API program needs one too: " +
+      "give it a `workDir` that has a Pulumi.yaml, since the engine finds tfmux and its pins only through that file.",
+  );
 }
 
-/** The release that the project's SDK asks for; the newest that is installed, where it names none. */
-export async function sdkRelease(manifest: string, name: string): Promise<string> {
-  const cwd = projectOf(manifest);
-  const listed = cwd
-    ? await run("pulumi", ["plugin", "ls", "--project", "--json", "--non-interactive"], { cwd })
-    : undefined;
-  const plugins: { name: string; kind: string; version?: string }[] = listed?.ok
-    ? JSON.parse(String(listed.stdout))
-    : [];
-  const [asked] = newestFirst(
-    plugins.flatMap((one) => (one.name === name && one.kind === "resource" && one.version) || []),
+interface About {
+  readonly plugins?:
+    | readonly { readonly name: string; readonly kind: string; readonly version: string | null }[]
+    | null;
+  readonly errors?: readonly string[] | null;
+}
+
+/** The releases that the project's SDKs ask the engine for, newest first. They need not be installed. */
+export async function askedReleases(project: string, name: string): Promise<string[]> {
+  const about: About = JSON.parse(
+    String(await outputOf("pulumi", ["about", "--json", "--non-interactive"], { cwd: project })),
   );
-  if (!asked && installedReleases(name).length === 0) await fetchPlugin(name);
-  return asked ?? (installedReleases(name)[0] as string);
+  if (!about.plugins) {
+    const reason = about.errors?.find((error) => /plugin|project/.test(error)) ?? "it lists no plugins";
+    throw new TfmuxError(
+      "usage",
+      `Pulumi cannot tell which release of ${name} the program asks for: ${reason}\nCorrect that, or run \`pulumi install\`.`,
+    );
+  }
+  return newestFirst(
+    about.plugins.flatMap((one) => (one.name === name && one.kind === "resource" && one.version) || []),
+  );
+}
+
+/** Those releases; for a program that names none, the one that the engine starts by itself. Never empty. */
+export async function sdkReleases(manifest: string, name: string): Promise<string[]> {
+  const project = projectOf(manifest);
+  const asked = project ? await askedReleases(project, name) : [];
+  if (asked.length > 0) return asked;
+  if (!defaultRelease(name)) await fetchPlugin(name);
+  return [defaultRelease(name) ?? ""];
 }
 
 /** The release that last checked a resource: by its mark, or else its provider's. */
 export function releaseIn({ open, provider }: StackResource): string | undefined {
-  const mark = reveal(open().inputs.get(MARK));
-  return typeof mark === "string" ? mark : provider.version;
+  const noted = reveal(open().inputs.get(KEYS.release) ?? provider.config().get(KEYS.firstRelease));
+  return typeof noted === "string" ? noted : provider.version;
 }
 
 /** A manifest that changes nothing, for a package that has none. */

@@ -1,40 +1,67 @@
 /** Where the resources of an attached package stand. */
 import type { StaticPackage } from "../../assembly/index.js";
 import { isExact } from "../../muxer/index.js";
-import type { Routes } from "../../static/index.js";
+import { NO_RULE, newestFirst } from "../../static/index.js";
+import type { StackResource } from "../state/stack.js";
 import { findSites, type SiteOptions } from "../states.js";
 import { collectStatus, type Standing, type Status } from "../status.js";
-import { releaseIn, routesFor, sdkRelease } from "./open.js";
+import { releaseIn, routesFor, sdkReleases } from "./open.js";
 
+/** `held` has a line for each thing that tfmux keeps from the release that the engine would start by itself. */
 export async function staticStatus(
   pkg: StaticPackage,
   options: SiteOptions,
-): Promise<{ status: Status; routes: Routes; sdk: string }> {
-  const sdk = await sdkRelease(options.manifest, pkg.name);
-  const routes = await routesFor(pkg, sdk);
-  const { sites, used } = await collectStatus(await findSites(options), (state) =>
+): Promise<{ status: Status; held: string[]; sdks: string[] }> {
+  const sdks = await sdkReleases(options.manifest, pkg.name);
+  const bySdk = await routesFor(pkg, sdks, options.manifest);
+  const [pinned, usedRules] = [new Set<string>(), new Set<string>()];
+
+  function standingOf(resource: StackResource): Standing {
+    // A program may have several SDKs. One that it no longer has was replaced by the next newer.
+    const { version = "" } = resource.provider;
+    const order = newestFirst([...sdks, version]);
+    const sdk = sdks.includes(version) ? version : (order[order.indexOf(version) - 1] ?? sdks[0] ?? "");
+    const route = bySdk.get(sdk)?.of("resources", resource.token);
+    const [servedBy, writtenBy] = [route?.owner.release.version ?? null, releaseIn(resource) ?? null];
+    if (route) usedRules.add(route.rule);
+    if (route && servedBy !== sdk) pinned.add(resource.urn);
+    const standing = !route ? "retired" : servedBy === writtenBy ? "settled" : "pending";
+    return { resource: resource.urn, type: resource.token, servedBy, writtenBy, standing };
+  }
+  const { sites } = await collectStatus(await findSites(options), (state) =>
     (state.engine === "pulumi" ? state.resources : [])
       .filter(({ provider }) => provider.name === pkg.name)
-      .map((resource): Standing => {
-        const route = routes.of("resources", resource.token);
-        const [servedBy, writtenBy] = [route?.owner.release.version ?? null, releaseIn(resource) ?? null];
-        const standing = !route ? "retired" : servedBy === writtenBy ? "settled" : "pending";
-        return {
-          resource: resource.urn,
-          token: resource.token,
-          type: route?.name ?? resource.token,
-          servedBy,
-          writtenBy,
-          standing,
-        };
-      }),
+      .map(standingOf),
   );
+
+  const held = [
+    ...sites.flatMap(({ name, error, types }) => [
+      ...(error ? [`${name} could not be read: ${error}`] : []),
+      ...types.flatMap(({ type, servedBy, standing, resources }) => {
+        const count = resources.filter((urn) => pinned.has(urn)).length;
+        if (count > 0) return `in ${name}, ${count} of ${type} stay on ${servedBy}`;
+        return standing === "pending" ? `in ${name}, the upgrade of ${type} is pending` : [];
+      }),
+    ]),
+    ...[...bySdk].flatMap(([sdk, routes]) =>
+      routes
+        .all()
+        .filter(
+          ({ kind, owner, rule }) =>
+            kind === "dataSources" && owner.release.version !== sdk && rule !== NO_RULE,
+        )
+        .map(({ name, owner }) => `the data source ${name} stays on ${owner.release.version}`),
+    ),
+  ];
   const pins = pkg.manifest.rules.filter(
     (rule) =>
       rule.kind === "resources" &&
       isExact(rule) &&
       pkg.providers.some(({ key, version }) => key === rule.provider && version),
   );
-  const unused = { pins: pins.map(({ pattern }) => pattern).filter((name) => !used.has(name)), retired: [] };
-  return { status: { sites, unused: sites.some(({ error }) => error) ? null : unused }, routes, sdk };
+  const unused = {
+    pins: pins.map(({ pattern }) => pattern).filter((pattern) => !usedRules.has(pattern)),
+    retired: [],
+  };
+  return { status: { sites, unused: sites.some(({ error }) => error) ? null : unused }, held, sdks };
 }

@@ -16,7 +16,7 @@ import {
 } from "../../manifest/index.js";
 import { isExact } from "../../muxer/index.js";
 import { camelCase, firstFree } from "../../naming/index.js";
-import { ensurePlugin, fetchPlugin, installedReleases, newestFirst } from "../../static/index.js";
+import { fetchPlugin, installedReleases, newestFirst } from "../../static/index.js";
 import { type Effect, keyOf } from "../effect.js";
 import type { Hints } from "../hints.js";
 import { buildReport, type Report, rehearseEach } from "../report.js";
@@ -24,8 +24,7 @@ import type { Adopted } from "../write/adopt.js";
 import { rehearseStaticStack } from "./plan.js";
 
 async function chooseRelease(name: string, wanted: string | undefined): Promise<string> {
-  if (wanted && /^\d+\.\d+\.\d+\S*$/.test(wanted))
-    return ensurePlugin({ name, version: wanted }).then(() => wanted);
+  if (wanted && /^\d+\.\d+\.\d+\S*$/.test(wanted)) return wanted;
   if (!wanted) await fetchPlugin(name);
   const version = installedReleases(name).find((one) => allowsVersion(wanted, one));
   if (version) return version;
@@ -63,7 +62,9 @@ function withPins(
   }
   const named = [...rules.values(), ...Object.values(data.dataSources ?? {})].map(({ provider }) => provider);
   // A release's own `config` is still needed to refresh and delete what it last checked.
-  const kept = [...entries].filter(([key, { config }]) => key === main?.key || named.includes(key) || config);
+  const kept = [...entries].filter(
+    ([key, { config, renamed }]) => key === main?.key || named.includes(key) || config || renamed,
+  );
   const { resources: _, ...rest } = data;
   return {
     ...rest,
@@ -78,7 +79,12 @@ async function hintsFor(pkg: StaticPackage, effects: readonly Effect[]): Promise
     const hints = new Map<string, Hints>();
     for (const effect of effects) {
       const { block } =
-        (effect.holds && effect.from && (await schema(effect.from.version)).resources.get(effect.type)) || {};
+        (effect.holds &&
+          effect.from &&
+          (await schema(effect.from.version)).resources.get(
+            (await schema(effect.from.version)).nameOf(effect.type) ?? "",
+          )) ||
+        {};
       const words = new Set(
         [effect.reason, ...(effect.changes ?? []).map(({ attribute }) => attribute)].join(" ").split(/\W+/),
       );

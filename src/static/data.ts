@@ -1,0 +1,63 @@
+/** Pulumi properties as the plain values that the gate compares and shows. */
+import { dynamicType, type Path, PathSet, selectorOf, toNum, type Value, valueAt } from "../cty/index.js";
+import {
+  Blob,
+  DEFAULTS,
+  isList,
+  isObject,
+  type Properties,
+  type Property,
+  reveal,
+  Secret,
+} from "../pulumi/values/index.js";
+import { rememberSecrets, secretTexts } from "../secrets/index.js";
+import { isInternal, memberOf } from "./inputs.js";
+import type { Input, Inputs } from "./schema.js";
+
+/** Without what the bridge keeps for itself. Secrets are kept out of later messages, and their paths added to `secrets`. */
+export function dataOf(property: Property, secrets: Path[] = [], path: Path = []): Value {
+  if (property instanceof Secret) {
+    const data = dataOf(property.value, secrets, path);
+    secrets.push(path);
+    rememberSecrets(secretTexts(dynamicType, data, PathSet.all));
+    return data;
+  }
+  if (property instanceof Blob) return `(${property.kind} ${reveal(property.fields.get("hash"))})`;
+  if (isList(property)) return property.map((item, index) => dataOf(item, secrets, [...path, index]));
+  if (!isObject(property)) return typeof property === "number" ? toNum(property) : property;
+  const own = [...property].filter(([key, item]) => !isInternal(key) && item !== null);
+  return new Map(own.map(([key, item]) => [key, dataOf(item, secrets, [...path, key])]));
+}
+
+export const dataAt = (value: Value, path: Path): Value => valueAt(dynamicType, value, path)?.value ?? null;
+
+export const propertyAt = (root: Property, path: Path): Property =>
+  reveal(path.reduce<Property | undefined>((value, step) => memberOf(value, selectorOf(step)), root));
+
+/** The input that a path ends at, and the start of the path that has only names from the schema and indexes. */
+export function inputAt(inputs: Inputs | undefined, path: Path): { input: Input | undefined; known: Path } {
+  let fields = inputs;
+  let input: Input | undefined;
+  for (const [index, step] of path.entries()) {
+    if (typeof step === "number") continue;
+    const next: Input | undefined =
+      input?.nesting === "map" ? undefined : fields?.get(String(selectorOf(step)));
+    if (!next) return { input: undefined, known: path.slice(0, Math.max(index, 1)) };
+    [fields, input] = [next.fields(), next];
+  }
+  return { input, known: path };
+}
+
+/** Whether a value is nothing, or a default of the release that checked `checked`. Such a value is no secret of the program's. */
+export function isPublic(
+  value: Property,
+  path: Path,
+  checked: Properties,
+  inputs: Inputs | undefined,
+): boolean {
+  if (value === null || value === inputAt(inputs, path).input?.default) return true;
+  const defaulted = propertyAt(checked, [...path.slice(0, -1), DEFAULTS]);
+  return (
+    isList(defaulted) && defaulted.includes(path.at(-1) as string) && value === propertyAt(checked, path)
+  );
+}

@@ -1,0 +1,130 @@
+/** Finds, orders and fetches releases of a real plugin, by the engine's rules. */
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import prerelease from "semver/functions/prerelease.js";
+import rcompare from "semver/functions/rcompare.js";
+import valid from "semver/functions/valid.js";
+import { messageOf, pluginsDir, TfmuxError } from "../base/index.js";
+
+/** One release of a plugin. */
+export interface PluginRelease {
+  readonly name: string;
+  readonly version: string;
+}
+
+export interface Executable {
+  readonly path: string;
+  /** It was found on the PATH, where nothing says which release it is. */
+  readonly isAmbient: boolean;
+}
+
+/** Where a release that is not installed can be had. */
+export interface Sources {
+  /** A download URL that the manifest or the engine gave. */
+  readonly server?: string | undefined;
+  /** The Pulumi project, whose SDKs know where their own releases are. */
+  readonly project?: string | undefined;
+  /** The download URL in the schema of an installed release. */
+  serverOf(version: string): Promise<string | undefined>;
+}
+
+const isOn = (variable: string): boolean => /^(1|true)$/i.test(process.env[variable] ?? "");
+
+/** By semver, without repeats and without what is no version. */
+export const newestFirst = (versions: Iterable<string>): string[] =>
+  [...new Set(versions)].filter((version) => valid(version)).sort(rcompare);
+
+function executableIn(dir: string, name: string): string | undefined {
+  const extensions = process.platform === "win32" ? [".exe", ".cmd"] : [""];
+  return extensions.map((extension) => join(dir, `pulumi-resource-${name}${extension}`)).find(existsSync);
+}
+
+const folderOf = ({ name, version }: PluginRelease): string =>
+  join(pluginsDir(), `resource-${name}-v${version}`);
+
+/** The engine leaves a marker beside a folder until all of it is in place. */
+const isInstalled = (release: PluginRelease): boolean =>
+  existsSync(folderOf(release)) && !existsSync(`${folderOf(release)}.partial`);
+
+/** Newest first. */
+export function installedReleases(name: string): string[] {
+  const stem = `resource-${name}-v`;
+  const folders = existsSync(pluginsDir()) ? readdirSync(pluginsDir(), { withFileTypes: true }) : [];
+  const versions = folders.flatMap((one) =>
+    one.isDirectory() && one.name.startsWith(stem) ? one.name.slice(stem.length) : [],
+  );
+  return newestFirst(versions).filter((version) => isInstalled({ name, version }));
+}
+
+/** What the engine starts for a program that names no release: the newest installed one, and a prerelease last. */
+export function defaultRelease(name: string): string | undefined {
+  const installed = installedReleases(name);
+  return installed.find((version) => !prerelease(version)) ?? installed[0];
+}
+
+/** The end of the queue of downloads. One may bring what the next would ask for. */
+let fetching: Promise<unknown> = Promise.resolve();
+
+async function install(what: string, args: readonly string[], cwd: string): Promise<void> {
+  const command = ["plugin", "install", ...args];
+  // A download URL may hold credentials.
+  const hide = (text: string): string => text.replace(/(?<=:\/\/)[^/\s]*@|(?<=:\/\/\S*)\?[^\s`]*/g, "");
+  const shown = `\`pulumi ${command.join(" ")}\``;
+  if (isOn("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
+    throw new TfmuxError("install", hide(`The plugin ${what} is not installed. Run ${shown}.`));
+  const done = fetching.then(() => promisify(execFile)("pulumi", command, { cwd }));
+  fetching = done.catch(() => {});
+  await done.catch((cause: { stderr?: string }) => {
+    const reason = cause.stderr?.trim() || messageOf(cause);
+    throw new TfmuxError(
+      "install",
+      hide(`The plugin ${what} is not installed, and ${shown} failed: ${reason}`),
+    );
+  });
+}
+
+/** Has Pulumi fetch a release, or with no version, the newest. */
+export function fetchPlugin(name: string, version?: string, server?: string): Promise<void> {
+  const args = [
+    "resource",
+    name,
+    ...(version ? [version, "--exact"] : []),
+    ...(server ? ["--server", server] : []),
+  ];
+  // In a project, Pulumi would take a package of that name in Pulumi.yaml for the one that is meant.
+  return install([name, version].join(" ").trim(), args, tmpdir());
+}
+
+/** A release's executable, which is fetched if need be. */
+export async function ensurePlugin(release: PluginRelease, sources?: Sources): Promise<Executable> {
+  const { name, version } = release;
+  // Names come from manifests and from state, and end up in a path and a command.
+  if (!/^\w[\w-]*$/.test(name) || !/^\d\S*$/.test(version) || !valid(version))
+    throw new TfmuxError("usage", `${JSON.stringify(`${name} ${version}`)} is not a release of a plugin.`);
+
+  if (!isInstalled(release) && !isOn("PULUMI_IGNORE_AMBIENT_PLUGINS")) {
+    const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+    const path = folders.map((dir) => executableIn(dir, name)).find(Boolean);
+    if (path) return { path, isAmbient: true };
+  }
+  const { server, project, serverOf } = sources ?? {};
+  // With tfmux's launcher in its place, the engine does not fetch the SDK's release by itself.
+  if (!isInstalled(release) && project && !server && !isOn("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
+    await install(`${name} ${version}`, ["--exact"], project);
+  if (!isInstalled(release)) {
+    const [sibling] = installedReleases(name);
+    await fetchPlugin(name, version, server ?? (sibling && (await serverOf?.(sibling))));
+  }
+
+  const path = executableIn(folderOf(release), name);
+  if (path) return { path, isAmbient: false };
+  throw new TfmuxError(
+    "install",
+    existsSync(join(folderOf(release), "PulumiPlugin.yaml"))
+      ? `The plugin ${name} ${version} is source code that a language host runs. tfmux can only stand in front of an executable.`
+      : `The plugin ${name} ${version} has no executable. Run \`pulumi plugin install resource ${name} ${version} --reinstall\`.`,
+  );
+}
