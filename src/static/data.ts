@@ -48,6 +48,15 @@ export function inputAt(inputs: Inputs | undefined, path: Path): { input: Input 
   return { input, known: path };
 }
 
+/** Whether a path names a property that is not among these inputs. */
+export function isLacking(inputs: Inputs, path: Path): boolean {
+  const { input, known } = inputAt(inputs, path);
+  if (input) return false;
+  const last = inputAt(inputs, known).input;
+  // Below a map, or a value of no known type, any key is allowed.
+  return !last || (last.nesting !== "map" && last.fields() !== undefined);
+}
+
 /** Whether a value is nothing, or a default of the release that checked `checked`. Such a value is no secret of the program's. */
 export function isPublic(
   value: Property,

@@ -277,6 +277,27 @@ describe("the gate", () => {
     expect(await world.up(PLAIN, {})).toBe("same");
   });
 
+  test("stops a change that a data source's new result may have caused, until that is allowed", async () => {
+    const functions = { "p:index:get": { inputs: { version: {} } } };
+    const world = await deployed({ inputs }, { inputs }, { note: ONE }, [{ functions }, { functions }]);
+    async function up(pkg) {
+      const run = await world.run(pkg, V2);
+      return run.up(T, { note: unpack((await run.call("invoke", { tok: "p:index:get" })).result).version });
+    }
+    await expect(up(PINNED)).rejects.toThrow("changes the results of p:index:get (version)");
+    expect(await up(packageOf({}, { dataSources: { "p:index:get": { upgradeOutputs: TWO } } }))).toBe(
+      "update",
+    );
+  });
+
+  test("passes an argument that only the new release has, unless it may be another's new name", async () => {
+    const [before, after] = [{ inputs: { old: {} } }, { inputs: { fresh: {} } }];
+    expect(await (await deployed(before, after, {})).up(PLAIN, { fresh: "a" })).toBe("update");
+    await expect((await deployed(before, after, { old: "a" })).up(PLAIN, { fresh: "a" })).rejects.toThrow(
+      "would update",
+    );
+  });
+
   test("keeps `refresh_before_update` in an update of the state alone", async () => {
     const after = {
       outputs: { region: {} },

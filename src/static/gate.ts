@@ -1,12 +1,16 @@
-/** The gate for a static package. It gathers what Check, Diff and Read can show, and asks the same decision. */
-import { messageOf, TfmuxError } from "../base/index.js";
+/** Answers the gate's questions about a resource of a static package, from what Check, Diff and Read can show. */
+import { lazy } from "../base/index.js";
 import { dynamicType, equals, type Path, PathSet, selectorOf, type Value } from "../cty/index.js";
 import {
   type Change,
-  decide,
+  type ChangedSource,
   differences,
-  type Evidence,
+  type EarlierProposal,
+  type Front,
   isEmpty,
+  judge,
+  type NotKnown,
+  type Proposal,
   policyOf,
   type Verdict,
   verdictOf,
@@ -18,10 +22,9 @@ import {
   type Properties,
   parsePropertyPath,
 } from "../pulumi/values/index.js";
-import { redact } from "../secrets/index.js";
 import { type DiffResponse, ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
-import { GrpcError, mapField, withField } from "../wire/index.js";
-import { dataAt, dataOf, inputAt, isPublic, propertyAt } from "./data.js";
+import { mapField, withField } from "../wire/index.js";
+import { dataAt, dataOf, inputAt, isLacking, isPublic, propertyAt } from "./data.js";
 import { CHANGES, changedIn, forcingIn } from "./diff.js";
 import { fitInputs, withEarlierDefaults, withUnsendable } from "./inputs.js";
 import { releaseOf, type StaticRoute } from "./routes.js";
@@ -32,7 +35,7 @@ export interface Side {
   /** What it takes for the type, and what the SDK that went with it sends. */
   readonly takes: Inputs;
   readonly sdkSends: Inputs;
-  /** Calls it with a request of the engine's, under its own token. */
+  /** Calls it with a request of the engine's, under its own token. Fails with a `TfmuxError`. */
   ask(step: "check" | "diff" | "read", request: Uint8Array): Promise<Uint8Array>;
 }
 
@@ -55,6 +58,7 @@ export interface Question {
   readonly from: string | undefined;
   /** Rejects if that release cannot be had. */
   earlier(): Promise<Side>;
+  changedSources(): Promise<ChangedSource[]>;
   readonly masked: Masked | undefined;
   /** Whether the engine says which values are secret. */
   readonly seesSecrets: boolean;
@@ -72,24 +76,19 @@ export interface Judged {
 
 const DIFF = { olds: 3, news: 4, ignoreChanges: 5 } as const;
 
-interface Plan {
-  readonly changed: readonly Path[];
-  readonly forcing: readonly Path[];
-  /** The checked inputs. */
-  readonly inputs: Value;
-}
-
-/** A plugin that names no path leaves it to the engine, which compares the inputs. */
-function planOf(diff: DiffResponse, olds: Value, inputs: Value): Plan {
-  const [changed, forcing] = [changedIn(diff).map(parsePropertyPath), forcingIn(diff).map(parsePropertyPath)];
-  if (changed.length > 0 || diff.changes === CHANGES.none) return { changed, forcing, inputs };
-  const edited = differences(dynamicType, olds, inputs).map(({ path }) => path);
+/** The changes that a Diff names. A plugin that names none leaves it to the engine, which compares the inputs. */
+function proposalOf(diff: DiffResponse, state: Value, olds: Value, inputs: Value): Proposal {
+  let paths: Path[] = changedIn(diff).map(parsePropertyPath);
+  if (paths.length === 0 && diff.changes !== CHANGES.none)
+    paths = differences(dynamicType, olds, inputs).map(({ path }) => path);
+  if (paths.length === 0 && diff.changes === CHANGES.some) paths = [["id"]];
   return {
-    changed: edited.length > 0 || diff.changes === CHANGES.unknown ? edited : [["id"]],
-    forcing,
-    inputs,
+    changes: paths.map((path) => ({ path, before: dataAt(state, path), after: dataAt(inputs, path) })),
+    forcing: forcingIn(diff).map(parsePropertyPath),
   };
 }
+
+const pathsOf = ({ changes }: Proposal): PathSet => PathSet.of(changes.map(({ path }) => path));
 
 /** Whether a path lies at, within or around one of `ignoreChanges`. */
 export function isIgnored(ignoreChanges: readonly string[], path: string): boolean {
@@ -101,154 +100,150 @@ export function isIgnored(ignoreChanges: readonly string[], path: string): boole
 
 const nameOf = (path: Path): string => formatPropertyPath(path.map(selectorOf));
 
-export async function judge(question: Question): Promise<Judged> {
+export async function judgeResource(question: Question): Promise<Judged> {
   const { route, request, sent, serving, pending } = question;
   const { id, urn, olds, oldInputs, news, ignoreChanges } = rpc.diff.requestDeserialize(request);
   const [stored, before, after] = [decodeStruct(olds), decodeStruct(oldInputs), decodeStruct(news)];
   const secrets: Path[] = [];
   const [state, was, is] = [dataOf(stored, secrets), dataOf(before, secrets), dataOf(after, secrets)];
-  const isSameRelease = question.from === route.owner.release.version;
-  let [answer, saved, masked]: [Uint8Array | undefined, Judged["state"], Masked | undefined] = [
-    undefined,
-    { properties: olds, refreshBeforeUpdate: false },
-    question.masked,
-  ];
-  let current: Value | undefined;
-  let earlierSends: Inputs | undefined;
+  /** If not, only the SDK or the token is new. */
+  const isNewRelease = pending && question.from !== route.owner.release.version;
+  let answer: Uint8Array | undefined;
+  let saved: Judged["state"] = { properties: olds, refreshBeforeUpdate: false };
+  let [current, earlierSends]: [Value, Inputs | undefined] = [null, undefined];
+  let hidden: string[] = [];
 
-  const unignored = (bytes: Uint8Array): Uint8Array => mapField(bytes, DIFF.ignoreChanges, () => undefined);
-  const plan = async (bytes: Uint8Array): Promise<Plan> =>
-    planOf(rpc.diff.responseDeserialize(await serving.ask("diff", bytes)), was, is);
+  const proposalIn = (bytes: Uint8Array, inputs = is): Proposal =>
+    proposalOf(rpc.diff.responseDeserialize(bytes), state, was, inputs);
   const read = async (side: Side) =>
     rpc.read.responseDeserialize(
       await side.ask("read", rpc.read.requestSerialize({ id, urn, properties: olds, inputs: oldInputs })),
     );
+  const readEarlier = lazy(async () => read(await question.earlier()));
 
-  /** The changes of a plan that the earlier release makes too, given today's program, or that it has no argument for. */
-  async function programsOwn(own: Plan, bytes: Uint8Array): Promise<Path[]> {
+  /** The earlier release is given today's program as its own SDK would have sent it. */
+  async function earlierPlan(own: Proposal, diff: Uint8Array): Promise<EarlierProposal | NotKnown> {
     const earlier = await question.earlier();
     earlierSends = earlier.sdkSends;
-    const undefaulted = withEarlierDefaults(sent, before, serving.sdkSends, earlier.sdkSends).inputs;
+    const undefaulted = withEarlierDefaults(sent, before, serving.sdkSends, earlier.sdkSends);
     const fitted = fitInputs(undefaulted, earlier.takes, serving.sdkSends);
     const kept = withUnsendable(fitted.inputs, before, earlier.takes, serving.sdkSends);
-    const asked = rpc.check.requestSerialize({
-      urn,
-      olds: oldInputs,
-      news: encodeStruct(kept?.inputs ?? fitted.inputs),
-    });
-    const { inputs = new Uint8Array(), failures } = rpc.check.responseDeserialize(
-      await earlier.ask("check", asked),
-    );
-    if (failures.length > 0) return [];
-    const diff = rpc.diff.responseDeserialize(await earlier.ask("diff", withField(bytes, DIFF.news, inputs)));
-    const control = planOf(diff, was, dataOf(decodeStruct(inputs), secrets));
-    const [changed, forcing, forced] = [
-      PathSet.of(control.changed),
-      PathSet.of(control.forcing),
-      PathSet.of(own.forcing),
-    ];
-    // With a stored argument gone from the SDK, a new one may only be its successor.
-    const added = PathSet.of(
-      kept ? [] : fitted.strays.filter((path) => !path.includes(" ")).map(parsePropertyPath),
-    );
-    return own.changed.filter((path) =>
-      changed.touches(path)
-        ? equals(dynamicType, dataAt(control.inputs, path), dataAt(is, path)) &&
-          (forcing.touches(path) || !forced.touches(path))
-        : added.covers(path) && !forced.touches(path),
-    );
+    const check = async (inputs: Properties) =>
+      rpc.check.responseDeserialize(
+        await earlier.ask(
+          "check",
+          rpc.check.requestSerialize({ urn, olds: oldInputs, news: encodeStruct(inputs) }),
+        ),
+      );
+    let checked = await check(kept?.inputs ?? fitted.inputs);
+    if (kept && checked.failures.length > 0) checked = await check(fitted.inputs);
+    const { inputs = new Uint8Array(), failures } = checked;
+    if (failures.length > 0)
+      return { notKnown: `It refuses today's inputs: ${failures.map(({ reason }) => reason).join("; ")}` };
+
+    const data = dataOf(decodeStruct(inputs), secrets);
+    const theirs = proposalIn(await earlier.ask("diff", withField(diff, DIFF.news, inputs)), data);
+    // Releases name a change more or less deeply, so the earlier one's are given under the serving one's paths.
+    const [changed, forced] = [pathsOf(theirs), PathSet.of(theirs.forcing)];
+    const shared = own.changes.filter(({ path }) => changed.touches(path));
+    const lacked = own.changes
+      .map(({ path }) => path)
+      .filter((path) => !changed.touches(path) && isLacking(earlier.takes, path));
+    return {
+      changes: shared.map((change) => ({ ...change, after: dataAt(data, change.path) })),
+      forcing: own.forcing.filter((path) => forced.touches(path)),
+      newAttributes: PathSet.of(lacked),
+      newArguments: PathSet.of(lacked.filter((path) => isWritten(path))),
+      droppedArgument: kept !== undefined,
+    };
   }
 
-  /** What the upgrade would change if nothing were ignored. The engine puts the stored value in the place of an SDK's default. */
-  async function hiddenByIgnoring(own: Plan): Promise<string[]> {
-    if (ignoreChanges.length === 0) return [];
-    const full = await plan(unignored(request));
-    const shown = PathSet.of(own.changed);
-    const hidden = full.changed.filter((path) => !shown.covers(path));
-    const explained = PathSet.of(hidden.length > 0 ? await programsOwn(full, unignored(request)) : []);
-    const defaulted = ignoreChanges
-      .map(parsePropertyPath)
-      .flatMap((path) => (path[0] === "*" ? [...serving.sdkSends.keys()].map((key) => [key]) : [path]))
-      .filter((path) => inputAt(serving.sdkSends, path).input?.default !== undefined);
-    const { sdkSends } = defaulted.length > 0 ? await question.earlier() : serving;
-    const redefaulted = defaulted.filter(
-      (path) => inputAt(sdkSends, path).input?.default !== inputAt(serving.sdkSends, path).input?.default,
-    );
-    return [...hidden.filter((path) => !explained.covers(path)), ...redefaulted].map(nameOf);
+  /** Whether the program has a value at a path, and not the one that its SDK sends by itself. */
+  function isWritten(path: Path): boolean {
+    const value = propertyAt(sent, path);
+    return value !== null && value !== inputAt(serving.sdkSends, path).input?.default;
   }
 
   /** The outputs that the serving release reads otherwise than the earlier one. What both read anew is drift. */
-  async function changedOutputs(now: Value): Promise<Change[]> {
+  async function changedOutputs(): Promise<Change[]> {
     const { block } = route.owner.schema.resources.get(route.upstream) ?? {};
-    const altered = differences(dynamicType, state, now).filter(
+    const altered = (isNewRelease ? differences(dynamicType, state, current) : []).filter(
       ({ path, before: value }) =>
         !isEmpty(value) && block?.attributes.has(String(selectorOf(path[0] ?? ""))),
     );
-    if (altered.length === 0 || policyOf(route).upgradeOutputs) return [];
-    const theirs = dataOf(decodeStruct((await read(await question.earlier())).properties ?? olds), secrets);
+    if (altered.length === 0) return [];
+    const theirs = dataOf(decodeStruct((await readEarlier()).properties ?? olds), secrets);
     return altered.filter(({ path, after: value }) => !equals(dynamicType, dataAt(theirs, path), value));
   }
 
-  /** A masked change that is no longer ignored, and that the program does not ask for in its own words. */
-  function unmasked({ changed }: Plan): PathSet {
-    const paths = PathSet.of((question.masked?.paths ?? []).map(parsePropertyPath));
-    const isEdit = (path: Path): boolean => {
-      const value = propertyAt(sent, path);
-      const isOwn = value !== null && value !== inputAt(serving.sdkSends, path).input?.default;
-      return isOwn && !equals(dynamicType, dataOf(value), dataAt(was, path)) && paths.covers(path);
-    };
-    return PathSet.of(changed.filter((path) => paths.touches(path) && !isEdit(path)));
-  }
+  /** What the upgrade would change if nothing were ignored. */
+  async function hiddenByIgnoring(own: Proposal): Promise<string[]> {
+    if (ignoreChanges.length === 0) return [];
+    const diff = mapField(request, DIFF.ignoreChanges, () => undefined);
+    const [full, shown] = [proposalIn(await serving.ask("diff", diff)), pathsOf(own)];
+    // Each is judged as an update, since one edit would explain a whole replacement.
+    const only = { changes: full.changes.filter(({ path }) => !shown.covers(path)), forcing: [] };
+    const front = { ...frontFor(diff), plan: async () => only, changedSources: async () => [] };
+    const { findings } = await judge(front, {
+      upgradeReplace: false,
+      upgradeUpdate: false,
+      upgradeOutputs: true,
+    });
 
-  async function gather(): Promise<Evidence> {
-    answer = await serving.ask("diff", request);
-    const own = planOf(rpc.diff.responseDeserialize(answer), was, is);
-    const changes = own.changed.map(
-      (path): Change => ({ path, before: dataAt(state, path), after: dataAt(is, path) }),
+    // The engine puts the stored value in the place of an SDK's default, so no Diff shows that one has changed.
+    const defaultOf = (inputs: Inputs, path: Path) => inputAt(inputs, path).input?.default;
+    const defaulted = ignoreChanges
+      .map(parsePropertyPath)
+      .flatMap((path) => (path[0] === "*" ? [...serving.sdkSends.keys()].map((key) => [key]) : [path]))
+      .filter((path) => defaultOf(serving.sdkSends, path) !== undefined);
+    const { sdkSends } = defaulted.length > 0 ? await question.earlier() : serving;
+    const redefaulted = defaulted.filter(
+      (path) => defaultOf(sdkSends, path) !== defaultOf(serving.sdkSends, path),
     );
-    const lifted = unmasked(own);
-    if (!pending) return { pending, changes, forcing: own.forcing, masked: lifted };
-
-    const hidden = await hiddenByIgnoring(own);
-    if (hidden.length > 0)
-      masked = {
-        from: masked?.from ?? question.from,
-        paths: [...new Set([...(masked?.paths ?? []), ...hidden])],
-      };
-    let [stale, unholdable]: [boolean, Change[]] = [hidden.length > 0, []];
-    if (!isSameRelease || stale) {
-      const found = await read(serving);
-      if (!found.id || !found.properties) return { obstacle: "gone" };
-      saved = { properties: olds, refreshBeforeUpdate: found.refreshBeforeUpdate };
-      current = dataOf(decodeStruct(found.properties), secrets);
-      unholdable = isSameRelease ? [] : await changedOutputs(current);
-      // A release counts on a refresh to fill in what it adds. That is saved if it changes no output that has a value.
-      const onlyAdds = differences(dynamicType, state, current).every((one) => isEmpty(one.before));
-      if (
-        changes.length > 0 &&
-        onlyAdds &&
-        (await plan(withField(request, DIFF.olds, found.properties))).changed.length === 0
-      ) {
-        saved = { ...saved, properties: found.properties };
-        return { pending, changes: [], stale: true };
-      }
-    }
-    const edited = changes.length > 0 ? await programsOwn(own, request) : [];
-    return {
-      pending,
-      changes,
-      forcing: own.forcing,
-      edited: PathSet.of(edited.filter((path) => !lifted.touches(path))),
-      stale,
-      unholdable,
-    };
+    return [
+      ...findings.filter(({ cause }) => cause === "upgrade").map(({ path }) => path),
+      ...redefaulted,
+    ].map(nameOf);
   }
 
-  const evidence = await gather().catch((error: unknown): Evidence => {
-    if (!(error instanceof GrpcError || error instanceof TfmuxError)) throw error;
-    return { obstacle: "failed", reason: redact(messageOf(error)) };
+  const frontFor = (diff: Uint8Array): Front => ({
+    pending,
+    async plan() {
+      answer = await serving.ask("diff", diff);
+      const own = proposalIn(answer);
+      if (pending) hidden = await hiddenByIgnoring(own);
+      if (!isNewRelease && hidden.length === 0) return own;
+
+      const { id: found, properties, refreshBeforeUpdate } = await read(serving);
+      saved = { properties: olds, refreshBeforeUpdate };
+      current = found && properties ? dataOf(decodeStruct(properties), secrets) : state;
+      if (!found || !properties)
+        return (await readEarlier()).id ? { obstacle: "gone", reason: "The earlier release finds it." } : own;
+      // A release counts on a refresh to fill in what it adds. That is saved if it changes no output that has a value.
+      if (
+        own.changes.length === 0 ||
+        !differences(dynamicType, state, current).every((one) => isEmpty(one.before))
+      )
+        return own;
+      const refreshed = proposalIn(await serving.ask("diff", withField(diff, DIFF.olds, properties)));
+      if (refreshed.changes.length > 0) return own;
+      saved = { properties, refreshBeforeUpdate };
+      return refreshed;
+    },
+    earlierPlan: (own) => earlierPlan(own, diff),
+    changedOutputs,
+    changedSources: question.changedSources,
+    masked: () =>
+      (question.masked?.paths ?? [])
+        .map(parsePropertyPath)
+        .filter(
+          (path) =>
+            !isWritten(path) || equals(dynamicType, dataOf(propertyAt(sent, path)), dataAt(was, path)),
+        ),
+    isStale: () => hidden.length > 0 || saved.properties !== olds,
   });
-  const decision = decide(evidence, policyOf(route));
+
+  const decision = await judge(frontFor(request), policyOf(route));
   // The engine takes the secrecy off values for a plugin that cannot keep it, so any of them may be a secret.
   for (const { path, effect } of question.seesSecrets ? [] : decision.findings) {
     const isKnown =
@@ -261,9 +256,10 @@ export async function judge(question: Question): Promise<Judged> {
   const from = pending ? question.from : question.masked?.from;
   const verdict = verdictOf(route, decision, {
     from: from === undefined ? undefined : releaseOf(route.owner.release.address, from),
-    values: [state, was, is, current ?? null],
+    values: [state, was, is, current],
     secrets: PathSet.of(secrets),
     name: nameOf,
   });
-  return { verdict, answer, state: saved, masked };
+  const paths = [...new Set([...(question.masked?.paths ?? []), ...hidden])];
+  return { verdict, answer, state: saved, masked: { from: question.masked?.from ?? from, paths } };
 }

@@ -151,13 +151,6 @@ export function withUnsendable(
   return count > 0 ? { inputs: result, seal } : undefined;
 }
 
-/** An input whose value is the default of one SDK, where the other SDK has another. */
-export interface DefaultChange {
-  readonly path: Steps;
-  readonly before: Property;
-  readonly after: Property;
-}
-
 /**
  * The inputs as the earlier SDK would have sent them. An SDK sends its default as if the program had written it, so a
  * value that went from one SDK's default to the other's is taken for no edit, and put back.
@@ -167,9 +160,8 @@ export function withEarlierDefaults(
   stored: Properties,
   sdk: Inputs,
   earlierSdk: Inputs,
-): { inputs: Properties; changes: DefaultChange[] } {
-  const changes: DefaultChange[] = [];
-  const result = rewrite(rootOf(inputs, stored, sdk, earlierSdk), ({ object, path, earlier, own, other }) => {
+): Properties {
+  return rewrite(rootOf(inputs, stored, sdk, earlierSdk), ({ object, earlier, own, other }) => {
     const all = new Map(object);
     for (const key of new Set([...object.keys(), ...earlier.keys()])) {
       const [before, after] = [other.get(key)?.default ?? null, own.get(key)?.default ?? null];
@@ -177,9 +169,7 @@ export function withEarlierDefaults(
         continue;
       if (before === null) all.delete(key);
       else all.set(key, before);
-      changes.push({ path: [...path, key], before, after });
     }
     return all;
   });
-  return { inputs: result, changes };
 }

@@ -94,3 +94,8 @@ export function askIfImplemented(
     throw error;
   });
 }
+
+/** Rethrows a plugin's failure as an error of tfmux's, for a call that tfmux made by itself. */
+export function asProviderError(error: unknown): never {
+  throw error instanceof GrpcError ? new TfmuxError("provider", error.message, { cause: error }) : error;
+}

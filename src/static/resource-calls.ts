@@ -1,24 +1,22 @@
-/** The engine's calls about resources and data sources. Each goes to one release, with its bytes changed as little as can be. */
+/** The engine's calls about resources. Each goes to one release, with its bytes changed as little as can be. */
 import type { StaticPackage } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { dynamicType, equals } from "../cty/index.js";
 import { describeStop, describeUpgrade } from "../gate/index.js";
 import { parseUrn, type Reporter, type Stops } from "../pulumi/calls/index.js";
 import { decodeStruct, encodeStruct, identical, revealAll } from "../pulumi/values/index.js";
-import { describeRelease } from "../upgrade/index.js";
 import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { GrpcError, mapField, readField, withField } from "../wire/index.js";
-import { dataOf } from "./data.js";
 import { CHANGES, changedIn } from "./diff.js";
-import { isIgnored, type Judged, judge, type Masked, type Side } from "./gate.js";
-import { fitInputs, withUnsendable } from "./inputs.js";
+import { fitRoute, inputsOf } from "./fit.js";
+import { functionCalls } from "./function-calls.js";
+import { isIgnored, type Judged, judgeResource, type Masked, type Side } from "./gate.js";
+import { withUnsendable } from "./inputs.js";
 import type { Instance } from "./instance.js";
 import { KEYS, type Mark, marked, markIn, notesIn, unmarked, withNotes } from "./mark.js";
-import { ask } from "./process.js";
+import { ask, asProviderError } from "./process.js";
 import type { Handlers } from "./provider-calls.js";
 import type { Releases } from "./releases.js";
 import type { Routes, StaticRoute } from "./routes.js";
-import type { Inputs } from "./schema.js";
 
 /** Where each request has its URN, its type, the inputs whose mark routes it, and any other properties. */
 const LAYOUTS = {
@@ -36,7 +34,6 @@ const [OUTPUTS, CHECK_OLDS, DIFF_OLD_INPUTS] = [3, 2, 6];
 const EMPTY = new Uint8Array();
 const UNSHOWN =
   "This plugin is not told which values are secret, so only defaults are shown here. `pulumi preview --diff` shows the others.";
-const NO_INPUTS: Inputs = new Map();
 
 export interface ResourceCallsOptions {
   readonly pkg: StaticPackage;
@@ -89,6 +86,8 @@ export function resourceCalls({
     new Map<string, Judged>(),
   ];
 
+  const functions = functionCalls(releases, instance, routes);
+
   // The engine calls DiffConfig for the provider's own step, and then right after the Check of each resource that comes
   // from another provider. That tells which release a resource with no mark is on.
   const cameFrom = new Map<string | undefined, string | undefined>();
@@ -97,17 +96,6 @@ export function resourceCalls({
     const release = cameFrom.get(cameFrom.has(urn) ? urn : undefined);
     return release === undefined ? undefined : { release, sdk: release };
   }
-
-  const inputsOf = async (
-    version: string,
-    route: Pick<StaticRoute, "kind" | "name" | "upstream">,
-  ): Promise<Inputs | undefined> => {
-    const schema = await releases.schema(version);
-    return (
-      schema.inputsOf(route.kind, route.name) ??
-      schema.inputsOf(route.kind, schema.tokenOf(route.kind, route.upstream) ?? "")
-    );
-  };
 
   /** A release's token for a type: the same one, or else the one with the same Terraform name. */
   async function tokenIn(version: string, token: string): Promise<string> {
@@ -180,32 +168,6 @@ export function resourceCalls({
     });
   }
 
-  /** Inputs for a release other than the SDK's, or why it cannot take them. */
-  async function inputsFor(route: StaticRoute | undefined, inputs: Uint8Array) {
-    const version = route?.owner.release.version;
-    if (!route || version === instance.program()) return undefined;
-    const takes = route.owner.schema.inputsOf(route.kind, route.token) ?? NO_INPUTS;
-    const sdkSends = (await inputsOf(instance.program(), route)) ?? takes;
-    const given = decodeStruct(inputs);
-    const fitted = fitInputs(given, takes, sdkSends);
-    const release = describeRelease(route.owner.release);
-    const failures = fitted.strays.map((property) => ({
-      property,
-      reason:
-        version === instance.sdk()
-          ? `${release} has no ${property}.`
-          : `${route.name} is pinned to ${release}, which has no ${property}. Remove it, or lift the pin.`,
-    }));
-    const isChanged = !equals(dynamicType, dataOf(given), dataOf(fitted.inputs));
-    return {
-      takes,
-      sdkSends,
-      failures,
-      inputs: fitted.inputs,
-      bytes: isChanged ? encodeStruct(fitted.inputs) : inputs,
-    };
-  }
-
   async function check(request: Uint8Array): Promise<Uint8Array> {
     const urn = urnIn("check", request);
     const { token } = parseUrn(urn);
@@ -220,7 +182,7 @@ export function resourceCalls({
       throw new TfmuxError("manifest", route.doubt.message);
     sent.set(urn, news);
 
-    const fitted = await inputsFor(route, news);
+    const fitted = await fitRoute(route, news, releases, instance);
     if (fitted?.failures.length) return rpc.check.responseSerialize({ failures: fitted.failures });
     // For a replacement, the engine checks once more without the stored inputs.
     if (fitted && olds.length > 0) stored.set(urn, olds);
@@ -238,12 +200,17 @@ export function resourceCalls({
   }
 
   async function sideOf(mark: Mark, route: StaticRoute): Promise<Side> {
-    const schema = await releases.schema(mark.release);
+    const schema = await releases.schema(mark.release).catch(asProviderError);
     const token = mark.token ?? (await tokenIn(mark.release, route.name));
     const takes = schema.inputsOf("resources", token);
     if (!takes) throw new TfmuxError("upgrade", `${pkg.name} ${mark.release} has no ${token}.`);
-    const sdkSends = mark.sdk === mark.release ? takes : ((await inputsOf(mark.sdk, route)) ?? takes);
-    return { takes, sdkSends, ask: (step, request) => send(step, request, { ...mark, token }) };
+    const sdkSends =
+      mark.sdk === mark.release ? takes : (inputsOf(await releases.schema(mark.sdk), route) ?? takes);
+    return {
+      takes,
+      sdkSends,
+      ask: (step, request) => send(step, request, { ...mark, token }).catch(asProviderError),
+    };
   }
 
   /** The gate's word on a Diff; nothing if no upgrade bears on it. */
@@ -260,7 +227,7 @@ export function resourceCalls({
     const route = (await routes()).of("resources", token);
     if (!route || !isSameMark(to, await markFor(token))) return undefined;
     const { inputs: own, others } = LAYOUTS.diff;
-    return judge({
+    return judgeResource({
       route,
       request: [own, ...others].reduce((bytes, number) => mapField(bytes, number, unmarked), request),
       sent: decodeStruct(inputs),
@@ -271,9 +238,10 @@ export function resourceCalls({
         if (from) return sideOf(from, route);
         throw new TfmuxError(
           "upgrade",
-          "nothing says which release it is on. Run `pulumi up` once with that release and no edit.",
+          "Nothing says which release it is on. Run `pulumi up` once with that release and no edit.",
         );
       },
+      changedSources: () => functions.changedSince(from?.sdk),
       masked,
       seesSecrets: instance.seesSecrets(),
     });
@@ -348,19 +316,6 @@ export function resourceCalls({
     return mark ? mapField(answer, 3, (read) => marked(read, mark)) : answer;
   }
 
-  async function invoke(request: Uint8Array): Promise<Uint8Array> {
-    const route = (await routes()).of("dataSources", String(readField(request, 1)));
-    if (route?.doubt) throw new TfmuxError("manifest", route.doubt.message);
-    const fitted = await inputsFor(route, readField(request, 2) ?? EMPTY);
-    if (fitted?.failures.length) return rpc.invoke.responseSerialize({ failures: fitted.failures });
-    const asked = route && fitted ? withField(withField(request, 1, route.token), 2, fitted.bytes) : request;
-    return ask(
-      await instance.configured(route?.owner.release.version ?? instance.sdk()),
-      rpc.invoke.path,
-      asked,
-    );
-  }
-
   return {
     onEarlierProvider: (release) => void cameFrom.set(lastChecked, release),
     handlers: {
@@ -370,7 +325,7 @@ export function resourceCalls({
       [rpc.read.path]: read,
       [rpc.update.path]: update,
       [rpc.delete.path]: (request) => forward("delete", request),
-      [rpc.invoke.path]: invoke,
+      [rpc.invoke.path]: functions.invoke,
     },
   };
 }
