@@ -146,7 +146,7 @@ export const manifestSchema = keys({
     .record(key, provider)
     .describe("The providers. Each has exactly one of source, path, import and plugin."),
   resources: rules(resourceRule, "resources"),
-  dataSources: rules(keys({ ...routing, ...naming }), "data sources"),
+  dataSources: rules(keys({ ...routing, ...naming, upgradeOutputs: options.upgradeOutputs }), "data sources"),
   functions: rules(keys({ ...routing, ...naming }), "functions"),
   ephemeralResources: rules(keys(routing), "ephemeral resources"),
   actions: rules(keys(routing), "actions"),
