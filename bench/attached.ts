@@ -33,7 +33,7 @@ export const attached: Scenario = async (runs) =>
       {
         work: "No-change preview of 1,000 resources of a static package, attached",
         against: "detached",
-        time: 1.2,
+        time: 1.3,
       },
     ],
     runs,

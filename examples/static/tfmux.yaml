@@ -4,4 +4,4 @@ providers:
   sdk: { plugin: aws }
   aws_6: { plugin: aws, version: 6.80.0 }
 resources:
-  aws_eip: { provider: aws_6 }
+  "aws:ec2/eip:Eip": { provider: aws_6 }
