@@ -28,7 +28,7 @@ export interface Engine {
 }
 
 export interface EngineKind {
-  readonly family: "pulumi" | "opentofu";
+  readonly family: "pulumi" | "static" | "opentofu";
   start(history: History): Promise<Engine>;
 }
 

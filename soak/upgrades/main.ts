@@ -4,11 +4,13 @@ import type { EngineKind } from "./engine.js";
 import { MUTANTS, missedBy } from "./mutants.js";
 import { realOpenTofu, realPulumi } from "./real.js";
 import { modelOpenTofu, modelPulumi, simulate } from "./simulate.js";
+import { staticPulumi } from "./static.js";
 
 const ENGINES: Readonly<Record<string, { kind: EngineKind; sequences: number }>> = {
   "pulumi-model": { kind: modelPulumi, sequences: 100_000 },
   "opentofu-model": { kind: modelOpenTofu, sequences: 100_000 },
   pulumi: { kind: realPulumi, sequences: 200 },
+  static: { kind: staticPulumi, sequences: 200 },
   opentofu: { kind: realOpenTofu, sequences: 200 },
 };
 

@@ -150,7 +150,9 @@ export function createOracle(history: History, family: EngineKind["family"]): Or
       // An edit cannot be told from following a rename, unless the manifest names that.
       if (isEdited(own, program) && respelled.has(last.type) && !settings.includes("renamed")) return false;
       const isHarmless = (change: string): boolean =>
-        HARMLESS.includes(change) || (/rename/i.test(change) && settings.includes("renamed"));
+        // A static package cannot hold an output, so a changed one stops it.
+        (HARMLESS.includes(change) && !(family === "static" && /(upgraded|read)Output/.test(change))) ||
+        (/rename/i.test(change) && settings.includes("renamed"));
       return [...writers].every(
         (writer) =>
           writer <= release &&

@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Folder } from "../../src/testing/files.js";
-import { pulumiProject, terraformProject, tfmux } from "../../test/support/index.js";
-import { type EngineKind, type Routes, releasesOf, rulesOf } from "./engine.js";
+import { pulumiProject, type TestProject, terraformProject, tfmux } from "../../test/support/index.js";
+import { type Engine, type EngineKind, type Routes, releasesOf, rulesOf } from "./engine.js";
 import { ADDRESS } from "./in-process.js";
-import { type History, REPAIRED } from "./releases.js";
+import { type History, REPAIRED, type TypeName } from "./releases.js";
 import { noObjects, type Remote, remoteInFile } from "./remote.js";
 import type { Command, Link, Program } from "./scenario.js";
 
@@ -53,47 +53,59 @@ function argumentsOf(name: string, program: Program, refer: (link: Link) => stri
   return { name, ...Object.fromEntries(given) };
 }
 
+export const tokenOf = (type = ""): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
+
+interface Package {
+  /** Brings the project's package into line with the routes. The program is written by then. */
+  adopt(routes: Routes): Promise<void>;
+  /** The options that each resource needs for that. */
+  optionsFor?(routes: Routes, type: TypeName): object;
+}
+
+export function pulumiEngine(project: TestProject, remote: Remote, { adopt, optionsFor }: Package): Engine {
+  return {
+    remote,
+    async forget(name) {
+      const urn = project.state().resources.find((resource) => resource.urn.endsWith(`::${name}`))?.urn;
+      if (!urn) return;
+      // `state delete` refuses a resource that others depend on, or that is there twice.
+      const stack = JSON.parse(await project.exportStack());
+      const others = stack.deployment.resources.filter((one: { urn: string }) => one.urn !== urn);
+      stack.deployment.resources = JSON.parse(JSON.stringify(others), (_, value) =>
+        Array.isArray(value) ? value.filter((item) => item !== urn) : value,
+      );
+      await project.importStack(stack);
+    },
+    async run({ run, refresh, target, replace }, routes, program) {
+      const resources = Object.entries(program).map(([name, { type, ignore }]) => [
+        name,
+        {
+          type: tokenOf(type),
+          properties: argumentsOf(name, program, ({ to, output }) => `${to}.${output}`),
+          options: { ...optionsFor?.(routes, type), ignoreChanges: ignore ? [ignore] : [] },
+        },
+      ]);
+      project.setProgram({ resources: Object.fromEntries(resources) });
+      await adopt(routes);
+      const urn = (name: string): string => `urn:pulumi:test::test::${tokenOf(program[name]?.type)}::${name}`;
+      const args = [
+        ...(run === "preview" ? [] : ["--parallel=1"]),
+        ...(refresh ? ["--refresh"] : []),
+        ...(target ? ["--target", urn(target)] : []),
+        ...(replace ? ["--replace", urn(replace)] : []),
+      ];
+      return project[run]({ args, allowFailure: true });
+    },
+  };
+}
+
 export const realPulumi: EngineKind = {
   family: "pulumi",
   async start(history) {
     const project = await pulumiProject();
-    const use = manifests((manifest) => project.useManifest(manifest));
-    const tokenOf = (type = ""): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
-    return {
-      remote: stage(project, history),
-      async forget(name) {
-        const urn = project.state().resources.find((resource) => resource.urn.endsWith(`::${name}`))?.urn;
-        if (!urn) return;
-        // `state delete` refuses a resource that others depend on, or that is there twice.
-        const stack = JSON.parse(await project.exportStack());
-        const others = stack.deployment.resources.filter((one: { urn: string }) => one.urn !== urn);
-        stack.deployment.resources = JSON.parse(JSON.stringify(others), (_, value) =>
-          Array.isArray(value) ? value.filter((item) => item !== urn) : value,
-        );
-        await project.importStack(stack);
-      },
-      async run({ run, refresh, target, replace }, routes, program) {
-        await use(routes);
-        const resources = Object.entries(program).map(([name, { type, ignore }]) => [
-          name,
-          {
-            type: tokenOf(type),
-            properties: argumentsOf(name, program, ({ to, output }) => `${to}.${output}`),
-            options: { ignoreChanges: ignore ? [ignore] : [] },
-          },
-        ]);
-        project.setProgram({ resources: Object.fromEntries(resources) });
-        const urn = (name: string): string =>
-          `urn:pulumi:test::test::${tokenOf(program[name]?.type)}::${name}`;
-        const args = [
-          ...(run === "preview" ? [] : ["--parallel=1"]),
-          ...(refresh ? ["--refresh"] : []),
-          ...(target ? ["--target", urn(target)] : []),
-          ...(replace ? ["--replace", urn(replace)] : []),
-        ];
-        return project[run]({ args, allowFailure: true });
-      },
-    };
+    return pulumiEngine(project, stage(project, history), {
+      adopt: manifests((manifest) => project.useManifest(manifest)),
+    });
   },
 };
 

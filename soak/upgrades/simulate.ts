@@ -1,6 +1,6 @@
 import type { EngineKind } from "./engine.js";
 import { shrink, type Tally, type Trial, violationOf } from "./play.js";
-import { drawScenario } from "./scenario.js";
+import { drawScenario, type Scenario } from "./scenario.js";
 
 export { modelOpenTofu } from "./model-opentofu.js";
 export { modelPulumi } from "./model-pulumi.js";
@@ -22,11 +22,20 @@ export interface Simulation {
   readonly trial?: Trial;
 }
 
+/** A static package's rules have no `renamed`. */
+function withoutRenames(scenario: Scenario): Scenario {
+  return {
+    ...scenario,
+    steps: scenario.steps.filter((step) => !("toggle" in step && step.toggle === "renamed")),
+  };
+}
+
 /** Plays the scenarios of successive seeds, and yields each that breaks a promise. */
 export async function* simulate(kind: EngineKind, options: Simulation): AsyncGenerator<Found> {
   for (let seed = options.seed; seed < options.seed + options.sequences; seed++) {
     // Under OpenTofu, a reference to an output that is gone does not validate.
     let scenario = drawScenario(seed, kind.family === "pulumi" ? ["id", "host", "legacy"] : ["id", "host"]);
+    if (kind.family === "static") scenario = withoutRenames(scenario);
     let violation = await violationOf(scenario, kind, options.tally, options.trial);
     options.tally?.("sequences");
     if (!violation) continue;
