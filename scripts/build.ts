@@ -16,7 +16,7 @@ const root = dirname(import.meta.dirname);
 const packageFile = createRequire(import.meta.url).resolve;
 
 /** Each is one file with its libraries inside, and gets a loader of the same name. */
-const PROGRAMS = ["src/bin/cli.ts", "src/bin/pulumi.ts", "src/bin/terraform.ts"];
+const PROGRAMS = ["src/bin/cli.ts", "src/bin/pulumi.ts", "src/bin/stand-in.ts", "src/bin/terraform.ts"];
 
 /** What `import "tfmux"` and `import "tfmux/testing"` load. Their libraries stay in `node_modules`. */
 const LIBRARY = { index: "src/index.ts", testing: "src/testing/index.ts" };

@@ -13,6 +13,7 @@ export function createProgress(
   label: string,
   stream: Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write"> = process.stderr,
   show: (done: number, total?: number) => string = showBytes,
+  redrawMs = REDRAW_MS,
 ): Progress {
   let drawnAt = 0;
   const draw = (line: string): void => {
@@ -21,7 +22,7 @@ export function createProgress(
   };
   return {
     update(done, total) {
-      if (Date.now() - drawnAt < REDRAW_MS) return;
+      if (Date.now() - drawnAt < redrawMs) return;
       drawnAt = Date.now();
       if (!total) return draw(`${show(done)} ${label}`);
       const bar = "#".repeat(Math.round(WIDTH * Math.min(1, done / total))).padEnd(WIDTH, "-");

@@ -1,6 +1,6 @@
 import { parseSourceAddress, hclString as quote } from "../install/index.js";
 import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../packaging/index.js";
-import type { Adopted, ModuleReport } from "../rehearsal/index.js";
+import type { Adopted } from "../rehearsal/index.js";
 
 function describePlatforms(platforms: readonly string[]): string {
   const caveat = platforms.some((platform) => platform !== "linux_amd64")
@@ -51,26 +51,6 @@ ${isFound ? "" : configure}Require it in your configuration:
   }
 
 ${more}Then run \`${ENGINES[engine].command} init -upgrade${isRelaxed ? " -get=false" : ""}\`.`;
-}
-
-/** The lines that keep modules on the release that an alias picks. */
-export function describeAlias(address: string, alias: string, modules: readonly ModuleReport[]): string {
-  const { type } = parseSourceAddress(address);
-  const calls = [...new Set(modules.filter(({ stays }) => stays).map(({ module }) => module))];
-  const blocks = calls.map(
-    (call) =>
-      `  module ${quote(call.slice("module.".length))} {\n    providers = { ${type} = ${type}.${alias} }\n  }\n\n`,
-  );
-  return `Add this provider block, with the settings of the one that you have:
-
-  provider ${quote(type)} {
-    alias       = ${quote(alias)}
-    tfmux_alias = ${quote(alias)}
-  }
-
-Add this line to each module that stays:
-
-${blocks.join("")}`;
 }
 
 /** What `upgrade` or `history prune` wrote, and what is left to do. */

@@ -12,11 +12,13 @@ import { registerRoutes } from "./routes.js";
 import { registerSchema } from "./schema.js";
 import { examples, printError } from "./shared.js";
 import { registerHistory, registerStatus } from "./status.js";
+import { registerUnits } from "./units.js";
 import { registerUpgrade } from "./upgrade.js";
 
 /** In the order of `--help`. */
 const COMMANDS = [
   registerUpgrade,
+  registerUnits,
   registerStatus,
   registerRelax,
   registerAttach,

@@ -1,6 +1,9 @@
 /** The two ways to write a report. Whatever comes from a user or a provider goes through `code` or `block`. */
 export interface Markup {
+  /** How many characters a report may have. */
+  readonly limit: number;
   title(text: string): string;
+  paragraph(text: string): string;
   heading(text: string): string;
   subheading(text: string): string;
   /** A line of a list. */
@@ -13,7 +16,9 @@ export interface Markup {
 const indent = (text: string, width: number): string => text.replace(/^(?=.)/gm, " ".repeat(width));
 
 export const TEXT: Markup = {
+  limit: Number.POSITIVE_INFINITY,
   title: (text) => text,
+  paragraph: (text) => text,
   heading: (text) => `\n${text}`,
   subheading: (text) => `\n  ${text}`,
   item: (depth, text) => indent(text, 2 + 2 * depth),
@@ -27,7 +32,10 @@ function fenceFor(text: string, least: number): string {
 }
 
 export const MARKDOWN: Markup = {
-  title: (text) => `## ${text}\n`,
+  // A comment on a pull request holds 65,536 characters, and control characters are written out later.
+  limit: 64_000,
+  title: (text) => `## ${text}`,
+  paragraph: (text) => `\n${text}`,
   heading: (text) => `\n### ${text}\n`,
   subheading: (text) => `\n#### ${text}\n`,
   item: (depth, text) => indent(`- ${text}`, 2 * Math.max(0, depth - 1)),

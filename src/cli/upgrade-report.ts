@@ -1,26 +1,25 @@
+/** The report of `tfmux upgrade`, for a terminal or a pull request: the verdict, what to do next, and then why. */
 import { groupBy } from "../base/group-by.js";
-import type { Adopted, ModuleReport, Report, ResourceReport, TypeReport } from "../rehearsal/index.js";
-import { describeAdopted, describeAlias } from "./build-report.js";
+import type { Report, ResourceReport, TypeReport } from "../rehearsal/index.js";
 import type { Markup } from "./markup.js";
 
-/** What the command did about the report. */
-export interface Done {
+/** How the command was run. */
+export interface Invocation {
   readonly dryRun: boolean;
-  /** Whether the roots have no manifest. */
-  readonly isPlain: boolean;
-  readonly adopted: Adopted | undefined;
+  /** Its arguments, from `upgrade` on. */
+  readonly argv: readonly string[];
 }
 
-const CAUSES: Record<ResourceReport["outcome"], string> = {
+const OUTCOMES: Record<ResourceReport["outcome"], string> = {
+  gone: "is not found by the new release, and would be lost from the state",
+  delete: "would be deleted",
+  forget: "would be dropped from the state",
   replace: "would be replaced",
   update: "would be updated in place",
-  removed: "the new release does not have the type",
-  invalid: "the new release refuses the configuration",
-  blocked: "the state cannot be upgraded",
-  output: "an output changes that something depends on",
-  undetermined: "could not be determined",
-  stateOnly: "only the state is upgraded",
-  same: "no change",
+  create: "would be created",
+  invalid: "cannot be planned",
+  output: "would have another value",
+  undetermined: "was left out of the plan",
 };
 const KINDS: Partial<Record<TypeReport["kind"], string>> = {
   dataSources: "data source ",
@@ -29,160 +28,232 @@ const KINDS: Partial<Record<TypeReport["kind"], string>> = {
   actions: "action ",
 };
 
-/** The rest are in `--json`. A comment on a pull request holds 65,536 characters. */
+/** How many items of a list are shown. The rest are in `--json`. */
 const MOST = 10;
+const LONGEST_MESSAGE = 2000;
 
 const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 const shortName = (name: string): string =>
   name.startsWith("urn:") ? name.split("::").slice(3).join("::") : name;
-const isNotable = ({ outcome }: ResourceReport): boolean => outcome !== "same" && outcome !== "stateOnly";
+const quoted = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-export function describeUpgrade(markup: Markup, report: Report, done: Done): string {
-  const { code, item, block, heading, subheading } = markup;
-  const { provider, sites, types, modules, moves } = report;
+/** The command again, without `--dry-run`. A variable's value may be a secret, so it is left for the user to fill in. */
+function commandLine(argv: readonly string[], more: readonly string[] = []): string {
+  const words = argv
+    .map((word, index) =>
+      argv[index - 1] === "--var"
+        ? word.replace(/=.*/s, "=VALUE")
+        : word.replace(/^(--var=[^=]*)=.*/s, "$1=VALUE"),
+    )
+    .filter((word) => !["--dry-run", "--markdown"].includes(word));
+  return ["tfmux", ...words, ...more].map(quoted).join(" ");
+}
+
+/** The flags that accept every finding. Nothing, if there is one that no flag accepts. */
+function flagsToAccept({ types }: Report): string[] | undefined {
+  const all = types.flatMap(({ outcome, resources, dependents }) => [
+    ...(outcome === "output" && dependents.length > 0 ? [] : resources),
+    ...dependents,
+  ]);
+  const isOpen = ({ outcome }: ResourceReport): boolean =>
+    ["replace", "update", "create", "output"].includes(outcome);
+  const flags = new Map(
+    all
+      .toReversed()
+      .map(({ resource = "", outcome }) => [
+        resource.startsWith("urn:") ? shortName(resource) : resource,
+        outcome === "replace" ? "--allow-replace" : "--allow",
+      ]),
+  );
+  return all.length > 0 && all.every(isOpen) && flags.size <= MOST
+    ? [...flags].reverse().flatMap(([name, flag]) => [flag, name])
+    : undefined;
+}
+
+function verdictOf({ verdict, units, types }: Report): string {
+  const those = (result: string): number => units.filter((unit) => unit.result === result).length;
+  const are = (amount: number, noun: string): string =>
+    `${count(amount, noun)} ${amount === 1 ? "is" : "are"}`;
+  const pinned = types.filter(({ pinnedTo }) => pinnedTo).length;
+  const held = [
+    ...(those("held") > 0 ? [`${are(those("held"), "unit")} held back`] : []),
+    ...(pinned > 0 ? [`${are(pinned, "type")} held back`] : []),
+  ];
+  if (verdict === "error") return `${count(those("error"), "unit")} could not be rehearsed`;
+  if (verdict === "safe") return units.length > 0 ? "proven safe" : "nothing was raised";
+  return verdict === "edited" ? "proven safe, with edits" : held.join(", and ") || "pinned";
+}
+
+function nextSteps(
+  { code }: Markup,
+  report: Report,
+  { dryRun, argv }: Invocation,
+  listed: (names: readonly string[]) => string,
+): string[] {
+  const { verdict, files, todo, deploy } = report;
+  const accepting = flagsToAccept(report);
+  const accept = accepting ? [`To accept these changes instead: ${code(commandLine(argv, accepting))}`] : [];
+  if (verdict === "error") return ["Nothing was changed. Remove the cause below, and run this again."];
+  if (files.length + todo.length === 0)
+    return verdict === "held"
+      ? ["Nothing was changed. Remove the causes below, and run this again.", ...accept]
+      : ["Nothing has to be changed.", ...accept];
+  if (dryRun) {
+    const purpose = {
+      safe: "upgrade",
+      edited: "make the edits and upgrade",
+      pinned: "upgrade the rest, and pin these",
+      held: "upgrade the other units",
+    };
+    return [`Nothing was changed. To ${purpose[verdict]}: ${code(commandLine(argv))}`, ...accept];
+  }
+  return [
+    ...(files.length > 0 ? [`Wrote ${listed(files)}.`] : []),
+    ...todo,
+    `Commit that, and run ${deploy.map(code).join(" or ")}.`,
+    ...accept,
+  ];
+}
+
+export function describeUpgrade(markup: Markup, report: Report, invocation: Invocation): string {
+  const { code, item, heading, subheading } = markup;
+  const { providers, units, types, allowed, deprecations, notRehearsed } = report;
+  const block = (depth: number, text: string): string =>
+    markup.block(depth, text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}...` : text);
   const listed = (names: readonly string[]): string =>
     names.slice(0, MOST).map(code).join(", ") +
     (names.length > MOST ? ` and ${names.length - MOST} more` : "");
-  const within = (site: string, name: string): string =>
-    (sites.length > 1 ? `${site}: ` : "") + shortName(name);
+  const some = <T>(depth: number, all: readonly T[], describe: (one: T) => string[]): string[] => [
+    ...all.slice(0, MOST).flatMap(describe),
+    ...(all.length > MOST ? [item(depth, `and ${all.length - MOST} more`)] : []),
+  ];
 
-  /** The type under which each reason was first given. Missing credentials are every type's. */
-  const given = new Map<string, string>();
-
-  function describeType({
-    kind,
-    type,
-    pinnedTo,
-    resources,
-    deprecations,
-    suggestions,
-  }: TypeReport): string[] {
-    const name = kind === "provider" ? "The provider as a whole" : `${KINDS[kind] ?? ""}${code(type)}`;
-    const causes = groupBy(resources.filter(isNotable), ({ outcome, reason, changes = [] }) => [
-      JSON.stringify([outcome, reason, changes.map(({ attribute }) => attribute)]),
+  /** A resource of a module that several units share is given once, with those units. */
+  function describeAll(depth: number, resources: readonly ResourceReport[]): string[] {
+    const alike = groupBy(resources, ({ unit: _, ...rest }) => [
+      JSON.stringify({ ...rest, resource: shortName(rest.resource ?? "") }),
     ]);
+    const given = new Set<string>();
+    return some(depth, alike, ([, group]) => {
+      const { resource, location, outcome, changes, reason } = group[0] as ResourceReport;
+      const place = location ? ` (${code(`${location.file}:${location.line}`)})` : "";
+      const where = units.length > 1 ? ` in ${listed(group.map(({ unit }) => unit))}` : "";
+      const said =
+        reason === undefined
+          ? []
+          : [given.has(reason) ? item(depth + 1, "for the same reason") : block(depth + 1, reason)];
+      if (reason) given.add(reason);
+      return [
+        item(
+          depth,
+          `${resource ? code(shortName(resource)) : "The configuration"}${place}${where} ${OUTCOMES[outcome]}`,
+        ),
+        ...said,
+        ...some(depth + 1, changes, ({ attribute, before, after, forces }) => [
+          item(
+            depth + 1,
+            `${attribute && `${code(attribute)}: `}${code(before)} => ${code(after)}${forces ? " (forces replacement)" : ""}`,
+          ),
+        ]),
+      ];
+    });
+  }
+
+  function describeType({ kind, type, pinnedTo, resources, dependents }: TypeReport): string[] {
+    const name = type === undefined ? "Not caused by one type" : `${KINDS[kind] ?? ""}${code(type)}`;
     return [
       subheading(pinnedTo ? `${name} stays on ${code(pinnedTo)}` : name),
-      ...causes.slice(0, MOST).flatMap(([, alike]) => describeCause(name, alike)),
-      ...(causes.length > MOST ? [item(1, `and ${causes.length - MOST} more causes`)] : []),
-      ...deprecations.flatMap(({ attribute, text }) => [
-        item(1, `The provider says${attribute && ` of ${code(attribute)}`}:`),
-        block(2, text),
-      ]),
-      ...suggestions.flatMap((line) => [
-        item(
-          1,
-          `If it was only renamed, put this under ${code("resources")} in the manifest, and run this again:`,
-        ),
-        block(2, line),
-      ]),
+      ...describeAll(1, resources),
+      ...(dependents.length > 0 ? [item(1, "What depends on it:"), ...describeAll(2, dependents)] : []),
     ];
   }
 
-  function describeCause(type: string, alike: readonly ResourceReport[]): string[] {
-    const [{ outcome, reason }] = alike as [ResourceReport];
-    const earlier = reason && given.get(reason);
-    if (reason && !earlier) given.set(reason, type);
-    const names = (group: readonly ResourceReport[]): string[] =>
-      group.map(({ site, resource, location }) =>
-        location ? `${resource} (${location.file}:${location.line})` : within(site, resource),
-      );
-    const values = groupBy(alike, ({ changes = [] }) => [JSON.stringify(changes)]);
-    const dependents = alike.flatMap(({ site, dependents = [] }) =>
-      dependents.map((name) => within(site, name)),
+  function describeUnits([result, alike]: [string, Report["units"][number][]]): string[] {
+    const total = count(
+      alike.reduce((sum, { resources }) => sum + resources, 0),
+      "resource",
     );
-    return [
-      item(1, `${CAUSES[outcome]}: ${listed(names(alike))}`),
-      ...(reason ? [earlier && earlier !== type ? item(2, `as for ${earlier}`) : block(2, reason)] : []),
-      ...values.slice(0, 3).flatMap(([, group]) =>
-        (group[0]?.changes ?? []).slice(0, MOST).map(({ attribute, before, after }) => {
-          const whose = values.length > 1 ? ` in ${listed(names(group))}` : "";
-          return item(2, `${code(attribute)}: ${code(before)} => ${code(after)}${whose}`);
-        }),
-      ),
-      ...(dependents.length > 0 ? [item(2, `dependents: ${listed([...new Set(dependents)])}`)] : []),
-    ];
+    const said = {
+      proven: `Proven on the new release, ${total}`,
+      pinned: `Proven with the pins, ${total}`,
+      held: "Held back, and left as it is",
+    }[result];
+    return [item(1, `${said}: ${listed(alike.map(({ name }) => name))}`)];
   }
 
-  function describeModule({ site, module, constraint, stays, held, resources }: ModuleReport): string[] {
-    const name = code(within(site, module));
-    if (!stays)
-      return [item(1, held.length > 0 ? `${name} moves, except for ${listed(held)}` : `${name} moves`)];
-    const obstacles =
-      held.length > 0 ? `Moving it is held back by ${listed(held)}` : "It could move with no write";
-    return [
-      item(1, `${name} stays on ${code(provider.from)}, since it asks for ${code(constraint)}. ${obstacles}`),
-      ...resources.slice(0, MOST).map(({ resource, outcome, location }) => {
-        const where = location ? `${resource} (${location.file}:${location.line})` : resource;
-        return item(2, `${code(where)}: ${CAUSES[outcome]}`);
-      }),
-    ];
-  }
-
-  const section = (title: string, lines: readonly string[]): string[] =>
-    lines.length > 0 ? [heading(title), ...lines] : [];
-  const total = (some: readonly TypeReport[]): number =>
-    some.reduce((sum, { resources }) => sum + resources.length, 0);
-  const [held, free] = [types.filter((type) => type.held), types.filter((type) => !type.held)];
-  const clean = free.filter(({ resources }) => !resources.some(isNotable));
-  const lifted = free.filter((type) => type.lifted).map(({ type }) => type);
-  const failed = sites.filter(({ error }) => error);
-  const pending = sites.flatMap(({ name, pending }) =>
-    pending.map(({ resource, action }) => `${within(name, resource)} (${action})`),
+  const [failed = [], planned = []] = [true, false].map((wanted) =>
+    units.filter(({ result }) => (result === "error") === wanted),
   );
-  const back = { type: held.length, module: modules.filter(({ stays }) => stays).length };
-  const verdict = {
-    all: "everything moves",
-    some: `${Object.entries(back)
-      .flatMap(([noun, amount]) => (amount > 0 ? count(amount, noun) : []))
-      .join(" and ")} ${back.type + back.module === 1 ? "is" : "are"} held back`,
-    nothing: "nothing can move yet",
-  }[moves];
-  const from = provider.from === provider.to ? "" : ` from ${code(provider.from)}`;
-  return [
-    markup.title(`Upgrade of ${code(provider.name)}${from} to ${code(provider.to)}: ${verdict}`),
-    `Rehearsed on ${listed(sites.map(({ kind, name }) => `${kind} ${name === "." ? "./" : name}`))}`,
-    ...section(
+  const pending = planned.flatMap(({ name, pending: own }) =>
+    own.map(
+      ({ resource, action }) => `${units.length > 1 ? `${name}: ` : ""}${shortName(resource)} (${action})`,
+    ),
+  );
+  const steps = providers.map(({ name, from, to }) => {
+    const earlier = from.filter((one) => one !== to);
+    return `${code(name)}${earlier.length > 0 ? ` from ${earlier.map(code).join(" and ")}` : ""} to ${code(to)}`;
+  });
+  const sections: [string, string[][]][] = [
+    [
       "Could not be rehearsed",
-      failed.flatMap(({ name, error = "" }) => [item(1, code(name)), block(2, error)]),
+      groupBy(failed, ({ error = "" }) => [error]).map(([error, alike]) => [
+        item(1, listed(alike.map(({ name }) => name))),
+        block(2, error),
+      ]),
+    ],
+    ["Held back", types.map(describeType)],
+    ["Allowed", allowed.length > 0 ? [describeAll(1, allowed)] : []],
+    [
+      "Rehearsed",
+      [
+        ...groupBy(planned, ({ result }) => [result]).map(describeUnits),
+        ...groupBy(planned, ({ notes }) => notes).map(([note, alike]) => [
+          item(1, `About ${listed(alike.map(({ name }) => name))}:`),
+          block(2, note),
+        ]),
+        ...(pending.length > 0
+          ? [[item(1, `Already pending, with or without the upgrade: ${listed(pending)}`)]]
+          : []),
+      ],
+    ],
+    [
+      "Deprecated by the new release",
+      deprecations.map(({ message, places }) => [
+        item(1, listed(places) || "The provider says:"),
+        block(2, message),
+      ]),
+    ],
+    [
+      "Not rehearsed",
+      groupBy(notRehearsed, ({ reason }) => [reason]).map(([reason, alike]) => [
+        item(1, listed(alike.map(({ name }) => name))),
+        block(2, reason),
+      ]),
+    ],
+  ];
+  const head = [
+    markup.title(
+      `Upgrade${steps.length > 0 ? ` of ${steps.slice(0, MOST).join(", ")}` : ""}: ${verdictOf(report)}`,
     ),
-    ...section("By module", moves === "nothing" ? [] : modules.flatMap(describeModule)),
-    ...section("Held back", held.flatMap(describeType)),
-    ...section("Allowed by the manifest", free.filter((type) => !clean.includes(type)).flatMap(describeType)),
-    ...section(moves === "nothing" ? "Would move with no write" : "Moves with no write", [
-      ...(clean.length > 0
-        ? [item(1, `${count(total(clean), "resource")} of ${listed(clean.map(({ type }) => type))}`)]
-        : []),
-      ...(lifted.length > 0 ? [item(1, `no longer pinned: ${listed(lifted)}`)] : []),
-    ]),
-    ...section(
-      "Already pending, with or without the upgrade",
-      pending.length > 0 ? [item(1, listed(pending))] : [],
-    ),
-    "",
-    ...(sites.some(({ kind }) => kind === "stack")
-      ? ["Not judged: what a program reads through data sources, which a stack does not record.\n"]
-      : []),
-    ...closing(markup, report, done),
+    ...nextSteps(markup, report, invocation, listed).map(markup.paragraph),
   ].join("\n");
+  const parts = sections.flatMap(([title, entries]) =>
+    entries.map((lines, index) => [...(index === 0 ? [heading(title)] : []), ...lines].join("\n")),
+  );
+  return fitted(head, parts, markup.limit);
 }
 
-function closing(
-  { code, block }: Markup,
-  { moves, provider, modules, alias }: Report,
-  { adopted, dryRun, isPlain }: Done,
-): string[] {
-  if (adopted)
-    return [
-      block(-1, describeAdopted(adopted, alias ? describeAlias(provider.address, alias, modules) : "")),
-    ];
-  if (isPlain && moves === "all")
-    return [
-      `Nothing was changed, and tfmux is not needed: require ${code(provider.to)} in the configuration, and run ${code("init -upgrade")}.`,
-    ];
-  if (moves === "nothing") return ["Nothing was changed. Remove the cause, and run this again."];
-  if (!dryRun) return ["Nothing had to be changed."];
-  return [
-    `Nothing was changed. Run this without ${code("--dry-run")} to ${moves === "all" ? "upgrade" : "move the rest, and pin these"}.`,
-  ];
+/** As many parts as fit, in their order, and the number of the others. */
+function fitted(head: string, parts: readonly string[], limit: number): string {
+  const notice = (amount: number): string =>
+    `\nThe report is cut here. Run this with --json for the other ${count(amount, "item")}.`;
+  let room = limit - head.length - notice(parts.length).length - 2;
+  const kept = parts.filter((part) => {
+    room -= part.length + 1;
+    return room >= 0;
+  });
+  return [head, ...kept, ...(kept.length < parts.length ? [notice(parts.length - kept.length)] : [])].join(
+    "\n",
+  );
 }

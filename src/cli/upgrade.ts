@@ -1,60 +1,85 @@
 import { type Command, Option } from "commander";
 import { createProgress } from "../base/progress.js";
 import { examples, jsonOption, print, printJson, warn } from "./shared.js";
-import { interruptibly, type SiteFlags, siteOptions } from "./sites.js";
+import { interruptibly, repeated } from "./sites.js";
+import { type UnitFlags, unitOptions } from "./unit-flags.js";
 
-interface UpgradeFlags extends SiteFlags {
+interface UpgradeFlags extends UnitFlags {
+  readonly state?: string[];
+  readonly since?: string;
+  readonly allow?: string[];
+  readonly allowReplace?: string[];
+  readonly edit: boolean;
+  readonly pin: boolean;
   readonly dryRun?: boolean;
-  readonly json?: boolean;
   readonly markdown?: boolean;
   readonly out?: string;
-  readonly offline?: boolean;
 }
 
-/** `tfmux upgrade`: rehearses an upgrade, moves what is clean and pins the rest. */
+const HELP = `
+With no --root or --stack, it takes the root or Pulumi project in this folder, or else every one below it.
+
+Exit status:
+  0  every unit is proven on the plain new release; in a dry run, with no edit
+  2  something is pinned or held back; in a dry run, also if it takes an edit
+  1  a unit could not be planned, or another error; nothing is written
+${examples(
+  "tfmux upgrade aws@6.46.0",
+  "tfmux upgrade aws@6 helm@3 --dry-run --markdown",
+  "tfmux upgrade --since origin/main --dry-run",
+  "tfmux upgrade aws@6 --var-file 'env/{workspace}.tfvars'",
+)}`;
+
+/** `tfmux upgrade`: proves an upgrade with the engine's own plans, and writes it. */
 export function registerUpgrade(program: Command): void {
-  siteOptions(program.command("upgrade"))
-    .description("rehearse an upgrade on real stacks or roots, move what is clean, and pin the rest")
+  const command = program
+    .command("upgrade")
+    .description("upgrade providers, prove that nothing changes, and pin what would")
     .argument(
-      "<name[@version]>",
-      "a provider's key, type or address, and a release or constraint (default: the newest)",
+      "[name[@version]...]",
+      "a provider, and a release, a major or a constraint (default: the newest)",
     )
     .option("--dry-run", "only report")
+    .option("--since <ref>", "judge the providers and modules that were raised since this git revision")
+    .option("--allow <type|address>", "accept an update in place or a changed output (repeats)", repeated)
+    .option("--allow-replace <type|address>", "accept a replacement (repeats)", repeated)
+    .option("--no-edit", "make no edit but the versions")
+    .option("--no-pin", "leave a unit that is held back as it is");
+  unitOptions(command)
+    .option(
+      "--state <file>",
+      "replay an exported stack's stored inputs; - is standard input (repeats)",
+      repeated,
+    )
     .option("--out <dir>", "the mirror or stand-alone plugin to build into")
-    .option("--offline", "use only the cache and filesystem mirrors")
     .addOption(jsonOption())
     .addOption(new Option("--markdown", "print Markdown, for a pull request").conflicts("json"))
-    .addHelpText(
-      "after",
-      "\nExit status: 0 if everything moves, 2 if something is held back, 1 for an error.",
-    )
-    .addHelpText(
-      "after",
-      examples(
-        "tfmux upgrade aws@6.46.0 --dry-run",
-        "tfmux upgrade aws@6.46.0 --all-stacks --markdown",
-        "tfmux upgrade aws@6.46.0 --root envs/dev --root envs/prod",
-      ),
-    )
-    .action((provider: string, flags: UpgradeFlags) =>
-      interruptibly((signal) => upgrade(provider, flags, signal)),
+    .addHelpText("after", HELP)
+    .action((providers: string[], flags: UpgradeFlags) =>
+      interruptibly((signal) => run(providers, flags, program.args, signal)),
     );
 }
 
-async function upgrade(provider: string, flags: UpgradeFlags, signal: AbortSignal): Promise<void> {
-  const { rehearseUpgrade } = await import("../rehearsal/index.js");
+async function run(
+  providers: string[],
+  flags: UpgradeFlags,
+  argv: readonly string[],
+  signal: AbortSignal,
+): Promise<void> {
+  const { upgrade } = await import("../rehearsal/index.js");
   const { describeUpgrade } = await import("./upgrade-report.js");
   const { MARKDOWN, TEXT } = await import("./markup.js");
 
-  const progress = createProgress("rehearsed", undefined, (done, total) => `${Math.floor(done)}/${total}`);
-  const options = { ...flags, provider, signal, warn, onProgress: progress.update };
-  const rehearsed = await rehearseUpgrade(options).finally(progress.finish);
-  const { report, isPlain = false } = rehearsed;
-  const adopted = flags.dryRun ? undefined : await rehearsed.write(options);
-  if (flags.json) printJson({ ...report, written: adopted ?? null });
-  else {
-    const done = { adopted, dryRun: flags.dryRun === true, isPlain };
-    print(describeUpgrade(flags.markdown ? MARKDOWN : TEXT, report, done));
+  let planning = "";
+  const progress = createProgress("", undefined, (done, total) => `${done}/${total} planning ${planning}`, 0);
+  function onProgress(done: number, total: number, units: readonly string[]): void {
+    planning = units.join(", ");
+    progress.update(done, total);
   }
-  process.exitCode = report.sites.some(({ error }) => error) ? 1 : report.moves === "all" ? 0 : 2;
+  const report = await upgrade({ ...flags, providers, signal, warn, onProgress }).finally(progress.finish);
+  const dryRun = flags.dryRun === true;
+  const statuses = { safe: 0, edited: dryRun ? 2 : 0, pinned: 2, held: 2, error: 1 };
+  if (flags.json) printJson({ ...report, written: !dryRun && report.files.length > 0 });
+  else print(describeUpgrade(flags.markdown ? MARKDOWN : TEXT, report, { dryRun, argv }));
+  process.exitCode = statuses[report.verdict];
 }

@@ -5,4 +5,3 @@ export { ENGINES, type EngineName, engineOfHost } from "./engines.js";
 export { isPinVersion, type PinPackage, pinPackage, pinVersions } from "./pin-package.js";
 export { installPinRuntime, ownPinRuntime } from "./pin-runtime.js";
 export { installPlugin } from "./plugin-install.js";
-export { writeWitness } from "./witness.js";

@@ -1,5 +1,5 @@
-export { relax } from "./modules/relax.js";
 export { prune } from "./prune.js";
-export type { ModuleReport, Report, ResourceReport, TypeReport } from "./report.js";
-export { rehearseUpgrade } from "./upgrade.js";
+export { relax } from "./remedies/relax.js";
+export type { Report, ResourceReport, TypeReport } from "./report.js";
+export { findUnits, upgrade } from "./upgrade.js";
 export type { Adopted } from "./write/adopt.js";

@@ -3,7 +3,7 @@ import type { Available } from "../../inventory/manifest.js";
 import { type Current, earlierReleases } from "../../inventory/manifest.js";
 import { editManifest, manifestData, parseManifest } from "../../manifest/index.js";
 import type { Release } from "../../muxer/index.js";
-import type { TypeName } from "../effect.js";
+import type { TypeName } from "../plans/plan.js";
 import { draftManifest, type Moving, type TypePin } from "./draft.js";
 
 /** A manifest as it would be. */
@@ -20,7 +20,7 @@ export interface Move {
   readonly from: Release;
   readonly to: Available;
   /** The pin that keeps a type where it is. None if only keeping everything would. */
-  stay(name: TypeName): TypePin | undefined;
+  stay(name: Pick<TypeName, "kind" | "type">): TypePin | undefined;
   /** `withAlias` keeps the release in use within reach of modules. */
   candidate(pins: readonly TypePin[], withAlias?: boolean): Candidate;
 }
@@ -42,7 +42,7 @@ export function createMove(
     to,
     from: moving.member.release,
     stay({ kind, type }) {
-      const owner = kind !== "provider" && muxer.target(kind, type)?.owner.key;
+      const owner = muxer.target(kind, type)?.owner.key;
       const release = owner && (owner === key || earlier.has(owner)) && providers.get(owner);
       return release ? { kind, type, release } : undefined;
     },

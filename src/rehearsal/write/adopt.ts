@@ -4,6 +4,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import semver from "semver";
 import writeFileAtomic from "write-file-atomic";
 import { TfmuxError } from "../../base/index.js";
+import { loadHcl } from "../../hcl/index.js";
 import {
   filesystemMirrors,
   type LockPlace,
@@ -20,9 +21,8 @@ import { allOrNothing } from "../../inventory/static/all-or-nothing.js";
 import { editManifest, manifestData } from "../../manifest/index.js";
 import { buildOpenTofu, buildPulumi, type OpenTofuBuild, type PulumiBuild } from "../../packaging/index.js";
 import { HISTORY_FILE, publishDefinition } from "../../pulumi/package/index.js";
-import { liftedIn, overridesFor, writeOverrides } from "../modules/overrides.js";
-import { modulesOf } from "../modules/tree.js";
 import type { Candidate } from "../pins/move.js";
+import { liftedIn, modulesOf, overridesFor, writeOverrides } from "../remedies/overrides.js";
 
 export interface AdoptOptions {
   /** The stand-alone plugin's folder, or the mirror's. */
@@ -83,6 +83,7 @@ function buildsFor({ current, address }: Change, sites: readonly Site[], out: st
 
 /** All of it happens, or none. */
 export async function adopt(change: Change, sites: readonly Site[], options: AdoptOptions): Promise<Adopted> {
+  await loadHcl();
   const { current, loaded } = change;
   const { file, manifest } = current;
   const { signal, warn, out } = options;

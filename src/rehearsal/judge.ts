@@ -1,0 +1,123 @@
+/** Plans one unit with a change set, and gives the verdict on it. */
+import { lazy, TfmuxError } from "../base/index.js";
+import { compare, type Finding } from "./plans/compare.js";
+import { blockOf } from "./plans/from-terraform.js";
+import { type Change, type Diagnostic, failedPlan, hasState, type Plan } from "./plans/plan.js";
+import { suspectsIn } from "./plans/suspects.js";
+import { type Acceptance, GATE_KEYS, type Judged, type Result } from "./remedies/remedy.js";
+import { nameOf } from "./units/find.js";
+import type { Project, Unit } from "./units/unit.js";
+
+/** The types and addresses of `--allow` and `--allow-replace`. */
+export interface Allowances {
+  readonly allow?: readonly string[] | undefined;
+  readonly allowReplace?: readonly string[] | undefined;
+}
+
+/** The ways in which a unit can be planned. Each is run at most once. */
+export interface Plans {
+  proof(): Promise<Plan>;
+  /** The proof with the gate open, if the project has one. */
+  readonly open: (() => Promise<Plan>) | undefined;
+  baseline(): Promise<Plan | undefined>;
+}
+
+/** A resource answers to its address, with or without instance keys, or to its URN and the token and name in that. */
+function namesOf({ address, of }: Change): string[] {
+  const [, , types = "", ...name] = address.split("::");
+  const own = address.startsWith("urn:")
+    ? [types.split("$").at(-1) ?? "", name.join("::")]
+    : [blockOf(address)];
+  return [address, ...own, ...(of ? [of.type] : [])];
+}
+
+/** Nothing accepts the loss of a resource. */
+function isAllowed(change: Change, { allow = [], allowReplace = [] }: Allowances): boolean {
+  if (["gone", "delete", "forget"].includes(change.action)) return false;
+  const given = change.action === "replace" ? allowReplace : [...allow, ...allowReplace];
+  return given.length > 0 && namesOf(change).some((name) => given.includes(name));
+}
+
+/** When the gate stops a change or holds an output, it names the key that would let that pass. */
+const keysIn = ({ message }: Diagnostic): Acceptance["key"][] =>
+  GATE_KEYS.filter((key) => message.includes(key));
+
+function describeFailure({ errors }: Plan): string {
+  const lines = errors.map(({ message, location }) =>
+    location ? `${nameOf(location.file)}:${location.line}: ${message}` : message,
+  );
+  return [...new Set(lines)].slice(0, 5).join("\n");
+}
+
+const EMPTY =
+  "ITS STATE IS EMPTY, so a plan proves nothing. If this is not its real backend, give the settings as backendConfig in tfmux.units.yaml. If it has never been applied, give it `skip: true` there.";
+
+async function verdictOn(
+  project: Project,
+  unit: Unit,
+  plans: Plans,
+  allowances: Allowances,
+): Promise<Result> {
+  const proof = await plans.proof();
+  const isGated = [...proof.errors, ...proof.warnings].some((one) => keysIn(one).length > 0);
+  const open = isGated ? await plans.open?.() : undefined;
+  const shown = open ?? proof;
+  const isQuiet = [proof, shown].every((plan) => compare(plan, undefined).length === 0);
+  const baseline = isQuiet ? undefined : await plans.baseline();
+
+  const sound = [proof, shown, baseline].find((plan) => plan?.errors.length === 0);
+  if (!sound) {
+    const both = baseline ? "It can be planned on neither release." : "It cannot be planned.";
+    throw new TfmuxError("state", `${both}\n${describeFailure(baseline ?? shown)}`);
+  }
+  if (!hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
+
+  function judged(plan: Plan): { findings: Judged[]; allowed: Judged[] } {
+    const found = compare(plan, baseline);
+    const suspects = lazy(() =>
+      suspectsIn(found, plan, baseline, (type) => project.deployedOf(type) !== undefined),
+    );
+    const all = found.map(
+      (one): Judged => ({ ...one, unit, proof: plan, baseline, suspects: lazy(() => suspects()(one)) }),
+    );
+    const passes = ({ change }: Finding): boolean =>
+      change !== undefined && (isAllowed(change, allowances) || project.accepts(change));
+    return { findings: all.filter((one) => !passes(one)), allowed: all.filter(passes) };
+  }
+  const first = judged(shown);
+  if (!open || first.findings.length > 0)
+    return { project, unit, proof: shown, baseline, ...first, unaccepted: [] };
+
+  // The new release does nothing that is not accepted, so the gate may pass it. But a key holds for every unit that
+  // uses the manifest, so where some were not rehearsed it takes a flag that names the whole type.
+  const { allow = [], allowReplace = [] } = allowances;
+  const unaccepted = proof.errors.flatMap((error) => {
+    const { of } = error;
+    const isOpen = of && (!project.isPartial || [...allow, ...allowReplace].includes(of.type));
+    return isOpen ? keysIn(error).map((key) => ({ ...of, key })) : [];
+  });
+  return { project, unit, proof, baseline, ...judged(proof), unaccepted };
+}
+
+/** One unit that fails does not hide what the others show. */
+export async function judge(
+  project: Project,
+  unit: Unit,
+  plans: Plans,
+  allowances: Allowances,
+): Promise<Result> {
+  try {
+    return await verdictOn(project, unit, plans, allowances);
+  } catch (error) {
+    if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
+    return {
+      project,
+      unit,
+      error: error.message,
+      proof: failedPlan([]),
+      findings: [],
+      allowed: [],
+      unaccepted: [],
+    };
+  }
+}

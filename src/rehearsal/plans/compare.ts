@@ -1,0 +1,53 @@
+/** The verdict on a unit: what its proof holds beyond its baseline. */
+import type { Action, Change, Diagnostic, Plan, TypeName } from "./plan.js";
+import { changedPaths, UNKNOWN } from "./values.js";
+
+/** Something that keeps a unit from being safe, unless it is allowed. */
+export interface Finding {
+  /** Beside a change's action: `error`, the proof failed there; `unplanned`, it left the resource out. */
+  readonly cause: Action | "error" | "unplanned";
+  readonly address: string | undefined;
+  readonly of: TypeName | undefined;
+  readonly change?: Change | undefined;
+  /** The paths of the change that the baseline does not plan alike. */
+  readonly paths: readonly string[];
+  readonly error?: Diagnostic | undefined;
+}
+
+/** The paths at which a change plans other values than the baseline's change of the same address and action. */
+function pathsBeyond(change: Change, due: Change): string[] {
+  if (!["update", "replace", "output"].includes(change.action)) return [];
+  const changed = [change, due].flatMap(({ before, after }) => changedPaths(before, after));
+  // All that is computed is unknown in a new object, also what only one of the releases has.
+  const isOnlyIn = (one: Change, other: Change, path: string): boolean =>
+    change.action === "replace" &&
+    one.after.get(path)?.text === UNKNOWN &&
+    !other.after.has(path) &&
+    !other.before.has(path);
+  return [...new Set(changed)].filter(
+    (path) =>
+      change.after.get(path)?.text !== due.after.get(path)?.text &&
+      !isOnlyIn(change, due, path) &&
+      !isOnlyIn(due, change, path),
+  );
+}
+
+/** A unit is safe if this is empty. A baseline that did not run to the end excuses nothing. */
+export function compare(proof: Plan, baseline: Plan | undefined): Finding[] {
+  const excused = baseline?.errors.length === 0 ? baseline.changes : undefined;
+  const changes = [...proof.changes.values()].flatMap((change): Finding[] => {
+    const { address, action, of, before, after } = change;
+    const due = excused?.get(address);
+    const paths = due?.action === action ? pathsBeyond(change, due) : changedPaths(before, after);
+    return due?.action === action && paths.length === 0
+      ? []
+      : [{ cause: action, address, of, change, paths }];
+  });
+  const errors = proof.errors.map(
+    (error): Finding => ({ cause: "error", address: error.address, of: error.of, paths: [], error }),
+  );
+  const unplanned = (errors.length > 0 ? [] : proof.unplanned).map(
+    (address): Finding => ({ cause: "unplanned", address, of: proof.instances.get(address)?.of, paths: [] }),
+  );
+  return [...errors, ...changes, ...unplanned];
+}

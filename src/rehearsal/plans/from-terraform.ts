@@ -1,0 +1,168 @@
+/** Reads what `show -json` prints of a saved plan, which OpenTofu and Terraform do alike. */
+import { lazy } from "../../base/index.js";
+import type { Action, Change, Instance, Plan, TypeName } from "./plan.js";
+import { changedPaths, type Leaves, leavesOf, membersOf, pathTo, secretsIn, UNKNOWN } from "./values.js";
+
+interface Resource {
+  readonly address: string;
+  readonly mode: string;
+  readonly type: string;
+  readonly provider_name: string;
+}
+
+interface Delta {
+  readonly actions: readonly string[];
+  readonly before?: unknown;
+  readonly after?: unknown;
+  readonly after_unknown?: unknown;
+  readonly before_sensitive?: unknown;
+  readonly after_sensitive?: unknown;
+  readonly replace_paths?: readonly (readonly (string | number)[])[];
+}
+
+type ResourceChange = Resource & { readonly deposed?: string; readonly change: Delta };
+
+interface StateModule {
+  readonly resources?: readonly (Resource & {
+    readonly deposed_key?: string;
+    readonly values?: unknown;
+    readonly sensitive_values?: unknown;
+    readonly depends_on?: readonly string[];
+  })[];
+  readonly child_modules?: readonly StateModule[];
+}
+
+interface Shown {
+  readonly resource_changes?: readonly ResourceChange[];
+  readonly resource_drift?: readonly ResourceChange[];
+  readonly output_changes?: Readonly<Record<string, Delta>>;
+  readonly prior_state?: { readonly values?: { readonly root_module?: StateModule } };
+}
+
+/** Marks a string that stands for a number too long for JSON.parse to keep exact. */
+const EXACT = "\0number ";
+
+function parse(json: string): Shown {
+  const mayRound = /[:,[]-?\d[\d.]{15}/.test(json);
+  const wrap = (token: string): string => (token.startsWith('"') ? token : JSON.stringify(EXACT + token));
+  return JSON.parse(
+    mayRound ? json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.]{15}[\deE.+-]*/g, wrap) : json,
+  );
+}
+
+const at = (marks: unknown, step: string | number): unknown =>
+  typeof marks === "object" && marks !== null && Object.hasOwn(marks, step)
+    ? (marks as Record<string | number, unknown>)[step]
+    : undefined;
+
+/** A value comes with two of its own shape, which have `true` where it is sensitive, and where it is unknown. */
+function leaves(value: unknown, sensitive: unknown, unknown?: unknown): Leaves {
+  return leavesOf<readonly unknown[]>([value, sensitive, unknown], ([data, hidden, open]) => {
+    const isSensitive = hidden === true;
+    if (open === true) return { isSensitive, text: UNKNOWN };
+    const members = membersOf(data);
+    if (!members) {
+      const isLong = typeof data === "string" && data.startsWith(EXACT);
+      return { isSensitive, text: isLong ? data.slice(EXACT.length) : JSON.stringify(data ?? undefined) };
+    }
+    const steps = new Set([...members, ...(membersOf(open) ?? [])].map(([step]) => step));
+    return {
+      isSensitive,
+      empty: Array.isArray(data) ? "[]" : "{}",
+      members: [...steps].map((step) => [step, [data, hidden, open].map((one) => at(one, step))] as const),
+    };
+  });
+}
+
+const typeOf = ({ mode, type, provider_name: provider }: Resource): TypeName => ({
+  kind: mode === "data" ? "dataSources" : "resources",
+  type,
+  provider,
+});
+
+const addressOf = (address: string, deposed: string | undefined): string =>
+  deposed ? `${address} (deposed ${deposed})` : address;
+
+/** An address without the keys of its instances. */
+export const blockOf = (address: string): string =>
+  address.replace(/\[(\d+|"(\\.|[^"\\])*")\]| \(deposed \w+\)$/g, "");
+
+function changeOf(address: string, of: TypeName | undefined, action: Action, delta: Delta): Change {
+  return {
+    address,
+    of,
+    action,
+    before: leaves(delta.before, delta.before_sensitive),
+    after: leaves(delta.after, delta.after_sensitive, delta.after_unknown),
+    forcing: (delta.replace_paths ?? []).map((steps) => steps.reduce<string>(pathTo, "")),
+  };
+}
+
+/** Any action that is not known here counts as a replacement, the most that a plan can do. */
+function actionOf({ actions }: Delta): Action | undefined {
+  const [action = "", second] = actions;
+  if (action === "no-op" || action === "read") return undefined;
+  return !second && ["create", "update", "delete", "forget"].includes(action)
+    ? (action as Action)
+    : "replace";
+}
+
+/** The engine calls no provider for an update that only marks values as sensitive, or no longer does. */
+function isStateOnly({ action, before, after }: Change, delta: Delta): boolean {
+  const isRemarked = JSON.stringify(delta.before_sensitive) !== JSON.stringify(delta.after_sensitive);
+  return action === "update" && isRemarked && changedPaths(before, after).length === 0;
+}
+
+const resourcesIn = (module: StateModule): NonNullable<StateModule["resources"]> => [
+  ...(module.resources ?? []),
+  ...(module.child_modules ?? []).flatMap(resourcesIn),
+];
+
+/** A plan without its diagnostics, and the way to list the sensitive values in it. */
+export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> & { secrets(): string[] } {
+  const shown = parse(json);
+  const instances = new Map<string, Instance>();
+  for (const resource of resourcesIn(shown.prior_state?.values?.root_module ?? {})) {
+    const { address, deposed_key: deposed, values, sensitive_values: sensitive } = resource;
+    instances.set(addressOf(address, deposed), {
+      of: typeOf(resource),
+      block: blockOf(address),
+      dependsOn: resource.depends_on ?? [],
+      values: lazy(() => leaves(values, sensitive)),
+    });
+  }
+
+  const [changes, planned] = [new Map<string, Change>(), new Set<string>()];
+  for (const resource of shown.resource_changes ?? []) {
+    const [address, action] = [addressOf(resource.address, resource.deposed), actionOf(resource.change)];
+    planned.add(address);
+    if (!action || resource.mode === "data") continue;
+    const change = changeOf(address, typeOf(resource), action, resource.change);
+    if (!isStateOnly(change, resource.change)) changes.set(address, change);
+  }
+  for (const resource of shown.resource_drift ?? []) {
+    const address = addressOf(resource.address, resource.deposed);
+    if (resource.mode !== "data" && actionOf(resource.change) === "delete")
+      changes.set(address, changeOf(address, typeOf(resource), "gone", resource.change));
+  }
+  const outputs = Object.entries(shown.output_changes ?? {}).map(
+    ([name, delta]) => [changeOf(`output.${name}`, undefined, "output", delta), actionOf(delta)] as const,
+  );
+  for (const [change, action] of outputs) if (action) changes.set(change.address, change);
+
+  return {
+    instances,
+    changes,
+    unplanned: [...instances].flatMap(([address, { of }]) =>
+      of.kind === "resources" && !planned.has(address) ? address : [],
+    ),
+    secrets: () =>
+      [
+        ...[...instances.values()].map(({ values }) => values()),
+        ...[...changes.values(), ...outputs.map(([change]) => change)].flatMap((one) => [
+          one.before,
+          one.after,
+        ]),
+      ].flatMap(secretsIn),
+  };
+}

@@ -1,0 +1,65 @@
+/** A value as its leaves, so that two can be compared path by path. */
+
+export interface Leaf {
+  /** JSON, or `UNKNOWN`. */
+  readonly text: string;
+  /** If it lies within a sensitive value, the path of that. Not even the keys below it may be shown. */
+  readonly hiddenAt?: string | undefined;
+}
+
+/** By path, such as `rule[0].port`. A null has no leaf, so it equals an attribute that a release does not have. */
+export type Leaves = ReadonlyMap<string, Leaf>;
+
+export const UNKNOWN = "(known after apply)";
+
+export function pathTo(parent: string, step: string | number): string {
+  if (typeof step === "number") return `${parent}[${step}]`;
+  if (!/^[A-Za-z_][\w-]*$/.test(step)) return `${parent}[${JSON.stringify(step)}]`;
+  return parent ? `${parent}.${step}` : step;
+}
+
+/** The paths that a path lies within, from the whole value down to itself. */
+export function ancestorsOf(path: string): string[] {
+  const steps = [...path.matchAll(/\.?[\w-]+|\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g)];
+  return ["", ...steps.map(({ 0: step, index }) => path.slice(0, index + step.length))];
+}
+
+/** One engine's way of marking what is unknown or sensitive. `N` is a part of a value with its marks. */
+export type Reader<N> = (node: N) => {
+  readonly isSensitive: boolean;
+} & (
+  | { readonly text: string | undefined }
+  | { readonly members: readonly (readonly [string | number, N])[]; readonly empty: string }
+);
+
+export function leavesOf<N>(root: N, read: Reader<N>): Leaves {
+  const leaves = new Map<string, Leaf>();
+  function visit(node: N, path: string, within: string | undefined): void {
+    const part = read(node);
+    const hiddenAt = within ?? (part.isSensitive ? path : undefined);
+    const text = "text" in part ? part.text : part.members.length === 0 ? part.empty : undefined;
+    if (text !== undefined) leaves.set(path, { text, hiddenAt });
+    for (const [step, member] of "members" in part ? part.members : [])
+      visit(member, pathTo(path, step), hiddenAt);
+  }
+  visit(root, "", undefined);
+  return leaves;
+}
+
+/** The members of a JSON array or object; nothing for any other value. */
+export function membersOf(data: unknown): [string | number, unknown][] | undefined {
+  if (typeof data !== "object" || data === null) return undefined;
+  return Array.isArray(data) ? [...data.entries()] : Object.entries(data);
+}
+
+/** The paths at which two values differ. */
+export function changedPaths(a: Leaves, b: Leaves): string[] {
+  return [...new Set([...a.keys(), ...b.keys()])].filter((path) => a.get(path)?.text !== b.get(path)?.text);
+}
+
+/** The strings and numbers within its sensitive parts. */
+export function secretsIn(leaves: Leaves): string[] {
+  return [...leaves.values()].flatMap(({ text, hiddenAt }) =>
+    hiddenAt === undefined || !/^["\d-]/.test(text) ? [] : text.startsWith('"') ? JSON.parse(text) : text,
+  );
+}

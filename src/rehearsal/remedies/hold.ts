@@ -1,0 +1,107 @@
+/**
+ * Chooses the types to pin. It holds back the likeliest causes until a project's plans are safe, and then lets go of
+ * each that it was not sure of, as far as they stay safe. All projects take their steps in the same passes.
+ */
+import { keyOf, type TypeName } from "../plans/plan.js";
+import { uniqueTypes } from "../plans/suspects.js";
+import type { Project } from "../units/unit.js";
+import {
+  type Acceptance,
+  type Decision,
+  deciding,
+  decisionOf,
+  findingsOf,
+  type Judged,
+  type Remedy,
+  type Trial,
+  withCauses,
+} from "./remedy.js";
+
+/** What the plans of one project showed for a decision. */
+export interface Seen {
+  readonly findings: readonly Judged[];
+  readonly unaccepted: readonly Acceptance[];
+}
+
+/** It yields each decision that it wants planned, and the last one is its choice. */
+type Search<T> = Generator<Decision, T, Seen>;
+
+/** Plans a decision, with the keys that its gate asks for. */
+function* settle(start: Decision, first?: Seen): Search<readonly [Decision, Seen]> {
+  let [decision, seen] = [start, first ?? (yield start)];
+  for (;;) {
+    const written = decision.accepted === "all" ? [] : decision.accepted;
+    const all = new Map([...written, ...seen.unaccepted].map((one) => [`${keyOf(one)} ${one.key}`, one]));
+    if (all.size === written.length) return [decision, seen];
+    decision = { ...decision, accepted: [...all.values()] };
+    seen = yield decision;
+  }
+}
+
+function holding(decision: Decision, held: readonly TypeName[]): Decision {
+  const keys = new Set(held.map(keyOf));
+  const accepted =
+    decision.accepted === "all" ? [] : decision.accepted.filter((one) => !keys.has(keyOf(one)));
+  return { ...decision, held, accepted };
+}
+
+/** The search for one project. Without `mayPin`, it only lets the gate pass what is safe. */
+export function* search(start: Decision, first: Seen, mayPin: boolean): Search<void> {
+  let [decision, seen] = yield* settle(start, first);
+  const certain = new Set<string>();
+  while (mayPin && seen.findings.length > 0) {
+    const held = new Set(decision.held.map(keyOf));
+    const fresh = (group: readonly TypeName[] = []): TypeName[] =>
+      group.filter((one) => !held.has(keyOf(one)));
+    const suspects = seen.findings.map((finding) => finding.suspects());
+    // What depends on a sure cause is likely to go with it.
+    const sure = suspects.flatMap(({ isCertain, groups }) => (isCertain ? fresh(groups[0]) : []));
+    const likely = (): TypeName[] =>
+      suspects.flatMap(({ groups }) => fresh(groups.find((group) => fresh(group).length > 0)));
+    const more = uniqueTypes(sure.length > 0 ? sure : likely());
+    if (more.length === 0) return;
+    for (const type of sure) certain.add(keyOf(type));
+    // What fails only because everything was tried says nothing of the upgrade.
+    const own = seen.findings.filter(
+      ({ of, error }) =>
+        !(error && held.size > 0 && (!of || held.has(keyOf(of)))) || error.refersTo.length > 0,
+    );
+    [decision, seen] = yield* settle(holding(withCauses(decision, own), [...decision.held, ...more]));
+  }
+  if (seen.findings.length > 0) return;
+
+  const doubtful = [decision.held.filter((type) => !certain.has(keyOf(type)))];
+  for (const group of doubtful) {
+    if (group.length === 0) continue;
+    const rest = decision.held.filter((type) => !group.includes(type));
+    const [fewer, { findings }] = yield* settle(holding(decision, rest));
+    if (findings.length === 0) decision = fewer;
+    else if (group.length > 1)
+      doubtful.push(group.slice(0, group.length >> 1), group.slice(group.length >> 1));
+  }
+  yield decision;
+}
+
+const seenIn = (trial: Trial, project: Project): Seen => ({
+  findings: findingsOf(trial, project),
+  unaccepted: (trial.results.get(project) ?? []).flatMap(({ unaccepted }) => unaccepted),
+});
+
+export function holdBack(mayPin: boolean): Remedy {
+  return async (start, attempt) => {
+    const searches = new Map(
+      [...start.results.keys()].map((project) => [
+        project,
+        search(decisionOf(start, project), seenIn(start, project), mayPin),
+      ]),
+    );
+    for (let trial = start; ; ) {
+      const steps = [...searches].flatMap(([project, own]) => {
+        const { done, value } = own.next(seenIn(trial, project));
+        return done ? [] : [[project, value] as const];
+      });
+      if (steps.length === 0) return trial;
+      trial = await attempt(deciding(trial, steps));
+    }
+  };
+}

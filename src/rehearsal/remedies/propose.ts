@@ -1,0 +1,40 @@
+/** Turns choices into files. */
+import { lazy } from "../../base/index.js";
+import { merged, withoutIdle } from "../changeset/change-set.js";
+import type { Bystander } from "../units/bystanders.js";
+import { nameOf } from "../units/find.js";
+import type { Root } from "../units/root/root.js";
+import type { Context, Project } from "../units/unit.js";
+import type { Choices, Decision, Proposal } from "./remedy.js";
+import { proposeRoots } from "./roots.js";
+
+/** `everyRoot` gives all roots of the repository, rehearsed or not. */
+export async function propose(
+  { edits, decisions }: Choices,
+  everyRoot: () => readonly Bystander[],
+  context: Context,
+): Promise<Proposal> {
+  const moving = [...decisions].filter(([, { isLeft }]) => !isLeft);
+  const ofKind = <P extends Project>(kind: P["kind"]): Map<P, Decision> =>
+    new Map(moving.filter(([project]) => project.kind === kind) as [P, Decision][]);
+  const roots = ofKind<Root>("root");
+  const dirs = new Set([...roots.keys()].map(({ dir }) => dir));
+  const staying = lazy(() => everyRoot().filter(({ dir }) => !dirs.has(dir)));
+  const parts = [await proposeRoots(roots, staying, edits, context)];
+
+  const changes = withoutIdle(merged(...parts.map((part) => part.changes)));
+  const sources = [...changes.keys()].filter((path) => /\.(tf|tofu)(\.json)?$/.test(path));
+  const sharers = (sources.length > 0 ? staying() : []).flatMap(({ dir, uses }) => {
+    const shared = sources.filter(uses).map(nameOf);
+    const reason = `It shares ${shared.join(", ")}, and stays on the releases in its own lock.`;
+    return shared.length > 0 ? { name: nameOf(dir), reason } : [];
+  });
+  return {
+    changes,
+    sharers,
+    finishes: parts.flatMap(({ finishes }) => finishes),
+    obstacles: new Map(parts.flatMap(({ obstacles }) => [...obstacles])),
+    gated: new Set(parts.flatMap(({ gated }) => [...gated])),
+    todo: parts.flatMap(({ todo }) => todo),
+  };
+}

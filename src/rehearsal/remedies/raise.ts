@@ -1,0 +1,113 @@
+/** The plain upgrade of roots: their version constraints, and the engine's lock. */
+import { groupBy } from "../../base/group-by.js";
+import { allowsVersion } from "../../install/index.js";
+import { type ChangeSet, merged, textIn } from "../changeset/change-set.js";
+import type { Diagnostic } from "../plans/plan.js";
+import type { Bystander } from "../units/bystanders.js";
+import { admittingAll, withConstraints } from "../units/root/constraints.js";
+import { type Locked, withLocked } from "../units/root/lock.js";
+import { type Module, reread } from "../units/root/modules.js";
+import { type Constraint, constraintOn, constraintsOf, shortAddress } from "../units/root/requirements.js";
+import type { Root } from "../units/root/root.js";
+
+/** A constraint that rules out the release which a root is to get. */
+export interface Blocking {
+  readonly root: Root;
+  readonly module: Module;
+  readonly constraint: Constraint;
+  readonly version: string;
+}
+
+export function blockingIn(root: Root, base: ChangeSet): Blocking[] {
+  return root.modules.flatMap((module) =>
+    constraintsOf(reread(module, base)).flatMap((constraint) => {
+      const version = root.steps.find(({ provider }) => shortAddress(provider) === constraint.provider)?.to;
+      return version && !allowsVersion(constraint.text, version) ? { root, module, constraint, version } : [];
+    }),
+  );
+}
+
+/** Why a constraint that is not in one of the user's own files stands in the way. */
+export function describeBlocking({ module, constraint, version }: Blocking): Diagnostic {
+  const { file, attribute, name, text } = constraint;
+  const asks = `asks for ${name} ${text}, which rules out ${version}`;
+  const message =
+    file.origin === "generated"
+      ? `A generated file ${asks}. Change the constraint where it is generated, in Terragrunt's \`generate\` block or Terramate's \`generate_hcl\`, and run this again.`
+      : `${module.address || "The unit's module"} is downloaded from ${module.source || "elsewhere"}, and ${asks}. Raise the module's version; \`--since\` judges that.`;
+  return {
+    message,
+    address: module.address || undefined,
+    refersTo: [],
+    location: { file: file.path, line: attribute.line },
+  };
+}
+
+/**
+ * The files in which these constraints admit the new releases. One that a root which stays also uses is widened, so
+ * that it still admits that root's release.
+ */
+export function raiseConstraints(
+  blocking: readonly Blocking[],
+  staying: () => readonly Bystander[],
+  base: ChangeSet,
+): ChangeSet {
+  const alike = groupBy(blocking, ({ constraint }) => [
+    `${constraint.file.path}:${constraint.attribute.start}`,
+  ]);
+  const texts = alike.map(([, users]) => {
+    const { constraint } = users[0] as Blocking;
+    const kept = staying()
+      .filter((other) => other.uses(constraint.file.path))
+      .flatMap(({ locked }) => locked.filter(({ address }) => shortAddress(address) === constraint.provider))
+      .map(({ version }) => version)
+      .filter((version) => allowsVersion(constraint.text, version));
+    return [
+      constraint,
+      admittingAll(constraint.text, [...users.map(({ version }) => version), ...kept]),
+    ] as const;
+  });
+  return withConstraints(base, texts);
+}
+
+/** A root's lock with these releases, and with the constraints that its files have once `base` is in place. */
+export function lockWith(root: Root, pins: readonly Locked[], base: ChangeSet): ChangeSet {
+  const modules = root.modules.map((module) => reread(module, base));
+  const blocks = [...pins, ...root.unlocked].map((pin) => ({
+    constraints: constraintOn(modules, pin.address),
+    ...pin,
+  }));
+  return new Map([
+    [root.lockFile, { content: withLocked(textIn(base, root.lockFile), root.engine.name, blocks) }],
+  ]);
+}
+
+/** The files that move these roots to the plain new releases, laid over `base`. */
+export function raise(
+  roots: readonly Root[],
+  staying: () => readonly Bystander[],
+  base: ChangeSet,
+): { changes: ChangeSet; obstacles: Map<Root, Diagnostic[]> } {
+  const blocking = roots.flatMap((root) => blockingIn(root, base));
+  const fixed = groupBy(
+    blocking.filter(({ constraint }) => constraint.file.origin !== "local"),
+    ({ root }) => [root],
+  );
+  const obstacles = new Map(fixed.map(([root, own]) => [root, own.map(describeBlocking)]));
+  const raised = merged(
+    base,
+    raiseConstraints(
+      blocking.filter(({ root }) => !obstacles.has(root)),
+      staying,
+      base,
+    ),
+  );
+  const locks = roots.map((root) =>
+    lockWith(
+      root,
+      root.steps.map(({ target }) => target),
+      raised,
+    ),
+  );
+  return { changes: merged(raised, ...locks), obstacles };
+}

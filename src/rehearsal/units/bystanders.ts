@@ -1,0 +1,41 @@
+/** The roots around the ones that are rehearsed, which a change to a shared module would reach too. */
+import { basename, dirname, join } from "node:path";
+import type { Pin } from "../../install/index.js";
+import { NO_CHANGES, textIn } from "../changeset/change-set.js";
+import { localModules, search, terragruntSource } from "./find.js";
+import { ENGINE_LOCK, lockedIn } from "./root/lock.js";
+import type { Module } from "./root/modules.js";
+
+/** A root, as far as its files tell without an engine. */
+export interface Bystander {
+  readonly dir: string;
+  readonly modules: readonly Module[];
+  readonly locked: readonly Pin[];
+  /** Whether a file is, or may be, a part of one of its modules. */
+  uses(path: string): boolean;
+}
+
+/** Every root and Terragrunt unit below these folders. */
+export function rootsUnder(tops: readonly string[]): Bystander[] {
+  const found = [...new Set(tops)].map(search);
+  const folders = found.flatMap((one) => one.folders).filter(({ kind }) => kind !== "pulumi");
+  return [...new Map(folders.map((one) => [one.dir, one])).values()].map(({ kind, dir }) => {
+    const [modules, lock] = [localModules(dir), join(dir, ENGINE_LOCK)];
+    const [paths, dirs] = [
+      modules.flatMap(({ files }) => files.map(({ path }) => path)),
+      modules.map((one) => one.dir),
+    ];
+    const own = new Set([...paths, ...dirs]);
+    // Only Terragrunt can evaluate a unit's source, so any module that no other root owns may be a part of it.
+    const mayBeSource = (path: string): boolean =>
+      kind === "terragrunt" &&
+      !folders.some((other) => other.dir === dirname(path)) &&
+      (terragruntSource(dir)?.includes(basename(dirname(path))) ?? true);
+    return {
+      dir,
+      modules,
+      locked: lockedIn(textIn(NO_CHANGES, lock), lock),
+      uses: (path) => own.has(path) || own.has(dirname(path)) || mayBeSource(path),
+    };
+  });
+}

@@ -1,0 +1,71 @@
+/** The files of an earlier commit, as the changes that would lead back to it. */
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
+import { TfmuxError } from "../../base/index.js";
+import { outputOf, run } from "../../base/run.js";
+import type { ChangeSet, NewFile } from "../changeset/change-set.js";
+
+export interface Revision {
+  readonly name: string;
+  readonly changes: ChangeSet;
+}
+
+/** The top of the repository that a folder lies in. */
+export function repositoryOf(dir: string): string | undefined {
+  if (existsSync(join(dir, ".git"))) return dir;
+  return dirname(dir) === dir ? undefined : repositoryOf(dirname(dir));
+}
+
+/** A state is never taken from a commit: the one on disk is what is deployed. */
+const IS_STATE = /\.tfstate(\.|$)|(^|\/)\.(pulumi|terraform|terragrunt-cache)\//;
+/** Of the files that git does not track, only these would change what an earlier commit means. */
+const IS_CONFIGURATION = /\.(tf|tofu)(\.json)?$/;
+
+/** Nothing, if there is no such commit. */
+export async function readRevision(
+  dir: string,
+  name: string,
+  signal: AbortSignal,
+): Promise<Revision | undefined> {
+  const top = repositoryOf(dir);
+  if (!top) return undefined;
+  const cwd = top;
+  const git = (...args: string[]): Promise<Buffer> =>
+    outputOf("git", args, { cwd, signal, env: { GIT_OPTIONAL_LOCKS: "0" } });
+  const found = await run("git", ["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`], {
+    cwd,
+    signal,
+  });
+  if (!found.ok) return undefined;
+  const commit = found.stdout.toString().trim();
+  const fields = (await git("diff", "--raw", "--no-renames", "-z", commit, "--")).toString().split("\0");
+  const untracked = (await git("ls-files", "--others", "--exclude-standard", "-z")).toString().split("\0");
+  const changes = new Map<string, NewFile | null>();
+  for (const path of untracked)
+    if (IS_CONFIGURATION.test(path) && !IS_STATE.test(path)) changes.set(join(cwd, path), null);
+  const differing = fields.flatMap((path, index) =>
+    index % 2 === 1 && !IS_STATE.test(path) ? { path, mode: fields[index - 1]?.slice(1, 7) ?? "" } : [],
+  );
+  async function read({ path, mode }: (typeof differing)[number]): Promise<void> {
+    if (mode === "000000") changes.set(join(cwd, path), null);
+    // The other modes are of links and submodules, which stay as they are.
+    if (!mode.startsWith("100")) return;
+    const content = await git("cat-file", "--filters", `${commit}:${path}`);
+    changes.set(join(cwd, path), { content, executable: mode === "100755" });
+  }
+  const limit = pLimit(8);
+  await Promise.all(differing.map((one) => limit(read, one)));
+  return { name, changes };
+}
+
+export async function requireRevision(dir: string, name: string, signal: AbortSignal): Promise<Revision> {
+  const revision = await readRevision(dir, name, signal);
+  if (revision) return revision;
+  throw new TfmuxError(
+    "usage",
+    repositoryOf(dir)
+      ? `git has no commit named ${name}. In a shallow clone, fetch it first.`
+      : "--since needs a git repository, and this folder is not in one.",
+  );
+}

@@ -1,0 +1,38 @@
+/** Opens a folder by its kind. */
+import type { Found } from "./find.js";
+import type { Engine } from "./root/engine.js";
+import { chooseWorkspaces, openRoot, unitName, upgradeRoot } from "./root/root.js";
+import type { Context, Project, Skipped, Unit } from "./unit.js";
+
+/** A unit, as `tfmux units` lists it. */
+export interface Listed extends Pick<Unit, "kind" | "name"> {
+  readonly dir: string;
+  readonly engine: string;
+  readonly workspace?: string | undefined;
+  readonly stack?: string | undefined;
+}
+
+export async function listUnits(
+  found: Found,
+  context: Context,
+  engine: Engine | undefined,
+): Promise<Listed[]> {
+  const { kind, name: dir } = found;
+  if (kind === "pulumi") return [];
+  const root = await openRoot(found, context, engine);
+  const { chosen, others } = await chooseWorkspaces(root);
+  return chosen.map(({ name: workspace }) => {
+    const name = unitName(found, workspace, chosen.length + others.length);
+    return { kind, name, dir, engine: root.engine.name, workspace };
+  });
+}
+
+/** The projects that an upgrade concerns in a folder, or the reason why it concerns none. */
+export async function openProjects(
+  found: Found,
+  context: Context,
+  engine: Engine | undefined,
+): Promise<(Project | Skipped)[]> {
+  if (found.kind === "pulumi") return [];
+  return [await upgradeRoot(await openRoot(found, context, engine))];
+}

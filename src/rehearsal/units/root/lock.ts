@@ -1,0 +1,68 @@
+/** The engine's dependency lock, `.terraform.lock.hcl`. */
+import { TfmuxError } from "../../../base/index.js";
+import {
+  applySplices,
+  attributeOf,
+  type Block,
+  literalOf,
+  parseHcl,
+  type Splice,
+} from "../../../hcl/index.js";
+import { hclString, type Pin } from "../../../install/index.js";
+import { normalised } from "./constraints.js";
+
+export const ENGINE_LOCK = ".terraform.lock.hcl";
+
+/** A provider's block. Without `constraints`, one that exists keeps its own. */
+export interface Locked extends Pin {
+  readonly constraints?: string | undefined;
+}
+
+const blocksOf = (text: string): readonly Block[] => parseHcl(text, ENGINE_LOCK).body.blocks("provider", 1);
+
+/** The providers in a lock's text. */
+export function lockedIn(text: string | undefined, file: string): Pin[] {
+  if (/^<{7} /m.test(text ?? ""))
+    throw new TfmuxError("config", `${file} has a merge conflict. Resolve it, and run this again.`);
+  return blocksOf(text ?? "").map(({ labels: [address = ""], body, line }) => {
+    const [version, listed] = [literalOf(attributeOf(body, "version")), attributeOf(body, "hashes")?.value];
+    if (!version)
+      throw new TfmuxError(
+        "config",
+        `${file}:${line}: ${address} has no version. Restore the lock from version control.`,
+      );
+    const hashes = (listed?.kind === "tuple" ? listed.items : []).flatMap((item) =>
+      item.kind === "string" ? item.value : [],
+    );
+    return { address, version, hashes };
+  });
+}
+
+function blockText({ address, version, hashes }: Pin, constraints: string | undefined): string {
+  const settings = constraints
+    ? [`version     = ${hclString(version)}`, `constraints = ${hclString(normalised(constraints))}`]
+    : [`version = ${hclString(version)}`];
+  const listed = [...new Set(hashes)].sort().map((hash) => `  ${hclString(hash)},`);
+  const lines = [...settings, ...(listed.length > 0 ? ["hashes = [", ...listed, "]"] : [])];
+  return `provider ${hclString(address)} {\n${lines.map((line) => `  ${line}\n`).join("")}}`;
+}
+
+/** A lock's text with these providers, laid out as the engine does it. The others' blocks keep their bytes. */
+export function withLocked(text: string | undefined, engine: string, pins: readonly Locked[]): string {
+  // The engines tell by this line which of them wrote a lock.
+  const original =
+    text ??
+    `# This file is maintained automatically by "${engine} init".\n# Manual edits may be lost in future updates.\n`;
+  const blocks = blocksOf(original);
+  const splices = pins
+    .toSorted((a, b) => (a.address < b.address ? -1 : 1))
+    .map((pin): Splice => {
+      const own = blocks.find(({ labels }) => labels[0] === pin.address);
+      const block = blockText(pin, pin.constraints ?? literalOf(attributeOf(own?.body, "constraints")));
+      if (own) return { start: own.start, end: own.end, text: block };
+      const next = blocks.find(({ labels: [address = ""] }) => address > pin.address);
+      const at = next?.start ?? original.length;
+      return { start: at, end: at, text: next ? `${block}\n\n` : `\n${block}\n` };
+    });
+  return applySplices(original, splices);
+}

@@ -1,0 +1,102 @@
+/** Where in a copy a root is planned, and with what. A plain root is planned in its own folder. */
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { TfmuxError } from "../../../base/index.js";
+import type { ChangeSet } from "../../changeset/change-set.js";
+import type { Copy } from "../../changeset/copy.js";
+import type { Found } from "../find.js";
+import { argsFromEnv, flagsIn } from "./engine.js";
+import type { SourceFile } from "./modules.js";
+
+export interface Place {
+  /** The root module's folder in the copy. */
+  readonly dir: string;
+  /** The folder that the engine is started in, which is `path.cwd`. */
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** `-var` and `-var-file`, `-backend-config`, and `-parallelism`. */
+  readonly variables: readonly string[];
+  readonly backend: readonly string[];
+  readonly pace: readonly string[];
+  /** The user's own path for a path in the copy. */
+  original(path: string): Pick<SourceFile, "path" | "origin">;
+}
+
+/** Puts the changes into a copy, and makes it ready for the engine. With no workspace, any will do. */
+export type Enter = (copy: Copy, changes: ChangeSet, workspace: string | undefined) => Promise<Place>;
+
+/** The flags of `init` and `plan` that a rehearsal keeps. */
+export function keptFlags(
+  init: readonly string[],
+  plan: readonly string[],
+): Pick<Place, "variables" | "backend" | "pace"> {
+  return {
+    variables: flagsIn(plan, "var", "var-file"),
+    backend: flagsIn(init, "backend-config"),
+    pace: flagsIn(plan, "parallelism"),
+  };
+}
+
+/** The workspace for which a path with `{workspace}` names a file that exists. */
+function workspaceWithFile(path: string): string | undefined {
+  const [before = "", after = ""] = path.split("{workspace}");
+  const [dir, prefix, suffix = ""] = [
+    dirname(`${before}x`),
+    basename(`${before}x`).slice(0, -1),
+    after.split("/")[0],
+  ];
+  return (existsSync(dir) ? readdirSync(dir) : [])
+    .filter((name) => name.startsWith(prefix) && name.endsWith(suffix))
+    .map((name) => name.slice(prefix.length, name.length - suffix.length))
+    .find((name) => existsSync(path.replaceAll("{workspace}", name)));
+}
+
+/** A unit's settings for one workspace, as the engine's arguments. */
+export function settingsFor(
+  { dir, name, settings }: Found,
+  declared: ReadonlySet<string> | undefined,
+  workspace: string | undefined,
+): { env: NodeJS.ProcessEnv; init: string[]; plan: string[] } {
+  const named = (text: string): string => text.replaceAll("{root}", basename(dir));
+  const files = settings.varFiles.map((file) => resolve(dir, named(file)));
+  const chosen =
+    workspace ?? files.flatMap((file) => (file.includes("{workspace}") && workspaceWithFile(file)) || [])[0];
+  const filled = (text: string): string => named(text).replaceAll("{workspace}", chosen ?? "default");
+  const missing = files.map(filled).find((file) => !existsSync(file));
+  if (missing)
+    throw new TfmuxError(
+      "usage",
+      `There is no variables file ${missing}. A relative path starts from ${name}.`,
+    );
+  const own = Object.entries(settings.env).map(([key, value]) => [key, filled(value)]);
+  const env: NodeJS.ProcessEnv = { ...process.env, ...Object.fromEntries(own) };
+  // One --var may be meant for some of the roots, and the engine refuses a variable that a root does not declare.
+  const vars = settings.vars.filter((one) => declared?.has(one.slice(0, one.indexOf("="))) ?? true);
+  return {
+    env,
+    init: [
+      ...argsFromEnv(env, "init"),
+      ...settings.backendConfig.map((one) => `-backend-config=${filled(one)}`),
+    ],
+    plan: [
+      ...argsFromEnv(env, "plan"),
+      ...files.map((file) => `-var-file=${filled(file)}`),
+      ...vars.map((one) => `-var=${one}`),
+    ],
+  };
+}
+
+/** `declared` are the names of the root's variables. */
+export function enterRoot(found: Found, declared: ReadonlySet<string>): Enter {
+  return async (copy, changes, workspace) => {
+    const { env, init, plan } = settingsFor(found, declared, workspace);
+    await copy.apply(changes);
+    return {
+      dir: copy.path(found.dir),
+      cwd: found.dir,
+      env,
+      ...keptFlags(init, plan),
+      original: (path) => ({ path: copy.original(path), origin: "local" }),
+    };
+  };
+}

@@ -1,0 +1,191 @@
+/** Runs a root's engine in a copy of its files. Nothing that it runs takes a lock or writes a state. */
+import { closeSync, existsSync, fstatSync, openSync, rmSync } from "node:fs";
+import { cp, mkdir, rm } from "node:fs/promises";
+import { isAbsolute, join, resolve } from "node:path";
+import type { Node } from "web-tree-sitter";
+import { TfmuxError } from "../../../base/index.js";
+import type { Ran } from "../../../base/run.js";
+import { applySplices } from "../../../hcl/index.js";
+import { filesystemMirrors, hclString } from "../../../install/index.js";
+import { isPinVersion } from "../../../packaging/index.js";
+import { keepSecrets } from "../../../secrets/index.js";
+import { type ChangeSet, merged, type NewFile, textIn } from "../../changeset/change-set.js";
+import { type Copy, copyFolder, isWithin } from "../../changeset/copy.js";
+import { readShownPlan } from "../../plans/from-terraform.js";
+import { failedPlan, type Plan } from "../../plans/plan.js";
+import type { Context } from "../unit.js";
+import { diagnosticsOf } from "./diagnostics.js";
+import { type Engine, engineEnv } from "./engine.js";
+import { ENGINE_LOCK, lockedIn, withLocked } from "./lock.js";
+import { type Module, reread } from "./modules.js";
+import type { Enter, Place } from "./place.js";
+import { mirrorOf } from "./releases.js";
+import { providersOf } from "./requirements.js";
+import { sensitiveValues } from "./sensitive.js";
+
+/** A root, as far as running its engine needs to know it. */
+export interface Runnable {
+  readonly context: Context;
+  readonly dir: string;
+  readonly engine: Engine;
+  readonly enter: Enter;
+  /** The user's own data folder, which is `.terraform` unless `TF_DATA_DIR` says otherwise. */
+  readonly dataDir: string;
+  /** The folder that has its downloaded modules. */
+  readonly downloads: string;
+}
+
+/** The data folder's name in a copy. It is a part of `path.module`, so it stays as it is where it can. */
+export function dataName(env: NodeJS.ProcessEnv): string {
+  const name = env.TF_DATA_DIR || ".terraform";
+  return isAbsolute(name) || name.includes("..") ? ".terraform" : name;
+}
+
+/** Runs one of the engine's commands in a place. */
+export function runEngine(
+  { context, engine }: Pick<Runnable, "context" | "engine">,
+  place: Place,
+  args: readonly string[],
+  more: { readonly env?: NodeJS.ProcessEnv; readonly files?: readonly number[] } = {},
+): Promise<Ran> {
+  const env = { ...engineEnv(place.env), TF_DATA_DIR: dataName(place.env), ...more.env };
+  return context.scratch.run(engine.command, [`-chdir=${place.dir}`, ...args], {
+    ...more,
+    cwd: place.cwd,
+    env,
+  });
+}
+
+/** Gives a place a new data folder, with the downloaded modules and the backend settings that `init` has kept. */
+export async function resetData({ dataDir, downloads }: Runnable, place: Place): Promise<string> {
+  const data = join(place.dir, dataName(place.env));
+  await rm(data, { recursive: true, force: true });
+  await mkdir(data, { recursive: true });
+  if (existsSync(downloads)) await copyFolder(downloads, join(data, "modules"));
+  const saved = join(dataDir, "terraform.tfstate");
+  if (existsSync(saved) && place.backend.length === 0) await cp(saved, join(data, "terraform.tfstate"));
+  return data;
+}
+
+/** In a copy, `abspath` has to give the real path, or whatever stores that would seem to change. */
+function withRealPaths(modules: readonly Module[], prefix: string): ChangeSet {
+  const files = modules
+    .flatMap(({ files: all }) => all)
+    .filter(({ path, text, isJson }) => !isJson && text.includes("abspath") && existsSync(path));
+  return new Map(
+    files.map(({ path, text, node }): [string, NewFile] => {
+      const isAbspath = (call: Node): boolean =>
+        /^abspath\s*\(/.test(text.slice(call.startIndex, call.endIndex));
+      const splices = node
+        .descendantsOfType("function_call")
+        .filter(isAbspath)
+        .flatMap(({ startIndex: start, endIndex: end }) => [
+          { start, end: start, text: "trimprefix(" },
+          { start: end, end, text: `, ${hclString(prefix)})` },
+        ]);
+      return [path, { content: applySplices(text, splices) }];
+    }),
+  );
+}
+
+/** Runs `work` with a file for the plan, which has no name on disk. Windows gets one in the private folder. */
+async function withPlanFile<T>(dir: string, work: (name: string, file: number) => Promise<T>): Promise<T> {
+  const [path, isNamed] = [join(dir, "plan"), process.platform === "win32"];
+  const file = openSync(path, "w+", 0o600);
+  if (!isNamed) rmSync(path);
+  try {
+    return await work(isNamed ? path : "/dev/fd/3", file);
+  } finally {
+    closeSync(file);
+    rmSync(path, { force: true });
+  }
+}
+
+export interface Planning {
+  readonly modules: readonly Module[];
+  readonly workspace: string;
+  /** More variables for the engine. */
+  readonly env?: NodeJS.ProcessEnv | undefined;
+  addressOf(source: string): string;
+}
+
+/** `init` and `plan`, with exactly the providers that the lock among the changes names. */
+export async function planRoot(root: Runnable, changes: ChangeSet, planning: Planning): Promise<Plan> {
+  const { context, dir, engine } = root;
+  const modules = planning.modules.map((module) => reread(module, changes));
+  const lockFile = join(dir, ENGINE_LOCK);
+  const lock = textIn(changes, lockFile);
+  const required = new Set(modules.flatMap(providersOf).map(planning.addressOf));
+  const fetching = lockedIn(lock, lockFile)
+    .filter(({ version }) => !isPinVersion(version))
+    .map((pin) =>
+      mirrorOf(context, pin, root.dataDir).catch((error: unknown) => {
+        // A lock may keep a provider that is no longer used. If the state still needs it, `init` says so.
+        if (required.has(pin.address) || !(error instanceof TfmuxError)) throw error;
+        return [];
+      }),
+    );
+  const mirrors = (await Promise.all(fetching)).flat();
+  const usable = new Map([
+    [
+      lockFile,
+      {
+        content: withLocked(
+          lock,
+          engine.name,
+          mirrors.map(({ pin }) => pin),
+        ),
+      },
+    ],
+  ]);
+
+  async function inCopy(copy: Copy): Promise<Plan> {
+    const all = merged(changes, usable, withRealPaths(modules, copy.prefix));
+    const place = await root.enter(copy, all, planning.workspace);
+    const data = await resetData(root, place);
+    // The new data folder has none of the changes to downloaded modules.
+    if ([...all.keys()].some((path) => isWithin(copy.original(data), path))) await copy.apply(all);
+    keepSecrets(sensitiveValues(modules, place));
+
+    // These have the packages that tfmux made, and the providers that the user's own `init` installed.
+    const others = [
+      join(place.dir, "terraform.d", "plugins"),
+      ...[context.out ?? [], filesystemMirrors(place.env) ?? []]
+        .flat()
+        .map((one) => copy.path(resolve(dir, one))),
+      join(root.dataDir, "providers"),
+    ];
+    const pluginDirs = [
+      ...mirrors.map((mirror) => mirror.dir),
+      ...others.filter(existsSync),
+      context.scratch.folder(),
+    ];
+    const env = { TF_WORKSPACE: planning.workspace };
+    const read = (ran: Ran): Pick<Plan, "errors" | "warnings"> =>
+      diagnosticsOf(modules, planning.addressOf).read(ran, place, copy.prefix);
+    const common = ["-input=false", "-lock=false", "-no-color", ...place.variables];
+    const init = ["init", ...common, ...place.backend, ...pluginDirs.map((one) => `-plugin-dir=${one}`)];
+    const ready = await runEngine(root, place, init, { env });
+    if (!ready.ok) return failedPlan(read(ready).errors);
+
+    return withPlanFile(data, async (name, file) => {
+      const options = { env: { ...env, ...planning.env }, files: [file] };
+      const planned = await runEngine(
+        root,
+        place,
+        ["plan", "-json", `-out=${name}`, ...common, ...place.pace],
+        options,
+      );
+      const { errors, warnings } = read(planned);
+      // A plan that failed is saved as far as it got.
+      if (!planned.ok && fstatSync(file).size === 0) return { ...failedPlan(errors), warnings };
+      const variables = engine.name === "tofu" ? place.variables : [];
+      const shown = await runEngine(root, place, ["show", "-json", "-no-color", ...variables, name], options);
+      if (!shown.ok) return failedPlan(planned.ok ? read(shown).errors : errors);
+      const { secrets, ...plan } = readShownPlan(shown.stdout.toString());
+      keepSecrets(secrets());
+      return { ...plan, errors, warnings };
+    });
+  }
+  return context.withCopy(inCopy);
+}

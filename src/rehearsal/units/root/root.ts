@@ -1,0 +1,312 @@
+/** An OpenTofu or Terraform root, or a Terragrunt unit, as a project of the loop. */
+import { join, resolve } from "node:path";
+import { lazy, TfmuxError } from "../../../base/index.js";
+import { allowsVersion, formatAddress, type Pin, parseSourceAddress } from "../../../install/index.js";
+import { isNamed } from "../../../inventory/index.js";
+import { isPinVersion } from "../../../packaging/index.js";
+import { type ChangeSet, merged, NO_CHANGES, textIn } from "../../changeset/change-set.js";
+import { copyFolder, isWithin } from "../../changeset/copy.js";
+import type { Plan } from "../../plans/plan.js";
+import type { Found } from "../find.js";
+import { type Context, firstSound, type Project, type Skipped, type Step, type Unit } from "../unit.js";
+import { admitting, withConstraints } from "./constraints.js";
+import { diagnosticsOf } from "./diagnostics.js";
+import { type Engine, engineFor } from "./engine.js";
+import { ENGINE_LOCK, lockedIn, withLocked } from "./lock.js";
+import { blocksIn, callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
+import { enterRoot } from "./place.js";
+import { dataName, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
+import { asConstraint, resolveRelease, withPlatformsOf } from "./releases.js";
+import { constraintOn, constraintsOf, providersOf, shortAddress } from "./requirements.js";
+import { enterTerragrunt } from "./terragrunt.js";
+import { type Workspace, workspacesOf } from "./workspaces.js";
+
+export interface RootStep extends Step {
+  /** The release that is deployed, with the hashes that bind it. It may be a package of tfmux's: see `isPinVersion`. */
+  readonly deployed: Pin | undefined;
+  readonly target: Pin;
+}
+
+export interface RootUnit extends Unit {
+  readonly workspace: string;
+  /** The baseline once more, with more variables for the engine. */
+  baseline(env?: NodeJS.ProcessEnv): Promise<Plan | undefined>;
+}
+
+export interface Root extends Project {
+  readonly kind: "root";
+  readonly isTerragrunt: boolean;
+  readonly engine: Engine;
+  /** The root module comes first. */
+  readonly modules: readonly Module[];
+  readonly steps: readonly RootStep[];
+  readonly units: readonly RootUnit[];
+  readonly lockFile: string;
+  /** The providers that it needs and its lock lacks, at the releases that `init` would choose. */
+  readonly unlocked: readonly Pin[];
+  /** The full address of a provider, as its engine reads a source. */
+  addressOf(source: string): string;
+}
+
+/** A root before anything is known of an upgrade. */
+export interface OpenedRoot extends Runnable {
+  readonly found: Found;
+  readonly modules: readonly Module[];
+}
+
+const typeIn = (address: string): string => address.slice(address.lastIndexOf("/") + 1);
+
+/** Reads a root's modules. Those that are not local are fetched, in a copy. */
+export async function openRoot(
+  found: Found,
+  context: Context,
+  chosen: Engine | undefined,
+): Promise<OpenedRoot> {
+  const { dir, name, kind } = found;
+  const given = kind === "terragrunt" ? process.env.TG_TF_PATH : undefined;
+  const engine = chosen ?? (await engineFor(dir, name, given, context.scratch.signal));
+  const isTofu = engine.name === "tofu";
+  const local = readModules(dir, { isTofu });
+  const variables = blocksIn(local.modules[0] as Module, "variable", 1).flatMap(({ block }) => block.labels);
+  const enter =
+    kind === "terragrunt" ? enterTerragrunt(found, context, engine) : enterRoot(found, new Set(variables));
+  const dataDir = resolve(dir, found.settings.env.TF_DATA_DIR ?? (process.env.TF_DATA_DIR || ".terraform"));
+  const root = { context, dir, engine, enter, dataDir, downloads: "", found };
+  if (kind === "root" && local.missing.length === 0) return { ...root, modules: local.modules };
+
+  return context.withCopy(async (copy) => {
+    const place = await enter(copy, NO_CHANGES, undefined);
+    const isInPlace = dataDir === join(dir, dataName(place.env));
+    const data = await resetData({ ...root, downloads: isInPlace ? join(dataDir, "modules") : "" }, place);
+    const fetched = await runEngine(root, place, ["get", "-no-color", ...(isTofu ? place.variables : [])]);
+    if (!fetched.ok)
+      throw new TfmuxError(
+        "state",
+        `Its modules cannot be fetched.\n${fetched.stderr.replaceAll(copy.prefix, "")}`,
+      );
+    const { modules } = readModules(place.dir, { isTofu, dataDir: data, original: place.original });
+    if (!modules.some(({ address, isDownloaded }) => address && isDownloaded)) return { ...root, modules };
+    const downloads = context.scratch.folder();
+    await copyFolder(join(data, "modules"), downloads);
+    return { ...root, modules, downloads };
+  });
+}
+
+/** The workspaces that the settings ask for, and the others. */
+export async function chooseWorkspaces(
+  root: OpenedRoot,
+): Promise<{ chosen: Workspace[]; others: Workspace[] }> {
+  const { kind, settings } = root.found;
+  const all =
+    kind === "root"
+      ? await workspacesOf(root, root.modules[0] as Module)
+      : [{ name: "default", isEmpty: false }];
+  const asked = settings.workspaces;
+  const chosen = all.filter(({ name }) => kind !== "root" || !asked || asked.includes(name));
+  return { chosen, others: all.filter((one) => !chosen.includes(one)) };
+}
+
+export const unitName = ({ name }: Found, workspace: string, count: number): string =>
+  count === 1 && workspace === "default" ? name : `${name} (workspace ${workspace})`;
+
+/** Whether a revision called other releases of modules, so that today's files say nothing of what is deployed. */
+function hasRaisedModules({ found, modules }: OpenedRoot, then: ChangeSet): boolean {
+  const isRaised = (module: Module): boolean => {
+    const now = callsOf(module);
+    return [...callsOf(reread(module, then))].some(
+      ([name, call]) => now.has(name) && JSON.stringify(now.get(name)) !== JSON.stringify(call),
+    );
+  };
+  const sourcesIn = (changes: ChangeSet, path: string): string =>
+    String(textIn(changes, path)?.match(/^.*(source|version|ref)\w*\s*=.*$/gm));
+  const isOwnSetting = (path: string): boolean =>
+    path.endsWith(".hcl") &&
+    !path.endsWith(ENGINE_LOCK) &&
+    (isWithin(join(path, ".."), found.dir) || !path.endsWith("terragrunt.hcl"));
+  const settings = found.kind === "terragrunt" ? [...then.keys()].filter(isOwnSetting) : [];
+  return (
+    modules.some(isRaised) || settings.some((path) => sourcesIn(then, path) !== sourcesIn(NO_CHANGES, path))
+  );
+}
+
+/** A root as a project, or the reason why this upgrade does not concern it. */
+export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
+  const { context, found, dir, engine, modules } = opened;
+  const addressOf = (source: string): string =>
+    formatAddress(
+      parseSourceAddress(source.split("/").length === 3 ? source : `${engine.host}/${shortAddress(source)}`),
+    );
+  const lockFile = join(dir, ENGINE_LOCK);
+  const then = context.since?.changes ?? NO_CHANGES;
+  const [locked = [], earlier = []] = [NO_CHANGES, then].map((changes) =>
+    lockedIn(textIn(changes, lockFile), lockFile),
+  );
+  const required = [...new Set(modules.flatMap(providersOf).map(addressOf))];
+  const find = (pins: readonly Pin[], address: string): Pin | undefined =>
+    pins.find((pin) => pin.address === address);
+
+  /** With no lock, only a constraint that admits one release says which is deployed. */
+  async function deployedOf(address: string): Promise<Pin | undefined> {
+    const asked = constraintOn(
+      modules.map((module) => reread(module, then)),
+      address,
+    );
+    const exact = /(?:^|,)\s*=?\s*(\d[^,\s]*)/.exec(asked)?.[1];
+    return find(earlier, address) ?? (exact ? resolveRelease(context, address, exact) : undefined);
+  }
+
+  async function stepFor(address: string): Promise<RootStep[]> {
+    const wanted = context.wanted.find(({ name }) => isNamed(address, name));
+    if (!wanted && !context.since) return [];
+    const [present, deployed, constraint] = [
+      find(locked, address),
+      await deployedOf(address),
+      constraintOn(modules, address),
+    ];
+    const isUsable = present && (isPinVersion(present.version) || allowsVersion(constraint, present.version));
+    if (
+      !wanted &&
+      !present &&
+      !deployed &&
+      constraint ===
+        constraintOn(
+          modules.map((one) => reread(one, then)),
+          address,
+        )
+    )
+      return [];
+    const release =
+      !wanted && isUsable
+        ? present
+        : await resolveRelease(context, address, wanted ? asConstraint(wanted.version) : constraint);
+    if (!wanted && (release.version === deployed?.version || (!deployed && earlier.length > 0))) return [];
+    const isNew = release.version !== present?.version;
+    const plain = present && !isPinVersion(present.version) ? present : undefined;
+    const target = isNew ? await withPlatformsOf(context, plain, release) : present;
+    return [
+      {
+        name: typeIn(address),
+        provider: address,
+        from: deployed?.version,
+        to: target.version,
+        wanted,
+        deployed,
+        target,
+      },
+    ];
+  }
+
+  const steps = (await Promise.all(required.map(stepFor))).flat();
+  const isRaised = context.since !== undefined && hasRaisedModules(opened, then);
+  if (steps.length === 0 && !isRaised) {
+    const names = context.wanted.map(({ name }) => name).join(" or ");
+    return {
+      name: found.name,
+      reason: names ? `It does not use ${names}.` : `It has raised nothing since ${context.since?.name}.`,
+    };
+  }
+  const unlocked = await Promise.all(
+    required
+      .filter((address) => !find(locked, address) && !steps.some(({ provider }) => provider === address))
+      .map((address) => resolveRelease(context, address, constraintOn(modules, address))),
+  );
+
+  /** Some files with the lock of the deployed releases, and with constraints that admit those. */
+  function onDeployed(base: ChangeSet): ChangeSet {
+    const deployed = steps.flatMap((step) => step.deployed ?? []);
+    const texts = modules
+      .flatMap((module) => constraintsOf(reread(module, base)))
+      .flatMap((one) => {
+        const version = deployed.find(({ address }) => shortAddress(address) === one.provider)?.version;
+        const isOpen = version && !isPinVersion(version) && one.file.origin === "local";
+        return isOpen ? [[one, admitting(one.text, version)] as const] : [];
+      });
+    const content = withLocked(textIn(base, lockFile), engine.name, [...deployed, ...unlocked]);
+    return merged(base, withConstraints(base, texts), new Map([[lockFile, { content }]]));
+  }
+  // A lock that names the new release already says nothing of what is deployed.
+  const hasBaseline =
+    steps.every(({ from }) => from !== undefined) && (isRaised || steps.some(({ from, to }) => from !== to));
+  const isRunRemotely = [
+    ...settingsIn(modules[0] as Module, "cloud"),
+    ...settingsIn(modules[0] as Module, "backend", 1),
+  ].some(({ block }) => block.type === "cloud" || block.labels[0] === "remote");
+
+  function unitOf({ name: workspace }: Workspace, count: number): RootUnit {
+    const plan = (changes: ChangeSet, env?: NodeJS.ProcessEnv): Promise<Plan> =>
+      planRoot(opened, changes, { modules, workspace, addressOf, env });
+    async function baseline(env?: NodeJS.ProcessEnv): Promise<Plan | undefined> {
+      if (!hasBaseline) return undefined;
+      const planned = await firstSound(
+        async () => (isRaised ? undefined : plan(onDeployed(NO_CHANGES), env)),
+        async () => {
+          const { changes = NO_CHANGES } = context.since ?? (await context.lastCommit()) ?? {};
+          return changes.size > 0 ? plan(onDeployed(changes), env) : undefined;
+        },
+      );
+      if (!isRunRemotely || !planned?.changes.size) return planned;
+      throw new TfmuxError(
+        "state",
+        "Its workspace may run remotely, with variables that are not here, and a plan here on the deployed release is not empty. Give the same variables with --var-file or --var, and apply what is pending first.",
+      );
+    }
+    return {
+      kind: found.kind as RootUnit["kind"],
+      name: unitName(found, workspace, count),
+      workspace,
+      plan,
+      baseline,
+    };
+  }
+
+  const { chosen, others } = await chooseWorkspaces(opened);
+  const count = chosen.length + others.length;
+  if (chosen.length === 0)
+    return {
+      name: found.name,
+      reason: `It has no workspace named ${found.settings.workspaces?.join(" or ")}.`,
+    };
+  // If all are empty, they are planned all the same, and the loop says what that means.
+  const planned = chosen.some(({ isEmpty }) => !isEmpty) ? chosen.filter(({ isEmpty }) => !isEmpty) : chosen;
+  const skipped = [...chosen, ...others]
+    .filter((one) => !planned.includes(one))
+    .map(({ name, isEmpty }) => ({
+      name: unitName(found, name, count),
+      reason: isEmpty ? "Its state is empty." : "It was not asked for, and shares the root's lock.",
+    }));
+  const dirs = [dir, ...modules.map((module) => module.dir), ...(context.out ? [context.out] : [])];
+  const files = new Set(modules.flatMap((module) => module.files.map(({ path }) => path)));
+  /** A module that rules out the deployed release can have nothing in the baseline. */
+  const isAhead = (module: Module): boolean =>
+    steps.some(
+      ({ provider, from }) =>
+        from && !isPinVersion(from) && !allowsVersion(constraintOn([module], provider), from),
+    );
+  const ahead = lazy(() =>
+    modules.filter((module) => module.address && isAhead(module)).map(({ address }) => address),
+  );
+  return {
+    kind: "root",
+    isTerragrunt: found.kind === "terragrunt",
+    name: found.name,
+    dir,
+    engine,
+    modules,
+    steps,
+    lockFile,
+    unlocked,
+    addressOf,
+    units: planned.map((one) => unitOf(one, count)),
+    skipped,
+    isPartial: others.some(({ isEmpty }) => !isEmpty),
+    deploy: found.kind === "terragrunt" ? "terragrunt apply" : `${engine.name} init && ${engine.name} apply`,
+    reads: (path) =>
+      files.has(path) || dirs.some((one) => isWithin(one, path)) || isWithin(join(path, ".."), dir),
+    deployedOf: (type) =>
+      steps.find(({ provider, from, to }) => provider === type.provider && from !== to)?.from,
+    accepts: ({ action, address }) =>
+      action === "create" &&
+      ahead().some((module) => address.replace(/\[.*?\]/g, "").startsWith(`${module}.`)),
+    locate: diagnosticsOf(modules, addressOf).locate,
+  };
+}

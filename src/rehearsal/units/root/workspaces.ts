@@ -1,0 +1,104 @@
+/** A root's workspaces, from its backend. */
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { TfmuxError } from "../../../base/index.js";
+import { keepSecrets } from "../../../secrets/index.js";
+import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
+import { ENGINE_LOCK } from "./lock.js";
+import { isConfiguration, type Module, type SourceFile, settingsIn } from "./modules.js";
+import type { Place } from "./place.js";
+import { type Runnable, resetData, runEngine } from "./planner.js";
+import { sensitiveValues } from "./sensitive.js";
+
+export interface Workspace {
+  readonly name: string;
+  /** Whether it is known to have no resources. That is looked up only where there are several. */
+  readonly isEmpty: boolean;
+}
+
+/** A file with only what the backend may need, so that the engine opens the state with no module and no provider. */
+function backendOnly({ text, isJson, body }: SourceFile): string {
+  const textOf = ({ start, end }: { start: number; end: number }): string => text.slice(start, end);
+  const isKept = (name: string): boolean => ["variable", "locals"].includes(name);
+  const isSetting = (name: string): boolean => ["backend", "cloud", "encryption"].includes(name);
+  const settings = body.blocks("terraform").map(({ body: own }) =>
+    isJson
+      ? `{${own
+          .attributes()
+          .filter(({ name }) => isSetting(name))
+          .map(textOf)}}`
+      : `terraform {\n${own
+          .blocks()
+          .filter(({ type }) => isSetting(type))
+          .map(textOf)
+          .join("\n")}\n}`,
+  );
+  if (isJson)
+    return `{${[
+      ...body
+        .attributes()
+        .filter(({ name }) => isKept(name))
+        .map(textOf),
+      `"terraform": [${settings}]`,
+    ]}}`;
+  return `${[
+    ...body
+      .blocks()
+      .filter(({ type }) => isKept(type))
+      .map(textOf),
+    ...settings,
+  ].join("\n")}\n`;
+}
+
+export async function workspacesOf(root: Runnable, module: Module): Promise<Workspace[]> {
+  const hasBackend = settingsIn(module, "backend", 1).length + settingsIn(module, "cloud").length > 0;
+  if (!hasBackend && !existsSync(join(root.dir, "terraform.tfstate.d")))
+    return [{ name: "default", isEmpty: false }];
+
+  return root.context.withCopy(async (copy) => {
+    const files = namesIn(NO_CHANGES, root.dir).filter(
+      (name) => isConfiguration(name) || name === ENGINE_LOCK,
+    );
+    const changes = new Map([
+      ...files.map((name) => [join(root.dir, name), null] as const),
+      ...module.files.map(
+        (file) => [join(root.dir, basename(file.path)), { content: backendOnly(file) }] as const,
+      ),
+    ]);
+    const place = await root.enter(copy, changes, undefined);
+    const data = await resetData({ ...root, downloads: "" }, place);
+    const selected = textIn(NO_CHANGES, join(root.dataDir, "environment"));
+    if (selected) await writeFile(join(data, "environment"), selected);
+    keepSecrets(sensitiveValues([module], place));
+
+    // Only OpenTofu, whose backend and encryption may use variables, takes them with every command.
+    const variablesOf = ({ variables }: Place): readonly string[] =>
+      root.engine.name === "tofu" ? variables : [];
+    // This fails at the providers that the state needs, or at the choice of a workspace. The backend is ready by then.
+    const args = ["-input=false", "-lock=false", "-no-color", `-plugin-dir=${root.context.scratch.folder()}`];
+    const init = await runEngine(root, place, ["init", ...args, ...place.backend, ...variablesOf(place)]);
+    const listed = await runEngine(root, place, ["workspace", "list", "-no-color", ...variablesOf(place)]);
+    if (/workspaces not supported/.test(listed.stderr)) return [{ name: "default", isEmpty: false }];
+    if (!listed.ok)
+      throw new TfmuxError(
+        "state",
+        `Its backend cannot be opened. If it needs settings, give them as backendConfig in tfmux.units.yaml.\n${(init.stderr || listed.stderr).replaceAll(copy.prefix, "")}`,
+      );
+    const names = [...listed.stdout.toString().matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name);
+    if (names.length === 0)
+      throw new TfmuxError("state", "Its backend has no workspace, so nothing is deployed there.");
+
+    const workspaces: Workspace[] = [];
+    for (const name of names) {
+      const pull = ["state", "pull", ...variablesOf(place)];
+      const state =
+        names.length > 1 ? await runEngine(root, place, pull, { env: { TF_WORKSPACE: name } }) : undefined;
+      workspaces.push({
+        name,
+        isEmpty: state?.ok === true && !/"mode":\s*"managed"/.test(state.stdout.toString()),
+      });
+    }
+    return workspaces;
+  });
+}
