@@ -40,12 +40,15 @@ export function withField(message: Uint8Array, number: number, content: Uint8Arr
 
 /** The last length-delimited field of this number. */
 export function readField(message: Uint8Array | undefined, number: number): Buffer | undefined {
+  if (!message) return undefined;
+  const reader = protobuf.Reader.create(message);
   let found: Uint8Array | undefined;
-  mapField(message ?? new Uint8Array(), number, (content) => {
-    found = content;
-    return content;
-  });
-  return found && Buffer.from(found.buffer, found.byteOffset, found.length);
+  while (reader.pos < reader.len) {
+    const tag = reader.uint32();
+    if (tag === ((number << 3) | LENGTH_DELIMITED)) found = reader.bytes();
+    else reader.skipType(tag & 7);
+  }
+  return !found || Buffer.isBuffer(found) ? found : Buffer.from(found.buffer, found.byteOffset, found.length);
 }
 
 /** Each field's bytes, with its tag. */

@@ -58,6 +58,8 @@ const [HEAD_BYTES, LARGEST_FRAME, FIRST_WINDOW, OUR_WINDOW, LAST_ID] = [
 ];
 /** Tells the server that we keep no table of headers, which satisfies any limit that it sets on one. */
 const NO_TABLE = "\x20";
+/** The first bit of a byte that stands for a whole header in the table. */
+const INDEXED = 0x80;
 
 interface Stream {
   readonly call: Call;
@@ -95,6 +97,7 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
   const socket = connect({ host: "127.0.0.1", port, noDelay: true });
   const streams = new Map<number, Stream>();
   const decoder = hpack.decompressor.create({ table: { size: 4096 } });
+  const decoded = new Map<string, Record<string, string>>();
   const whole = { unacknowledged: 0 };
   let [nextId, window, initialWindow] = [1, FIRST_WINDOW, FIRST_WINDOW];
   let [input, fragments, endsStream]: [Buffer, Buffer[], boolean] = [Buffer.alloc(0), [], false];
@@ -147,13 +150,24 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
     events.refused(call);
   }
 
-  function takeHeaders(id: number, stream: Stream | undefined): void {
-    // Also those of a cancelled call, since they change the decoder's table.
-    decoder.write(Buffer.concat(fragments));
+  /** A block that only refers to the table means the same until another block changes that. Most are such. */
+  function decodeHeaders(block: Buffer): Record<string, string> {
+    const key = block.every((byte) => byte >= INDEXED) ? block.toString("latin1") : undefined;
+    if (key === undefined) decoded.clear();
+    const known = key === undefined ? undefined : decoded.get(key);
+    if (known) return known;
+    decoder.write(block);
     decoder.execute();
-    fragments = [];
     const headers: Record<string, string> = {};
     for (let one = decoder.read(); one; one = decoder.read()) headers[one.name] = one.value;
+    if (key !== undefined) decoded.set(key, headers);
+    return headers;
+  }
+
+  function takeHeaders(id: number, stream: Stream | undefined): void {
+    // Also those of a cancelled call, since they change the decoder's table.
+    const headers = decodeHeaders(Buffer.concat(fragments));
+    fragments = [];
     if (stream) stream.headers = headers;
     if (stream && endsStream) end(id, stream);
   }
