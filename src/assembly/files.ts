@@ -114,7 +114,7 @@ export async function findPinned(key: string, pin: FilePin, folders: Folders): P
 }
 
 /**
- * A pinned module or, if no copy of it is left, the one at its path as it is now. Deletes go to the parameter in state,
+ * A pinned module or, if no copy of it is left or `TFMUX_RELOAD` is set, the one at its path as it is now. Deletes go to the parameter in state,
  * which may be older than any edit, and a module cannot be fetched again as a release can.
  */
 export async function findModule(
@@ -123,7 +123,10 @@ export async function findModule(
   folders: Folders,
 ): Promise<{ path: string; sha256: string }> {
   const file = resolve(folders.root, pin.path);
-  const path = existsSync(file) ? await findBundle(pin, folders) : await findPinned(key, pin, folders);
+  const reloads = Boolean(process.env.TFMUX_RELOAD);
+  const path = existsSync(file)
+    ? !reloads && (await findBundle(pin, folders))
+    : await findPinned(key, pin, folders);
   if (path) return { path, sha256: pin.sha256 };
   return (await import("../authoring/index.js")).bundleModule(file);
 }

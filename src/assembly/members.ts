@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { didYouMean, digestFile, TfmuxError } from "../base/index.js";
 import type { InstallOptions } from "../install/index.js";
 import {
@@ -12,6 +12,7 @@ import {
 import { createBinaryProvider, type Request, type SubProvider } from "../shim/index.js";
 import type { Definition, FilePin, PinnedProvider, ProviderPin, RetiredProvider } from "./definition.js";
 import { carriedBinary, type Folders, findModule, findPinned, keepBinary } from "./files.js";
+import { notingEdits } from "./stale-module.js";
 
 /** A provider with its schema read. Its configuration key is settled later, when all schemas are known. */
 export interface Opened extends Pick<Member, "release" | "schema" | "provider"> {
@@ -135,20 +136,28 @@ export function createOpener(surroundings: Surroundings): Opener {
   async function openModule(entry: PinnedProvider, pin: FilePin): Promise<Opened> {
     const { loadBundle } = await import("../authoring/index.js");
     const { path, sha256 } = await findModule(entry.key, pin, surroundings);
-    if (sha256 !== pin.sha256) {
+    if (sha256 !== pin.sha256 && !process.env.TFMUX_RELOAD) {
       const { warn = (text: string) => process.stderr.write(`warning: ${text}\n`) } = surroundings.install;
       warn(
         `${pin.path} has changed since this package was added, and no copy of it is left. It is used as it is now, as an upgrade of the provider "${entry.key}".`,
       );
     }
     const module = await loadBundle(path, entry.key);
+    // Only a manifest that was just read is refused: a stored package has to go on deleting what it made.
+    const faults = locate && !("release" in entry) ? (module.faults ?? []) : [];
+    refuse(
+      faults.map((message) => ({ at: ["providers", entry.key, "import"], message })),
+      locate,
+    );
+    const create: typeof module.create = (wrapped) =>
+      notingEdits(module.create(wrapped), resolve(surroundings.root, pin.path), sha256);
     const own = releaseOf({ ...pin, sha256 });
-    if (module.wraps === undefined) return withSchema({ entry, release: own, provider: module.create() });
+    if (module.wraps === undefined) return withSchema({ entry, release: own, provider: create() });
 
     const beneath = await open(wrappedBy(entry, module.wraps));
     const call = (name: RoutedCall, request: Request<RoutedCall>): unknown =>
       surroundings.call(beneath, name, request);
-    const provider = module.create({ schema: beneath.schema, call: call as SubProvider["call"] });
+    const provider = create({ schema: beneath.schema, call: call as SubProvider["call"] });
     // A change to either is an upgrade.
     const { address, version, fingerprint } = beneath.release;
     const release = {

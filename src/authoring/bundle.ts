@@ -2,9 +2,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { mkdir, readFile, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { BuildFailure, Message, Plugin } from "esbuild";
 import writeFileAtomic from "write-file-atomic";
-import { cacheDir, lazy, log, messageOf, sha256, TfmuxError } from "../base/index.js";
+import { cacheDir, lazy, log, messageOf, readEntry, sha256, TfmuxError, writeEntry } from "../base/index.js";
 import * as library from "./library.js";
 
 /** A module and all that it imports, as one file in the cache. */
@@ -44,19 +45,32 @@ const virtualModules: Plugin = {
 };
 
 const pathOf = (hash: string): string => join(cacheDir(), "bundles", `${hash}.mjs`);
+const mapOf = (hash: string): string => join(cacheDir(), "bundles", `${hash}.map`);
 
 /** Bundles a JavaScript or TypeScript module into the cache. The same sources give the same hash anywhere. */
 export async function bundleModule(file: string): Promise<Bundle> {
-  const code = await compile(file);
+  const { code, map } = await compile(file);
   const hash = sha256(code);
-  if (await cachedBundle(hash)) return { sha256: hash, path: pathOf(hash) };
   try {
-    return { sha256: hash, path: await store(pathOf(hash), code) };
+    if (!(await cachedBundle(hash))) await store(pathOf(hash), code);
   } catch (error) {
     // A cache that cannot be written does not stop today's work.
     log.warn({ err: error, file }, "could not cache a bundle");
     return { sha256: hash, path: await store(join(scratchFolder(), `${hash}.mjs`), code) };
   }
+  // The map holds this machine's paths, so it is no part of the bundle. A moved comment changes it, and not the hash.
+  await writeEntry(mapOf(hash), hash, Buffer.from(map));
+  return { sha256: hash, path: pathOf(hash) };
+}
+
+/** A copy of a bundle whose stacks and breakpoints are in the author's source, if it was bundled on this machine. */
+export async function withSourceMap(path: string): Promise<string> {
+  const code = await readFile(path, "utf8");
+  const hash = sha256(code);
+  const map = await readEntry(mapOf(hash), hash);
+  if (!map) return path;
+  const link = `//# sourceMappingURL=data:application/json;base64,${map.toString("base64")}\n`;
+  return store(join(cacheDir(), "bundles", `${hash}.debug.mjs`), code + link).catch(() => path);
 }
 
 async function store(path: string, code: string): Promise<string> {
@@ -77,7 +91,7 @@ export async function cachedBundle(hash: string): Promise<string | undefined> {
   return code && sha256(code) === hash ? pathOf(hash) : undefined;
 }
 
-async function compile(file: string): Promise<string> {
+async function compile(file: string): Promise<{ code: string; map: string }> {
   const esbuild = await import("esbuild");
   try {
     const entry = await realpath(file);
@@ -86,6 +100,9 @@ async function compile(file: string): Promise<string> {
       absWorkingDir: dirname(entry),
       bundle: true,
       write: false,
+      outfile: "bundle.mjs",
+      sourcemap: "external",
+      sourceRoot: `${pathToFileURL(dirname(entry)).href}/`,
       format: "esm",
       platform: "node",
       target: "node20.20",
@@ -97,7 +114,9 @@ async function compile(file: string): Promise<string> {
       plugins: [virtualModules],
       banner: { js: `const require = ${HOST}.require;` },
     });
-    return outputFiles.map(({ text }) => text).join("");
+    const textOf = (extension: string): string =>
+      outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? "";
+    return { code: textOf(".mjs"), map: textOf(".mjs.map") };
   } catch (cause) {
     const reasons = (cause as Partial<BuildFailure>).errors?.map(describe) ?? [messageOf(cause)];
     throw new TfmuxError("manifest", `Cannot bundle ${file}:\n  ${reasons.join("\n  ")}`, { cause });

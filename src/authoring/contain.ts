@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { lazy, messageOf } from "../base/index.js";
+import { lazy } from "../base/index.js";
 import { redact } from "../secrets/index.js";
+import { reportThrown } from "./thrown.js";
 
 /** Whose code is running, and how to report to its call while that is still pending. */
 interface Scope {
@@ -47,7 +48,7 @@ const watchProcess = lazy(() =>
       scope.pending.fail(thrown);
     } else {
       // Nothing awaits this failure, so the call may yet succeed, and ending it could lose what it creates.
-      const warning = `Provider "${scope.name}" left an error unhandled: ${redact(messageOf(thrown))}`;
+      const warning = `Provider "${scope.name}" left an error unhandled: ${redact(reportThrown(thrown))}`;
       if (scope.pending?.warnings) scope.pending.warnings.push(warning);
       else process.stderr.write(`warning: ${warning}\n`);
     }

@@ -11,7 +11,7 @@ export type Nothing = void;
 
 /** What every function of a provider receives. To fail, throw. */
 export interface Context {
-  /** Aborts when the user interrupts the run. What the function then returns is still saved. */
+  /** Aborts when the user interrupts the run, or a timeout passes. What the function then returns is still saved. */
   readonly signal: AbortSignal;
   /** Shows a warning, about an attribute if a path is given. */
   warn(message: string, path?: Path): void;
@@ -99,6 +99,11 @@ export interface ResourceDefinition<M = Fields, I = Fields, C = unknown> extends
     >
   >;
   readonly identity?: IdentityDefinition<NoInfer<M>, I>;
+  /**
+   * After how long each function's `signal` aborts, as in `"90s"` or `"1h30m"`. Programs can change these, with
+   * a `timeouts` block or Pulumi's `customTimeouts`.
+   */
+  readonly timeouts?: { readonly [K in "create" | "read" | "update" | "delete"]?: string };
   /** Checks attributes against each other, before the provider is configured. */
   validate?(context: Context & { readonly config: Values<M, "draft"> }): Awaitable<Nothing>;
   /** Adjusts the plan of a create or update. */

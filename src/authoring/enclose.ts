@@ -1,4 +1,4 @@
-import { lazy, messageOf, TfmuxError } from "../base/index.js";
+import { lazy, TfmuxError } from "../base/index.js";
 import { convert, fromPlain } from "../cty/index.js";
 import { type Block, impliedType, type ProviderSchema, sensitiveTexts } from "../schema/index.js";
 import { keepSecrets, redact, rememberSecrets } from "../secrets/index.js";
@@ -11,6 +11,7 @@ import {
   scrubbed,
 } from "../shim/index.js";
 import { contain } from "./contain.js";
+import { reportThrown } from "./thrown.js";
 
 type Answer = Diagnosed & Record<string, unknown>;
 
@@ -39,7 +40,7 @@ export function enclose(provider: SubProvider, name: string): SubProvider {
     try {
       return await contain(name, () => work(warnings), warnings);
     } catch (cause) {
-      const message = `Provider "${name}" failed in ${what}: ${redact(messageOf(cause))}`;
+      const message = `Provider "${name}" failed in ${what}: ${redact(reportThrown(cause))}`;
       throw new TfmuxError(cause instanceof TfmuxError ? cause.code : "provider", message);
     }
   }

@@ -1,4 +1,4 @@
-import { TfmuxError } from "../base/index.js";
+import { didYouMean, TfmuxError } from "../base/index.js";
 import {
   type BigNumber,
   boolType,
@@ -29,7 +29,33 @@ export interface FieldSpec extends Omit<Attribute, "nested"> {
   /** Whether its numbers may be more precise than a JavaScript number. */
   readonly exact?: boolean;
   readonly checks?: readonly ((value: never) => string | undefined)[];
+  readonly equivalent?: (a: never, b: never) => boolean;
+  /** Fields of the same object. */
+  readonly conflictsWith?: readonly string[];
+  readonly exactlyOneOf?: readonly string[];
 }
+
+/** Inclusive limits. */
+interface Limits {
+  readonly min?: number;
+  readonly max?: number;
+}
+
+function outside({ min = -Infinity, max = Infinity }: Limits, value: number): string | undefined {
+  if (value >= min && value <= max) return undefined;
+  return min === -Infinity
+    ? `at most ${max}`
+    : max === Infinity
+      ? `at least ${min}`
+      : `from ${min} to ${max}`;
+}
+
+/** The shapes that have a length. */
+type Sized =
+  | { leaf: string }
+  | { array: Shape }
+  | { record: Shape }
+  | { nesting: "list" | "set" | "map"; fields: Fields };
 
 /** The attributes and blocks of an object, by their Terraform names. */
 export type Fields = Readonly<Record<string, Field<Shape, Flag>>>;
@@ -93,6 +119,50 @@ export class Field<out S extends Shape, out F extends Flag = never> {
   /** Refuses a configured value, once it is known, if `check` returns a message. */
   check(check: (value: Known<S, "config">) => string | undefined): Field<S, F> {
     return new Field({ ...this.spec, checks: [...(this.spec.checks ?? []), check] });
+  }
+
+  /** The program must set one of these values, which become its type. */
+  oneOf<const V extends Known<S, "config"> & (string | number)>(
+    ...values: V[]
+  ): Field<{ leaf: V; given: Known<S, "given"> }, F> {
+    const message = `Must be one of ${values.map((value) => JSON.stringify(value)).join(", ")}`;
+    return new Field(this.check((value) => (values.includes(value as V) ? undefined : message)).spec);
+  }
+
+  /** The number that the program sets must lie within the limits. */
+  range(this: Field<{ leaf: number }, F>, limits: Limits): Field<S, F> {
+    const check = (value: number): string | undefined => outside(limits, value)?.replace(/^/, "Must be ");
+    return new Field(this.check(check).spec);
+  }
+
+  /** The number of characters in a string, or of members in a collection, must lie within the limits. */
+  length(this: Field<Sized, F>, limits: Limits): Field<S, F> {
+    const check = (value: string | object): string | undefined =>
+      outside(limits, (typeof value === "string" ? [...value] : Object.keys(value)).length)?.replace(
+        /^/,
+        "Its length must be ",
+      );
+    return new Field(this.check(check).spec);
+  }
+
+  /** The string that the program sets must match. `message` replaces the one that quotes the pattern. */
+  pattern(this: Field<{ leaf: string }, F>, pattern: RegExp, message = `Must match ${pattern}`): Field<S, F> {
+    return new Field(this.check((value) => (value.search(pattern) < 0 ? message : undefined)).spec);
+  }
+
+  /** The program may not set it together with any of these fields of the same object. */
+  conflictsWith(...names: string[]): Field<S, F> {
+    return new Field({ ...this.spec, conflictsWith: names });
+  }
+
+  /** The program must set exactly one of this field and these others of the same object. */
+  exactlyOneOf(...names: string[]): Field<S, F> {
+    return new Field({ ...this.spec, exactlyOneOf: names });
+  }
+
+  /** Values for which `equivalent` is true mean the same, so the stored one is kept, and a respelling is no change. */
+  equivalent(equivalent: (a: Known<S, "state">, b: Known<S, "state">) => boolean): Field<S, F> {
+    return new Field({ ...this.spec, equivalent });
   }
 
   /** Documents it, in Markdown. */
@@ -189,9 +259,24 @@ export function blockOf(fields: Fields): Block {
   const attributes = new Map<string, Attribute>();
   const blocks = new Map<string, NestedBlock>();
   for (const [name, field] of Object.entries(fields)) {
-    const fault = field instanceof Field ? faultOf(name, field.spec) : "must be made by t, as in t.string()";
-    if (fault) throw new TfmuxError("usage", `The field ${JSON.stringify(name)} ${fault}.`);
-    const { objects, default: fallback, forceNew, recomputed, exact, checks, ...declared } = field.spec;
+    const fault =
+      field instanceof Field
+        ? (faultOf(name, field.spec) ?? unknownSibling(field.spec, fields))
+        : "must be made by t, as in t.string()";
+    if (fault)
+      throw new TfmuxError("usage", `The field ${JSON.stringify(name)} ${fault.replace(/[^.?]$/, "$&.")}`);
+    const {
+      objects,
+      default: fallback,
+      forceNew,
+      recomputed,
+      exact,
+      checks,
+      equivalent,
+      conflictsWith,
+      exactlyOneOf,
+      ...declared
+    } = field.spec;
     const { type, required, optional, computed, sensitive, writeOnly, ...documented } = declared;
     if (objects?.isBlock) {
       const { nesting, minItems = required ? 1 : 0, maxItems = 0 } = objects;
@@ -229,6 +314,14 @@ function faultOf(name: string, spec: FieldSpec): string | undefined {
     return "is a set, so it cannot hold a write-only attribute";
   }
   return undefined;
+}
+
+function unknownSibling(
+  { conflictsWith = [], exactlyOneOf = [] }: FieldSpec,
+  fields: Fields,
+): string | undefined {
+  const name = [...conflictsWith, ...exactlyOneOf].find((other) => !Object.hasOwn(fields, other));
+  return name && `names "${name}", which is not beside it.${didYouMean(name, Object.keys(fields))}`;
 }
 
 function holdsWriteOnly(spec: FieldSpec): boolean {

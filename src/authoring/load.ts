@@ -2,26 +2,29 @@ import { Console } from "node:console";
 import { createRequire } from "node:module";
 import { Writable } from "node:stream";
 import { pathToFileURL } from "node:url";
-import { lazy, messageOf, TfmuxError } from "../base/index.js";
+import { lazy, log, TfmuxError, writeToLog } from "../base/index.js";
 import { redact } from "../secrets/index.js";
 import type { SubProvider } from "../shim/index.js";
-import { HOST_KEY } from "./bundle.js";
+import { HOST_KEY, withSourceMap } from "./bundle.js";
 import { contain } from "./contain.js";
 import { enclose } from "./enclose.js";
 import * as library from "./library.js";
 import type { Wrapped } from "./patch.js";
+import { reportThrown } from "./thrown.js";
 
 /** The provider that a module exports. */
 export interface ModuleProvider {
   /** For a patch, the manifest's key of the provider beneath, which `create` must be given. */
   readonly wraps?: string;
+  /** The mistakes in its definition that do not keep it from running. */
+  readonly faults?: readonly string[] | undefined;
   create(wrapped?: Wrapped): SubProvider;
 }
 
 const installHost = lazy(() => {
   const stdout = new Writable({
     write(chunk: Buffer, _encoding, done) {
-      process.stderr.write(redact(chunk.toString()));
+      writeToLog(chunk.toString());
       done();
     },
   });
@@ -32,17 +35,30 @@ const installHost = lazy(() => {
 /** Runs a bundle. `name` is the provider's key in the manifest, for messages. */
 export async function loadBundle(path: string, name: string): Promise<ModuleProvider> {
   installHost();
-  let exported: Partial<ModuleProvider & SubProvider> | undefined;
+  const isDebugging = log.level !== "silent" || process.sourceMapsEnabled;
+  if (isDebugging) process.setSourceMapsEnabled(true);
+  const url = pathToFileURL(isDebugging ? await withSourceMap(path) : path).href;
+  let exported: unknown;
   try {
-    exported = (await contain(name, () => import(pathToFileURL(path).href))).default;
+    exported = (await contain(name, () => import(url))).default;
   } catch (cause) {
-    throw new TfmuxError("provider", `Provider "${name}" failed to load: ${redact(messageOf(cause))}`, {
+    throw new TfmuxError("provider", `Provider "${name}" failed to load: ${redact(reportThrown(cause))}`, {
       cause,
     });
   }
+  return moduleProvider(exported, name);
+}
+
+/** The provider in a module's default export. */
+export function moduleProvider(given: unknown, name: string): ModuleProvider {
+  const exported = given as Partial<ModuleProvider & SubProvider> | undefined;
   if (typeof exported?.create === "function") {
     const builder = exported as ModuleProvider;
-    return { wraps: builder.wraps, create: (wrapped) => enclose(builder.create(wrapped), name) };
+    return {
+      wraps: builder.wraps,
+      faults: builder.faults,
+      create: (wrapped) => enclose(builder.create(wrapped), name),
+    };
   }
   if (typeof exported?.call === "function" && typeof exported.schema === "function") {
     return { create: () => enclose(exported as SubProvider, name) };

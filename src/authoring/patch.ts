@@ -20,6 +20,7 @@ import {
 import { uncontained } from "./contain.js";
 import type { Awaitable, Context, Nothing, Stored } from "./definition.js";
 import type { Data } from "./infer.js";
+import { applyAround } from "./patch-apply.js";
 import { emptySchema } from "./provider.js";
 import { overlay, plain } from "./results.js";
 import { createSessions, type Session } from "./session.js";
@@ -30,6 +31,12 @@ type Draft = { readonly [name: string]: DraftData };
 
 /** Data, any part of which may be unknown. */
 type DraftData = Data | Unknown | readonly DraftData[] | Draft;
+
+/** What a hook around a create, update or delete receives. */
+interface AroundContext<R> extends Context {
+  /** Has the provider carry out the change, and gives the new state. It throws the provider's errors, and may then be called again. */
+  proceed(): Promise<R>;
+}
 
 /** Changes to one resource type of another provider, whose state is `S`. All else is delegated. */
 export interface ResourcePatch<S = Stored> {
@@ -48,6 +55,16 @@ export interface ResourcePatch<S = Stored> {
   ): Awaitable<Partial<S> | Draft | Nothing>;
   /** Runs after the provider has found the object. Its result is laid over `state`; null means that it is gone. */
   read?(context: Context & { readonly prior: S; readonly state: S }): Awaitable<Partial<S> | null | Nothing>;
+  /** Runs in place of the provider's create, which `proceed` calls. Its result is laid over the new state. */
+  create?(
+    context: AroundContext<S> & { readonly config: Stored; readonly planned: Draft },
+  ): Awaitable<Partial<S> | Nothing>;
+  /** Runs in place of the provider's update, which `proceed` calls. Its result is laid over the new state. */
+  update?(
+    context: AroundContext<S> & { readonly prior: S; readonly config: Stored; readonly planned: Draft },
+  ): Awaitable<Partial<S> | Nothing>;
+  /** Runs in place of the provider's delete, which `proceed` calls. If it returns, the resource leaves the state. */
+  delete?(context: AroundContext<null> & { readonly state: S }): Awaitable<unknown>;
   /**
    * By the stored version that they read. One below the provider's version returns the next version's
    * attributes, and the provider upgrades the rest of the way. One at the provider's version sees all its state.
@@ -137,6 +154,13 @@ function createPatch(
           [state, request.prior.state].some((value) => valueAt(type, value, path));
         return { state, requiresReplace: equals(type, state, answer.state) ? paths : paths.filter(exists) };
       });
+    },
+
+    apply(request, patch, { block }) {
+      const hook =
+        request.planned.state === null ? patch.delete : request.prior === null ? patch.create : patch.update;
+      const apply = (): Promise<Response<"apply">> => delegate("apply", request);
+      return hook ? applyAround(hook, { block, request, apply, run }) : apply();
     },
 
     async read(request, { read }, { block }) {

@@ -16,12 +16,14 @@ import type {
   ProviderDefinition,
   ResourceDefinition,
 } from "./definition.js";
+import { reservedNames, upgraderFaults } from "./faults.js";
 import { blockOf, type Field, type Fields } from "./field.js";
 import type { Flag, Shape, Values } from "./infer.js";
 import { type DefinedResource, type ResourceCall, resourceHandlers } from "./resource.js";
 import { overlay, plain } from "./results.js";
 import { checkFields, withDefaults } from "./rules.js";
 import { createSessions } from "./session.js";
+import { fieldsWithTimeouts, timedHandlers } from "./timeouts.js";
 
 /** A provider under construction, whose functions receive the client `C`. Each method adds to it and returns it. */
 export interface ProviderBuilder<C> {
@@ -31,13 +33,15 @@ export interface ProviderBuilder<C> {
     name: string,
     definition: FunctionDefinition<A, V, R>,
   ): this;
+  /** The mistakes that `tfmux check` refuses, such as a gap among the upgraders. */
+  readonly faults: readonly string[];
   /** A new instance, with a configuration of its own. tfmux calls this on a module's default export. */
   create(): SubProvider;
 }
 
 interface Parts {
   readonly definition: ProviderDefinition;
-  readonly resources: Map<string, DefinedResource>;
+  readonly resources: Map<string, DefinedResource & { fields: Fields; published: Schema }>;
   readonly dataSources: Map<string, { definition: DataSourceDefinition; schema: Schema }>;
   readonly functions: Map<string, { definition: FunctionDefinition; schema: FunctionSignature }>;
 }
@@ -53,16 +57,26 @@ export function defineProvider<M extends Fields = Record<never, never>, C = Valu
     functions: new Map(),
   };
   const provider = schemaOf({ ...definition, schema: definition.config ?? {} });
+  const faults = reservedNames("The configuration", "provider", definition.config ?? {});
   return {
+    faults,
     resource(type, typed) {
       const definition = typed as unknown as ResourceDefinition;
       const identity = definition.identity && schemaOf(definition.identity);
-      add(parts.resources, type, { definition, schema: schemaOf(definition), identity });
+      const fields = fieldsWithTimeouts(definition);
+      const published = schemaOf({ ...definition, schema: fields });
+      add(parts.resources, type, { definition, schema: schemaOf(definition), identity, fields, published });
+      faults.push(
+        ...reservedNames(type, "resource", fields),
+        ...upgraderFaults(type, definition),
+        ...upgraderFaults(`The identity of ${type}`, definition.identity ?? {}),
+      );
       return this;
     },
     dataSource(type, typed) {
       const definition = typed as unknown as DataSourceDefinition;
       add(parts.dataSources, type, { definition, schema: schemaOf(definition) });
+      faults.push(...reservedNames(type, "resource", definition.schema));
       return this;
     },
     function(name, typed) {
@@ -163,8 +177,11 @@ function createProvider(
 
   const ofResource =
     <K extends ResourceCall>(name: K) =>
-    (request: Request<K>): Promise<Response<K>> =>
-      resourceHandlers(find(resources, request.type), sessions, client)[name](request);
+    (request: Request<K>): Promise<Response<K>> => {
+      const resource = find(resources, request.type);
+      const handlersOf = resource.definition.timeouts ? timedHandlers : resourceHandlers;
+      return handlersOf(resource, sessions, client)[name](request);
+    };
 
   const handlers: { [K in CallName]?: (request: Request<K>) => Promise<Response<K>> } = {
     validateProvider: ({ config }) =>
@@ -181,7 +198,10 @@ function createProvider(
         () => ({}),
       ),
 
-    validateResource: ({ type, config }) => validate(find(resources, type).definition, config),
+    validateResource({ type, config }) {
+      const { definition: own, fields } = find(resources, type);
+      return validate({ ...own, schema: fields }, config);
+    },
     upgradeState: ofResource("upgradeState"),
     upgradeIdentity: ofResource("upgradeIdentity"),
     moveState: ofResource("moveState"),
@@ -230,7 +250,7 @@ function createProvider(
     new Map([...entries].map(([name, { schema }]) => [name, schema]));
   const schema: ProviderSchema = {
     ...emptySchema(provider),
-    resources: schemas(resources),
+    resources: new Map([...resources].map(([name, { published }]) => [name, published])),
     identities: new Map(
       [...resources].flatMap(([name, { identity }]) => (identity ? [[name, identity]] : [])),
     ),

@@ -203,7 +203,7 @@ describe("failures", () => {
 
   test.each([
     ["one wrongly typed attribute", { id: "a", ready: [] }, "a", "expected bool, found a list"],
-    ["an attribute that is not in the schema", { id: "a", extra: 1 }, "a", "there is no such attribute"],
+    ["an attribute that is not in the schema", { id: "a", extra: 1 }, "a", 'the schema has no field "extra"'],
     ["something that is no object", "a", null, "expected an object, found a string"],
   ])("a create that returns %s fails, and is still in state", async (_name, result, kept, reason) => {
     const { apply } = await resource({ schema, create: () => result as never });

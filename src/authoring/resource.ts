@@ -3,10 +3,12 @@ import { attributeOf, equals, isWhollyKnown, type Path, unknownsAsNull, type Val
 import { impliedType, type Schema, withoutWriteOnly } from "../schema/index.js";
 import { ABSENT, hasErrors, type Instance, NO_PRIVATE, type Request, type Response } from "../shim/index.js";
 import type { Context, ResourceDefinition } from "./definition.js";
+import { keepSpelling } from "./equivalence.js";
 import { overlay, plain } from "./results.js";
 import { forcedPaths, planFields, withDefaults } from "./rules.js";
 import type { Sessions } from "./session.js";
 import { parseStored, privateStore, upgrade } from "./stored.js";
+import { reportThrown } from "./thrown.js";
 
 /** The calls about resources that keep or change state. */
 export type ResourceCall =
@@ -43,7 +45,7 @@ export function resourceHandlers(
         identity: identity ? overlay(identity.block, null, given, context) : null,
       };
     } catch (error) {
-      context.error(`identity.of failed: ${String(error)}`);
+      context.error(`identity.of failed: ${reportThrown(error)}`);
       return { state, private: bytes, identity: null };
     }
   }
@@ -104,7 +106,11 @@ export function resourceHandlers(
           });
           return result === null
             ? ABSENT
-            : instance(overlay(block, state, result, context), store.bytes(), context);
+            : instance(
+                keepSpelling(fields, state, overlay(block, state, result, context)),
+                store.bytes(),
+                context,
+              );
         },
         () => ({ state, private: bytes, identity: known }),
       ),
@@ -114,6 +120,7 @@ export function resourceHandlers(
         async ({ context, diagnostics }) => {
           if (given === null) return { ...prior, state: null, requiresReplace: [], legacy: false };
           const config = withDefaults(fields, given);
+          const wanted = keepSpelling(fields, prior.state, config);
           const store = privateStore(prior.private);
           const requiresReplace: Path[] = [];
           const adjust = async (draft: Value): Promise<Value> => {
@@ -130,12 +137,12 @@ export function resourceHandlers(
             });
             return overlay(block, draft, result, context);
           };
-          const kept = planFields(fields, config, prior.state, false);
+          const kept = planFields(fields, wanted, prior.state, false);
           let state = await adjust(kept);
           // The hook may cause or cancel an update, so only now is it known whether to recompute.
           const changed = prior.state === null ? [] : changedPaths(prior.state, state);
           if (changed.length > 0) {
-            const recomputed = planFields(fields, config, prior.state, true);
+            const recomputed = planFields(fields, wanted, prior.state, true);
             if (!equals(type, kept, recomputed)) state = await adjust(recomputed);
             requiresReplace.push(...(definition.update ? forcedPaths(fields, prior.state, state) : changed));
           }
@@ -176,7 +183,11 @@ export function resourceHandlers(
           if (hasErrors(session) && result === undefined) return failed();
           const base = hasErrors(session) ? (saved ?? planned.state) : withSaved(planned.state, saved, prior);
           saved = base;
-          return instance(overlay(block, base, result, context), store.bytes(), context);
+          return instance(
+            keepSpelling(fields, base, overlay(block, base, result, context)),
+            store.bytes(),
+            context,
+          );
         },
         () => failed(),
       );

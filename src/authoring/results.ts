@@ -10,12 +10,16 @@ import {
   isMap,
   type ObjectType,
   type ObjectValue,
+  type Path,
   toPlain,
   type Value,
   ValueError,
 } from "../cty/index.js";
 import { absentBlock, type Block, emptyValue, impliedType, mapObjects, nestedAt } from "../schema/index.js";
 import type { Context } from "./definition.js";
+
+/** How `convert` words it. */
+const NO_SUCH_ATTRIBUTE = "there is no such attribute";
 
 /** A value as users' functions see it. The schema vouches for the type that they declare. */
 export function plain(value: Value): never {
@@ -38,15 +42,22 @@ export function overlay(block: Block, base: Value, result: unknown, context: Con
       object.set(name, conform(impliedType(block), name, given, attributeOf(base, name)));
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
-      context.error(`Invalid result: ${error.reason}`, error.path.length > 0 ? error.path : [name]);
+      reportInvalid(context, error, [name]);
     }
   }
   return withBlocks(block, object);
 }
 
+/** Reports a result that does not fit the schema. An engine cannot point at a field that the schema lacks, so the text names it. */
+export function reportInvalid(context: Context, { path, reason }: ValueError, otherwise: Path = []): void {
+  const fault =
+    reason === NO_SUCH_ATTRIBUTE ? `the schema has no field ${JSON.stringify(path.at(-1))}` : reason;
+  context.error(`Invalid result: ${fault}`, path.length > 0 ? path : otherwise);
+}
+
 function conform({ attributes }: ObjectType, name: string, given: unknown, before: Value): Value {
   const type = attributes.get(name);
-  if (!type) throw new ValueError([name], "there is no such attribute");
+  if (!type) throw new ValueError([name], NO_SUCH_ATTRIBUTE);
   const loose = fromPlain(given);
   return convert(type, hasDynamic(type) ? retyped(loose, before) : loose, [name]);
 }

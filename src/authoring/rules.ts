@@ -21,7 +21,7 @@ import { plain } from "./results.js";
 
 type Objects = NonNullable<FieldSpec["objects"]>;
 
-function eachObject(
+export function eachObject(
   { nesting }: Objects,
   value: Value,
   change: (object: Value, steps: Path) => Value,
@@ -29,7 +29,11 @@ function eachObject(
   return mapObjects({ nesting, block: emptyBlock }, value, change);
 }
 
-function eachField(fields: Fields, object: Value, change: (spec: FieldSpec, name: string) => Value): Value {
+export function eachField(
+  fields: Fields,
+  object: Value,
+  change: (spec: FieldSpec, name: string) => Value,
+): Value {
   if (!isMap(object)) return object;
   const changed = new Map(object);
   for (const [name, { spec }] of Object.entries(fields)) changed.set(name, change(spec, name));
@@ -41,7 +45,8 @@ export function checkFields(fields: Fields, config: Value, context: Context, pat
   eachField(fields, config, (spec, name) => {
     const value = attributeOf(config, name);
     const at = [...path, name];
-    if (isNull(value) || (spec.objects?.isBlock && isEmpty(value))) return value;
+    checkSiblings(fields, config, name, context, path);
+    if (!isSet(spec, value)) return value;
     if (spec.deprecationMessage) context.warn(`Deprecated: ${spec.deprecationMessage}`, at);
     const { objects } = spec;
     const fault = objects || spec.exact ? undefined : beyondType(value);
@@ -56,6 +61,33 @@ export function checkFields(fields: Fields, config: Value, context: Context, pat
       return item;
     });
   });
+}
+
+const isSet = ({ objects }: FieldSpec, value: Value): boolean =>
+  !isNull(value) && !(objects?.isBlock && isEmpty(value));
+
+/** Checks a field's `conflictsWith` and `exactlyOneOf`. An unknown value may yet be null, so it breaks neither. */
+function checkSiblings(fields: Fields, config: Value, name: string, context: Context, path: Path): void {
+  const { conflictsWith = [], exactlyOneOf } = fields[name]?.spec ?? {};
+  const isOpen = (key: string): boolean => isUnknown(attributeOf(config, key));
+  const has = (key: string): boolean =>
+    !isOpen(key) && isSet(fields[key]?.spec as FieldSpec, attributeOf(config, key));
+  // Whole paths, in the legacy SDK's form, are what tfmux renames under Pulumi. Map keys may be secret.
+  const prefix = path.every((step) => typeof step !== "object") ? path : [];
+  const quoted = (keys: readonly string[]): string =>
+    keys.map((key) => `"${[...prefix, key].join(".")}"`).join(", ");
+  const rivals = conflictsWith.length > 0 && has(name) ? conflictsWith.filter(has) : [];
+  if (rivals.length > 0) context.error(`Conflicts with ${quoted(rivals)}`, [...path, name]);
+  if (!exactlyOneOf) return;
+  const group = [...new Set([name, ...exactlyOneOf])];
+  const given = group.filter(has);
+  if (given.length > 1)
+    context.error(`${quoted(given)} conflict: set exactly one of ${quoted(group)}`, [
+      ...path,
+      given[0] as string,
+    ]);
+  else if (given.length === 0 && !group.some(isOpen))
+    context.error(`Set exactly one of ${quoted(group)}`, [...path, name]);
 }
 
 function isEmpty(value: Value): boolean {

@@ -3,7 +3,7 @@ export { digestFile, sha256 } from "./digest.js";
 export { cacheDir, pluginsDir } from "./dirs.js";
 export { packEntry, readEntry, writeEntry } from "./disk-cache.js";
 export { type ErrorCode, messageOf, TfmuxError } from "./error.js";
-export { filterLogs, log } from "./log.js";
+export { filterLogs, log, redirectLogs, writeToLog } from "./log.js";
 export { lazy, memoize } from "./memo.js";
 export { isRunning, watchParent } from "./parent.js";
 export { decodeText, readText } from "./read-text.js";

@@ -1,4 +1,4 @@
-import { asText, log, messageOf } from "../base/index.js";
+import { asText, redirectLogs } from "../base/index.js";
 import { redact } from "../secrets/index.js";
 import { Engine } from "../wire/generated/pulumi_engine.js";
 import { connectGrpc, type GrpcClient } from "../wire/index.js";
@@ -12,6 +12,8 @@ const REMEMBERED = 4096;
 /** The plugin's line to the engine's display. */
 export interface EngineLine extends Reporter {
   connect(address: string): void;
+  /** Has the engine show this process's logs, if `TFMUX_LOG` asks for any. */
+  showLogs(): void;
   /** What all the plugins of one run of the engine have in common, once it is connected. */
   run(): string | undefined;
   /** Waits for what was reported to arrive, since the engine may end the plugin as soon as it has an answer. */
@@ -33,10 +35,23 @@ export function createEngineLine(): EngineLine {
   const shown = new Set<string>();
   const pending = new Set<Promise<unknown>>();
 
+  function send(severity: keyof typeof SEVERITIES, urn: string, message: string): void {
+    const print = (): unknown => process.stderr.write(`${severity}: ${message}`);
+    if (!address) return void print();
+    const colon = address.lastIndexOf(":");
+    client ??= connectGrpc({ host: address.slice(0, colon), port: Number(address.slice(colon + 1)) });
+    const sent = client
+      .unary(Engine.log, { severity: SEVERITIES[severity], urn, message })
+      .catch(print)
+      .finally(() => pending.delete(sent));
+    pending.add(sent);
+  }
+
   return {
     connect(given) {
       address = given;
     },
+    showLogs: () => redirectLogs((text) => send("info", "", forDisplay(text))),
     run: () => address && `${address} ${process.ppid}`,
     report(severity, urn, text) {
       const message = `${forDisplay(text)}\n`;
@@ -44,16 +59,7 @@ export function createEngineLine(): EngineLine {
       if (shown.has(key)) return;
       if (shown.size >= REMEMBERED) shown.clear();
       shown.add(key);
-      if (!address) return void process.stderr.write(`${severity}: ${message}`);
-      const colon = address.lastIndexOf(":");
-      client ??= connectGrpc({ host: address.slice(0, colon), port: Number(address.slice(colon + 1)) });
-      const sent = client
-        .unary(Engine.log, { severity: SEVERITIES[severity], urn, message })
-        .catch((error: unknown) =>
-          log.warn({ message, error: messageOf(error) }, "the engine took no message"),
-        )
-        .finally(() => pending.delete(sent));
-      pending.add(sent);
+      send(severity, urn, message);
     },
     flush: () => (pending.size > 0 ? Promise.all(pending) : undefined),
   };

@@ -1,0 +1,37 @@
+/** Mistakes in a definition that would show only later, on a user's state or under one of the engines. */
+import type { Upgraders } from "./definition.js";
+import type { Fields } from "./field.js";
+
+/** The meta-arguments that OpenTofu and Terraform read themselves, and never pass to a provider. */
+const RESERVED = {
+  provider: ["alias", "count", "depends_on", "for_each", "source", "version"],
+  resource: ["connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner"],
+};
+
+export function reservedNames(subject: string, kind: keyof typeof RESERVED, fields: Fields): string[] {
+  return RESERVED[kind]
+    .filter((name) => Object.hasOwn(fields, name))
+    .map(
+      (name) =>
+        `${subject} has a field "${name}", which OpenTofu and Terraform keep for themselves. Rename it.`,
+    );
+}
+
+/** The oldest upgraders may be left out, but each that is there has to lead to the current version. */
+export function upgraderFaults(
+  subject: string,
+  { version = 0, upgrade = {} }: { readonly version?: number; readonly upgrade?: Upgraders },
+): string[] {
+  if (!Number.isSafeInteger(version) || version < 0)
+    return [`The version of ${subject} must be a whole number, 0 or more.`];
+  const versions = Object.keys(upgrade).map(Number);
+  const last = Math.max(...versions);
+  if (last >= version)
+    return [
+      `${subject} has upgrade[${last}], which never runs, since its version is ${version}. Set \`version: ${last + 1}\`.`,
+    ];
+  const missing = versions.map((from) => from + 1).find((next) => next < version && !versions.includes(next));
+  return missing === undefined
+    ? []
+    : [`${subject} lacks upgrade[${missing}], so earlier state cannot reach version ${version}. Add it.`];
+}
