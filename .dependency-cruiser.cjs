@@ -10,7 +10,7 @@ const LAYERS = {
   naming: values,
   hcl: ["base"],
   wire: ["base", "secrets"],
-  install: ["base", "secrets"],
+  install: ["base", "cty", "secrets"],
   shim: [...values, "wire"],
   muxer: [...values, "shim", "objchange"],
   upgrade: [...providers, "naming", "objchange"],
@@ -56,7 +56,7 @@ const LAYERS = {
     "hcl",
     "inventory",
   ],
-  packaging: [...providers, "install", "assembly", "pulumi", "static", "opentofu"],
+  packaging: [...providers, "install", "authoring", "assembly", "pulumi", "static", "opentofu"],
   cli: [
     "base",
     "secrets",
@@ -75,7 +75,7 @@ const LAYERS = {
     "rehearsal",
   ],
   bin: ["base", "secrets", "cli", "pulumi", "static", "opentofu"],
-  testing: [...values, "wire", "naming", "opentofu"],
+  testing: [...providers, "objchange", "upgrade", "lifecycle", "authoring", "wire", "naming", "opentofu"],
 };
 
 module.exports = {

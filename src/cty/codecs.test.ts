@@ -163,7 +163,7 @@ describe("JSON", () => {
   test.each([
     ["[".repeat(MAX_DEPTH + 2), "deep"],
     ["1e999999", "out of range"],
-    ['{"password": hunter2}', "invalid JSON at offset 13: expected a value"],
+    ['{"password": hunter2}', "invalid JSON at line 1, column 14: expected a value"],
   ])("refuses input %#", (text, message) => {
     expect(() => parseJson(text)).toThrow(message);
   });

@@ -16,7 +16,11 @@ export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
   let count = 0;
 
   function fail(reason: string): never {
-    throw new ValueError([], `invalid JSON at offset ${offset}: ${reason}`);
+    const lines = text.slice(0, offset).split("\n");
+    throw new ValueError(
+      [],
+      `invalid JSON at line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${reason}`,
+    );
   }
 
   function peek(): string | undefined {

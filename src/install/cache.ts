@@ -1,6 +1,6 @@
 import { chmodSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { log, messageOf } from "../base/index.js";
+import { log, messageOf, TfmuxError } from "../base/index.js";
 import { namesIn } from "./files.js";
 import { hashFiles, overlap } from "./hashes.js";
 import type { Build } from "./source.js";
@@ -39,6 +39,16 @@ export function contentDir(entry: string): string {
   return join(entry, "package");
 }
 
+/** The names in one of the cache's folders. */
+export function cachedNames(dir: string): string[] {
+  try {
+    return namesIn(dir);
+  } catch (cause) {
+    const message = `Cannot read tfmux's cache: ${messageOf(cause)}. It may belong to another user. Change its owner, or move the cache with XDG_CACHE_HOME.`;
+    throw new TfmuxError("install", message, { cause });
+  }
+}
+
 /** An intact entry that matches one of `hashes`, or any if none are given. Unless its files were touched, nothing is hashed. */
 export async function findInstalled(
   cache: string,
@@ -46,7 +56,7 @@ export async function findInstalled(
   hashes?: readonly string[],
 ): Promise<Installed | undefined> {
   const dir = buildDir(cache, build);
-  for (const name of namesIn(dir)) {
+  for (const name of cachedNames(dir)) {
     const found = name.startsWith(".") ? undefined : await openEntry(join(dir, name), hashes);
     if (found) return found;
   }

@@ -2,14 +2,13 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TfmuxError } from "../base/index.js";
 import { DEFAULT_HOST } from "./address.js";
-import { buildDir, findInstalled, type Installed, providerDir } from "./cache.js";
+import { buildDir, cachedNames, findInstalled, type Installed, providerDir } from "./cache.js";
 import { covers, type InstallMethod } from "./cli-config.js";
 import { allows, newestFirst, parseConstraints } from "./constraints.js";
 import type { Context } from "./context.js";
-import { namesIn } from "./files.js";
 import { mergeHashes, overlap } from "./hashes.js";
 import { createHttp } from "./http.js";
-import { createFilesystemMirror, createNetworkMirror } from "./mirrors.js";
+import { createFilesystemMirror, createNetworkMirror, refusedOciMirror } from "./mirrors.js";
 import { configPaths, platformName } from "./platform.js";
 import { createRegistrySource } from "./registry.js";
 import { type Build, describeBuild, type Offer, type Source } from "./source.js";
@@ -35,8 +34,7 @@ export function createFetcher(context: Context): Fetcher {
     if (offline) return [];
     if (method.kind === "network_mirror") return [createNetworkMirror(method, http)];
     if (method.kind === "direct") return [createRegistrySource(context, http, method.retries)];
-    context.warn("tfmux cannot use the oci_mirror in the CLI configuration, and skips it.");
-    return [];
+    return [refusedOciMirror()];
   }
 
   async function sourcesOf(address: string): Promise<Source[]> {
@@ -81,8 +79,8 @@ export function createFetcher(context: Context): Fetcher {
   }
 
   function cachedVersions(address: string): string[] {
-    return namesIn(providerDir(cache, address)).filter((version) =>
-      namesIn(buildDir(cache, { address, version, platform: platformName() })).some(
+    return cachedNames(providerDir(cache, address)).filter((version) =>
+      cachedNames(buildDir(cache, { address, version, platform: platformName() })).some(
         (name) => !name.startsWith("."),
       ),
     );

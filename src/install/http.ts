@@ -4,13 +4,14 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
-import { type Dispatcher, request } from "undici";
+import type { Dispatcher } from "undici";
 import type * as z from "zod";
 import { log, messageOf, TfmuxError, VERSION } from "../base/index.js";
 import { createProgress } from "../base/progress.js";
+import { requireWasm } from "../base/wasm.js";
 import { type Authorization, createAuthorizer } from "./authorization.js";
 import type { Context } from "./context.js";
-import { createDispatchers } from "./dispatcher.js";
+import type { Dispatchers } from "./dispatcher.js";
 
 const MAX_DOCUMENT_BYTES = 32 << 20;
 const MAX_ARCHIVE_BYTES = 4 * 2 ** 30;
@@ -50,10 +51,16 @@ export function linkFrom(base: URL, link: string): URL {
   );
 }
 
+/** undici is loaded only for a download, since it starts WebAssembly. */
+async function loadDispatchers(env: NodeJS.ProcessEnv): Promise<Dispatchers> {
+  requireWasm("download");
+  return (await import("./dispatcher.js")).createDispatchers(env);
+}
+
 /** Opens no connection until it is used. */
 export function createHttp(context: Context): Http {
   const { env, config, signal } = context;
-  const dispatchers = createDispatchers(env);
+  let loading: Promise<Dispatchers> | undefined;
   const count = (name: string): number | undefined =>
     /^\d+$/.test(env[name] ?? "") ? Number(env[name]) : undefined;
   const documentRetries = count("TF_REGISTRY_DISCOVERY_RETRY") ?? config.retries ?? DEFAULT_RETRIES;
@@ -61,10 +68,14 @@ export function createHttp(context: Context): Http {
   const authorizer = createAuthorizer(context);
 
   async function follow(start: URL, authorization: Authorization): Promise<Response> {
+    loading ??= loadDispatchers(env);
+    const dispatchers = await loading;
     let url = start;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const response = await request(url.origin + url.pathname + url.search, {
-        dispatcher: dispatchers.to(url),
+      const response = await dispatchers.to(url).request({
+        method: "GET",
+        origin: url.origin,
+        path: url.pathname + url.search,
         headers: {
           "user-agent": `tfmux/${VERSION}`,
           "accept-encoding": "gzip",
@@ -155,7 +166,7 @@ export function createHttp(context: Context): Http {
           await pipeline(chunks, createWriteStream(file)).finally(progress.finish);
         },
       ),
-    close: dispatchers.close,
+    close: async () => (await loading?.catch(() => undefined))?.close(),
   };
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { tempFolder } from "../../test/support/index.js";
 import { readLock, readTerraformLock, writeLock } from "./index.js";
@@ -26,12 +26,21 @@ test("reads a lock that was saved on Windows", () => {
 test.each([
   [text.replace('"formatVersion": 1', '"formatVersion": 3'), /has format 3.*Upgrade tfmux/],
   [`<<<<<<< HEAD\n${text}=======\n${text}>>>>>>> other\n`, /unresolved merge conflict/],
-  [text.slice(0, 80), /not valid JSON/],
+  [text.slice(0, 80), /invalid JSON at line \d/],
+  [text.replace(": 1,", ": 1"), /invalid JSON at line 3, column 3: expected ","/],
   ["null", /not a tfmux lock/],
   [text.replace("1.0.0", "../1.0.0"), /exact version.*"old"/],
   [text.replace(/"zh:1+"/, ""), /hashes for "old"/],
 ])("refuses a damaged or newer lock (%#)", (content, message) => {
   expect(() => read(content)).toThrow(message);
+});
+
+test("reads a lock that PowerShell's `>` saved, and refuses Windows-1252 by name", () => {
+  const lockFile = tempFolder().path("tfmux.lock.json");
+  writeFileSync(lockFile, `\uFEFF${text}`, "utf16le");
+  expect(readLock({ lockFile })).toEqual(readLock({ lockFile: FIXTURE }));
+  writeFileSync(lockFile, text.replace("old", "Zürich"), "latin1");
+  expect(() => readLock({ lockFile })).toThrow("Windows-1252");
 });
 
 test("reads a .terraform.lock.hcl", () => {

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
-import { CONFLICT_ADVICE, conflictSides, readText, TfmuxError } from "../base/index.js";
+import { CONFLICT_ADVICE, conflictSides, messageOf, readText, TfmuxError } from "../base/index.js";
+import { parseJson, toPlain } from "../cty/index.js";
 import { isVersion, newestFirst } from "./constraints.js";
 import { isHash, mergeHashes } from "./hashes.js";
 import type { Pin } from "./types.js";
@@ -59,9 +60,10 @@ function parse(text: string, file: string): Sections {
   if (conflictSides(text)) throw new TfmuxError("install", `${file} ${CONFLICT_ADVICE}`);
   let json: { formatVersion?: unknown } | null;
   try {
-    json = JSON.parse(text);
-  } catch {
-    throw damaged("is not valid JSON");
+    // Unlike JSON.parse, this always says where the fault is.
+    json = toPlain(parseJson(text)) as typeof json;
+  } catch (error) {
+    throw damaged(`has ${messageOf(error)}`);
   }
   if (typeof json?.formatVersion === "number" && json.formatVersion > FORMAT) {
     throw new TfmuxError(

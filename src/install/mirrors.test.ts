@@ -107,3 +107,22 @@ test("dev_overrides wins over any pin, warns, and leaves the lock alone", async 
   configure(override);
   expect([await pin(), await run(released)]).toEqual([released, "dev"]);
 });
+
+test("a folder called 1.0 holds 1.0.0", async () => {
+  const { pin, run, folder, configure } = await scene();
+  unpacked(folder, "mirror", "1.0");
+  configure(methods(folder, ""));
+  const pinned = await pin("1.0.0");
+  expect([pinned.version, await run(pinned)]).toEqual(["1.0.0", `toy 1.0 ${HERE}`]);
+});
+
+test("an oci_mirror is refused for what it covers, and the next method is not asked", async () => {
+  const { pin, configure, registry } = await scene("1.0.0");
+  const config = (include) =>
+    `provider_installation {\n oci_mirror { include = ["${include}"] }\n direct {}\n}`;
+  configure(config("acme/*"));
+  await expect(pin("1.0.0")).rejects.toThrow("oci_mirror, which tfmux cannot read");
+  expect(registry.requests.filter(({ path }) => path.includes("download"))).toEqual([]);
+  configure(config("other/*"));
+  expect((await pin("1.0.0")).version).toBe("1.0.0");
+});

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
+import { TfmuxError } from "../base/index.js";
 import type { InstallMethod } from "./cli-config.js";
 import { isVersion } from "./constraints.js";
 import { namesIn } from "./files.js";
@@ -47,24 +48,43 @@ export function createFilesystemMirror(root: string): Source {
         (dir, part) => join(dir, namesIn(dir).findLast((name) => name.toLowerCase() === part) ?? part),
         root,
       );
+  /** As in the engines, `1.0` in a name means 1.0.0. */
+  const inFull = (version: string): string =>
+    version.replace(/^\d+(\.\d+)?(?=$|[-+])/, (start, minor) => start + (minor ? ".0" : ".0.0"));
+  /** The folders and archives of a provider, with the version that each name gives. */
+  function entriesOf(address: string): { version: string; path: string; zipFor?: string | undefined }[] {
+    const packed = new RegExp(`^terraform-provider-${basename(address)}_([^_]+)_([^_]+_[^_]+)\\.zip$`);
+    const dir = folderOf(address);
+    return namesIn(dir).map((name) => {
+      const [, version = name, zipFor] = packed.exec(name) ?? [];
+      return { version: inFull(version), path: join(dir, name), zipFor };
+    });
+  }
   return {
     description: `the mirror ${root}`,
-    async versions(address) {
-      const packed = new RegExp(`^terraform-provider-${basename(address)}_([^_]+)_[^_]+_[^_]+\\.zip$`);
-      return namesIn(folderOf(address))
-        .map((name) => packed.exec(name)?.[1] ?? name)
-        .filter(isVersion);
-    },
+    versions: async (address) =>
+      entriesOf(address)
+        .map(({ version }) => version)
+        .filter(isVersion),
     async offer({ address, version, platform }) {
-      const dir = folderOf(address);
-      const location = [
-        { kind: "dir" as const, path: join(dir, version, platform) },
-        {
-          kind: "zip" as const,
-          path: join(dir, `terraform-provider-${basename(address)}_${version}_${platform}.zip`),
-        },
-      ].find(({ path }) => existsSync(path));
+      const location = entriesOf(address)
+        .filter((entry) => entry.version === version && (entry.zipFor ?? platform) === platform)
+        .map(({ path, zipFor }) =>
+          zipFor ? { kind: "zip" as const, path } : { kind: "dir" as const, path: join(path, platform) },
+        )
+        .find(({ path }) => existsSync(path));
       return location && { location, expected: [], published: [] };
     },
   };
+}
+
+/** Passing over it would fetch from a place that the configuration was written to avoid. */
+export function refusedOciMirror(): Source {
+  async function refuse(address: string): Promise<never> {
+    throw new TfmuxError(
+      "install",
+      `The CLI configuration takes ${address} from an oci_mirror, which tfmux cannot read. Run \`tofu providers mirror DIR\`, and for tfmux set TF_CLI_CONFIG_FILE to a file with that filesystem_mirror in its place.`,
+    );
+  }
+  return { description: "an oci_mirror", versions: refuse, offer: ({ address }) => refuse(address) };
 }

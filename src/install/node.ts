@@ -78,7 +78,7 @@ export async function fetchNode(
   const url = URL.parse(`${base}/v${version}/node-v${version}-${suffix}`);
   if (!url) throw new TfmuxError("usage", "NODEJS_ORG_MIRROR is not a URL. Correct it, or unset it.");
   const http = createHttp(context);
-  await withStaging(parent, context.signal, async (staging) => {
+  await withStaging(parent, context, async (staging) => {
     if (existsSync(files.binary)) return;
     const [archive, content] = [join(staging, "archive"), join(staging, "content")];
     await http

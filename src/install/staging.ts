@@ -1,40 +1,50 @@
-import { mkdir, mkdtemp, rm, stat } from "node:fs/promises";
+import { mkdir, rm, stat } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
 import { isRunning, sha256 } from "../base/index.js";
+import { withScratch } from "../base/scratch.js";
 import { namesIn } from "./files.js";
 
 const STALE_LOCK_MS = 5000;
+const SILENT_WAIT_MS = 2000;
 const ABANDONED_MS = 24 * 3600_000;
 
+interface Waiting {
+  readonly signal?: AbortSignal | undefined;
+  /** Is told of a wait that is long enough to notice. */
+  readonly warn: (message: string) => void;
+}
+
 /**
- * Runs `work` with a scratch folder inside `dir`, one process at a time. The lock only saves repeated downloads:
- * results are published by rename, so losing it to a suspended or killed process harms nothing.
+ * Runs `work` with a scratch folder inside `dir`, one process at a time. A process that is suspended or killed loses
+ * the lock, so `work` should publish its results by renaming them.
  */
 export async function withStaging<T>(
   dir: string,
-  signal: AbortSignal | undefined,
+  waiting: Waiting,
   work: (staging: string) => Promise<T>,
 ): Promise<T> {
   await mkdir(dir, { recursive: true });
-  const release = await acquire(dir, signal);
+  const release = await acquire(dir, waiting);
   try {
     const prefix = `.staging-${sha256(hostname()).slice(0, 8)}-`;
     await removeAbandoned(dir, prefix);
-    const staging = await mkdtemp(join(dir, `${prefix}${process.pid}-`));
-    return await work(staging).finally(() => rm(staging, { recursive: true, force: true }));
+    return await withScratch(join(dir, `${prefix}${process.pid}-`), work);
   } finally {
     await release().catch(() => {});
   }
 }
 
-async function acquire(dir: string, signal: AbortSignal | undefined): Promise<() => Promise<void>> {
+async function acquire(dir: string, { signal, warn }: Waiting): Promise<() => Promise<void>> {
+  const lockfilePath = join(dir, ".lock");
+  let patience = performance.now() + SILENT_WAIT_MS;
+  let seen = { date: 0, at: 0 };
   for (;;) {
     try {
       return await lock(dir, {
-        lockfilePath: join(dir, ".lock"),
+        lockfilePath,
         stale: STALE_LOCK_MS,
         update: 1000,
         onCompromised() {},
@@ -42,6 +52,15 @@ async function acquire(dir: string, signal: AbortSignal | undefined): Promise<()
     } catch (error) {
       // ENOENT: another waiter took the same stale lock away first.
       if (!["ELOCKED", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+      const now = performance.now();
+      if (now > patience) {
+        warn(`Waiting for another tfmux, which holds ${lockfilePath}.`);
+        patience = Number.POSITIVE_INFINITY;
+      }
+      // A lock from a clock that is ahead never looks old. But one whose owner lives gets a new date every second.
+      const date = (await stat(lockfilePath).catch(() => undefined))?.mtimeMs ?? now;
+      if (date !== seen.date) seen = { date, at: now };
+      else if (now - seen.at > STALE_LOCK_MS) await rm(lockfilePath, { recursive: true, force: true });
       await mkdir(dir, { recursive: true });
       await sleep(50 + 100 * Math.random(), undefined, { signal });
     }

@@ -27,7 +27,7 @@ export async function store(request: StoreRequest, context: Context, http: Http)
   const cached = (): Promise<Installed | undefined> => findInstalled(context.cache, build, wanted);
   return (
     (await cached()) ??
-    withStaging(dir, context.signal, async (staging) => {
+    withStaging(dir, context, async (staging) => {
       const meanwhile = await cached();
       if (meanwhile) return meanwhile;
       const draft = join(staging, "entry");

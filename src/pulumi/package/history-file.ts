@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { parseRetiredProvider } from "../../assembly/index.js";
-import { CONFLICT_ADVICE, conflictSides, messageOf, TfmuxError } from "../../base/index.js";
+import { CONFLICT_ADVICE, conflictSides, messageOf, readText, TfmuxError } from "../../base/index.js";
 import { compareText } from "../../cty/index.js";
 import { entryOf, type History, type LayoutJson, mergeHistories } from "../../naming/index.js";
 
@@ -100,7 +99,7 @@ async function writePackages(file: string, all: [string, History][]): Promise<vo
 /** Resolves a merge conflict in the history beside a manifest, and says whether there was one. */
 export async function mergeHistoryFile(manifestFile: string): Promise<boolean> {
   const file = join(dirname(manifestFile), HISTORY_FILE);
-  const sides = conflictSides((await readText(file)) ?? "");
+  const sides = conflictSides(textOf(file) ?? "");
   if (!sides) return false;
   const merged = new Map<string, History>();
   for (const text of sides) {
@@ -142,12 +141,12 @@ export async function forgetRetired(
 
 type Packages = z.infer<typeof fileSchema>["packages"];
 
-async function readText(file: string): Promise<string | undefined> {
-  return existsSync(file) ? new TextDecoder().decode(await readFile(file)) : undefined;
+function textOf(file: string): string | undefined {
+  return existsSync(file) ? readText(file) : undefined;
 }
 
 async function readPackages(file: string): Promise<Packages> {
-  const text = await readText(file);
+  const text = textOf(file);
   if (text === undefined) return {};
   if (conflictSides(text)) throw new TfmuxError("manifest", `${file} ${CONFLICT_ADVICE}`);
   return parsePackages(text, file);
