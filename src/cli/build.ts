@@ -39,13 +39,14 @@ export function registerBuild(program: Command): void {
       repeated,
     )
     .option("--node <os_arch=file>", "carry this Node binary, and download none (repeats)", repeated)
-    .option("--zip", "for opentofu and terraform: write the archives and JSON of a network mirror")
+    .option("--zip", "write archives for a server: those that Pulumi downloads, or a network mirror")
     .option("--frozen", "fail if the lock would change")
     .option("--offline", "use only the cache and filesystem mirrors")
     .addHelpText(
       "after",
       examples(
         "tfmux build --for pulumi --out plugin",
+        "tfmux build --for pulumi --zip --out site",
         "tfmux build --for opentofu --out mirror --address example.com/acme/acme",
         "tfmux build --for terraform --out site --self-contained --platform linux_amd64 --zip",
       ),
@@ -68,9 +69,7 @@ async function build(flags: BuildFlags): Promise<void> {
   const options = { ...flags, platforms: flags.platform, nodes: nodesIn(flags), warn };
   if (flags.for !== "pulumi")
     return print(describeOpenTofuBuild(await buildOpenTofu({ ...options, engine: flags.for })));
-  for (const name of ["address", "zip"] as const) {
-    if (flags[name] !== undefined)
-      throw new TfmuxError("usage", `--${name} is for --for opentofu and --for terraform only.`);
-  }
+  if (flags.address !== undefined)
+    throw new TfmuxError("usage", "--address is for --for opentofu and --for terraform only.");
   print(describePulumiBuild(await buildPulumi(options)));
 }

@@ -1,3 +1,4 @@
+export { createMuxedProvider } from "./muxed-provider.js";
 export { serveTerraform, withServedAddress } from "./serve.js";
 export { isPending, takeStamp } from "./stamp.js";
 export { fromEngine } from "./stored.js";

@@ -10,8 +10,6 @@ interface OpenTofuBuildOptions extends BuildOptions {
   readonly address?: string | undefined;
   /** Whose registry an address without a host is in. Default: OpenTofu's. */
   readonly engine?: EngineName | undefined;
-  /** Write the archives and JSON of a network mirror. */
-  readonly zip?: boolean | undefined;
 }
 
 /** A release in a mirror. */
@@ -54,7 +52,8 @@ export async function buildOpenTofu(options: OpenTofuBuildOptions): Promise<Open
   for (const [platform, files] of builds) {
     if (zip) {
       const { addToNetworkMirror } = await import("./network-mirror.js");
-      replaced = (await addToNetworkMirror(join(mirror, address), { version, platform }, files)) || replaced;
+      replaced =
+        (await addToNetworkMirror(join(mirror, address), { version, platform }, files, warn)) || replaced;
     } else {
       const dir = join(mirror, address, version, platform);
       replaced ||= await holdsOtherFiles(dir, files);

@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
-import { chmod, copyFile, mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, renameSync } from "node:fs";
+import { chmod, copyFile, mkdir, readdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { digestFile, sha256 } from "../base/index.js";
+import { withScratch } from "../base/scratch.js";
 
 /** A file of a plugin's folder. */
 export interface PluginFile {
@@ -42,12 +43,10 @@ export async function holdsOtherFiles(dir: string, files: PluginFiles): Promise<
 /** Makes `dir` hold exactly these files. An engine that looks meanwhile never sees half a plugin. */
 export async function writePlugin(dir: string, files: PluginFiles): Promise<void> {
   await mkdir(dirname(dir), { recursive: true });
-  const staging = await mkdtemp(join(dirname(dir), `.${basename(dir)}-`));
-  try {
-    await writeFiles(join(staging, "new"), files);
-    if (existsSync(dir)) await rename(dir, join(staging, "old"));
-    await rename(join(staging, "new"), dir);
-  } finally {
-    await rm(staging, { recursive: true, force: true });
-  }
+  await withScratch(join(dirname(dir), `.${basename(dir)}-`), async (scratch) => {
+    await writeFiles(join(scratch, "new"), files);
+    // Nothing is awaited between these, so Ctrl-C cannot come between them.
+    if (existsSync(dir)) renameSync(dir, join(scratch, "old"));
+    renameSync(join(scratch, "new"), dir);
+  });
 }

@@ -1,11 +1,13 @@
 /** The archives and JSON of a provider network mirror. An engine also reads the archives as a filesystem mirror. */
+
 import { createWriteStream, existsSync } from "node:fs";
-import { mkdir, readFile, rename, rm } from "node:fs/promises";
+import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
-import { TfmuxError } from "../base/index.js";
+import { readText, TfmuxError } from "../base/index.js";
+import { withStaging } from "../install/staging.js";
 import type { PluginFiles } from "./files.js";
 import { archiveName, hashOf, zipOf } from "./zip.js";
 
@@ -14,9 +16,9 @@ const Release = z.looseObject({
   archives: z.record(z.string(), z.looseObject({ hashes: z.array(z.string()).optional() })),
 });
 
-async function readJson<T>(file: string, shape: z.ZodType<T>): Promise<T | undefined> {
+function readJson<T>(file: string, shape: z.ZodType<T>): T | undefined {
   if (!existsSync(file)) return undefined;
-  const text = new TextDecoder().decode(await readFile(file));
+  const text = readText(file);
   try {
     return shape.parse(JSON.parse(text));
   } catch (cause) {
@@ -28,34 +30,28 @@ async function readJson<T>(file: string, shape: z.ZodType<T>): Promise<T | undef
 const sorted = (entries: object): object =>
   Object.fromEntries(Object.entries(entries).sort(([a], [b]) => (a < b ? -1 : 1)));
 
-async function writeZip(file: string, files: PluginFiles): Promise<void> {
-  const staged = `${file}.${process.pid}.partial`;
-  try {
-    await pipeline(zipOf(files), createWriteStream(staged));
-    await rename(staged, file);
-  } finally {
-    await rm(staged, { force: true });
-  }
-}
-
 /** Adds one platform's build to `dir`, which is `MIRROR/HOST/NAMESPACE/TYPE`. Says whether it replaced other bytes. */
-export async function addToNetworkMirror(
+export function addToNetworkMirror(
   dir: string,
   { version, platform }: { readonly version: string; readonly platform: string },
   files: PluginFiles,
+  warn: (text: string) => void,
 ): Promise<boolean> {
   const [indexFile, releaseFile] = [join(dir, "index.json"), join(dir, `${version}.json`)];
-  const [index, release] = [await readJson(indexFile, Index), await readJson(releaseFile, Release)];
-  const [hash, url] = [await hashOf(files), archiveName(dir, version, platform)];
+  // Another build may be adding to the same lists.
+  return withStaging(dir, { warn }, async (scratch) => {
+    const [hash, url] = [await hashOf(files), archiveName(dir, version, platform)];
+    await pipeline(zipOf(files), createWriteStream(join(scratch, url)));
+    const [index, release] = [readJson(indexFile, Index), readJson(releaseFile, Release)];
 
-  // Each file is there before the one that points to it.
-  await mkdir(dir, { recursive: true });
-  await writeZip(join(dir, url), files);
-  const write = (file: string, data: object) => writeFileAtomic(file, `${JSON.stringify(data, null, 2)}\n`);
-  await write(releaseFile, {
-    ...release,
-    archives: sorted({ ...release?.archives, [platform]: { hashes: [hash], url } }),
+    // Each file is there before the one that points to it.
+    await rename(join(scratch, url), join(dir, url));
+    const write = (file: string, data: object) => writeFileAtomic(file, `${JSON.stringify(data, null, 2)}\n`);
+    await write(releaseFile, {
+      ...release,
+      archives: sorted({ ...release?.archives, [platform]: { hashes: [hash], url } }),
+    });
+    await write(indexFile, { ...index, versions: sorted({ ...index?.versions, [version]: {} }) });
+    return release?.archives[platform]?.hashes?.includes(hash) === false;
   });
-  await write(indexFile, { ...index, versions: sorted({ ...index?.versions, [version]: {} }) });
-  return release?.archives[platform]?.hashes?.includes(hash) === false;
 }

@@ -1,8 +1,10 @@
 /** A manifest's package as the files of a plugin, for either engine. */
+
 import { dirname } from "node:path";
 import { type Definition, filesToCarry, type LoadedDefinition, loadDefinition } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { checkPlatform, platformName } from "../install/index.js";
+import { overrideOf } from "../install/session.js";
 import type { Muxer } from "../muxer/index.js";
 import type { PluginFiles } from "./files.js";
 import { type PluginOptions, pluginFiles } from "./runtime.js";
@@ -20,13 +22,23 @@ export interface BuildOptions extends Pick<CarryOptions, "nodes"> {
   readonly offline?: boolean | undefined;
   /** Carry Node, the providers and their schemas. */
   readonly selfContained?: boolean | undefined;
+  /** Write archives to put on a server: those of a Pulumi plugin, or a network mirror. */
+  readonly zip?: boolean | undefined;
   readonly platforms?: readonly string[] | undefined;
   readonly warn: (text: string) => void;
 }
 
 /** Paths start from the manifest, so the result does not depend on what lies around it. */
-export function loadForBuild({ manifest, frozen, offline, warn }: BuildOptions): Promise<LoadedDefinition> {
-  return loadDefinition(manifest, { baseDir: dirname(manifest), frozen, offline, warn });
+export async function loadForBuild(options: BuildOptions): Promise<LoadedDefinition> {
+  const { manifest, frozen, offline, warn, selfContained } = options;
+  const loaded = await loadDefinition(manifest, { baseDir: dirname(manifest), frozen, offline, warn });
+  const overridden =
+    selfContained && loaded.definition.providers.find(({ pin }) => pin.kind === "source" && overrideOf(pin));
+  if (!overridden) return loaded;
+  throw new TfmuxError(
+    "usage",
+    `dev_overrides is in effect for the provider "${overridden.key}", so a self-contained build would carry the release with the override's schema. Remove the override, or give the provider a \`path\`.`,
+  );
 }
 
 /** The `path` and `import` providers, which travel with every build. */

@@ -1,15 +1,16 @@
 /** What a build carries so that it needs no Node, no network and no cache. */
+
 import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { carriedFolder, type Definition, SCHEMA_FILE } from "../assembly/index.js";
-import { TfmuxError } from "../base/index.js";
 import { type InstallOptions, packageFor, platformName } from "../install/index.js";
 import { fetchNode, type NodeFiles } from "../install/node.js";
 import type { Muxer } from "../muxer/index.js";
 import { packSchema } from "../shim/index.js";
 import type { PluginFiles } from "./files.js";
 import { carriedNodeLauncher, type Server } from "./launchers.js";
+import { checkNodeBinary } from "./node-binary.js";
 
 export interface CarryOptions extends InstallOptions {
   /** By platform, a Node binary to use in place of the pinned one. */
@@ -48,13 +49,6 @@ export async function providerFiles(
   return files;
 }
 
-/** How a program of each system begins. */
-const MAGIC: Readonly<Record<string, RegExp>> = {
-  linux: /^.ELF/s,
-  windows: /^MZ/,
-  darwin: /^(\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)/,
-};
-
 async function headOf(file: string): Promise<string> {
   const handle = await open(file);
   const { buffer } = await handle.read(Buffer.alloc(4096), 0, 4096, 0).finally(() => handle.close());
@@ -64,11 +58,7 @@ async function headOf(file: string): Promise<string> {
 async function nodeFor(platform: string, options: CarryOptions): Promise<NodeFiles> {
   const binary = options.nodes?.get(platform);
   if (binary === undefined) return fetchNode(platform, options);
-  if (MAGIC[platform.replace(/_.*/, "")]?.test(await headOf(binary)) === false)
-    throw new TfmuxError(
-      "usage",
-      `${binary} is not a program for ${platform}. Give --node the binary of Node itself.`,
-    );
+  await checkNodeBinary(binary, platform);
   const licence = ["LICENSE", "../LICENSE"].map((name) => join(dirname(binary), name)).find(existsSync);
   return { binary, licence };
 }

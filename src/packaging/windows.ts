@@ -1,11 +1,12 @@
 /** Engines on Windows start only a real program, so Node itself becomes one, by its single-executable feature. */
-import { execFile } from "node:child_process";
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+
+import { readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { execa } from "execa";
 import { NtExecutable, NtExecutableResource } from "pe-library";
 import { TfmuxError } from "../base/index.js";
+import { withScratch } from "../base/scratch.js";
 import { platformName } from "../install/index.js";
 import type { Server } from "./launchers.js";
 
@@ -14,24 +15,21 @@ const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2:";
 const RT_RCDATA = 10;
 
 /** The form of the blob changes between releases, so only the same release of Node can make it. */
-async function blobFor(server: Server, node: string): Promise<Buffer> {
-  const dir = await mkdtemp(join(tmpdir(), "tfmux-exe-"));
-  try {
+function blobFor(server: Server, node: string): Promise<Buffer> {
+  return withScratch(join(tmpdir(), "tfmux-exe-"), async (dir) => {
     const script = `require("node:module").createRequire(process.execPath)("./runtime/${server}.cjs");\n`;
     await writeFile(join(dir, "start.cjs"), script);
     const config = { main: "start.cjs", output: "blob", disableExperimentalSEAWarning: true };
     await writeFile(join(dir, "config.json"), JSON.stringify(config));
-    await promisify(execFile)(node, ["--experimental-sea-config", "config.json"], { cwd: dir });
-    return await readFile(join(dir, "blob"));
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+    await execa(node, ["--experimental-sea-config", "config.json"], { cwd: dir });
+    return readFile(join(dir, "blob"));
+  });
 }
 
 /** `exe` is Node for Windows, and `local` the same release for this machine. */
 export async function windowsProgram(server: Server, exe: string, local: string): Promise<Uint8Array> {
   const bytes = await readFile(exe);
-  const version = (await promisify(execFile)(local, ["--version"])).stdout.trim();
+  const version = (await execa(local, ["--version"])).stdout;
   const fuse = bytes.indexOf(`${FUSE}0`);
   if (fuse < 0 || !bytes.includes(`${version}\0`)) {
     throw new TfmuxError(

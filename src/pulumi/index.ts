@@ -1,1 +1,1 @@
-export { servePulumi } from "./serve.js";
+export { servePulumi, servePulumiAttached } from "./serve.js";

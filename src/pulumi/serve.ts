@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { lazy, watchParent } from "../base/index.js";
-import { serveGrpc } from "../wire/index.js";
+import { serveGrpc, servePerConnection } from "../wire/index.js";
 import { engineAddressIn } from "./engine.js";
 import { openPackage } from "./package/index.js";
 import { createPlugin } from "./plugin.js";
@@ -21,6 +21,7 @@ export async function servePulumi({ argv, embedded }: ServeOptions): Promise<voi
   const plugin = createPlugin(embedded !== undefined);
   const address = engineAddressIn(argv);
   if (address) plugin.engine.connect(address);
+  plugin.engine.showLogs();
   if (embedded) await plugin.adopt(await openPackage(embedded.parameter, embedded.baseDir));
   const { handlers, inFlight } = createService(plugin);
   const server = await serveGrpc({ handlers, listen: { host: "127.0.0.1", port: 0 } });
@@ -40,4 +41,12 @@ export async function servePulumi({ argv, embedded }: ServeOptions): Promise<voi
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
   if ("port" in server.address) process.stdout.write(`${server.address.port}\n`);
+}
+
+/** Serves the plugin to each engine that attaches with `PULUMI_DEBUG_PROVIDERS`, and gives the port. */
+export function servePulumiAttached(): Promise<number> {
+  return servePerConnection(() => {
+    const plugin = createPlugin(false);
+    return { handlers: createService(plugin).handlers, close: plugin.close };
+  });
 }

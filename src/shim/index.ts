@@ -19,4 +19,4 @@ export {
   type SubProvider,
 } from "./provider.js";
 export { privateTexts, scrubbed } from "./secrets.js";
-export { serveProvider } from "./serve.js";
+export { serveProvider, serveReattached } from "./serve.js";

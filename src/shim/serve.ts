@@ -9,3 +9,9 @@ export async function serveProvider(provider: SubProvider): Promise<void> {
   const { listen } = await import("./server.js");
   await listen(provider);
 }
+
+/** Serves a provider from `open` to each engine that attaches with `TF_REATTACH_PROVIDERS`, and gives the port. */
+export async function serveReattached(open: () => Promise<SubProvider>): Promise<number> {
+  const { listenReattached } = await import("./server.js");
+  return listenReattached(open);
+}

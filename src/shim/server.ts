@@ -5,7 +5,15 @@ import { redact } from "../secrets/index.js";
 import { GRPCController } from "../wire/generated/go-plugin.js";
 import { Provider } from "../wire/generated/tfplugin.js";
 import { Catalogs, Functions, Identities } from "../wire/generated/tfplugin-schema.js";
-import { createCertificate, type Handler, rawMethod, serveGrpc, streaming, unary } from "../wire/index.js";
+import {
+  createCertificate,
+  type Handler,
+  rawMethod,
+  serveGrpc,
+  servePerConnection,
+  streaming,
+  unary,
+} from "../wire/index.js";
 import { COOKIE, formatHandshake } from "./process/handshake.js";
 import { createWatchdog } from "./process/watchdog.js";
 import { CALLS, type Message, STREAMS } from "./protocol/calls.js";
@@ -88,6 +96,24 @@ function providerHandlers(provider: SubProvider): Handler[] {
       callHandler(name === "callFunction" ? withAdded : provider, name as CallName),
     ),
   ];
+}
+
+/** The body of `serveReattached`. */
+export function listenReattached(open: () => Promise<SubProvider>): Promise<number> {
+  return servePerConnection(() => {
+    // The engine first connects only to see whether anything listens.
+    let opening: Promise<SubProvider> | undefined;
+    const opened = (): Promise<SubProvider> => (opening ??= open());
+    const started = async (): Promise<SubProvider | undefined> => opening?.catch(() => undefined);
+    const provider: SubProvider = {
+      schema: async () => (await opened()).schema(),
+      call: async (name, request) => (await opened()).call(name, request),
+      addedFunctions: async () => (await (await opened()).addedFunctions?.()) ?? new Map(),
+      stop: async () => (await started())?.stop(),
+      close: async () => (await started())?.close(),
+    };
+    return { handlers: providerHandlers(provider), close: provider.close };
+  });
 }
 
 /** The body of `serveProvider`. */
