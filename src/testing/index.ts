@@ -4,6 +4,14 @@ export type { CaseProvider, CaseResource, CaseResources, CaseStep, CrossCase } f
 export { formatMismatch, type Mismatch } from "./cross/compare.js";
 export { type CrossResult, type CrossTestOptions, crossTest, type StepRecord } from "./cross/cross-test.js";
 export type { Folder, JsonObject } from "./files.js";
+export type {
+  LifecycleCase,
+  LifecycleResult,
+  LifecycleStep,
+  PlannedAction,
+  TestedProvider,
+} from "./lifecycle/case.js";
+export { lifecycleTest } from "./lifecycle/lifecycle-test.js";
 export type { PulumiDiagnostic, PulumiEvents, PulumiStep, StepState } from "./pulumi-events.js";
 export {
   createPulumiProject,

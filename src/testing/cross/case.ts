@@ -1,14 +1,17 @@
 import type { Env } from "../command.js";
 import type { JsonObject } from "../files.js";
 
-/** One release of a provider. */
-export interface CaseProvider {
-  readonly version: string;
-  /** Its binary. */
-  readonly path: string;
+/** One release of a provider: a binary at `path`, or a TypeScript provider's module at `import`. */
+export type CaseProvider = (
+  | { readonly version: string; readonly path: string }
+  | { readonly version?: string; readonly import: string }
+) & {
   /** Its configuration, under Terraform's names. */
   readonly config?: JsonObject;
-}
+};
+
+/** A release as the engines get it. */
+export type Binary = Extract<CaseProvider, { path: string }>;
 
 /** One resource or data source of a configuration. */
 export interface CaseResource {
@@ -52,7 +55,7 @@ export interface CrossCase {
   /** By local name, such as `random`. */
   readonly providers: Readonly<Record<string, CaseProvider>>;
   readonly steps: readonly CaseStep[];
-  /** More of the manifest, such as `resources` rules. They must not change which provider owns a type. */
+  /** More of the manifest: rules, more keys for the case's providers, and patches. Paths start at the working folder. */
   readonly manifest?: JsonObject;
   /** Variables for the engines and the providers. */
   readonly env?: Env;

@@ -17,7 +17,7 @@ import {
 import { createTerraformProject } from "../terraform-project.js";
 import { rulesFor, type Subject } from "./accepted.js";
 import {
-  type CaseProvider,
+  type Binary,
   type CaseResources,
   type CaseStep,
   type CrossCase,
@@ -74,13 +74,13 @@ interface Played {
   readonly states: Record<string, State>;
 }
 
-type Providers = Readonly<Record<string, CaseProvider>>;
+type Providers = Readonly<Record<string, Binary>>;
 
 interface Stage {
   readonly recorder: Recorder;
   readonly withIdentity: boolean;
   /** The same providers behind the recording proxy. */
-  proxied(providers: Providers): Providers;
+  proxied(providers: CrossCase["providers"]): Providers;
 }
 
 /** Tells the case to one side, a step at a time. */
@@ -90,9 +90,9 @@ async function* play(
   stage: Stage,
   reference?: Played[],
 ): AsyncGenerator<Played> {
-  let providers = testCase.providers;
+  let providers = stage.proxied(testCase.providers);
   let resources: CaseResources = {};
-  await side.useProviders(stage.proxied(providers));
+  await side.useProviders(providers);
   for (const [index, step] of testCase.steps.entries()) {
     const tape = stage.recorder.begin(reference?.[index]?.tape);
     let outcome: Outcome = { ok: true, output: "", actions: {} };
@@ -102,9 +102,9 @@ async function* play(
       resources = step.resources;
       outcome = await side.apply(resources, false);
     } else if (step.do === "switch") {
-      providers = { ...providers, ...step.providers };
+      providers = { ...providers, ...stage.proxied(step.providers) };
       resources = step.resources ?? resources;
-      await side.useProviders(stage.proxied(providers));
+      await side.useProviders(providers);
       outcome = await side.apply(resources, true);
       if (outcome.ok) outcome = { ...(await side.refresh()), actions: outcome.actions };
     } else {
@@ -224,11 +224,20 @@ export async function crossTest(testCase: CrossCase, options: CrossTestOptions):
   const withIdentity = options.reference === "terraform";
   const recorder = createRecorder(withIdentity);
   const standIns = createFolder(join(dir, "providers"));
-  const proxied = (providers: Providers): Providers =>
+  const modules = new Map<string, string>();
+  /** Releases are told apart by version, so each module that has none gets its own. */
+  const versionOf = (file: string): string =>
+    modules.get(file) ?? (modules.set(file, `${modules.size + 1}.0.0`).get(file) as string);
+  const proxied: Stage["proxied"] = (providers) =>
     mapValues(providers, (provider, name) => {
-      const path = standIns.path(`terraform-provider-${name}_v${provider.version}`);
-      proxy.wrap(resolve(provider.path), path, recorder.interceptor(name, provider.version));
-      return { ...provider, path };
+      const isModule = "import" in provider;
+      const version = isModule ? (provider.version ?? versionOf(provider.import)) : provider.version;
+      const command = isModule
+        ? [process.execPath, cli, "serve-module", resolve(provider.import), name]
+        : [resolve(provider.path)];
+      const path = standIns.path(`terraform-provider-${name}_v${version}`);
+      proxy.wrap(command, path, recorder.interceptor(name, version));
+      return { version, path, config: provider.config };
     });
   const stage = { recorder, withIdentity, proxied };
   try {

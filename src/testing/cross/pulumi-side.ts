@@ -1,11 +1,12 @@
 import { TfmuxError } from "../../base/index.js";
 import { blockMapping, configMapping, type ObjectShape, resourceMapping } from "../../naming/index.js";
+import { takeStamp } from "../../opentofu/stamp.js";
 import type { Block } from "../../schema/index.js";
 import type { JsonObject } from "../files.js";
 import type { PulumiProject, PulumiResult } from "../pulumi-project.js";
 import { parseExactly, type Recorder, type Schemas } from "../recording/index.js";
 import {
-  type CaseProvider,
+  type Binary,
   type CaseResource,
   type CaseResources,
   isObject,
@@ -33,7 +34,8 @@ function storedIn(text: string): Stored {
     type: record.type,
     schemaVersion: record.schemaVersion,
     attributes: parseExactly(record.state),
-    private: Buffer.from(record.private ?? "", "base64"),
+    // A provider that is itself a tfmux build adds its own key, which the other side leaves out too.
+    private: takeStamp(Buffer.from(record.private ?? "", "base64")).own,
     identity: record.identity ? parseExactly(record.identity.json) : null,
   };
 }
@@ -52,7 +54,7 @@ function actionsOf({ steps, ops, diagnostics }: PulumiResult): Record<string, st
 /** Pulumi, with tfmux serving all the providers as one package. The recorder has seen their schemas. */
 export function createPulumiSide(project: PulumiProject, tfmux: Tfmux, recorder: Recorder): Side {
   const tolerant = { allowFailure: true };
-  let providers: Readonly<Record<string, CaseProvider>> = {};
+  let providers: Readonly<Record<string, Binary>> = {};
   let routes: readonly Route[] = [];
   let versions = 0;
 

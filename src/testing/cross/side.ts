@@ -1,7 +1,8 @@
+import { resolve } from "node:path";
 import type { CommandOptions, CommandResult } from "../command.js";
 import type { JsonObject } from "../files.js";
 import type { Tree } from "../recording/index.js";
-import { addressOf, type CaseProvider, type CaseResources, mapValues } from "./case.js";
+import { addressOf, type Binary, type CaseResources, mapValues } from "./case.js";
 
 /** A resource as a side has stored it. Numbers in it are as `parseExactly` gives them. */
 export interface Stored {
@@ -27,7 +28,7 @@ export interface Outcome {
 export interface Side {
   /** The working folder of its providers. */
   readonly dir: string;
-  useProviders(providers: Readonly<Record<string, CaseProvider>>): Promise<void>;
+  useProviders(providers: Readonly<Record<string, Binary>>): Promise<void>;
   /** `asDefault` refreshes first if the engine does so by default. */
   apply(resources: CaseResources, asDefault: boolean): Promise<Outcome>;
   refresh(): Promise<Outcome>;
@@ -53,17 +54,17 @@ export const PACKAGE = "cross";
 /** A manifest that serves all the providers, each configured under its own name. */
 export function manifestOf(
   tfmux: Tfmux,
-  providers: Readonly<Record<string, CaseProvider>>,
+  providers: Readonly<Record<string, Binary>>,
   version: string,
 ): JsonObject {
-  return {
-    ...tfmux.manifest,
-    name: PACKAGE,
-    version,
-    providers: mapValues(providers, ({ path }, name) => ({
-      path,
-      address: addressOf(name),
-      configKey: name,
-    })),
-  };
+  const written = mapValues((tfmux.manifest?.providers ?? {}) as Record<string, JsonObject>, (entry) =>
+    mapValues(entry, (value, key) => (key === "import" || key === "path" ? resolve(String(value)) : value)),
+  );
+  const own = mapValues(providers, ({ path }, name) => ({
+    ...written[name],
+    path,
+    address: addressOf(name),
+    configKey: name,
+  }));
+  return { ...tfmux.manifest, name: PACKAGE, version, providers: { ...written, ...own } };
 }

@@ -3,14 +3,7 @@ import { takeStamp } from "../../opentofu/stamp.js";
 import type { JsonObject } from "../files.js";
 import { parseExactly } from "../recording/index.js";
 import type { TerraformProject, TerraformResult } from "../terraform-project.js";
-import {
-  addressOf,
-  type CaseProvider,
-  type CaseResources,
-  isObject,
-  mapValues,
-  referenceIn,
-} from "./case.js";
+import { addressOf, type Binary, type CaseResources, isObject, mapValues, referenceIn } from "./case.js";
 import { manifestOf, type Outcome, PACKAGE, type Side, type Stored, type Tfmux } from "./side.js";
 
 const literal = (text: string): string => text.replace(/([$%])\{/g, "$1$1{");
@@ -80,7 +73,7 @@ export function createTerraformSide(project: TerraformProject, tfmux?: Tfmux): S
   let providerBlocks: JsonObject = {};
   let builds = 0;
 
-  async function install(providers: Readonly<Record<string, CaseProvider>>): Promise<unknown> {
+  async function install(providers: Readonly<Record<string, Binary>>): Promise<unknown> {
     if (!tfmux) return project.useProviders(providers);
     const version = `${++builds}.0.0`;
     project.write("tfmux.yaml", manifestOf(tfmux, providers, version));

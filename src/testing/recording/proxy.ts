@@ -27,8 +27,8 @@ export type Interceptor = (
 
 /** Stands between engines and provider binaries. */
 export interface Proxy {
-  /** Writes an executable at `path` that acts as `binary`, with every provider call passing through `intercept`. */
-  wrap(binary: string, path: string, intercept: Interceptor): void;
+  /** Writes an executable at `path` that acts as `command`, with every provider call passing through `intercept`. */
+  wrap(command: readonly string[], path: string, intercept: Interceptor): void;
   close(): void;
 }
 
@@ -42,13 +42,13 @@ const ignore = (): void => {};
  * What an engine launches. It becomes the provider, so that signals, the environment and stderr are as without it.
  * Only the handshake takes a detour: to the proxy, which answers through the same pipe with its own address.
  */
-function standIn(dir: string, binary: string, id: string): string {
+function standIn(dir: string, command: readonly string[], id: string): string {
   return `#!/bin/sh
 dir=${quote(dir)}
 mkfifo "$dir/$$" || exit
 { read -r own && printf '%s|%s|%s\\n' $$ "$own" ${quote(id)} >"$dir/launches" && read -r new && echo "$new"; } <"$dir/$$" &
 unset PLUGIN_CLIENT_CERT
-TF_LOG_SDK=\${TF_LOG_SDK:-off} exec ${quote(binary)} >"$dir/$$"
+TF_LOG_SDK=\${TF_LOG_SDK:-off} exec ${command.map(quote).join(" ")} >"$dir/$$"
 `;
 }
 
@@ -125,10 +125,10 @@ export function createProxy(): Proxy {
   createInterface(launches).on("line", serve);
 
   return {
-    wrap(binary, path, intercept) {
+    wrap(command, path, intercept) {
       const id = sha256(path);
       interceptors.set(id, intercept);
-      writeFileSync(path, standIn(dir, binary, id), { mode: 0o755 });
+      writeFileSync(path, standIn(dir, command, id), { mode: 0o755 });
     },
     close() {
       launches.destroy();
