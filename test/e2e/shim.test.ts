@@ -11,6 +11,7 @@ import { COOKIE, parseHandshake } from "../../src/shim/process/handshake.js";
 import { Provider } from "../../src/wire/generated/tfplugin.js";
 import { connectGrpc } from "../../src/wire/index.js";
 import { runCommand, tempFolder, tools } from "../support/index.js";
+import { loadedMethod } from "../support/proto.js";
 
 const opened = [];
 function open(path, options = {}) {
@@ -286,7 +287,7 @@ describe("a served provider", () => {
     const pid = Number(execFileSync("pgrep", ["-P", String(engine.pid)], { encoding: "utf8" }));
     process.kill(pid, "SIGINT");
     const client = connectGrpc(address);
-    expect(await client.unary(Provider.stopProvider, {})).toEqual({});
+    expect(await client.unary(loadedMethod(Provider.stopProvider), {})).toEqual({});
     client.close();
     engine.kill("SIGKILL");
     await expect.poll(() => isRunning(pid) || existsSync(address.path), { timeout: 20_000 }).toBe(false);

@@ -8,6 +8,7 @@ import { Engine } from "../../../src/wire/generated/pulumi_engine.js";
 import { ResourceProvider } from "../../../src/wire/generated/pulumi_provider.js";
 import { type Init, type Method, serveGrpc, unary } from "../../../src/wire/index.js";
 import { sharedEnv, tempFolder, tfmux } from "../index.js";
+import { loadedMethod } from "../proto.js";
 import { faultyProvider } from "./remote.js";
 
 /** The built Pulumi plugin, running, and spoken to as the engine does. */
@@ -37,7 +38,7 @@ const launcher = lazy(async () => {
 /** With `FILE_BLOCKS` in `env`, no file can grow past that many blocks, as on a disk that fills. */
 async function launch(dir: string, env: Env): Promise<Plugin> {
   let output = "";
-  const log = unary(Engine.log, ({ message }) => {
+  const log = unary(loadedMethod(Engine.log), ({ message }) => {
     output += `${message}\n`;
     return {};
   });
@@ -69,8 +70,9 @@ async function launch(dir: string, env: Env): Promise<Plugin> {
   const plugin: Plugin = {
     pid: child.pid ?? 0,
     port,
-    call: ({ path, requestSerialize, responseDeserialize }, request) =>
+    call: (method, request) =>
       new Promise((resolve, reject) => {
+        const { path, requestSerialize, responseDeserialize } = loadedMethod(method);
         client.makeUnaryRequest(path, requestSerialize, responseDeserialize, request, (error, response) =>
           response ? resolve(response) : reject(error as ServiceError),
         );

@@ -7,11 +7,12 @@ import {
   Secret,
 } from "../../../src/pulumi/values/index.js";
 import {
-  ErrorResourceInitFailed,
+  type ErrorResourceInitFailed,
   ResourceProvider as Rpc,
-  Status,
+  type Status,
 } from "../../../src/wire/generated/pulumi_provider.js";
 import { NO_BYTES } from "../../../src/wire/index.js";
+import { decodeLoaded } from "../proto.js";
 import type { Plugin } from "./plugin.js";
 
 /** What the engine would have in its checkpoint for one resource. */
@@ -75,9 +76,12 @@ export function createResource(provider: string, name: string): Resource {
       resource.entry = { id, inputs, outputs: properties };
     } catch (error) {
       const [status] = (error as Partial<ServiceError>).metadata?.get("grpc-status-details-bin") ?? [];
-      const [detail] = status ? Status.decode(status as Buffer).details : [];
+      const [detail] = status ? decodeLoaded<Status>("pulumirpc.Status", status as Buffer).details : [];
       if (detail) {
-        const failed = ErrorResourceInitFailed.decode(detail.value);
+        const failed = decodeLoaded<ErrorResourceInitFailed>(
+          "pulumirpc.ErrorResourceInitFailed",
+          detail.value,
+        );
         resource.entry = {
           id: resource.entry?.id ?? failed.id,
           inputs,
