@@ -8,12 +8,15 @@ import { rehearseFloor, rehearseRoot, rehearseStack, rehearseStacks } from "./re
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
 import { startup } from "./startup.js";
+import { typescriptCalls, typescriptEngine } from "./typescript.js";
 
 const SCENARIOS = new Map<string, Scenario>([
   ["startup", startup],
   ["calls", calls],
   ["calls-floor", callsFloor],
   ["preview", preview],
+  ["typescript-calls", typescriptCalls],
+  ["typescript-engine", typescriptEngine],
   ["sets", sets],
   ["scaling", scaling],
   ["aws-plan", awsPlan],

@@ -1,13 +1,16 @@
 resources:
-  shopping:
-    type: notes:Note
-    properties:
-      title: shopping
-      text: Tea and bread
+  billing:
+    type: tickets:Queue
+    properties: { name: Billing, email: billing@example.com }
+  sales:
+    type: tickets:Queue
+    properties: { name: sales, email: sales@example.com, seats: 8 }
+  outages:
+    type: tickets:Queue
+    properties: { name: outages, webhook: https://pager.example.com/hook, priority: high }
 outputs:
-  bytes: ${shopping.bytes}
-  found:
+  queues:
     fn::invoke:
-      function: notes:getLookup
-      arguments: { title: "${shopping.id}" }
-      return: exists
+      function: tickets:getQueues
+      options: { dependsOn: ["${billing}", "${sales}", "${outages}"] }
+      return: names

@@ -1,3 +1,3 @@
 name: typescript-provider
 runtime: yaml
-description: A provider of text files, written in TypeScript
+description: Queues in a help desk, from a provider written in TypeScript

@@ -1,6 +1,5 @@
-name: notes
-version: 1.0.0
+name: tickets
+version: 2.0.0
+pluginDownloadURL: https://downloads.example.com/tickets
 providers:
-  notes:
-    import: ./notes.ts
-    config: { folder: ./notes }
+  tickets: { import: ./tickets.ts }

@@ -44,11 +44,11 @@ test.each([FIXTURE, SECOND])("the state in %s, written through a build, plans em
 });
 
 test("a resource of an `import` provider that has been edited since is deleted on a machine with no cache", async () => {
-  const notes = readFileSync("examples/typescript-provider/notes.ts", "utf8");
+  const notes = readFileSync("test/fixtures/providers/notes/notes.ts", "utf8");
   const project = await pulumiProject({
     files: { "notes.ts": notes },
-    manifest: readFileSync("examples/typescript-provider/tfmux.yaml", "utf8"),
-    program: readFileSync("examples/typescript-provider/Main.yaml", "utf8"),
+    manifest: readFileSync("test/fixtures/providers/notes/tfmux.yaml", "utf8"),
+    program: readFileSync("test/fixtures/providers/notes/Main.yaml", "utf8"),
   });
   const created = Object.keys((await project.up()).ops);
   project.write("notes.ts", `${notes}\nglobalThis.edited = true;\n`);

@@ -13,7 +13,7 @@ const manifest = (version) => ({
   version,
   providers: { random: { source: "hashicorp/random", version: "3.9.0" }, notes: { import: "./notes.ts" } },
 });
-const NOTES = readFileSync("examples/typescript-provider/notes.ts", "utf8");
+const NOTES = readFileSync("test/fixtures/providers/notes/notes.ts", "utf8");
 
 /** Nothing can be made beneath a file, even by root. */
 function bareRunner() {
@@ -102,6 +102,7 @@ test.each([
     ["--self-contained", "--offline"],
     `is not in the cache. Run once without --offline, or give one with --node ${HERE}=FILE`,
   ],
+  [["--self-contained", "--node", `${HERE}=/bin/sh`], "is not Node"],
   [["--platform", "linux"], "is not a platform"],
 ])("%j is refused, and writes nothing", async (args, message) => {
   const folder = tempFolder();

@@ -1,7 +1,8 @@
-import { cpSync, existsSync, rmSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { mirrorProvider, pulumiProject } from "../support/index.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { builtCli, mirrorProvider, pulumiProject, sharedEnv, terraformProject } from "../support/index.js";
 
 async function example(name: string) {
   const project = await pulumiProject();
@@ -10,30 +11,98 @@ async function example(name: string) {
   return project;
 }
 
-test("the typescript-provider example creates, updates, repairs, imports and deletes files", async () => {
-  const project = await example("typescript-provider");
-  await project.useManifest(project.read("tfmux.yaml"));
-  expect((await project.up()).outputs).toEqual({ bytes: 13, found: true });
-  expect(project.read("notes/shopping.txt")).toBe("Tea and bread");
+const BUGGY = `
+import { defineProvider, t } from "tfmux";
+export default defineProvider({ config: { api_token: t.string().required() } })
+  .resource("acme_tag", {
+    schema: { id: t.string().recomputed(), name: t.string(), labels_all: t.map(t.string()).computed() },
+    plan: ({ config }) => ({ labels_all: { name: config.name } }),
+    create: ({ config }) => ({ id: config.name }),
+    update: ({ config }) => ({ id: config.name }),
+    delete() {
+      throw new Error("the delete has a bug", { cause: new Error("its cause") });
+    },
+  })
+  .resource("acme_user", { schema: { tag_id: t.string() }, create() {}, update() {} });`;
 
-  const note = (properties: object, options = {}) => ({ type: "notes:Note", properties, options });
-  project.write("notes/shopping.txt", "Edited");
-  project.write("notes/old.txt", "Made by hand");
-  project.setProgram({
+test("under Pulumi, an author sees the program's names, planned values, a changed ID, stacks, and why a fix did not run", async () => {
+  const manifest = { name: "acme", version: "1.0.0", providers: { acme: { import: "./acme.js" } } };
+  const program = (name) => ({
     resources: {
-      shopping: note({ title: "shopping", text: "Tea" }),
-      old: note({ title: "old", text: "Made by hand" }, { import: "old" }),
+      tag: { type: "acme:Tag", properties: { name } },
+      user: { type: "acme:User", properties: { tagId: "${tag.id}" } },
     },
   });
-  const changed = await project.up({ args: ["--refresh"] });
-  expect(changed.ops).toEqual({ shopping: "update", old: "import" });
-  expect(changed.state.resource("shopping").outputs).toMatchObject({ bytes: 3, __tfmux: expect.any(String) });
-  expect(project.read("notes/shopping.txt")).toBe("Tea");
+  const project = await pulumiProject({ files: { "acme.js": BUGGY }, manifest, program: program("a") });
+  const refused = (await project.up({ allowFailure: true })).errors.join();
+  expect([refused.includes("apiToken"), refused.includes("api_token")]).toEqual([true, false]);
+  project.setConfig({ "acme:apiToken": "token" });
+  await project.up();
 
-  // The stack is destroyed by the bundle that was pinned, although its source is gone.
-  rmSync(project.path("notes.ts"));
-  await project.destroy();
-  expect(["shopping", "old"].filter((name) => existsSync(project.path(`notes/${name}.txt`)))).toEqual([]);
+  project.setProgram(program("b"));
+  const renamed = await project.up({ args: ["--diff"] });
+  expect(renamed.output).toContain('~ labelsAll.name: "a" => "b"');
+  expect(renamed.output).not.toMatch(/- labelsAll/);
+  expect(renamed.warnings.join()).toContain("Run `pulumi up` again");
+  const { state } = await project.up();
+  expect([state.resource("tag").id, state.resource("user").outputs.tagId]).toEqual(["b", "b"]);
+
+  project.write("acme.js", BUGGY.replace(/throw .*/, ""));
+  await project.useManifest(manifest);
+  project.setProgram({ resources: {} });
+  const stale = await project.up({ allowFailure: true, env: { TFMUX_LOG: "debug" } });
+  expect(stale.errors.join()).toMatch(/the delete has a bug: its cause.*earlier copy.*TFMUX_RELOAD=1/s);
+  expect(stale.output).toMatch(/at .*acme\.js:10:13.*Caused by: Error: its cause/s);
+  expect((await project.up({ env: { TFMUX_RELOAD: "1" } })).ops.tag).toBe("delete");
+});
+
+/** Starts `tfmux debug`, and gives the variable that it prints and what it has written so far. */
+async function debugging(cwd, engine) {
+  const child = spawn(process.execPath, [await builtCli(), "debug", "--for", engine, "--inspect", "0"], {
+    cwd,
+    env: { ...process.env, ...sharedEnv() },
+  });
+  onTestFinished(() => void child.kill());
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+  await vi.waitUntil(() => /export .*'\n/.test(output), 60_000);
+  const [, name, value] = /export (\w+)='(.*)'/.exec(output);
+  expect(output).toContain("Debugger listening on ws://127.0.0.1:");
+  return { env: { [name]: value }, output: () => output };
+}
+
+test("Pulumi attaches to `tfmux debug`, more than once", async () => {
+  const project = await pulumiProject({
+    files: { "acme.js": BUGGY },
+    manifest: { name: "acme", version: "1.0.0", providers: { acme: { import: "./acme.js" } } },
+    program: { resources: { tag: { type: "acme:Tag", properties: { name: "a" } } } },
+  });
+  project.setConfig({ "acme:apiToken": "token" });
+  const { env, output } = await debugging(project.dir, "pulumi");
+  expect((await project.up({ env })).ops).toEqual({ tag: "create" });
+  expect((await project.destroy({ env, allowFailure: true })).ok).toBe(false);
+  expect(output()).toContain("acme.js:10:13");
+});
+
+test("OpenTofu attaches to `tfmux debug` with no build, and runs each edit", async () => {
+  const project = await terraformProject("tofu");
+  project.write("acme.js", BUGGY);
+  project.write("tfmux.yaml", {
+    name: "acme",
+    version: "1.0.0",
+    providers: { acme: { import: "./acme.js" } },
+  });
+  project.setConfig({
+    terraform: { required_providers: { acme: { source: "tfmux.local/local/acme" } } },
+    provider: { acme: { api_token: "token" } },
+    resource: { acme_tag: { a: { name: "a" } } },
+  });
+  const { env, output } = await debugging(project.dir, "opentofu");
+  await project.apply({ env });
+  expect((await project.destroy({ env, allowFailure: true })).errors.join()).toContain("bug: its cause");
+  expect(output()).toContain("acme.js:10:13");
+  project.write("acme.js", BUGGY.replace(/throw .*/, ""));
+  expect((await project.destroy({ env })).state.instances).toEqual({});
 });
 
 test("the tls-patch example keeps a certificate that tls 4.3.0 would reissue", async () => {
