@@ -151,13 +151,16 @@ export interface Made {
   readonly outputs: Uint8Array | undefined;
 }
 
+/** A dynamic provider needs `olds`, and our codec would leave an empty struct out. */
+const NO_OLDS = struct({ __none: null });
+
 export async function checkAndCreate(
   { client }: Running,
   urn: string,
   news: Uint8Array,
   preview = false,
 ): Promise<Made> {
-  const { inputs, failures } = await client.unary(rpc.check, { urn, news });
+  const { inputs, failures } = await client.unary(rpc.check, { urn, olds: NO_OLDS, news });
   if (failures.length > 0) throw new Error(JSON.stringify(failures));
   const { id, properties } = await client.unary(rpc.create, { urn, properties: inputs, preview });
   return { urn, id, news, inputs, outputs: properties };

@@ -8,9 +8,10 @@ resources:
   outages:
     type: tickets:Queue
     properties: { name: outages, webhook: https://pager.example.com/hook, priority: high }
+    options: { dependsOn: ["${billing}", "${sales}"] }
 outputs:
-  queues:
+  urgent:
     fn::invoke:
       function: tickets:getQueues
-      options: { dependsOn: ["${billing}", "${sales}", "${outages}"] }
+      arguments: { priority: "${outages.priority}" }
       return: names

@@ -1,6 +1,7 @@
 import { defineProvider, t } from "tfmux";
 import { connect, type Settings } from "./desk.js";
 
+const priority = t.string().oneOf("low", "normal", "high");
 const settingsOf = ({ seats, priority, email, webhook }: Settings) => ({ seats, priority, email, webhook });
 
 export default defineProvider({
@@ -22,7 +23,7 @@ export default defineProvider({
         .pattern(/^[\w-]+$/, "Use letters, digits, _ and - only")
         .equivalent((a, b) => a.toLowerCase() === b.toLowerCase()),
       seats: t.number().default(5).range({ min: 1, max: 100 }),
-      priority: t.string().oneOf("low", "normal", "high").default("normal"),
+      priority: priority.default("normal"),
       email: t.string().exactlyOneOf("webhook").describe("Where new tickets are announced."),
       webhook: t.string().sensitive(),
       revision: t.number().recomputed(),
@@ -51,9 +52,10 @@ export default defineProvider({
     import: ({ id }) => ({ id }),
   })
   .dataSource("tickets_queues", {
-    description: "The names of all queues.",
-    schema: { names: t.list(t.string()).computed() },
-    read: async ({ client, signal }) => ({
-      names: (await client.list(signal)).map(({ name }) => name).sort(),
-    }),
+    description: "The names of the queues that have a priority.",
+    schema: { priority: priority.required(), names: t.list(t.string()).computed() },
+    async read({ config, client, signal }) {
+      const queues = await client.list(signal);
+      return { names: queues.filter((queue) => queue.priority === config.priority).map(({ name }) => name) };
+    },
   });

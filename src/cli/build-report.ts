@@ -10,7 +10,21 @@ function describePlatforms(platforms: readonly string[]): string {
 }
 
 /** What was built for Pulumi, and how to use it. */
-export function describePulumiBuild({ name, version, out, executable, platforms }: PulumiBuild): string {
+export function describePulumiBuild({
+  name,
+  version,
+  out,
+  executable,
+  platforms,
+  published,
+}: PulumiBuild): string {
+  if (published) {
+    const { archives, url } = published;
+    const next = url
+      ? `Serve them at ${url}. A program that uses the package's SDK then downloads the plugin, and so does:`
+      : "Serve them over HTTPS, and give the manifest that `pluginDownloadURL` so that SDKs download the plugin. To install it:";
+    return `Wrote to ${out}:\n${archives.map((file) => `  ${file}\n`).join("")}${next}\n  pulumi plugin install resource ${name} ${version} --server ${url ? `'${url.replaceAll("'", "%27")}'` : "URL"}`;
+  }
   const built = platforms.length > 0 ? ` for ${describePlatforms(platforms)}` : ".";
   return `Wrote ${executable}${built} Install it with:\n  pulumi plugin install resource ${name} ${version} --file ${out}`;
 }

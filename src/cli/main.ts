@@ -4,6 +4,7 @@ import { registerAttach } from "./attach.js";
 import { registerBuild } from "./build.js";
 import { registerCheck } from "./check.js";
 import { registerCompare } from "./compare.js";
+import { registerDebug } from "./debug.js";
 import { registerInit } from "./init.js";
 import { registerInstall } from "./install.js";
 import { registerPluginInstall } from "./plugin-install.js";
@@ -30,6 +31,7 @@ const COMMANDS = [
   registerSchema,
   registerCompare,
   registerBuild,
+  registerDebug,
   registerHistory,
 ];
 
@@ -42,7 +44,8 @@ const HELP = `${examples(
 )}
 
 Environment:
-  TFMUX_LOG=debug    write logs to standard error
+  TFMUX_LOG=debug    show logs and stacks, here and under Pulumi; under OpenTofu and Terraform, set TF_LOG=debug too
+  TFMUX_RELOAD=1     under Pulumi, run TypeScript providers as their files are now
   NO_COLOR=1         never colour the output
   XDG_CACHE_HOME     the folder whose tfmux/ holds downloads and schemas`;
 

@@ -88,7 +88,8 @@ test("two releases are published, and a Pulumi that has no tfmux downloads them 
   ).toBe(url);
   user.setProgram(author.read("Main.yaml"));
   const { outputs, state } = await user.up();
-  expect(outputs.queues).toEqual(["billing", "outages", "sales"]);
+  // It is the third queue, and so on the second page.
+  expect(outputs.urgent).toEqual(["outages"]);
   expect(state.resource("sales")).toMatchObject({ id: "q-1", outputs: { seats: 8 } });
   expect([desk.queues.size, desk.queues.get("q-1").revision]).toEqual([3, 1]);
   await user.destroy();
