@@ -6,10 +6,19 @@ export type {
   PinnedProvider,
   ProviderPin,
 } from "./definition.js";
+export { FORMAT } from "./definition.js";
 export { carriedFolder, filesToCarry, SCHEMA_FILE } from "./files.js";
 export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
 export { findBaseDir, portablePath } from "./paths.js";
-export { loadPin, manifestPart, PIN_FORMAT, PIN_MANIFEST, type PinRecord, pinRecord } from "./pin.js";
+export {
+  loadPin,
+  manifestPart,
+  PIN_FORMAT,
+  PIN_MANIFEST,
+  type PinRecord,
+  pinRecord,
+  withLockedPins,
+} from "./pin.js";
 export { loadStatic, type StaticPackage, staticPackage } from "./static.js";

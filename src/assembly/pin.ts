@@ -8,7 +8,8 @@ import { readText, sha256, TfmuxError, VERSION } from "../base/index.js";
 import { fromPlain, type Json, stringifyJson } from "../cty/index.js";
 import type { Pin } from "../install/index.js";
 import type { Manifest, ManifestData } from "../manifest/index.js";
-import type { LoadedDefinition, PinnedProvider } from "./definition.js";
+import type { Locate } from "../muxer/index.js";
+import type { Definition, LoadedDefinition, PinnedProvider } from "./definition.js";
 import { pinManifest } from "./load.js";
 import { arrayOf, object, oneOf, string } from "./shape.js";
 
@@ -72,6 +73,27 @@ export function manifestPart(manifest: Manifest, keys: readonly string[]): Manif
   };
 }
 
+/** A manifest with exactly the releases in its lock. It reads no CLI configuration, and fetches nothing. */
+export async function withLockedPins(
+  manifest: Manifest,
+  root: string,
+  lock: ReadonlyMap<string, Pin>,
+  locate?: Locate,
+): Promise<Definition> {
+  const files = manifest.providers.filter(({ origin }) => origin.kind !== "source");
+  const definition = await pinManifest({ ...manifest, providers: files }, root, {}, locate);
+  const providers = manifest.providers.map(({ origin: _, ...entry }): PinnedProvider => {
+    const [file, pin] = [definition.providers.find(({ key }) => key === entry.key), lock.get(entry.key)];
+    if (file) return file;
+    if (pin) return { ...entry, pin: { kind: "source", ...pin } };
+    throw new TfmuxError(
+      "install",
+      `The provider "${entry.key}" is not locked. Run \`tfmux install\` in ${root}.`,
+    );
+  });
+  return { ...definition, providers };
+}
+
 /** What a pin serves, ready for `assemble`. */
 export interface LoadedPin extends LoadedDefinition {
   readonly address: string;
@@ -81,7 +103,7 @@ export interface LoadedPin extends LoadedDefinition {
 
 /** Finds the manifest that a `pin.json` names, at or above `cwd`. It reads no CLI configuration, and fetches nothing. */
 export async function loadPin(file: string, cwd: string): Promise<LoadedPin> {
-  const [{ manifestData, parseManifest }, { allowsVersion, lockOf, readLock }] = await Promise.all([
+  const [{ manifestData, parseManifest }, { lockOf, readLock }] = await Promise.all([
     import("../manifest/index.js"),
     import("../install/index.js"),
   ]);
@@ -105,28 +127,9 @@ export async function loadPin(file: string, cwd: string): Promise<LoadedPin> {
     }
     const part = manifestPart(parsed.manifest, keys);
     const baseDir = dirname(manifestFile);
-    const files = part.providers.filter(({ origin }) => origin.kind !== "source");
-    const definition = await pinManifest({ ...part, providers: files }, baseDir, {}, parsed.locate);
-    const providers = part.providers.map(({ origin, ...entry }): PinnedProvider => {
-      const pin = lock.get(entry.key);
-      if (origin.kind !== "source")
-        return definition.providers.find(({ key }) => key === entry.key) as PinnedProvider;
-      if (pin && allowsVersion(origin.version, pin.version))
-        return { ...entry, pin: { kind: "source", ...pin } };
-      throw new TfmuxError(
-        "install",
-        `"${entry.key}" of ${manifestFile} is not locked. Run \`tfmux install\`.`,
-      );
-    });
-    const isPart = providers.length < parsed.manifest.providers.length;
-    return {
-      address,
-      isPart,
-      baseDir,
-      manifestFile,
-      locate: parsed.locate,
-      definition: { ...definition, providers },
-    };
+    const definition = await withLockedPins(part, baseDir, lock, parsed.locate);
+    const isPart = part.providers.length < parsed.manifest.providers.length;
+    return { address, isPart, baseDir, manifestFile, locate: parsed.locate, definition };
   }
   const [nearest] = candidates;
   throw new TfmuxError(

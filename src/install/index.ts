@@ -3,7 +3,7 @@ export { allowsVersion, parseConstraints } from "./constraints.js";
 export { filesystemMirrors, hclString, overridingConfig } from "./engine-config.js";
 export { h1 } from "./hashes.js";
 export { childOf, childrenOf, type HclEntry, parseHcl, stringOf, stringsOf } from "./hcl.js";
-export { LOCK_FILE, type LockPlace, lockOf, mergeLock, readLock, writeLock } from "./lock.js";
+export { LOCK_FILE, type LockPlace, lockOf, lockText, mergeLock, readLock, writeLock } from "./lock.js";
 export { openpgpFile } from "./openpgp.js";
 export { checkPlatform, platformName } from "./platform.js";
 export { resolvePins } from "./resolve.js";

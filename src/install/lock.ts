@@ -87,7 +87,7 @@ function parse(text: string, file: string): Sections {
 
 const readSections = (file: string): Sections => (existsSync(file) ? parse(readText(file), file) : new Map());
 
-async function writeSections(file: string, sections: Sections): Promise<void> {
+function textOf(sections: Sections): string {
   // This order keeps diffs small.
   const sorted = <T>(entries: Iterable<[string, T]>) =>
     Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
@@ -98,8 +98,20 @@ async function writeSections(file: string, sections: Sections): Promise<void> {
     Object.keys(manifests).length > 0
       ? { formatVersion: FORMAT, providers, manifests }
       : { formatVersion: 1, providers };
+  return `${JSON.stringify(content, null, 2)}\n`;
+}
+
+async function writeSections(file: string, sections: Sections): Promise<void> {
   const { default: writeFileAtomic } = await import("write-file-atomic");
-  await writeFileAtomic(file, `${JSON.stringify(content, null, 2)}\n`);
+  await writeFileAtomic(file, textOf(sections));
+}
+
+/** The text of a lock in which one manifest has these pins, with the line ends that it has now. Nothing, if it is empty. */
+export function lockText({ lockFile, lockSection = "" }: LockPlace, lock: Lock): string | undefined {
+  const sections = readSections(lockFile).set(lockSection, lock);
+  if ([...sections.values()].every(({ size }) => size === 0)) return undefined;
+  const isCrlf = existsSync(lockFile) && readText(lockFile).includes("\r\n");
+  return textOf(sections).replaceAll("\n", isCrlf ? "\r\n" : "\n");
 }
 
 /** Reads a lock. One that does not exist is empty. A manifest with no section yet starts from the top of the file. */

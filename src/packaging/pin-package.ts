@@ -51,9 +51,9 @@ export interface PinPackage {
  * The versions that a pin may take beside a release. The first lies just above it, and so passes a module's `>=`; the
  * second just below, for a `<=`. A plugin cache knows a package by its version alone, so each names the content.
  */
-export function pinVersions(release: string, { digest }: PinRecord): string[] {
+export function pinVersions(release: string, { digest }: PinRecord): [string, string] {
   const own = semver.coerce(release)?.version ?? "0.0.0";
-  return [semver.inc(own, "patch"), own].map((base) => `${base}-tfmux.h${digest}`);
+  return [`${semver.inc(own, "patch")}-tfmux.h${digest}`, `${own}-tfmux.h${digest}`];
 }
 
 /** Whether a version is that of a pin's package. */
