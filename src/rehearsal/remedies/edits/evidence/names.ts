@@ -1,0 +1,61 @@
+/** What can be told from the words of names and of providers' messages. It narrows a choice, and never makes one. */
+import type { Names } from "./fields.js";
+
+const list = (words: string): ReadonlySet<string> => new Set(words.split(" "));
+
+/** Words that a name may gain or lose without a change of meaning. */
+const NEUTRAL = list("use force enable enabled is has with option config configuration setting");
+
+const NEGATING = list(
+  "no not non disable disabled skip without off deny block ignore exclude prevent insecure",
+);
+
+/** Words that give a value's unit or form. */
+const QUALIFYING = list(
+  "min max ms millis millisecond sec second minute hour day byte kb mb gb tb kib mib gib tib percent " +
+    "id arn uri url path file json yaml base64 hex hash sha256 prefix suffix pattern regex wo",
+);
+
+const singular = (word: string): string => (word.length > 3 ? word.replace(/s$/, "") : word);
+
+const wordsOf = (path: Names): Set<string> =>
+  new Set(path.flatMap((name) => name.split("_").map(singular)).filter((word) => !NEUTRAL.has(word)));
+
+/** Whether one name only adds words to the other, and none that could change what a value means. */
+export function meansTheSame(a: Names, b: Names): boolean {
+  const [left, right] = [wordsOf(a), wordsOf(b)];
+  const only = (these: Set<string>, others: Set<string>): string[] =>
+    [...these].filter((word) => !others.has(word));
+  const [lost, gained] = [only(left, right), only(right, left)];
+  const isExtended = Math.min(lost.length, gained.length) === 0 && Math.min(left.size, right.size) > 0;
+  return isExtended && ![...lost, ...gained].some((word) => NEGATING.has(word) || QUALIFYING.has(word));
+}
+
+/** Whether one name has a negation that the other lacks. */
+export function areOpposite(a: Names, b: Names): boolean {
+  return [...wordsOf(a), ...wordsOf(b)].filter((word) => NEGATING.has(word)).length % 2 === 1;
+}
+
+export function shareAWord(a: Names, b: Names): boolean {
+  const words = wordsOf(a);
+  return [...wordsOf(b)].some((word) => words.has(word));
+}
+
+const CUE = /\b(use|using|instead|replaced|renamed|superseded|moved|favou?r|migrate|switch)\b/i;
+
+/**
+ * The names that a message offers in place of something. A plain English word counts only in quotes, or where
+ * nothing but a name would stand, as in "use domain instead".
+ */
+export function namesOffered(message: string): Set<string> {
+  const offered = new Set<string>();
+  for (const sentence of message.split(/(?<=[.;:])\s+|\n/)) {
+    if (!CUE.test(sentence) || /\b(not|never|don't) use\b/i.test(sentence)) continue;
+    const spoken =
+      /(?<=\b(?:[Uu]se|using|by|to|favou?r of|or|and) (?:the )?(?:new )?)\w+(?=[.,]|$| (?:instead|attribute|argument|block|field|or|and)\b)/g;
+    const marked = /(?<=[`'"])[\w.[\]*]+(?=[`'"])|\w+(?:[._]\w+)+/g;
+    for (const found of [...(sentence.match(spoken) ?? []), ...(sentence.match(marked) ?? [])])
+      for (const name of found.split(/\W+/)) offered.add(name);
+  }
+  return offered;
+}

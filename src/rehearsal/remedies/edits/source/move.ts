@@ -1,0 +1,189 @@
+/** Writes an argument at another place of its declaration. */
+import {
+  addition,
+  type Expression,
+  entry,
+  type HclFile,
+  type Holder,
+  holdersAt,
+  indentAt,
+  indentUnit,
+  inSyntax,
+  type Member,
+  membersAt,
+  nativeText,
+  operand,
+  removal,
+  type Splice,
+  textAt,
+} from "../../../../hcl/index.js";
+import { type Fields, fieldAt, type Names, sharedScope } from "../evidence/fields.js";
+import type { Writer } from "../proposal.js";
+
+/** The new value's text in the file's syntax, given the old value. */
+export type Rewrite = (file: HclFile, value: Expression) => string | undefined;
+
+export const asWritten: Rewrite = textAt;
+
+/** Whether the expression is the same whatever the variables are. */
+export function isLiteral(file: HclFile, value: Expression): boolean {
+  if (value.kind === "tuple") return value.items.every((item) => isLiteral(file, item));
+  if (value.kind === "object")
+    return value.members.every(
+      (member) => isLiteral(file, member.value) && !/^[("].*[$(]|^\(/.test(member.name),
+    );
+  if (value.kind === "other") return /^-[\d.]+$/.test(textAt(file, value));
+  return !(file.isJson && value.kind === "string" && /[$%]\{/.test(value.value));
+}
+
+export const isAllLiteral = (file: HclFile, members: readonly Member[]): boolean =>
+  members.every((one) =>
+    one.form === "attribute"
+      ? isLiteral(file, one.value)
+      : one.form === "block" && one.holders.every((inner) => isAllLiteral(file, inner.members)),
+  );
+
+/** Whether its syntax allows the expression to be null. */
+export function mayBeNull(file: HclFile, value: Expression): boolean {
+  if (value.kind !== "other" && !(file.isJson && value.kind === "string")) return value.kind === "null";
+  const text = nativeText(file, value) ?? "";
+  const isTemplate = operand(text) === text && /^"(?!\$\{[^}]*\}"$).*"$/s.test(text);
+  return !isTemplate && !text.startsWith("<<") && !isLiteral(file, value);
+}
+
+/** All the splices, or nothing if one place could not be written. */
+export function allOf(parts: readonly (readonly Splice[] | undefined)[]): Splice[] | undefined {
+  return parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
+}
+
+/** `a { b = value }` for the path `a.b`. With a condition, the outermost block is there only when that is false. */
+function nest(
+  file: HclFile,
+  fields: Fields | undefined,
+  [name = "", ...rest]: Names,
+  value: string,
+  indent: string,
+  unless?: string,
+): string {
+  const field = fields?.get(name);
+  if (rest.length === 0 || !field) return entry(file, name, value);
+  const unit = indentUnit(file);
+  const inner = (at: string): string => nest(file, field.inner, rest, value, at);
+  if (field.form !== "block") {
+    const object = field.type.kind === "object" ? `{ ${inner(indent)} }` : `[{ ${inner(indent)} }]`;
+    return entry(file, name, unless && !file.isJson ? `${unless} ? null : ${object}` : object);
+  }
+  if (!unless)
+    return file.isJson
+      ? `"${name}": { ${inner(indent)} }`
+      : `${name} {\n${indent}${unit}${inner(indent + unit)}\n${indent}}`;
+  const each = entry(file, "for_each", inSyntax(file, `${unless} ? [] : [1]`));
+  if (file.isJson) return `"dynamic": { "${name}": { ${each}, "content": { ${inner(indent)} } } }`;
+  const [one, two] = [indent + unit, indent + unit + unit];
+  return `dynamic "${name}" {\n${one}${each}\n${one}content {\n${two}${inner(two)}\n${one}}\n${indent}}`;
+}
+
+/** The condition of a block that `nest` made, if that is what the member is, and so may take another argument. */
+function conditionOf(file: HclFile, member: Member): string | undefined {
+  if (member.form !== "dynamic") return undefined;
+  const [, condition] = /^(.+ == null) \? \[\] : \[1\]$/s.exec(nativeText(file, member.forEach) ?? "") ?? [];
+  const tested = (one: Member): boolean =>
+    one.form === "attribute" &&
+    Boolean(condition?.includes(`${operand(nativeText(file, one.value) ?? "?")} == null`));
+  return member.holders.every(({ members }) => members.every(tested)) ? condition : undefined;
+}
+
+function moveWithin(
+  file: HclFile,
+  holder: Holder,
+  fields: Fields | undefined,
+  from: Names,
+  to: Names,
+  rewrite: Rewrite,
+): Splice[] | undefined {
+  const written = membersAt(holder, from);
+  const [source] = written;
+  if (!source) return [];
+  if (membersAt(holder, to).length > 0 && from.join() !== to.join()) return undefined;
+  const isInPlace = from.length === 1 && to.length === 1;
+  const renamed = { ...source.nameAt, text: to[0] ?? "" };
+  if (source.form !== "attribute")
+    return isInPlace && rewrite === asWritten
+      ? allOf(written.map((one) => renamedBlock(file, one, renamed.text)))
+      : undefined;
+  const value = rewrite(file, source.value);
+  if (value === undefined) return undefined;
+  if (isInPlace) return [renamed, { start: source.value.start, end: source.value.end, text: value }];
+  // An argument cannot leave a block that repeats, or whose iterator it may use.
+  const around = from.slice(0, -1).map((_, index) => membersAt(holder, from.slice(0, index + 1)));
+  if (around.some((all) => all.length > 1 || all[0]?.form === "dynamic" || all[0]?.holders.length !== 1))
+    return undefined;
+  const emptied = around.findLast(
+    (_, index) =>
+      around.slice(index).every(([one]) => one?.holders[0]?.members.length === 1) &&
+      !fieldAt(fields, from.slice(0, index + 1)),
+  );
+  const gone = emptied?.[0] ?? source;
+
+  const native = nativeText(file, source.value);
+  const unless = mayBeNull(file, source.value) ? `${operand(native ?? "")} == null` : undefined;
+  if (unless && native === undefined) return undefined;
+  const extra: Splice[] = [];
+  let [into, depth] = [holder, 0];
+  for (; depth < to.length - 1; depth++) {
+    const [existing, other] = membersAt(into, [to[depth] ?? ""]);
+    if (!existing) break;
+    const [inner, second] = existing.holders;
+    if (other || second || !inner) return undefined;
+    if (existing.form === "dynamic") {
+      const condition = conditionOf(file, existing);
+      if (!condition) return undefined;
+      const text = inSyntax(file, unless ? `${condition} && ${unless} ? [] : [1]` : "[1]");
+      extra.push({ start: existing.forEach.start, end: existing.forEach.end, text });
+    }
+    into = inner;
+  }
+  const within = depth === 0 ? fields : fieldAt(fields, to.slice(0, depth))?.inner;
+  const make = (indent: string): string => nest(file, within, to.slice(depth), value, indent, unless);
+  const [isBlock, isOneLine] = [make("").includes("\n"), !textAt(file, into).includes("\n")];
+  if (into.members.includes(gone)) {
+    if (isBlock && isOneLine) return undefined;
+    if (!isBlock || into.members.at(-1) === gone)
+      return [{ start: gone.start, end: gone.end, text: make(indentAt(file, gone.start)) }];
+  }
+  return [removal(file, gone), ...extra, ...addition(file, into, make, lastArgument(into, gone, isBlock))];
+}
+
+const META = new Set(["lifecycle", "depends_on", "provisioner", "connection", "timeouts"]);
+
+/** The member after which a new one reads best: the last attribute, or for a block the last member of the provider's. */
+export function lastArgument({ members }: Holder, except?: Member, isBlock = false): Member | undefined {
+  const others = members.filter((one) => one !== except);
+  const own = others.filter(({ name }) => !META.has(name));
+  const firstBlock = own.findIndex(({ form }) => form !== "attribute");
+  return (isBlock || firstBlock <= 0 ? own.at(-1) : own[firstBlock - 1]) ?? others.at(-1);
+}
+
+/** A dynamic block's iterator takes the block's name, so it is given the old one. */
+function renamedBlock(file: HclFile, member: Member, name: string): Splice[] | undefined {
+  const renamed = { ...member.nameAt, text: name };
+  if (member.form !== "dynamic" || member.iterator) return [renamed];
+  const { end } = member.forEach;
+  const at = file.isJson ? end : end + (/^[^\r\n]*/.exec(file.text.slice(end))?.[0].length ?? 0);
+  const text = file.isJson
+    ? `, "iterator": "${member.name}"`
+    : `\n${indentAt(file, member.forEach.start)}iterator = ${member.name}`;
+  return [renamed, { start: at, end: at, text }];
+}
+
+/** Moves an argument wherever it is written. A block that is made for it is left out when the value is null. */
+export function moving(after: Fields, from: Names, to: Names, rewrite: Rewrite): Writer {
+  const scope = sharedScope(from, to);
+  const fields = scope.length === 0 ? after : fieldAt(after, scope)?.inner;
+  return (file, body) =>
+    allOf(
+      holdersAt(body, scope).map((holder) =>
+        moveWithin(file, holder, fields, from.slice(scope.length), to.slice(scope.length), rewrite),
+      ),
+    );
+}
