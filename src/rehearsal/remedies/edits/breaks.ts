@@ -3,8 +3,8 @@ import { memoize } from "../../../base/index.js";
 import { describeType } from "../../../cty/index.js";
 import { type Holder, membersAt } from "../../../hcl/index.js";
 import { depthOf, dotted, type Fields, fieldAt, type Names, startsWith } from "./evidence/fields.js";
-import type { Change, Trial } from "./evidence/trial.js";
-import { converted, isAbsent, setAt, valuesAt } from "./evidence/values.js";
+import type { Trial } from "./evidence/trial.js";
+import { converted, isAbsent, valuesAt, without } from "./evidence/values.js";
 import { hasChangedShape } from "./kinds/shape.js";
 
 export interface Break {
@@ -65,11 +65,6 @@ function bySchema({ declaration, before, after }: Trial, path: Names): Break | u
     ? undefined
     : { path, reason: `${version} takes ${name} as a ${describeType(field.type)}` };
 }
-
-export const without =
-  (path: Names): Change =>
-  (config) =>
-    setAt(config, path, () => null);
 
 /** Inner arguments come before their block where only its form changes, since that is written last. */
 export async function breaksOf(trial: Trial): Promise<Break[]> {

@@ -69,11 +69,10 @@ async function editReferences(
         Boolean(
           found &&
             settle(
-              ledger.judge(
-                await references(trial, use, found, ledger.changes()),
-                { ...NOTHING_TRIED, isBorrowed },
-                use.module,
-              ),
+              ledger.judge(await references(trial, use, found, ledger.changes()), {
+                ...NOTHING_TRIED,
+                isBorrowed,
+              }),
             ),
         );
       if ((await tries(destinations.get(name), false)) || (await tries(loan && { link: loan }, true)))

@@ -1,11 +1,11 @@
 /** Chooses the edits of one declaration: each kind proposes, direct calls screen, and the rules decide. */
 import { membersAt } from "../../../hcl/index.js";
-import { type Break, breaksOf, without, writtenPaths } from "./breaks.js";
+import { type Break, breaksOf, writtenPaths } from "./breaks.js";
 import { dotted, fieldAt, type Names, startsWith } from "./evidence/fields.js";
 import { conflicting, type Link, linksFrom, pathsNear } from "./evidence/links.js";
 import { meansTheSame } from "./evidence/names.js";
 import type { Change, Problem, Trial } from "./evidence/trial.js";
-import { gistOfAll, valuesAt } from "./evidence/values.js";
+import { gistOfAll, valuesAt, without } from "./evidence/values.js";
 import { conversions } from "./kinds/convert.js";
 import { defaults } from "./kinds/default.js";
 import { idle } from "./kinds/idle.js";
@@ -227,7 +227,8 @@ export async function editArguments(trial: Trial, uses: readonly Use[], ledger: 
     ledger.leave(declaration.file, member?.start ?? declaration.block.start, current.reason, failed);
   }
 
-  if (declaration.mode === "provider") return;
+  // Until every argument has its place, a difference may be the doing of one that has none.
+  if (declaration.mode === "provider" || ledger.questions.length > 0) return;
   const ignored = uses
     .filter((use) => use.form === "ignored" && use.target === declaration)
     .map(({ whole }) => whole);

@@ -7,7 +7,16 @@ import { ABSENT, type Diagnosed, hasErrors, type Instance, NO_PRIVATE } from "..
 import { type Declaration, type Observed, schemaFor } from "../source/declarations.js";
 import { dotted, type Fields, fieldsOf, type Names } from "./fields.js";
 import { type Ask, asking, askingWith, errorsOf } from "./release.js";
-import { fitted, gistOfAll, isZero, objectsAt, setAt, valuesAt, withoutEmptyBlocks } from "./values.js";
+import {
+  fitted,
+  gistOfAll,
+  isAbsent,
+  isZero,
+  objectsAt,
+  setAt,
+  valuesAt,
+  withoutEmptyBlocks,
+} from "./values.js";
 
 /** What an edit does to the value that the provider receives. */
 export type Change = (config: Value, instance: Observed) => Value;
@@ -32,6 +41,8 @@ export interface Trial {
   view(instance: Observed, changes: readonly Change[]): Promise<Value>;
   /** What the old release plans for a create, or gives for a data source. */
   oldResult(instance: Observed, config: Value): Promise<Value | undefined>;
+  /** What the new release plans for a create. */
+  newResult(instance: Observed, changes: readonly Change[]): Promise<Value>;
   /** The names of the arguments and attributes that the baseline changes too. */
   pending(instance: Observed): ReadonlySet<string>;
   problems(changes: readonly Change[]): Promise<Problem[]>;
@@ -49,6 +60,17 @@ export function differences(fields: Fields, a: Value, b: Value, isLenient = fals
     const within = differences(inner, left, right, isLenient).map((path) => [name, ...path]);
     const isResized = objectsAt(left, []).length !== objectsAt(right, []).length;
     return within.length === 0 && isKnown && isResized ? [[name]] : within;
+  });
+}
+
+/** The paths that are null in one object and empty in the other. Only the legacy SDK takes those to be the same. */
+function nullOrEmpty(fields: Fields, a: Value, b: Value): Names[] {
+  return [...fields].flatMap(([name, { inner }]): Names[] => {
+    const [left, right] = [valuesAt(a, [name]), valuesAt(b, [name])];
+    const both = [...left, ...right];
+    if (left.length === 0 || left.length !== right.length) return [];
+    if (both.every(isAbsent)) return left.includes(null) === right.includes(null) ? [] : [[name]];
+    return inner ? nullOrEmpty(inner, left, right).map((path) => [name, ...path]) : [];
   });
 }
 
@@ -183,7 +205,11 @@ export function createTrial(
       proposed: proposedNew(block, prior.state, config),
     });
     if (hasErrors(answer)) return [...needed, ...refusals(answer)];
-    const changed = differences(after, prior.state, withoutWriteOnly(block, answer.state ?? null));
+    const planned = withoutWriteOnly(block, answer.state ?? null);
+    const changed = [
+      ...differences(after, prior.state, planned),
+      ...(answer.legacy ? [] : nullOrEmpty(after, prior.state, planned)),
+    ];
     return [
       ...needed,
       ...changed.filter(([name = ""]) => !pending(instance).has(name)).map((path) => ({ path })),
@@ -215,6 +241,11 @@ export function createTrial(
       return (
         (await askNew(instance)("readDataSource", { type, config: edited(instance, changes) })).state ?? null
       );
+    },
+    async newResult(instance, changes) {
+      const config = edited(instance, changes);
+      const request = { type, config, prior: ABSENT, proposed: proposedNew(block, null, config) };
+      return (await askNew(instance)("plan", request)).state ?? null;
     },
     async oldResult(instance, given) {
       const config = fitted(before, given);

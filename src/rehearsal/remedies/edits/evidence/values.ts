@@ -43,6 +43,12 @@ export function setAt(value: Value, path: Names, change: (old: Value) => Value):
   );
 }
 
+/** Takes out what is at a path. */
+export const without =
+  (path: Names) =>
+  (value: Value): Value =>
+    setAt(value, path, () => null);
+
 /** Sets the value at a path, and makes a block where there is none on the way. */
 export function put(value: Value, [name, ...rest]: Names, member: Value): Value {
   if (name === undefined) return member;

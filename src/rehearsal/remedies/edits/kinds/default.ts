@@ -40,7 +40,10 @@ async function wasTheDefault(trial: Trial, instance: Observed, path: Names, valu
   );
   const created = await trial.oldResult(instance, config);
   if (!created) return false;
-  const planned = valuesAt(old ? created : ((await trial.upgraded(instance, created)) ?? null), path);
+  const given = valuesAt(config, path);
+  const planned = valuesAt(old ? created : ((await trial.upgraded(instance, created)) ?? null), path).filter(
+    (one) => one === null || !given.some((other) => gist(other) === gist(one)),
+  );
   // Where the old release had no default, the legacy SDK sent the type's zero.
   return (
     planned.length > 0 &&

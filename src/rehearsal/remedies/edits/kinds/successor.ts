@@ -3,7 +3,17 @@ import { attributeOf, type Value } from "../../../../cty/index.js";
 import { textAt } from "../../../../hcl/index.js";
 import { dotted, type Field, fieldAt, fieldsOf } from "../evidence/fields.js";
 import type { Link } from "../evidence/links.js";
-import { gist, isAbsent, move, put, sample, valuesAt } from "../evidence/values.js";
+import {
+  gist,
+  gistOfAll,
+  isAbsent,
+  isZero,
+  move,
+  put,
+  sample,
+  valuesAt,
+  without,
+} from "../evidence/values.js";
 import type { Broken, Proposal } from "../proposal.js";
 import { type Observed, schemaFor } from "../source/declarations.js";
 import { literalText } from "../source/literal.js";
@@ -94,11 +104,16 @@ export async function successors(broken: Broken, link: Link): Promise<Proposal[]
       ),
     }));
   const isLiteral = isAllLiteral(declaration.file, members);
+  // A successor that is neither upgraded nor read back has its default, which says nothing of the old argument.
+  const unset = valuesAt(await trial.newResult(first.instance, [...changes, without(path)]), target);
+  const isDefault =
+    typeof first.wanted === "boolean" || isZero(first.wanted) || gistOfAll(unset) === gist(first.wanted);
   return [
     {
       ...common,
       summary: `\`${dotted(path)}\` ${link.by === "name" ? "takes another value" : `becomes \`${dotted(target)}\`, with another value`}.`,
       evidence: `${link.says}, and ${version} reads this value there`,
+      isConfirmed: link.by === "upgrader" || !isDefault,
       literal: {
         values: pairs.map((pair) => pair.wanted),
         standsFor: isLiteral ? "literal" : "expression",

@@ -11,7 +11,7 @@ import {
   textAt,
 } from "../../../../hcl/index.js";
 import type { Proposal, Writer } from "../proposal.js";
-import type { Declaration } from "./declarations.js";
+import type { Declaration, SourceFile } from "./declarations.js";
 
 export interface Writable {
   readonly declaration: Declaration;
@@ -114,7 +114,7 @@ function editFile<T extends Writable>(file: HclFile, edits: readonly T[], diffs:
   return result + gap(Number.POSITIVE_INFINITY);
 }
 
-export const fileOf = ({ declaration, proposal: { write } }: Writable): HclFile =>
+export const fileOf = ({ declaration, proposal: { write } }: Writable): SourceFile =>
   typeof write === "function" ? declaration.file : write.file;
 
 /** The new text of each file, by its path, and the diff of each edit. */

@@ -5,23 +5,25 @@ import {
   type HclFile,
   type Holder,
   holderOf,
-  parseHcl,
   textAt,
 } from "../../../../hcl/index.js";
 import type { ProviderSchema, Schema } from "../../../../schema/index.js";
 import type { Mode, RecordedCall } from "../evidence/recording.js";
 import type { Release } from "../evidence/release.js";
 
+export interface SourceFile extends HclFile {
+  /** Why it may not be edited, as a sentence. */
+  readonly fixed?: string | undefined;
+}
+
 /** One module as a unit calls it. */
 export interface CalledModule {
   /** The names of the calls that lead to it, joined by dots. Empty for the root. */
   readonly key: string;
   readonly dir: string;
-  readonly files: ReadonlyMap<string, string>;
+  readonly files: readonly SourceFile[];
   /** What it calls the provider. */
   readonly localNames: readonly string[];
-  /** Why its files may not be edited, as a sentence. */
-  readonly fixed?: string | undefined;
 }
 
 /** All that the edits know of one unit. */
@@ -52,7 +54,6 @@ export interface SourceModule {
   readonly declarations: Map<string, Declaration>;
   /** By the name of the call. */
   readonly children: Map<string, SourceModule>;
-  fixed?: string | undefined;
 }
 
 export interface Declaration {
@@ -103,10 +104,9 @@ export async function readDeclarations(
     unit: UnitEvidence,
     schemas: Declaration["schemas"],
   ): SourceModule {
-    const parsed = [...files].map(([path, text]) => parseHcl(text, path));
-    const module: SourceModule = { files: parsed, declarations: new Map(), children: new Map() };
+    const module: SourceModule = { files, declarations: new Map(), children: new Map() };
     const found = MODES.flatMap(([mode, labels]) =>
-      parsed.flatMap((file) =>
+      files.flatMap((file) =>
         file.body.blocks(mode, labels).flatMap((block): Declaration[] => {
           const type = mode === "provider" ? "" : (block.labels[0] ?? "");
           if (!localNames.includes(localNameOf(file, block) ?? "") || !schemaFor(schemas.before, mode, type))
@@ -146,7 +146,6 @@ export async function readDeclarations(
       const module = modules.get(called.dir) ?? read(called, unit, schemas);
       modules.set(called.dir, module);
       byKey.set(called.key, module);
-      module.fixed ??= called.fixed;
       const names = called.key ? called.key.split(".") : [];
       if (called.key) byKey.get(names.slice(0, -1).join("."))?.children.set(names.at(-1) ?? "", module);
       for (const one of declared.get(module) ?? []) {

@@ -151,6 +151,14 @@ function moveWithin(
     if (!isBlock || into.members.at(-1) === gone)
       return [{ start: gone.start, end: gone.end, text: make(indentAt(file, gone.start)) }];
   }
+  const [outermost] = around[0] ?? [];
+  if (outermost && into === holder && !isBlock && !isOneLine) {
+    const [{ start }, indent] = [outermost, indentAt(file, outermost.start)];
+    return [
+      { start, end: start, text: `${make(indent)}${file.isJson ? "," : ""}\n${indent}` },
+      removal(file, gone),
+    ];
+  }
   return [removal(file, gone), ...extra, ...addition(file, into, make, lastArgument(into, gone, isBlock))];
 }
 

@@ -21,7 +21,6 @@ import { type Declaration, type SourceModule, schemaFor } from "./declarations.j
 export interface Use {
   readonly target: Declaration;
   readonly path: Names;
-  readonly module: SourceModule;
   readonly file: HclFile;
   /** The attribute's name, or the type's for an empty path. */
   readonly nameAt: Range;
@@ -144,7 +143,6 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
         target,
         path,
         whole: path,
-        module: scope.module,
         file: scope.file,
         isShared: kinds.size > 1,
       });
@@ -217,7 +215,6 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
       target,
       path: [],
       whole: [],
-      module: scope.module,
       file: scope.file,
       nameAt,
       form: "step",
