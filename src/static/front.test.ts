@@ -269,6 +269,19 @@ describe("the gate", () => {
     expect(message).not.toMatch(/hunter/i);
   });
 
+  test("names no path in the Diff of a stop, which `replaceOnChanges` would turn into a replacement", async () => {
+    const world = await deployed({ inputs }, gold, {});
+    const run = await world.run(PLAIN, V2);
+    const [urn, { inputs: oldInputs, outputs: olds }] = [`urn:pulumi:s::p::${T}::r`, world.stack.get(T)];
+    const { inputs: news } = await run.call("check", { urn, olds: oldInputs, news: pack({}) });
+    expect(await run.call("diff", { id: "id", urn, olds, oldInputs, news })).toMatchObject({
+      changes: 2,
+      replaces: [],
+      diffs: [],
+      detailedDiff: [],
+    });
+  });
+
   test("stops an output that the two releases read differently", async () => {
     const type = (hash) => ({ outputs: { hash: {} }, read: () => ({ hash }) });
     const world = await deployed(type("md5"), type("sha"), {});

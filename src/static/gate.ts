@@ -138,8 +138,12 @@ export async function judgeResource(question: Question): Promise<Judged> {
     let checked = await check(kept?.inputs ?? fitted.inputs);
     if (kept && checked.failures.length > 0) checked = await check(fitted.inputs);
     const { inputs = new Uint8Array(), failures } = checked;
+    // A reason may quote a value.
+    const refused = failures
+      .map(({ property, reason }) => (question.seesSecrets ? reason : property))
+      .filter(Boolean);
     if (failures.length > 0)
-      return { notKnown: `It refuses today's inputs: ${failures.map(({ reason }) => reason).join("; ")}` };
+      return { notKnown: `It refuses today's inputs${refused.length > 0 ? `: ${refused.join("; ")}` : ""}.` };
 
     const data = dataOf(decodeStruct(inputs), secrets);
     const theirs = proposalIn(await earlier.ask("diff", withField(diff, DIFF.news, inputs)), data);

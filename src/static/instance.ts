@@ -15,6 +15,7 @@ import {
   withPlainValues,
   withSecrecyOf,
 } from "./capabilities.js";
+import { dataOf } from "./data.js";
 import { KEYS, notesIn, unmarked } from "./mark.js";
 import { ask, askIfImplemented, type Callable } from "./process.js";
 import { byVersion, type Releases } from "./releases.js";
@@ -139,6 +140,8 @@ export function createInstance(
 
   /** Configure ignores a key that it does not know, and a refresh or destroy checks nothing first. */
   async function check(given: Properties, version: string, urn?: string): Promise<Properties> {
+    // Reading them keeps their secrets out of what the release goes on to say.
+    dataOf(given);
     const translated = await translate(given, version);
     if (translated.refusals.length > 0) throw refusal(version, translated.refusals);
     const settings = new Map(translated.settings).set("version", version);

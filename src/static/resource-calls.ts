@@ -6,7 +6,7 @@ import { parseUrn, type Reporter, type Stops } from "../pulumi/calls/index.js";
 import { decodeStruct, encodeStruct, identical, revealAll } from "../pulumi/values/index.js";
 import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { GrpcError, mapField, readField, withField } from "../wire/index.js";
-import { CHANGES, changedIn } from "./diff.js";
+import { CHANGES } from "./diff.js";
 import { fitRoute, inputsOf } from "./fit.js";
 import { functionCalls } from "./function-calls.js";
 import { isIgnored, type Judged, judgeResource, type Masked, type Side } from "./gate.js";
@@ -33,7 +33,7 @@ type Step = keyof typeof LAYOUTS;
 const [OUTPUTS, CHECK_OLDS, DIFF_OLD_INPUTS] = [3, 2, 6];
 const EMPTY = new Uint8Array();
 const UNSHOWN =
-  "This plugin is not told which values are secret, so only defaults are shown here. `pulumi preview --diff` shows the others.";
+  "This plugin is not told which values are secret, so only defaults are shown here. `pulumi preview --diff` and `pulumi stack export` show the others.";
 
 export interface ResourceCallsOptions {
   readonly pkg: StaticPackage;
@@ -270,15 +270,9 @@ export function resourceCalls({
       );
       return rpc.diff.responseSerialize({ changes: CHANGES.some, hasDetailedDiff: true });
     }
-    // An error here would end the preview at the first stop. Update raises it, and applies nothing. The engine shows the
-    // changed values itself, and knows which are secret.
-    if (verdict.stop) {
-      const detailedDiff = changedIn(rpc.diff.responseDeserialize(answer)).map((key) => ({
-        key,
-        value: { kind: UPDATE },
-      }));
-      return rpc.diff.responseSerialize({ changes: CHANGES.some, hasDetailedDiff: true, detailedDiff });
-    }
+    // An error here would end the preview at the first stop. Update raises it, and applies nothing. No path is named, since
+    // `replaceOnChanges` would make a replacement of that. The engine then shows how the inputs differ.
+    if (verdict.stop) return rpc.diff.responseSerialize({ changes: CHANGES.some });
     return verdict.outcome === "same" ? withChanges(answer, CHANGES.none) : answer;
   }
 
@@ -329,9 +323,6 @@ export function resourceCalls({
     },
   };
 }
-
-/** The kind of a property's change that replaces nothing. */
-const UPDATE = 4;
 
 /** The last of two values for a field counts. */
 const withChanges = (answer: Uint8Array, changes: number): Uint8Array =>
