@@ -1,7 +1,7 @@
 /** What a simulation drives: a real engine, or a model of one. */
-import { type History, TYPES, type TypeName } from "./releases.js";
+import { type History, SOURCE, TYPES, type TypeName } from "./releases.js";
 import type { Remote } from "./remote.js";
-import type { Command, Program, Setting } from "./scenario.js";
+import type { Command, Program, Setting, Setup } from "./scenario.js";
 
 /** What the manifest says of a type. */
 export interface Route {
@@ -25,23 +25,53 @@ export interface Engine {
   forget(name: string): Promise<void>;
   /** Forgets replaced entries whose objects are gone, as one picks them at the prompt of `pulumi state delete`. */
   forgetReplaced?(isLiving: (id: string) => boolean): void;
+  /** Only in a model: notes the state and the remote side, and gives the way back to them. */
+  checkpoint?(): () => void;
 }
 
 export interface EngineKind {
   readonly family: "pulumi" | "static" | "opentofu";
-  start(history: History): Promise<Engine>;
+  start(history: History, setup: Setup): Promise<Engine>;
 }
 
-/** The manifest's `resources`. Release N is the provider `rN`. */
-export function rulesOf(routes: Routes): Record<string, object> {
+/** The manifest's rules. Release N is the provider `rN`, and the data source goes with `sim_a`. */
+export function rulesOf(routes: Routes): Record<"resources" | "dataSources", Record<string, object>> {
   const rules = TYPES.map((type) => {
     const { release, settings } = routes[type];
     const options = settings.map((key) => [key, key === "renamed" ? { zone: "region" } : "allow"]);
     return [type, { provider: `r${release}`, ...Object.fromEntries(options) }];
   });
-  return Object.fromEntries(rules);
+  const { release, settings } = routes.sim_a;
+  const source = {
+    provider: `r${release}`,
+    ...(settings.includes("upgradeOutputs") && { upgradeOutputs: "allow" }),
+  };
+  return { resources: Object.fromEntries(rules), dataSources: { [SOURCE]: source } };
 }
 
-export const releasesOf = (routes: Routes): number[] => [
-  ...new Set(TYPES.map((type) => routes[type].release)),
+/** The releases in the manifest, newest first. */
+export function releasesOf(routes: Routes, { earlier }: Setup = {}): number[] {
+  const serving = TYPES.map((type) => routes[type].release);
+  return [3, 2, 1, 0].filter((one) =>
+    earlier === "listed" ? one <= Math.max(...serving) : serving.includes(one),
+  );
+}
+
+const SANDBOX = { account: "sandbox" };
+
+/** Where a setup has the account: in the main release's `config`, in an alias's for that release, or in the program. */
+export function layersOf({
+  account,
+}: Setup): Record<"config" | "alias" | "program", Record<string, string> | undefined> {
+  return {
+    config: account === "config" ? SANDBOX : undefined,
+    alias: account === "alias" ? SANDBOX : undefined,
+    program: account === "program" ? SANDBOX : account === "alias" ? { tfmux_alias: "sandbox" } : undefined,
+  };
+}
+
+/** The members of the set that the argument `rules` stands for. Only one of them has the note. */
+export const rulesFor = (note: string): { port: string; note?: string }[] => [
+  { port: "80", note },
+  { port: "443" },
 ];

@@ -1,8 +1,9 @@
 /** OpenTofu's engine, as far as a provider can tell. It plans everything, and saves nothing if that fails. */
-import { equals, type ObjectValue, unknown, type Value } from "../../src/cty/index.js";
+import * as lib from "../../src/cty/index.js";
+import { equals, fromPlain, type ObjectValue, toPlain, unknown, type Value } from "../../src/cty/index.js";
 import { proposedNew } from "../../src/objchange/index.js";
 import { createMuxedProvider } from "../../src/opentofu/muxed-provider.js";
-import { impliedType, type Schema } from "../../src/schema/index.js";
+import { decodeConfig, impliedType, type Schema } from "../../src/schema/index.js";
 import {
   ABSENT,
   describeDiagnostic,
@@ -10,9 +11,11 @@ import {
   type Instance,
   type SubProvider,
 } from "../../src/shim/index.js";
-import type { EngineKind } from "./engine.js";
+import { type EngineKind, layersOf, rulesFor } from "./engine.js";
 import { ADDRESS, muxersOf } from "./in-process.js";
-import { remoteInMemory } from "./remote.js";
+import { simProvider } from "./provider.js";
+import { SOURCE } from "./releases.js";
+import { checkpointOf, remoteInMemory } from "./remote.js";
 import type { Command, Declared, Program } from "./scenario.js";
 
 interface Saved extends Instance {
@@ -27,17 +30,31 @@ class Refused extends Error {}
 
 export const modelOpenTofu: EngineKind = {
   family: "opentofu",
-  async start(history) {
+  async start(history, setup) {
     const remote = remoteInMemory();
-    const state: State = new Map();
-    const muxerFor = muxersOf(history, remote, (muxer) => muxer);
+    let state: State = new Map();
+    const muxerFor = muxersOf(history, setup, remote, (muxer) => muxer);
     return {
       remote,
       forget: async (name) => void state.delete(name),
+      checkpoint() {
+        const [saved, restore] = [new Map(state), checkpointOf(remote)];
+        return () => {
+          state = new Map(saved);
+          restore();
+        };
+      },
       async run(command, routes, program) {
-        const provider = createMuxedProvider(await muxerFor(routes), { address: ADDRESS, checks: true });
+        async function start(): Promise<SubProvider> {
+          if (!command.isPlain)
+            return createMuxedProvider(await muxerFor(routes), { address: ADDRESS, checks: true });
+          const plain = simProvider(lib, history, routes.sim_a.release, remote);
+          const { config, alias, program: given } = layersOf(setup);
+          await plain.call("configure", { config: fromPlain(config ?? alias ?? given ?? {}) });
+          return plain;
+        }
         const lines: string[] = [];
-        const ok = await operate(provider, state, command, program, lines).then(
+        const ok = await operate(start, state, command, program, lines).then(
           () => true,
           (error: Error) => {
             if (!(error instanceof Refused) && error.name !== "TfmuxError") throw error;
@@ -52,12 +69,13 @@ export const modelOpenTofu: EngineKind = {
 };
 
 async function operate(
-  provider: SubProvider,
+  start: () => Promise<SubProvider>,
   state: State,
   command: Command,
   program: Program,
   lines: string[],
 ) {
+  let provider = await start();
   const { resources } = await provider.schema();
   const schemaOf = (type: string): Schema => resources.get(type) as Schema;
   const call: SubProvider["call"] = async (name, request) => {
@@ -70,27 +88,41 @@ async function operate(
     Object.values(program[name]?.args ?? {}).flatMap((arg) =>
       typeof arg === "object" ? [arg.to, ...linksOf(arg.to)] : [],
     );
-  const { target, replace } = command;
+  const { target, replace, only } = command;
   const isTarget = (name: string): boolean => !target || name === target || linksOf(target).includes(name);
   const tainted = replace && state.get(replace);
   if (tainted) state.set(replace, { ...tainted, tainted: true });
 
+  /** At an equal schema version, the engine first drops the attributes that the schema lacks. */
+  async function upgraded(saved: Saved): Promise<Saved> {
+    const { type } = saved;
+    const { version, block } = schemaOf(type);
+    if (saved.version > version) throw new Refused("managed by a newer provider version");
+    const kept = [...(saved.state as ObjectValue)].filter(
+      ([name]) => saved.version < version || impliedType(block).attributes.has(name),
+    );
+    const json = JSON.stringify(toPlain(new Map(kept)));
+    return {
+      ...saved,
+      version,
+      state: (await call("upgradeState", { type, version: saved.version, json })).state,
+    };
+  }
+
   const current: State = new Map(state);
   for (const [name, saved] of [...state].filter(([name]) => isTarget(name))) {
-    const { type, version } = saved;
-    if (version > schemaOf(type).version) throw new Refused("managed by a newer provider version");
-    const json = JSON.stringify(Object.fromEntries(saved.state as ObjectValue));
-    const upgraded = await call("upgradeState", { type, version, json });
-    const read = await call("read", { type, state: upgraded.state, private: saved.private, identity: null });
+    const prior = await upgraded(saved);
+    const read = command.refresh === false || command.run === "import" ? prior : await call("read", prior);
     if (read.state === null) current.delete(name);
-    else
-      current.set(name, {
-        ...saved,
-        state: read.state,
-        private: read.private,
-        version: schemaOf(type).version,
-      });
+    else current.set(name, { ...prior, state: read.state, private: read.private });
   }
+
+  const declared = Object.entries(command.run === "up" || command.run === "preview" ? program : {}).filter(
+    ([name]) => isTarget(name),
+  );
+  const source = declared.some(([name]) => linksOf(name).includes(SOURCE))
+    ? await call("readDataSource", { type: SOURCE, config: new Map([["value", null]]) })
+    : undefined;
 
   async function plan(
     name: string,
@@ -99,19 +131,49 @@ async function operate(
     sources: Map<string, Instance>,
   ) {
     const { block } = schemaOf(type);
-    const config = new Map<string, Value>([...block.attributes.keys()].map((key) => [key, null])).set(
-      "name",
-      name,
+    const given = Object.entries<Declared["args"][string]>({ ...args, name }).map(
+      ([arg, value = null]): [string, Value] => {
+        if (value === null || typeof value === "string")
+          return [arg, arg === "rules" && value ? fromPlain(rulesFor(value)) : value];
+        return [
+          arg,
+          ((value.to === SOURCE ? source : sources.get(value.to))?.state as ObjectValue)?.get(value.output) ??
+            unknown,
+        ];
+      },
     );
-    for (const [arg, value = null] of Object.entries(args)) {
-      const source = value && typeof value === "object" && (sources.get(value.to)?.state as ObjectValue);
-      config.set(arg, source ? (source.get(value.output) ?? unknown) : (value as Value));
-    }
-    // Only the plan sees the ignored value. The apply gets the configuration as it was written.
-    const seen = new Map(config);
-    if (ignore && prior.state) seen.set(ignore, (prior.state as ObjectValue).get(ignore) ?? null);
-    const proposed = proposedNew(block, prior.state, seen);
-    return { config, planned: await call("plan", { type, prior, config: seen, proposed }) };
+    const config = decodeConfig(block, new Map(given)).value;
+    // Only the plan sees ignored values. The apply gets the configuration as it was written.
+    const ignoring = (value: Value, names: readonly string[]): Value =>
+      new Map(
+        [...(value as ObjectValue)].map(([key, item]) => [
+          key,
+          prior.state && names.includes(key) ? ((prior.state as ObjectValue).get(key) ?? null) : item,
+        ]),
+      );
+    const all = ignore === "all" ? [...impliedType(block).attributes.keys()] : ignore ? [ignore] : [];
+    const seen = ignoring(
+      config,
+      all.filter((key) => ignore !== "all" || !block.attributes.get(key)?.computed),
+    );
+    const answer = await call("plan", {
+      type,
+      prior,
+      config: seen,
+      proposed: proposedNew(block, prior.state, seen),
+    });
+    const planned = answer.legacy ? { ...answer, state: ignoring(answer.state, all) } : answer;
+    const differs = (key: string): boolean =>
+      !equals(
+        impliedType(block),
+        prior.state,
+        new Map(prior.state as ObjectValue).set(key, (planned.state as ObjectValue).get(key) ?? null),
+      );
+    return {
+      config,
+      planned,
+      replaces: prior.state !== null && answer.requiresReplace.some(([key]) => differs(String(key))),
+    };
   }
   async function apply(
     name: string,
@@ -128,19 +190,21 @@ async function operate(
     if (hasErrors(response)) throw new Refused();
   }
 
-  const declared = Object.entries(["destroy", "refresh"].includes(command.run) ? {} : program).filter(
-    ([name]) => isTarget(name),
-  );
   const expected = new Map<string, Instance>(current);
   const actions = new Map<string, "create" | "update" | "none">();
   for (const [name, one] of declared) {
     const prior = current.get(name);
     let change = prior && !prior.tainted ? await plan(name, one, prior, expected) : undefined;
-    if (prior && change?.planned.requiresReplace.length === 0) {
+    if (prior && change?.replaces === false) {
       const same = equals(impliedType(schemaOf(one.type).block), prior.state, change.planned.state);
       actions.set(name, same ? "none" : "update");
     } else {
-      change = await plan(name, one, ABSENT, expected);
+      change = await plan(
+        name,
+        one,
+        { ...ABSENT, private: change?.planned.private ?? ABSENT.private },
+        expected,
+      );
       actions.set(name, "create");
     }
     expected.set(name, change.planned);
@@ -149,13 +213,17 @@ async function operate(
 
   state.clear();
   for (const [name, saved] of current) state.set(name, saved);
-  if (command.run === "refresh") return;
+  if (command.run === "refresh" || command.run === "import") return;
+  // The apply is another process, which knows only the state.
+  provider = await start();
+  const isDue = (name: string): boolean => isTarget(name) && (only?.includes(name) ?? true);
   for (const [name, saved] of [...current].reverse()) {
-    if (isTarget(name) && (actions.get(name) ?? "create") === "create")
+    if (isDue(name) && (actions.get(name) ?? "create") === "create")
       await apply(name, saved.type, saved.state, null, { ...saved, state: null });
   }
-  for (const [name, one] of declared.filter(([name]) => actions.get(name) !== "none")) {
-    const prior = state.get(name) ?? ABSENT;
+  for (const [name, one] of declared.filter(([name]) => isDue(name) && actions.get(name) !== "none")) {
+    const saved = state.get(name);
+    const prior = saved ? await upgraded(saved) : ABSENT;
     const { config, planned } = await plan(name, one, prior, state);
     if (!equals(impliedType(schemaOf(one.type).block), prior.state, planned.state))
       await apply(name, one.type, prior.state, config, planned);

@@ -8,9 +8,10 @@ import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
 import type { Package } from "../../src/pulumi/package/index.js";
 import type { Properties, Property } from "../../src/pulumi/values/index.js";
 import { schemaOf } from "../../src/upgrade/index.js";
-import type { EngineKind } from "./engine.js";
+import { type EngineKind, rulesFor } from "./engine.js";
 import { muxersOf } from "./in-process.js";
-import { remoteInMemory } from "./remote.js";
+import { SOURCE } from "./releases.js";
+import { checkpointOf, remoteInMemory } from "./remote.js";
 import type { Command, Declared, Program } from "./scenario.js";
 
 interface Saved {
@@ -42,10 +43,10 @@ function publishedBy(muxer: Muxer): Published {
 
 export const modelPulumi: EngineKind = {
   family: "pulumi",
-  async start(history) {
+  async start(history, setup) {
     const remote = remoteInMemory();
-    const stack: Stack = { resources: new Map(), doomed: [] };
-    const packageFor = muxersOf(history, remote, (muxer) => ({
+    let stack: Stack = { resources: new Map(), doomed: [] };
+    const packageFor = muxersOf(history, setup, remote, (muxer) => ({
       ...createCatalogue("sim", muxer, publishedBy(muxer)),
       name: "sim",
       parameter: new Uint8Array(),
@@ -54,6 +55,16 @@ export const modelPulumi: EngineKind = {
     }));
     return {
       remote,
+      checkpoint() {
+        const [{ resources, doomed }, restore] = [
+          { resources: [...stack.resources], doomed: [...stack.doomed] },
+          checkpointOf(remote),
+        ];
+        return () => {
+          stack = { resources: new Map(resources), doomed: [...doomed] };
+          restore();
+        };
+      },
       async forget(name) {
         stack.resources.delete(name);
         stack.doomed = stack.doomed.filter(([other]) => other !== name);
@@ -102,6 +113,15 @@ async function deploy(
   const remove = async (name: string, saved: Saved): Promise<void> =>
     preview ? undefined : calls.remove(await find(name, saved.type), saved, 0);
 
+  const usesSource = Object.values(program).some(({ args }) =>
+    Object.values(args).some((arg) => typeof arg === "object" && arg.to === SOURCE),
+  );
+  const invoked =
+    usesSource &&
+    command.run !== "refresh" &&
+    (await calls.invoke(session, session.pkg.invokes()[0]?.token ?? "", NONE));
+  const image = (invoked && "result" in invoked && invoked.result.get("value")) || null;
+
   async function refresh(name: string, saved: Saved): Promise<Saved | undefined> {
     const resource = await find(name, saved.type);
     const read = await calls.read(resource, saved, 0);
@@ -115,7 +135,13 @@ async function deploy(
     const old = resources.get(name);
     const given = new Map<string, Property>([["name", name]]);
     for (const [arg, value = null] of Object.entries(args)) {
-      if (value === null || typeof value === "string") given.set(arg, value);
+      if (arg === "rules" && typeof value === "string")
+        given.set(
+          arg,
+          rulesFor(value).map((rule) => new Map(Object.entries(rule))),
+        );
+      else if (value === null || typeof value === "string") given.set(arg, value);
+      else if (value.to === SOURCE) given.set(arg, image);
       else {
         const source = resources.get(value.to);
         if (!source) throw new TfmuxError("usage", `${name} depends on ${value.to}, which is not targeted`);
@@ -182,12 +208,13 @@ async function deploy(
   }
   if (command.run === "refresh") return;
   const declared = command.run === "destroy" ? {} : program;
-  for (const [name, one] of Object.entries(declared)) if (isTarget(name)) await register(name, one);
+  const isDue = (name: string): boolean => isTarget(name) && (command.only?.includes(name) ?? true);
+  for (const [name, one] of Object.entries(declared)) if (isDue(name)) await register(name, one);
   for (const entry of doomed.filter(([name]) => isTarget(name))) {
     await remove(...entry);
     doomed.splice(doomed.indexOf(entry), 1);
   }
-  for (const [name, saved] of [...resources].filter(([name]) => !declared[name] && isTarget(name))) {
+  for (const [name, saved] of [...resources].filter(([name]) => !declared[name] && isDue(name))) {
     await remove(name, saved);
     resources.delete(name);
   }

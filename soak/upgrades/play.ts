@@ -1,8 +1,10 @@
-/** Plays one scenario on one engine, under the oracle's eye. */
+/** Plays one scenario on an engine, and beside it on a model of that engine which never upgrades. */
 import type { Engine, EngineKind, Result, Routes } from "./engine.js";
-import { createOracle, Violation } from "./oracle.js";
-import { REPAIRED, zoneName } from "./releases.js";
-import type { RemoteData } from "./remote.js";
+import { type Course, createJudge, type Run, Violation } from "./judge.js";
+import { modelOpenTofu } from "./model-opentofu.js";
+import { modelPulumi } from "./model-pulumi.js";
+import { type Change, REPAIRED, SOURCE, zoneName } from "./releases.js";
+import { copyOf, type RemoteData } from "./remote.js";
 import type { Command, Declared, Program, Scenario, Step } from "./scenario.js";
 
 /** What the user has: the manifest and the program. */
@@ -16,8 +18,20 @@ interface Project {
 /** How often things happened, to show that a run was worth something. */
 export type Tally = (what: string) => void;
 
-/** Throws a `Violation` if a promise is broken. */
-export type Trial = (scenario: Scenario, kind: EngineKind, tally: Tally) => Promise<void>;
+const onRelease = (release: number, settings: Routes["sim_a"]["settings"] = []): Routes => ({
+  sim_a: { release, settings },
+  sim_b: { release, settings },
+});
+const ALLOWED = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"] as const;
+/** What changes or drops a value that other stacks may read, whether or not this program does. */
+const CHANGES_A_VALUE: readonly Change[] = [
+  "upgradedOutput",
+  "readOutput",
+  "changedId",
+  "lossy",
+  "respelledArgument",
+  "rename",
+];
 
 const toggled = <T>(items: readonly T[], item: T): T[] =>
   items.includes(item) ? items.filter((other) => other !== item) : [...items, item];
@@ -51,7 +65,7 @@ function present({ program, removed }: Project): Program {
   const kept = Object.fromEntries(Object.entries(program).filter(([name]) => !removed.includes(name)));
   return mapProgram(kept, ({ args }) => {
     const set = Object.entries(args).filter(([, value]) =>
-      typeof value === "object" ? kept[value.to] : value,
+      typeof value === "object" ? value.to === SOURCE || kept[value.to] : value,
     );
     return { args: Object.fromEntries(set) };
   });
@@ -68,12 +82,76 @@ function spelled({ history, keepsSpelling }: Scenario, routes: Routes, program: 
   });
 }
 
+function drift(data: RemoteData, step: Extract<Step, { drift: string }>): void {
+  if (step.of === "image") data.image++;
+  for (const [id, { name, fields }] of Object.entries(data.objects)) {
+    if (name !== step.drift) continue;
+    if (step.of === "object") delete data.objects[id];
+    if (step.of === "size") fields.size = fields.size === "s9" ? "s8" : "s9";
+    if (step.of === "ip") fields.ip = `${fields.ip}0`;
+  }
+}
+
+/** Runs commands, and gives the remote side before and after them. */
+async function course(
+  engine: Engine,
+  commands: readonly Command[],
+  routes: Routes,
+  program: Program,
+): Promise<Course & { result: Result }> {
+  engine.remote((data) => Object.assign(data, { writes: [], failure: commands[0]?.failure }));
+  const before = engine.remote(copyOf);
+  let result: Result = { ok: true, output: "" };
+  for (const command of commands) result = await engine.run(command, routes, program);
+  return { before, after: engine.remote(copyOf), result };
+}
+
+/** The same, leaving no trace. */
+async function trial(engine: Engine, commands: readonly Command[], routes: Routes, program: Program) {
+  const restore = engine.checkpoint?.();
+  return course(engine, commands, routes, program).finally(restore);
+}
+
 async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise<void> {
-  const engine: Engine = await kind.start(scenario.history);
-  const oracle = createOracle(scenario.history, kind.family);
-  const snapshot = (): RemoteData => engine.remote((data) => ({ ...data, objects: { ...data.objects } }));
-  const first = { release: 0, settings: [] };
-  let project: Project = { routes: { sim_a: first, sim_b: first }, program: scenario.program, removed: [] };
+  const { history, setup } = scenario;
+  const isTofu = kind.family === "opentofu";
+  const engine = await kind.start(history, setup);
+  // Under OpenTofu this is the plain provider, with nothing of tfmux before it.
+  const alone = await (isTofu ? modelOpenTofu : modelPulumi).start(history, setup);
+  const judge = createJudge(history, setup.account ? "sandbox" : "prod");
+  let project: Project = { routes: onRelease(0), program: scenario.program, removed: [] };
+  const asAlone = (command: Command): Command => ({ ...command, failure: undefined, isPlain: isTofu });
+
+  /** Whether a stop prevented nothing: with the gate off, the command and an `up` write what the earlier release does. */
+  async function isFalseStop(run: Run): Promise<boolean> {
+    const { command, routes, program, result } = run;
+    const changesValue = Object.values(history).some(({ since }) =>
+      CHANGES_A_VALUE.some((change) => change in since),
+    );
+    if (
+      /changes outputs|changes the results/.test(result.output) &&
+      (changesValue || "respelledSource" in history.sim_a.since)
+    )
+      return false;
+    const commands: Command[] = [
+      { ...command, failure: undefined },
+      { run: "up", refresh: true },
+    ];
+    const open = Object.entries(routes).map(([type, one]) => [
+      type,
+      { ...one, settings: [...new Set([...one.settings, ...ALLOWED])] },
+    ]);
+    const ungated = await trial(
+      engine,
+      commands,
+      Object.fromEntries(open),
+      spelled(scenario, routes, program),
+    );
+    const theirs = await trial(alone, commands.map(asAlone), onRelease(0), program);
+    return (
+      ungated.result.ok && !judge.unasked({ ...run, ...ungated, command: { ...command, run: "up" } }, theirs)
+    );
+  }
 
   async function run(given: Command): Promise<Result> {
     const { routes } = project;
@@ -81,55 +159,61 @@ async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise
     const named = (name: string | undefined): string | undefined =>
       name && program[name] ? name : undefined;
     const command = { ...given, target: named(given.target), replace: named(given.replace) };
-    engine.remote((data) => Object.assign(data, { writes: [], failure: command.failure }));
-    const before = snapshot();
-    const result = await engine.run(command, routes, spelled(scenario, routes, program));
-    const after = snapshot();
-    oracle.check({ command, routes, program, result }, before, after);
+    const own = await course(engine, [command], routes, spelled(scenario, routes, program));
+    const { result, after } = own;
+    // The other world goes as far as this one did. What it would have written by going on counts too.
+    const only = after.writes.flatMap(({ op, name, failed }) => (failed && op !== "create" ? [] : name));
+    const whole =
+      !result.ok && after.writes.length > 0
+        ? await trial(alone, [asAlone(command)], onRelease(0), program)
+        : undefined;
+    const theirs = await course(
+      alone,
+      [{ ...asAlone(command), ...(!result.ok && { only }) }],
+      onRelease(0),
+      program,
+    );
+    const refreshes =
+      (command.refresh ?? isTofu) && (isTofu || (kind.family === "pulumi" && setup.earlier !== "missing"));
+    const done: Run = { ...own, command, routes, program };
+    judge.check(done, whole ?? theirs, refreshes);
+
     tally("commands");
-    if (result.output.includes("Ways out")) tally("stops");
     for (const { op } of after.writes) tally(`${op}s`);
+    if (!result.output.includes("Ways out") || command.failure) return result;
+    tally("stops");
+    if (engine.checkpoint && (await isFalseStop(done)))
+      tally(setup.earlier === "missing" ? "false stops, with no earlier release" : "false stops");
     return result;
   }
+  const objects = (): RemoteData["objects"] => engine.remote(copyOf).objects;
   async function forgetVanished(): Promise<void> {
-    const living = Object.entries(snapshot().objects).filter(([id]) => !oracle.abandoned.has(id));
+    const living = Object.entries(objects()).filter(([id]) => !judge.abandoned.has(id));
     for (const name of Object.keys(scenario.program))
       if (!living.some(([, object]) => object.name === name)) await engine.forget(name);
   }
   async function insist(command: Command): Promise<void> {
     await forgetVanished();
     if ((await run(command)).ok) return;
-    engine.forgetReplaced?.((id) => Object.keys(snapshot().objects).some((own) => id.endsWith(own)));
+    engine.forgetReplaced?.((id) => Object.keys(objects()).some((own) => id.endsWith(own)));
     // A delete that was left over may have taken the object.
     await forgetVanished();
     const { ok, output } = await run(command);
     if (!ok) throw new Violation(`with everything allowed, ${command.run} is still refused:\n${output}`);
   }
 
-  await run({ run: "up" });
+  await run({ run: "up", isPlain: setup.adoptedFrom !== undefined });
   for (const step of scenario.steps) {
     if ("run" in step) await run(step);
-    else if ("drift" in step) {
-      engine.remote(({ objects }) => {
-        for (const [id, { name, fields }] of Object.entries(objects)) {
-          if (name !== step.drift) continue;
-          if (step.vanishes) delete objects[id];
-          else fields.size = "s9";
-        }
-      });
-      oracle.drifted(step.drift);
-    } else project = changed(project, step);
+    else if ("drift" in step) for (const { remote } of [engine, alone]) remote((data) => drift(data, step));
+    else project = changed(project, step);
   }
 
   // Nothing is refused for ever: the ways out lead to what the program says, and from there to nothing at all.
-  const last = {
-    release: REPAIRED,
-    settings: ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"],
-  } as const;
-  project = { ...project, routes: { sim_a: last, sim_b: last } };
+  project = { ...project, routes: onRelease(REPAIRED, ALLOWED) };
   await insist({ run: "up" });
   await insist({ run: "destroy" });
-  const left = Object.keys(snapshot().objects).filter((id) => !oracle.abandoned.has(id));
+  const left = Object.keys(objects()).filter((id) => !judge.abandoned.has(id));
   if (left.length > 0) throw new Violation(`${left.join()} was forgotten, and outlives the destroy`);
 }
 
@@ -138,9 +222,8 @@ export function violationOf(
   scenario: Scenario,
   kind: EngineKind,
   tally: Tally = () => {},
-  trial: Trial = play,
 ): Promise<string | undefined> {
-  return trial(scenario, kind, tally).then(
+  return play(scenario, kind, tally).then(
     () => undefined,
     (error: unknown) => {
       if (error instanceof Violation) return error.message;

@@ -1,27 +1,66 @@
 /** One release of the simulated provider. It takes the library as an argument, so that a manifest can `import` it. */
 import type { ObjectValue, Value } from "../../src/cty/index.js";
-import type { Attribute, ProviderSchema, Schema } from "../../src/schema/index.js";
+import type { Attribute, Block, ProviderSchema, Schema } from "../../src/schema/index.js";
 import type { Diagnostic, Request, Response, SubProvider } from "../../src/shim/index.js";
-import { canFind, type History, has, schemaVersion, TYPES, type TypeHistory, zoneName } from "./releases.js";
+import {
+  canFind,
+  type History,
+  has,
+  SOURCE,
+  schemaVersion,
+  TYPES,
+  type TypeHistory,
+  zoneName,
+} from "./releases.js";
 import type { Failure, Fields, Remote, RemoteData } from "./remote.js";
 
 type Library = Pick<typeof import("../../src/cty/index.js"), "stringType" | "unknown">;
-type Served = "upgradeState" | "read" | "plan" | "apply";
+type Served = "upgradeState" | "read" | "plan" | "apply" | "import";
 type Calls = { [K in Served]: (request: Request<K>) => Response<K> };
+type Planned = Record<string, Value | undefined>;
 
 const NEW_ID = "v2/";
-const FINE = { private: new Uint8Array(), identity: null, legacy: false, diagnostics: [] };
 const refusal = (summary: string): Diagnostic[] => [{ severity: "error", summary }];
-const fieldsOf = (state: Value): Fields => Object.fromEntries(state as ObjectValue) as Fields;
+
+/** The set `rules` as text, such as `80:n1:tcp 443::tcp`, so that every field is text. */
+const rulesText = (rules: Value | undefined): string | null =>
+  ((rules ?? []) as ObjectValue[])
+    .map((rule) => ["port", "note", "mode"].map((name) => rule.get(name) ?? "").join(":"))
+    .sort()
+    .join(" ") || null;
+
+function rulesValue(text: Value | undefined): Value {
+  const rules = text ? String(text).split(" ") : [];
+  return rules.map(
+    (rule) => new Map(["port", "note", "mode"].map((name, at) => [name, rule.split(":")[at] || null])),
+  );
+}
+
+const fieldsOf = (state: Value): Fields =>
+  ({
+    ...Object.fromEntries(state as ObjectValue),
+    rules: rulesText((state as ObjectValue).get("rules")),
+  }) as Fields;
+
+function blockOf(lib: Library, settable: readonly string[], computed: readonly string[]): Block {
+  const attribute = (name: string): [string, Attribute] => [
+    name,
+    { type: lib.stringType, optional: settable.includes(name), computed: computed.includes(name) },
+  ];
+  return { attributes: new Map([...settable, ...computed].map(attribute)), blocks: new Map() };
+}
 
 export function simProvider(lib: Library, history: History, release: number, remote: Remote): SubProvider {
-  const types = new Map(TYPES.map((name) => [name as string, simType(lib, history[name], release, remote)]));
+  const settings = { account: "prod" };
+  const types = new Map(
+    TYPES.map((name) => [name as string, simType(lib, history[name], release, remote, settings)]),
+  );
   const none = new Map();
   const schema: ProviderSchema = {
-    provider: { version: 0, block: { attributes: none, blocks: none } },
+    provider: { version: 0, block: blockOf(lib, ["account"], []) },
     resources: new Map([...types].map(([name, type]) => [name, type.schema])),
     identities: none,
-    dataSources: none,
+    dataSources: new Map([[SOURCE, { version: 0, block: blockOf(lib, [], ["value"]) }]]),
     ephemeralResources: none,
     listResources: none,
     actions: none,
@@ -31,6 +70,14 @@ export function simProvider(lib: Library, history: History, release: number, rem
   return {
     schema: async () => schema,
     async call(name, request) {
+      if (name === "configure")
+        settings.account = String(
+          ((request as Request<"configure">).config as ObjectValue).get("account") ?? "prod",
+        );
+      if (name === "readDataSource") {
+        const value = `${has(history.sim_a, release, "respelledSource") ? "image" : "Image"}-${remote(({ image }) => image)}`;
+        return { state: new Map([["value", value]]), diagnostics: [] } as never;
+      }
       const answer = "type" in request ? types.get(request.type)?.calls[name as Served] : undefined;
       return (answer?.(request as never) ?? { diagnostics: [] }) as never;
     },
@@ -39,7 +86,13 @@ export function simProvider(lib: Library, history: History, release: number, rem
   };
 }
 
-function simType(lib: Library, type: TypeHistory, release: number, remote: Remote) {
+function simType(
+  lib: Library,
+  type: TypeHistory,
+  release: number,
+  remote: Remote,
+  settings: { account: string },
+) {
   const is = (...changes: (keyof TypeHistory["since"])[]): boolean => has(type, release, ...changes);
   const zone = zoneName(type, release);
   const defaults: Fields = {
@@ -47,50 +100,70 @@ function simType(lib: Library, type: TypeHistory, release: number, remote: Remot
     class: is("changedForcingDefault") ? "b" : "a",
     ...(is("harmlessDefault", "newDefault", "unreadDefault") && { guard: "on" }),
   };
-  const settable = ["name", zone, "size", "link", "note", ...Object.keys(defaults)];
-  const outputs = ["id", "host", ...(is("droppedOutput") ? [] : ["legacy"])];
+  const attributes = ["name", zone, "size", "link", "note", ...Object.keys(defaults)];
+  const settable = [...attributes, "rules"];
+  const outputs = ["id", "host", "ip", "signature", ...(is("droppedOutput") ? [] : ["legacy"])];
   const forcing = ["name", zone, "link", "class", ...(type.guardForces ? ["guard"] : [])];
-  const names = [...settable, ...outputs];
-  const attribute = (name: string): Attribute => ({
-    type: lib.stringType,
-    optional: settable.includes(name),
-    computed: name in defaults || outputs.includes(name),
-  });
+  const rule = blockOf(lib, ["port", "note", "mode"], ["mode"]);
   const schema: Schema = {
     version: schemaVersion(type, release),
-    block: { attributes: new Map(names.map((name) => [name, attribute(name)])), blocks: new Map() },
+    block: {
+      ...blockOf(lib, attributes, [...Object.keys(defaults), ...outputs]),
+      blocks: new Map([["rules", { nesting: "set", block: rule }]]),
+    },
   };
 
-  const stateOf = (fields: Record<string, Value | undefined>): Value =>
-    new Map(names.map((name) => [name, fields[name] ?? null]));
+  /** Like HashiCorp's SDKs, it keeps the private bytes that it is given. */
+  const answer = (fields: Planned | null, bytes: Uint8Array = new Uint8Array()) => ({
+    state:
+      fields &&
+      new Map([...attributes, ...outputs].map((name): [string, Value] => [name, fields[name] ?? null])).set(
+        "rules",
+        rulesValue(fields.rules),
+      ),
+    private: bytes.length === 0 && type.sdk === "legacy" ? Buffer.from("null") : bytes,
+    identity: null,
+    legacy: type.sdk === "legacy",
+    diagnostics: [],
+  });
   const remoteName = (name: string): string => (name === zone ? "zone" : name);
   const hostOf = (id: string): string => `${is("upgradedOutput", "readOutput") ? "host" : "Host"}-${id}`;
   const fails = ({ failure }: RemoteData, call: Failure["call"], name: unknown): boolean =>
     failure?.call === call && failure.name === name;
+  const modesOf = (rules: Value | undefined): string =>
+    [...new Set(String(rules ?? "").match(/tcp|udp/g))].join();
   function find({ objects }: RemoteData, fields: Fields) {
     const id = is("changedId") ? String(fields.id).replace(NEW_ID, "") : String(fields.id);
     const object = objects[id];
-    return { id, object: object && canFind(type, release, object.maker) ? object : undefined };
+    return {
+      id,
+      object:
+        object?.account === settings.account && canFind(type, release, object.maker) ? object : undefined,
+    };
   }
 
   function create(data: RemoteData, planned: Fields): Response<"apply"> {
     const name = String(planned.name);
     const failed = fails(data, "apply", name);
     const id = type.fixedName ? name : `${name}-${++data.made}`;
-    const fields = Object.fromEntries(settable.map((key) => [remoteName(key), planned[key] ?? null]));
-    data.objects[id] = { name, maker: release, fields };
-    data.writes.push({ op: "create", name, id, release, sent: [], failed });
-    const made = { id: is("changedId") ? NEW_ID + id : id, host: hostOf(id), legacy: `old-${id}` };
-    return {
-      ...FINE,
-      state: stateOf({ ...planned, ...made }),
-      diagnostics: failed ? refusal("timeout") : [],
+    const own = { ip: "10.0.0.1", signature: "first" };
+    const fields = {
+      ...own,
+      ...Object.fromEntries(settable.map((key) => [remoteName(key), planned[key] ?? null])),
     };
+    data.objects[id] = { name, maker: release, ...settings, fields };
+    data.writes.push({ op: "create", name, id, ...settings, sent: [], failed });
+    const made = { ...own, id: is("changedId") ? NEW_ID + id : id, host: hostOf(id), legacy: `old-${id}` };
+    return { ...answer({ ...planned, ...made }), diagnostics: failed ? refusal("timeout") : [] };
   }
 
   const calls: Calls = {
     upgradeState({ json, version }) {
-      const fields: Fields = JSON.parse(json);
+      const { rules, ...rest } = JSON.parse(json);
+      const fields: Fields = {
+        ...rest,
+        rules: rulesText(rules?.map((one: object) => new Map(Object.entries(one)))),
+      };
       const runs = (change: keyof TypeHistory["since"]): boolean =>
         is(change) && version < (type.since[change] ?? 0);
       if (runs("failing") && fields.size === "s2") return { state: null, diagnostics: refusal("bad size") };
@@ -98,33 +171,58 @@ function simType(lib: Library, type: TypeHistory, release: number, remote: Remot
       if (runs("lossy") && fields[zone] === "z1") fields[zone] = null;
       if (runs("upgradedOutput")) fields.host = fields.host?.toLowerCase() ?? null;
       if (runs("changedId")) fields.id = NEW_ID + fields.id;
-      return { state: stateOf(fields), diagnostics: [] };
+      return answer(fields);
     },
+
+    import: ({ id, type: name }) => ({
+      imported: [{ ...answer({ id, name: id }), type: name }],
+      diagnostics: [],
+    }),
 
     read: (request) =>
       remote((data) => {
         const stored = fieldsOf(request.state);
+        if (type.sdk !== "raw" && !/^(\{.*|null|)$/.test(Buffer.from(request.private).toString()))
+          return { ...request, diagnostics: refusal("invalid character in private state") };
         if (fails(data, "read", stored.name)) return { ...request, diagnostics: refusal("throttled") };
         const { id, object } = find(data, stored);
-        if (!object) return { ...FINE, state: null };
+        if (!object) return answer(null);
         const { fields } = object;
         const guard = is("unreadDefault")
           ? stored.guard
           : (fields.guard ?? (is("newDefault") ? "off" : "on"));
-        const read = { guard, host: hostOf(id), legacy: `old-${id}` };
-        const state = { ...stored, ...fields, ...read, [zone]: type.skipsZone ? stored[zone] : fields.zone };
-        return { ...FINE, state: stateOf(state) };
+        const place =
+          is("respelledArgument") && object.maker < (type.since.respelledArgument ?? 0)
+            ? fields.zone?.toUpperCase()
+            : fields.zone;
+        const read = {
+          guard,
+          host: hostOf(id),
+          legacy: `old-${id}`,
+          [zone]: type.skipsZone ? stored[zone] : place,
+        };
+        return answer({ ...stored, ...fields, ...read }, request.private);
       }),
 
     plan({ prior, config }) {
       const [before, given] = [prior.state === null ? undefined : fieldsOf(prior.state), fieldsOf(config)];
-      if (remote((data) => fails(data, "plan", given.name)))
-        return { ...FINE, state: null, requiresReplace: [], diagnostics: refusal("throttled") };
-      const planned: Record<string, Value | undefined> = {};
-      for (const name of settable) planned[name] = given[name] ?? defaults[name] ?? null;
+      const refused = (reason: string) => ({
+        ...answer(null),
+        requiresReplace: [],
+        diagnostics: refusal(reason),
+      });
+      if (type.sdk === "raw" && prior.private.length > 0) return refused("private state is not msgpack");
+      if (remote((data) => fails(data, "plan", given.name))) return refused("throttled");
+      const planned: Planned = {};
+      for (const name of attributes) planned[name] = given[name] ?? defaults[name] ?? null;
+      planned.rules = given.rules?.replace(/:(?= |$)/g, is("changedSetDefault") ? ":udp" : ":tcp") ?? null;
       for (const name of outputs) planned[name] = before ? before[name] : lib.unknown;
+      if (is("regenerates") && before && settable.some((name) => before[name] !== planned[name]))
+        planned.signature = lib.unknown;
       const forced = forcing.filter((name) => before && name in planned && before[name] !== planned[name]);
-      return { ...FINE, state: stateOf(planned), requiresReplace: forced.map((name) => [name]) };
+      if (before?.rules && planned.rules && modesOf(before.rules) !== modesOf(planned.rules))
+        forced.push("rules");
+      return { ...answer(planned, prior.private), requiresReplace: forced.map((name) => [name]) };
     },
 
     apply: ({ prior, planned }) =>
@@ -134,28 +232,34 @@ function simType(lib: Library, type: TypeHistory, release: number, remote: Remot
         const name = String(before.name);
         const { id, object } = find(data, before);
         const failed = fails(data, "apply", name);
-        const unchanged = { ...FINE, state: prior, diagnostics: refusal(failed ? "timeout" : "not found") };
+        const unchanged = {
+          ...answer(before, planned.private),
+          diagnostics: refusal(failed ? "timeout" : "not found"),
+        };
         if (planned.state === null) {
           if (failed) return unchanged;
           if (object) {
             delete data.objects[id];
-            data.writes.push({ op: "delete", name, id, release, sent: [], failed });
+            data.writes.push({ op: "delete", name, id, ...settings, sent: [], failed });
           }
-          return { ...FINE, state: null };
+          return answer(null);
         }
         const after = fieldsOf(planned.state);
-        const sent = settable.filter((key) => before[key] !== after[key]);
+        if (typeof after.signature === "object" && after.signature) after.signature = `anew-${++data.made}`;
+        const sent = [...settable, "signature"].filter((key) => before[key] !== after[key]);
         data.writes.push({
           op: "update",
           name,
           id,
-          release,
+          ...settings,
           sent: sent.map(remoteName),
           failed: failed || !object,
         });
-        if (failed || !object) return unchanged;
-        for (const key of sent) object.fields[remoteName(key)] = after[key] ?? null;
-        return { ...FINE, state: planned.state };
+        if (!object) return unchanged;
+        // A failure may come after the size has been written.
+        const written = failed ? sent.filter((key) => key === "size" && data.failure?.isLate) : sent;
+        for (const key of written) object.fields[remoteName(key)] = before[key] = after[key] ?? null;
+        return { ...answer(before, planned.private), diagnostics: failed ? unchanged.diagnostics : [] };
       }),
   };
   return { schema, calls };

@@ -3,11 +3,20 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Folder } from "../../src/testing/files.js";
 import { pulumiProject, type TestProject, terraformProject, tfmux } from "../../test/support/index.js";
-import { type Engine, type EngineKind, type Routes, releasesOf, rulesOf } from "./engine.js";
+import {
+  type Engine,
+  type EngineKind,
+  layersOf,
+  type Result,
+  type Routes,
+  releasesOf,
+  rulesFor,
+  rulesOf,
+} from "./engine.js";
 import { ADDRESS } from "./in-process.js";
-import { type History, REPAIRED, type TypeName } from "./releases.js";
+import { type History, REPAIRED, SOURCE, type TypeName } from "./releases.js";
 import { noObjects, type Remote, remoteInFile } from "./remote.js";
-import type { Command, Link, Program } from "./scenario.js";
+import type { Command, Link, Program, Setup } from "./scenario.js";
 
 /** Writes a module for each release, and the file that is their remote side. */
 function stage(folder: Folder, history: History): Remote {
@@ -32,26 +41,41 @@ function stage(folder: Folder, history: History): Remote {
 
 /** Calls `adopt` with each manifest that differs from the one before. Each has the next minor version. */
 function manifests(
+  setup: Setup,
   adopt: (manifest: { version: string }) => Promise<unknown>,
 ): (routes: Routes) => Promise<void> {
   let [last, count] = ["", 0];
   return async (routes) => {
     if (last === JSON.stringify(routes)) return;
     last = JSON.stringify(routes);
-    const providers = releasesOf(routes).map((release) => [
+    // Files have no versions to order them by, so the first key is the main one.
+    const releases = releasesOf(routes, setup).toReversed();
+    const { config, alias } = layersOf(setup);
+    const providers = releases.map((release, at) => [
       `r${release}`,
-      { import: `./sim/r${release}.ts`, address: ADDRESS, module: "index" },
+      { import: `./sim/r${release}.ts`, address: ADDRESS, module: "index", ...(at === 0 && { config }) },
     ]);
-    const manifest = { name: "sim", version: `1.${count++}.0`, providers: Object.fromEntries(providers) };
-    await adopt(Object.assign(manifest, { resources: rulesOf(routes) }));
+    const aliases = alias && { sandbox: { config: { [`r${releases[0]}`]: alias } } };
+    const manifest = {
+      name: "sim",
+      version: `1.${count++}.0`,
+      providers: Object.fromEntries(providers),
+      aliases,
+    };
+    await adopt({ ...manifest, ...rulesOf(routes) });
   };
 }
 
 function argumentsOf(name: string, program: Program, refer: (link: Link) => string): object {
   const args = Object.entries(program[name]?.args ?? {});
-  const given = args.map(([arg, value]) => [arg, typeof value === "object" ? `\${${refer(value)}}` : value]);
+  const given = args.map(([arg, value]) => [
+    arg,
+    typeof value === "object" ? `\${${refer(value)}}` : arg === "rules" && value ? rulesFor(value) : value,
+  ]);
   return { name, ...Object.fromEntries(given) };
 }
+
+const usesSource = (program: Program): boolean => JSON.stringify(program).includes(SOURCE);
 
 export const tokenOf = (type = ""): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
 
@@ -85,7 +109,13 @@ export function pulumiEngine(project: TestProject, remote: Remote, { adopt, opti
           options: { ...optionsFor?.(routes, type), ignoreChanges: ignore ? [ignore] : [] },
         },
       ]);
-      project.setProgram({ resources: Object.fromEntries(resources) });
+      const variables = {
+        [SOURCE]: { "fn::invoke": { function: "sim:index/getImage:getImage", arguments: {} } },
+      };
+      project.setProgram({
+        resources: Object.fromEntries(resources),
+        ...(usesSource(program) && { variables }),
+      });
       await adopt(routes);
       const urn = (name: string): string => `urn:pulumi:test::test::${tokenOf(program[name]?.type)}::${name}`;
       const args = [
@@ -94,26 +124,31 @@ export function pulumiEngine(project: TestProject, remote: Remote, { adopt, opti
         ...(target ? ["--target", urn(target)] : []),
         ...(replace ? ["--replace", urn(replace)] : []),
       ];
-      return project[run]({ args, allowFailure: true });
+      return project[run === "import" ? "up" : run]({ args, allowFailure: true });
     },
   };
 }
 
 export const realPulumi: EngineKind = {
   family: "pulumi",
-  async start(history) {
+  async start(history, setup) {
     const project = await pulumiProject();
+    const { account, tfmux_alias: alias } = layersOf(setup).program ?? {};
+    project.setConfig({
+      ...(account && { "sim:account": account }),
+      ...(alias && { "sim:tfmuxAlias": alias }),
+    });
     return pulumiEngine(project, stage(project, history), {
-      adopt: manifests((manifest) => project.useManifest(manifest)),
+      adopt: manifests(setup, (manifest) => project.useManifest(manifest)),
     });
   },
 };
 
 export const realOpenTofu: EngineKind = {
   family: "opentofu",
-  async start(history) {
+  async start(history, setup) {
     const project = await terraformProject("tofu");
-    const use = manifests(async (manifest) => {
+    const use = manifests(setup, async (manifest) => {
       project.write("tfmux.yaml", manifest);
       await tfmux(["build", "--for", "opentofu", "--out", project.mirror, "--address", ADDRESS], {
         cwd: project.dir,
@@ -123,23 +158,50 @@ export const realOpenTofu: EngineKind = {
     const stored = (name: string): string[] =>
       Object.keys(project.state().instances).filter((address) => address.endsWith(`.${name}`));
     const COMMANDS = { up: "apply", preview: "plan", refresh: "refresh", destroy: "destroy" } as const;
+    const remote = stage(project, history);
+
+    /** Has the engine save every resource's upgraded state without a read, and leaves nothing else behind. */
+    async function importAnother(): Promise<Result> {
+      const other = {
+        name: "other",
+        maker: REPAIRED,
+        account: setup.account ? "sandbox" : "prod",
+        fields: {},
+      };
+      remote(({ objects }) => Object.assign(objects, { other }));
+      const { code, output } = await project.run(["import", "sim_b.other", "other"], { allowFailure: true });
+      remote(({ objects }) => delete objects.other);
+      if (code === 0) await project.run(["state", "rm", "sim_b.other"]);
+      return { ok: code === 0, output };
+    }
     return {
-      remote: stage(project, history),
+      remote,
       async forget(name) {
         for (const address of stored(name)) await project.run(["state", "rm", address]);
       },
-      async run({ run, target, replace }: Command, routes, program) {
+      async run({ run, refresh, target, replace }: Command, routes, program) {
         const resource: Record<string, Record<string, object>> = {};
-        const address = (name: string): string => `${program[name]?.type}.${name}`;
+        const address = (name: string): string =>
+          name === SOURCE ? `data.${SOURCE}.it` : `${program[name]?.type}.${name}`;
         for (const [name, { type, ignore }] of Object.entries(program)) {
           const args = argumentsOf(name, program, ({ to, output }) => `${address(to)}.${output}`);
-          const lifecycle = { ignore_changes: ignore ? [ignore] : [] };
+          const lifecycle = { ignore_changes: ignore === "all" ? ignore : ignore ? [ignore] : [] };
           resource[type] = { ...resource[type], [name]: { ...args, lifecycle } };
         }
-        project.setConfig(Object.keys(resource).length > 0 ? { resource } : {});
+        if (run === "import") resource.sim_b = { ...resource.sim_b, other: { name: "other" } };
+        project.setConfig({
+          provider: { sim: layersOf(setup).program ?? {} },
+          ...(Object.keys(resource).length > 0 && { resource }),
+          ...(usesSource(program) && { data: { [SOURCE]: { it: {} } } }),
+        });
         await use(routes);
+        if (run === "import") return importAnother();
         for (const tainted of replace ? stored(replace) : []) await project.run(["taint", tainted]);
-        const args = ["-parallelism=1", ...(target ? [`-target=${address(target)}`] : [])];
+        const args = [
+          "-parallelism=1",
+          ...(refresh === false ? ["-refresh=false"] : []),
+          ...(target ? [`-target=${address(target)}`] : []),
+        ];
         const { ok, errors, warnings } = await project[COMMANDS[run]]({ args, allowFailure: true });
         return { ok, output: [...warnings, ...errors].join("\n") };
       },

@@ -1,6 +1,8 @@
 /** What the releases of the simulated provider do differently. */
 
 export const TYPES = ["sim_a", "sim_b"] as const;
+/** The data source. Its changes are listed with `sim_a`. */
+export const SOURCE = "sim_image";
 export type TypeName = (typeof TYPES)[number];
 
 /** What a release may change about a type, and whether its upgrader has a part in that. Later releases keep it. */
@@ -17,6 +19,14 @@ export const CHANGES = {
   changedDefault: false,
   /** `class`, which forces a replacement, has another default. */
   changedForcingDefault: false,
+  /** `mode`, in the members of the set `rules`, forces a replacement and has another default. */
+  changedSetDefault: false,
+  /** Read gives the `zone` of older objects in upper case. */
+  respelledArgument: false,
+  /** Each update makes a new `signature`. */
+  regenerates: false,
+  /** The data source answers in lower case. */
+  respelledSource: false,
   /** `zone` becomes `region`. */
   rename: false,
   upgradedRename: true,
@@ -41,6 +51,8 @@ export interface TypeHistory {
   /** Read does not fill `zone`. */
   readonly skipsZone: boolean;
   readonly guardForces: boolean;
+  /** `legacy` also plans what is ignored. `raw` keeps no private bytes, and fails on any. Default: `framework`. */
+  readonly sdk?: "framework" | "legacy" | "raw" | undefined;
   /** The release that brings each change. */
   readonly since: Partial<Record<Change, number>>;
 }

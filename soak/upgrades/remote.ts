@@ -8,6 +8,7 @@ export interface RemoteObject {
   readonly name: string;
   /** The release that made it. */
   readonly maker: number;
+  readonly account: string;
   fields: Fields;
 }
 
@@ -15,7 +16,7 @@ export interface Write {
   readonly op: "create" | "update" | "delete";
   readonly name: string;
   readonly id: string;
-  readonly release: number;
+  readonly account: string;
   /** For an update, the fields that were sent. */
   readonly sent: readonly string[];
   readonly failed: boolean;
@@ -25,11 +26,15 @@ export interface Write {
 export interface Failure {
   readonly call: "read" | "plan" | "apply";
   readonly name: string;
+  /** An update fails only after it has written the size. */
+  readonly isLate?: boolean | undefined;
 }
 
 export interface RemoteData {
   objects: Record<string, RemoteObject>;
   made: number;
+  /** What the data source finds. */
+  image: number;
   writes: Write[];
   failure?: Failure | undefined;
 }
@@ -37,11 +42,25 @@ export interface RemoteData {
 /** Runs `use` on the data, and keeps what it changes. */
 export type Remote = <T>(use: (data: RemoteData) => T) => T;
 
-export const noObjects = (): RemoteData => ({ objects: {}, made: 0, writes: [] });
+export const noObjects = (): RemoteData => ({ objects: {}, made: 0, image: 1, writes: [] });
 
 export function remoteInMemory(): Remote {
   const data = noObjects();
   return (use) => use(data);
+}
+
+export function copyOf(data: RemoteData): RemoteData {
+  const objects = Object.entries(data.objects).map(([id, object]) => [
+    id,
+    { ...object, fields: { ...object.fields } },
+  ]);
+  return { ...data, objects: Object.fromEntries(objects), writes: [...data.writes] };
+}
+
+/** Gives the way back to the data as it is now. */
+export function checkpointOf(remote: Remote): () => void {
+  const saved = remote(copyOf);
+  return () => void remote((data) => Object.assign(data, copyOf(saved)));
 }
 
 /** For real engines, whose plugins take turns by making a folder. */

@@ -1,11 +1,19 @@
 /** Draws what a simulation does, as plain data, so that a failing one can be printed and cut down. */
-import { CHANGES, type Change, type History, TYPES, type TypeHistory, type TypeName } from "./releases.js";
+import {
+  CHANGES,
+  type Change,
+  type History,
+  SOURCE,
+  TYPES,
+  type TypeHistory,
+  type TypeName,
+} from "./releases.js";
 import type { Failure } from "./remote.js";
 
-/** An argument that is another resource's output. */
+/** An argument that is another resource's output, or the data source's `value`. */
 export interface Link {
   readonly to: string;
-  readonly output: "id" | "host" | "legacy";
+  readonly output: "id" | "host" | "ip" | "legacy" | "value";
 }
 
 export interface Declared {
@@ -19,11 +27,16 @@ export interface Declared {
 export type Program = Readonly<Record<string, Declared>>;
 
 export interface Command {
-  readonly run: "up" | "refresh" | "preview" | "destroy";
+  readonly run: "up" | "refresh" | "preview" | "destroy" | "import";
+  /** Default: as the engine has it. */
   readonly refresh?: boolean | undefined;
   readonly target?: string | undefined;
   readonly replace?: string | undefined;
   readonly failure?: Failure | undefined;
+  /** Under OpenTofu: with the plain provider, and not through tfmux. */
+  readonly isPlain?: boolean | undefined;
+  /** Only in a model: write to no other resources than these. */
+  readonly only?: readonly string[] | undefined;
 }
 
 export const SETTINGS = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs", "renamed"] as const;
@@ -36,9 +49,20 @@ export type Step =
   | { readonly edit: string; readonly arg: string; readonly value: string | undefined }
   | { readonly ignore: string; readonly arg: string | undefined }
   | { readonly addOrRemove: string }
-  | { readonly drift: string; readonly vanishes: boolean };
+  | { readonly drift: string; readonly of: "size" | "ip" | "object" | "image" };
+
+/** What stays the same through a scenario. */
+export interface Setup {
+  /** The layer that names the sandbox account. With none, the provider works in its default. */
+  readonly account?: "config" | "alias" | "program" | undefined;
+  /** Releases that serve nothing stay `listed` in the manifest, or are `missing` altogether. Default: they are fetched. */
+  readonly earlier?: "listed" | "missing" | undefined;
+  /** The manifest's key. In a scenario, the first `up` is then made with the plain provider. */
+  readonly adoptedFrom?: string | undefined;
+}
 
 export interface Scenario {
+  readonly setup: Setup;
   readonly history: History;
   readonly program: Program;
   /** Whether the program says `zone` for as long as `renamed` lets it. */
@@ -47,13 +71,21 @@ export interface Scenario {
   readonly steps: readonly Step[];
 }
 
-const VALUES = { zone: ["z1", "z2"], size: ["s1", "s2", "s3"], tier: ["basic", "gold"], class: ["a", "b"] };
-const ARGS = ["zone", "size", "size", "tier", "class"] as const;
+const VALUES = {
+  zone: ["z1", "z2"],
+  size: ["s1", "s2", "s3"],
+  tier: ["basic", "gold"],
+  class: ["a", "b"],
+  rules: ["n1", "n2"],
+};
+const ARGS = ["zone", "size", "size", "tier", "class", "rules"] as const;
 /** Changes of which a type has at most one. */
 const RIVALS = [/Rename$|^rename/, /^(harmless|new|unread)Default/, /^(upgraded|read)Output/];
 
-/** `outputs` are those that the engine lets a program depend on across an upgrade. */
-export function drawScenario(seed: number, outputs: readonly Link["output"][]): Scenario {
+export function drawScenario(seed: number, family: string): Scenario {
+  const isTofu = family === "opentofu";
+  // Under OpenTofu, a reference to an output that is gone does not validate.
+  const outputs: Link["output"][] = isTofu ? ["id", "host", "ip"] : ["id", "host", "ip", "legacy"];
   let state = Math.imul(seed, 0x9e3779b1);
   function random(): number {
     state = (state + 0x6d2b79f5) | 0;
@@ -72,17 +104,28 @@ export function drawScenario(seed: number, outputs: readonly Link["output"][]): 
       const rivals = RIVALS.find((pattern) => pattern.test(change));
       if (!Object.keys(since).some((other) => rivals?.test(other))) since[change] = pick([1, 1, 2]);
     }
-    return { fixedName: chance(0.2), skipsZone: chance(0.6), guardForces: chance(0.5), since };
+    return {
+      fixedName: chance(0.2),
+      skipsZone: chance(0.6),
+      guardForces: chance(0.5),
+      sdk: maybe(0.5, ["legacy"] as const),
+      since,
+    };
   }
 
   const names = ["p", "q", "r", "s"].slice(0, pick([2, 3, 3, 4]));
   const program: Record<string, Declared> = {};
   for (const [index, name] of names.entries()) {
-    const link = (share: number): Link | undefined =>
-      index > 0 && chance(share) ? { to: pick(names.slice(0, index)), output: pick(outputs) } : undefined;
-    const plain = { zone: maybe(0.8, VALUES.zone), size: pick(VALUES.size) };
+    const type = pick(TYPES);
+    function link(share: number): Link | undefined {
+      if (type === "sim_a" && chance(0.12)) return { to: SOURCE, output: "value" };
+      return index > 0 && chance(share)
+        ? { to: pick(names.slice(0, index)), output: pick(outputs) }
+        : undefined;
+    }
+    const plain = { zone: maybe(0.8, VALUES.zone), size: pick(VALUES.size), rules: maybe(0.4, VALUES.rules) };
     const defaulted = { tier: maybe(0.2, VALUES.tier), class: maybe(0.2, VALUES.class) };
-    program[name] = { type: pick(TYPES), args: { ...plain, ...defaulted, link: link(0.5), note: link(0.3) } };
+    program[name] = { type, args: { ...plain, ...defaulted, link: link(0.5), note: link(0.3) } };
   }
 
   // Faults lie where steps meet, so half of the scenarios keep to one resource and one argument.
@@ -99,31 +142,56 @@ export function drawScenario(seed: number, outputs: readonly Link["output"][]): 
     const [kind, name, arg] = [random(), pickName(), pickArg()];
     if (kind < 0.3) return drawRoute([0, 0, 1, 2]);
     if (kind < 0.6) return { edit: name, arg, value: maybe(0.8, VALUES[arg]) };
-    if (kind < 0.72) return { drift: name, vanishes: chance(0.2) };
+    if (kind < 0.74)
+      return { drift: name, of: pick(["size", "size", "ip", "ip", "object", "image"] as const) };
     if (kind < 0.84) return { toggle: pick(SETTINGS), type: typeOf(name) };
-    return kind < 0.94 ? { ignore: name, arg: chance(0.6) ? arg : undefined } : { addOrRemove: name };
+    return kind < 0.94
+      ? { ignore: name, arg: chance(0.6) ? (isTofu && chance(0.2) ? "all" : arg) : undefined }
+      : { addOrRemove: name };
   }
   function drawCommand(): Command {
-    const run = pick(["up", "up", "up", "up", "up", "refresh", "refresh", "preview"] as const);
+    const run = pick([
+      "up",
+      "up",
+      "up",
+      "up",
+      "up",
+      "refresh",
+      "refresh",
+      "preview",
+      isTofu ? "import" : "up",
+    ] as const);
     const call = maybe(0.15, ["read", "plan", "apply", "apply"] as const);
-    const failure = call && { call, name: pickName() };
+    const failure = call && { call, name: pickName(), isLate: chance(0.5) };
     if (run !== "up") return { run, failure };
     const target = maybe(0.12, names);
-    return { run, failure, target, refresh: chance(0.15), replace: target ? undefined : maybe(0.08, names) };
+    return {
+      run,
+      failure,
+      target,
+      refresh: chance(isTofu ? 0.85 : 0.25),
+      replace: target ? undefined : maybe(0.08, names),
+    };
   }
 
   /** Two commands on one resource, of which the second depends on what the first left. Chance seldom lines these up. */
   function drawEpisode(): Step[] {
     const [name, arg] = [pickName(), pickArg()];
-    const failing: Command = { run: "up", failure: { call: "apply", name } };
+    const failing: Command = { run: "up", failure: { call: "apply", name, isLate: chance(0.5) } };
     const allow: Step = { toggle: "upgradeUpdate", type: typeOf(name) };
     const begin = pick<Step[]>([
       [{ ignore: name, arg }, { run: "up" }, { ignore: name, arg: undefined }],
       [{ edit: name, arg, value: pick(VALUES[arg]) }, failing],
-      [allow, failing, allow],
+      [
+        { ignore: name, arg },
+        { edit: name, arg: "size", value: "s3" },
+        { run: "up" },
+        { ignore: name, arg: undefined },
+      ],
+      [allow, { edit: name, arg: "size", value: "s3" }, failing, allow],
     ]);
     const meanwhile = chance(0.5) ? [drawChange(), ...(chance(0.5) ? [drawCommand()] : [])] : [];
-    return [...begin.toSpliced(2, 0, ...meanwhile), drawCommand()];
+    return [...begin.toSpliced(-1, 0, ...meanwhile), drawCommand()];
   }
 
   const steps: Step[] = [drawRoute([1, 1, 2])];
@@ -131,5 +199,16 @@ export function drawScenario(seed: number, outputs: readonly Link["output"][]): 
     for (let changes = pick([0, 1, 1, 2]); changes > 0; changes--) steps.push(drawChange());
     steps.push(...(chance(0.15) ? drawEpisode() : [drawCommand()]));
   }
-  return { history: { sim_a: drawType(), sim_b: drawType() }, program, keepsSpelling: chance(0.4), steps };
+  const setup: Setup = {
+    account: maybe(0.6, ["config", "alias", "program"] as const),
+    earlier: maybe(0.4, ["listed", "listed", "listed", "missing"] as const),
+    adoptedFrom: isTofu ? maybe(0.25, ["1.0.0"]) : undefined,
+  };
+  return {
+    setup,
+    history: { sim_a: drawType(), sim_b: drawType() },
+    program,
+    keepsSpelling: chance(0.4),
+    steps,
+  };
 }

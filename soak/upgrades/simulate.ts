@@ -1,5 +1,6 @@
 import type { EngineKind } from "./engine.js";
-import { shrink, type Tally, type Trial, violationOf } from "./play.js";
+import { shrink, type Tally, violationOf } from "./play.js";
+import { SOURCE } from "./releases.js";
 import { drawScenario, type Scenario } from "./scenario.js";
 
 export { modelOpenTofu } from "./model-opentofu.js";
@@ -18,33 +19,45 @@ export interface Simulation {
   readonly tally?: Tally;
   /** Whether to cut a failing scenario down, which plays it many times. */
   readonly shrinks?: boolean;
-  /** What to do with each scenario. Default: play it. */
-  readonly trial?: Trial;
 }
 
-/** A static package's rules have no `renamed`. */
-function withoutRenames(scenario: Scenario): Scenario {
+/** A static package's rules have no `renamed`, and the simulated one has no settings, sets or data source. */
+function forStaticPackage({ steps, program, ...rest }: Scenario): Scenario {
+  const isPlain = ([arg, value]: [string, unknown]): boolean =>
+    arg !== "rules" && !JSON.stringify(value ?? "").includes(SOURCE);
+  const resources = Object.entries(program).map(([name, one]) => [
+    name,
+    { ...one, args: Object.fromEntries(Object.entries(one.args).filter(isPlain)) },
+  ]);
   return {
-    ...scenario,
-    steps: scenario.steps.filter((step) => !("toggle" in step && step.toggle === "renamed")),
+    ...rest,
+    setup: {},
+    program: Object.fromEntries(resources),
+    steps: steps.filter(
+      (step) => !("toggle" in step && step.toggle === "renamed") && !("arg" in step && step.arg === "rules"),
+    ),
   };
 }
 
 /** Plays the scenarios of successive seeds, and yields each that breaks a promise. */
 export async function* simulate(kind: EngineKind, options: Simulation): AsyncGenerator<Found> {
   for (let seed = options.seed; seed < options.seed + options.sequences; seed++) {
-    // Under OpenTofu, a reference to an output that is gone does not validate.
-    let scenario = drawScenario(seed, kind.family === "pulumi" ? ["id", "host", "legacy"] : ["id", "host"]);
-    if (kind.family === "static") scenario = withoutRenames(scenario);
-    let violation = await violationOf(scenario, kind, options.tally, options.trial);
+    let scenario = drawScenario(seed, kind.family);
+    if (kind.family === "static") scenario = forStaticPackage(scenario);
+    let violation = await violationOf(scenario, kind, options.tally);
     options.tally?.("sequences");
     if (!violation) continue;
     if (options.shrinks) {
       scenario = await shrink(scenario, kind);
       violation = (await violationOf(scenario, kind)) ?? violation;
     }
-    const { history, program, steps, keepsSpelling } = scenario;
-    const parts = [...Object.entries(history), ...Object.entries(program), { keepsSpelling }, ...steps];
+    const { setup, history, program, steps, keepsSpelling } = scenario;
+    const parts = [
+      ...Object.entries(history),
+      ...Object.entries(program),
+      { ...setup, keepsSpelling },
+      ...steps,
+    ];
     yield { seed, violation, story: parts.map((part) => JSON.stringify(part)).join("\n") };
   }
 }

@@ -41,7 +41,7 @@ async function upgraded(type: string, id: string, outputs: Uint8Array): Promise<
 /** The engine keeps a resource's first ID, so the provider's own goes beside the outputs. */
 async function outputsOf(type: string, state: lib.Value): Promise<Uint8Array> {
   const fields = [...(state as lib.ObjectValue)].flatMap(([key, value]) =>
-    value === null ? [] : [[key === "id" ? "ownId" : key, value] as const],
+    value === null || key === "rules" ? [] : [[key === "id" ? "ownId" : key, value] as const],
   );
   return encodeStruct(
     new Map([...fields, ["__version", String((await schemaOf(type))?.version)]]) as Properties,
@@ -68,7 +68,9 @@ async function plan(
   return {
     state,
     forcing: planned.requiresReplace.map(String),
-    changed: prior ? [...state.keys()].filter((key) => state.get(key) !== before(key)) : [],
+    changed: prior
+      ? [...state.keys()].filter((key) => key !== "rules" && state.get(key) !== before(key))
+      : [],
   };
 }
 

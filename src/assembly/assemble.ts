@@ -11,6 +11,7 @@ import {
 } from "../muxer/index.js";
 import { KINDS, prefixOf } from "../schema/index.js";
 import type { Definition } from "./definition.js";
+import { createEarlierOpener } from "./earlier.js";
 import { createOpener, type Opened } from "./members.js";
 import { pinRoot } from "./paths.js";
 
@@ -33,14 +34,18 @@ export interface AssembleOptions extends InstallOptions {
 export async function assemble(definition: Definition, options: AssembleOptions): Promise<Muxer> {
   const { baseDir, locate, servedAs, offline, env, warn, signal } = options;
   const { providers, retired = [], rules, filter, aliases } = definition;
-  const opener = createOpener({
+  const around = {
     baseDir,
     root: pinRoot(definition, baseDir),
     install: { offline, env, warn, signal },
     locate,
     entries: [...providers, ...retired],
+  };
+  const opener = createOpener({
+    ...around,
     call: (opened, name, request) => muxer.call(memberOf(opened), name, request),
   });
+  const earlier = createEarlierOpener(around, (member, name, request) => muxer.call(member, name, request));
   const memberOf = memoize((opened: Opened): Member => {
     const { entry, release, schema, provider } = opened;
     const { key, config, policy } = entry;
@@ -51,6 +56,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
       serves: entry.serves,
       without: entry.without,
       main: entry.main,
+      adoptedFrom: entry.adoptedFrom,
     };
     return {
       key,
@@ -59,6 +65,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
       provider,
       layers,
       isPatch: opened.beneath !== undefined,
+      isModule: entry.pin.kind === "import" && !opened.beneath,
       module: moduleOf(opened),
       configKey: configKeyOf(opened),
     };
@@ -99,6 +106,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
       rules: options.isPart ? rules.filter((rule) => concerns(rule, current, rules)) : rules,
       filter,
       aliases,
+      openRelease: earlier.open,
       hcl: servedAs !== undefined,
       locate,
     });
@@ -106,7 +114,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
     await opener.close();
     throw error;
   }
-  return { ...muxer, close: opener.close };
+  return { ...muxer, close: async () => void (await Promise.all([opener.close(), earlier.close()])) };
 }
 
 /** Whether a rule matches something that these providers offer, or a clone of it. */

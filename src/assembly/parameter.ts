@@ -33,6 +33,7 @@ const settings = {
   aliases: arrayOf(object({ name: string, config }, { policy })),
   serves: strings,
   without: strings,
+  adoptedFrom: string,
   main: boolean,
 };
 const release = object({ address: string, version: string, fingerprint: string });

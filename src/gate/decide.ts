@@ -19,7 +19,7 @@ import { isAmong } from "./same-change.js";
 export type Outcome = "same" | "stateOnly" | "update" | "replace" | "blocked" | "undetermined";
 
 /** `program` includes the repair of drift. `upgrade` includes whatever cannot be told from the upgrade. */
-export type Cause = "program" | "upgrade" | "drift";
+export type Cause = "program" | "upgrade";
 
 /** One attribute that would change, and why. */
 export interface Finding extends Change {
@@ -71,13 +71,9 @@ function decideWrite(evidence: Planned, policy: Policy): Decision {
     return { outcome: stale ? "stateOnly" : "same", findings: [], stop: false };
 
   const outcome = replaces ? "replace" : "update";
-  const findings = (replaces ? forcedChanges(serving) : ownChanges(evidence)).map(
-    (change): Finding => ({
-      ...change,
-      effect: outcome,
-      cause: isAsked(change, evidence, replaces) ? "program" : "upgrade",
-    }),
-  );
+  const findings = replaces
+    ? findingsOf(forcedChanges(serving), evidence, "replace")
+    : updateFindings(evidence);
   const isProgram = ({ cause }: Finding): boolean => cause === "program";
   // One good reason is enough for a new object. An update writes all that it plans, so each part needs a reason.
   const isExplained = replaces ? findings.some(isProgram) : findings.every(isProgram);
@@ -96,6 +92,16 @@ function decideWrite(evidence: Planned, policy: Policy): Decision {
     sources: isNotKnown(sources) || sources.length === 0 ? undefined : sources,
   };
 }
+
+function findingsOf(changes: readonly Change[], evidence: Planned, effect: "update" | "replace"): Finding[] {
+  const causeOf = (change: Change): Cause =>
+    isAsked(change, evidence, effect === "replace") ? "program" : "upgrade";
+  return changes.map((change) => ({ ...change, effect, cause: causeOf(change) }));
+}
+
+/** Each change with its cause, as if it were made in place. */
+export const updateFindings = (evidence: Planned): Finding[] =>
+  findingsOf(ownChanges(evidence), evidence, "update");
 
 /** The changes at the forcing paths. A write-only attribute forces a replacement with no trace in either state. */
 function forcedChanges({ changes, forcing }: Proposal): Change[] {

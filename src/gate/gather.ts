@@ -3,7 +3,7 @@ import { TfmuxError } from "../base/index.js";
 import { type Path, PathSet } from "../cty/index.js";
 import { redact } from "../secrets/index.js";
 import type { Change } from "./changes.js";
-import { type Decision, decide } from "./decide.js";
+import { type Decision, decide, updateFindings } from "./decide.js";
 import type { ChangedSource, EarlierProposal, Evidence, NotKnown, Proposal, Unplanned } from "./evidence.js";
 import { allowsAll, type Policy } from "./policy.js";
 
@@ -28,6 +28,17 @@ export interface Front {
   /** Whether the state has to be saved anew. Asked only of an empty plan. */
   isStale(): boolean;
 }
+
+/** A front for a question that has no plan to it, such as what a read may save. */
+export const NO_PLAN: Front = {
+  pending: true,
+  plan: async () => ({ changes: [], forcing: [] }),
+  earlierPlan: async () => ({ notKnown: "Nothing is planned." }),
+  changedOutputs: async () => [],
+  changedSources: async () => [],
+  masked: () => [],
+  isStale: () => false,
+};
 
 /** An answer, or why a provider could not give it. */
 export async function orNotKnown<T>(ask: () => Promise<T>): Promise<T | NotKnown> {
@@ -69,4 +80,13 @@ async function gather(front: Front, policy: Policy): Promise<Evidence> {
 /** Gathers the evidence on one resource, and decides. The decision is final: a front acts on it as it is. */
 export async function judge(front: Front, policy: Policy): Promise<Decision> {
   return decide(await gather(front, policy), policy);
+}
+
+/** Every path that the upgrade alone would change, whether or not the resource is replaced, and whatever is allowed. */
+export async function changesOfUpgrade(front: Front): Promise<Path[]> {
+  const evidence = await gather(front, { upgradeReplace: false, upgradeUpdate: false, upgradeOutputs: true });
+  if ("obstacle" in evidence) throw new TfmuxError("provider", evidence.reason);
+  return updateFindings(evidence).flatMap(({ path, cause, computed }) =>
+    cause === "upgrade" && computed !== "unknown" ? [path] : [],
+  );
 }

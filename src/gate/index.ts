@@ -1,10 +1,25 @@
-export { type Change, type Difference, differences, isEmpty, isSet, plannedChanges } from "./changes.js";
-export { gather } from "./control.js";
+export {
+  type Change,
+  type Difference,
+  differences,
+  isEmpty,
+  isSet,
+  plannedChanges,
+  withValuesOf,
+} from "./changes.js";
 export type { Decision, Outcome } from "./decide.js";
-export { decide, type Evidence } from "./decide-by-edits.js";
-export { editsBetween } from "./edits.js";
-export type { ChangedSource, EarlierProposal, NotKnown, Proposal, Unplanned } from "./evidence.js";
-export { type Front, judge } from "./gather.js";
+export { differencesBetween, type Earlier, planOnEarlier, proposalOf, quietOperation } from "./earlier.js";
+export {
+  type ChangedSource,
+  type EarlierProposal,
+  isNotKnown,
+  type NotKnown,
+  type Proposal,
+  type Unplanned,
+} from "./evidence.js";
+export { changesOfUpgrade, type Front, judge, NO_PLAN, orNotKnown } from "./gather.js";
 export { policyOf } from "./policy.js";
+export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
+export { createSources, type Sources } from "./sources.js";
 export { describeFindings, describeStop, describeUpgrade } from "./stop.js";
 export { type ShownFinding, type Verdict, verdictOf } from "./verdict.js";

@@ -15,7 +15,7 @@ import {
 import { type Change, isEmpty } from "./changes.js";
 
 /** Calls `visit` with each text, number, boolean or unknown in a value, and the names that lead to it. */
-export function eachLeaf(value: Value, visit: (name: string, text: string) => void, name = ""): void {
+function eachLeaf(value: Value, visit: (name: string, text: string) => void, name = ""): void {
   const content = bare(value);
   if (isMap(content)) for (const [key, item] of content) eachLeaf(item, visit, `${name}.${key}`);
   else if (isArray(content)) for (const item of content) eachLeaf(item, visit, name);

@@ -56,9 +56,14 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   const accept = `accept the change: ${rule(`${key}: ${to.version}`)}`;
   const replace = outcome === "replace" ? engine.replace : [];
   if (doubt !== undefined) {
+    const askable = [
+      from
+        ? `add ${old} to the manifest's \`providers\`, so that it can be asked; it need not serve any type`
+        : `name the release that wrote the state: on the provider in the manifest, \`adoptedFrom: VERSION\` (\`adoptedFrom: ${to.version}\` if there was no upgrade)`,
+    ].filter(() => /does not (have|say)/.test(doubt));
     const effect = key === "upgradeOutputs" ? "changes outputs of" : `would ${outcome}`;
     const cause = `${upgrade} is stopped: the new release ${effect} this ${type}, and only the earlier one can tell whether the upgrade is the cause. ${doubt}`;
-    return tell([cause, ...findings], [...(engine.doubt ?? []), pin, accept, ...replace]);
+    return tell([cause, ...findings], [...askable, ...(engine.doubt ?? []), pin, accept, ...replace]);
   }
   if (key === "upgradeOutputs") {
     const cause = `${upgrade} changes outputs of this ${type}, and dependents cannot be given the old values:`;

@@ -101,6 +101,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
       config: provider.config ? configText(provider.config) : undefined,
       policy: provider.policy,
       without: provider.without,
+      adoptedFrom: provider.adoptedFrom,
       main: provider.main || undefined,
       aliases: aliases.length > 0 ? aliases : undefined,
       serves: serves.length > 0 ? serves : undefined,

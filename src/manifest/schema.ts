@@ -31,6 +31,21 @@ const filePath = text(/^[^\0]+$/, "a path");
 const policy = z.enum(POLICIES);
 const config = z.record(z.string(), z.unknown());
 
+/** One of some words, or a release as `tfmux check` shows it: a version, or the start of a file's hash. */
+function releaseOr(...words: string[]): z.ZodType<string> {
+  const expected = [
+    ...words,
+    `${words.length > 0 ? "or " : ""}the full version of one release, such as 6.46.0`,
+  ].join(", ");
+  const release = "(\\d+\\.\\d+\\.\\d+|(dev-)?[0-9a-f]{12})([-+][\\w.+-]+)?";
+  // YAML reads a hash that has only digits as a number.
+  const digits = z.int().min(1e11).lt(1e12).transform(String);
+  return z.union(
+    [text(new RegExp(`^(${[...words, release].join("|")})$`), expected), digits],
+    `expected ${expected}.`,
+  );
+}
+
 const provider = keys({
   source: z.string().optional().describe("A registry address: [HOST/]NAMESPACE/TYPE."),
   version: versionText
@@ -67,6 +82,9 @@ const provider = keys({
     .boolean()
     .optional()
     .describe("Settings are written for this release of the provider, rather than for the newest."),
+  adoptedFrom: releaseOr()
+    .optional()
+    .describe("The release that wrote any state which does not name one, such as the plain provider's."),
   without: z
     .array(text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as retry_mode or proxy.user"))
     .optional()
@@ -79,19 +97,10 @@ const routing = {
   exclude: z.boolean().optional().describe("Do not serve it."),
 };
 
-/** `allow`, its opposite, or a release as `tfmux check` shows it: a version, or the start of a file's hash. */
-function consent(refusal: string): z.ZodType {
-  const expected = `${refusal}, allow, or the full version of one release, such as 6.46.0`;
-  const pattern = new RegExp(`^(${refusal}|allow|(\\d+\\.\\d+\\.\\d+|(dev-)?[0-9a-f]{12})([-+][\\w.+-]+)?)$`);
-  // YAML reads a hash that has only digits as a number.
-  const digits = z.int().min(1e11).lt(1e12).transform(String);
-  return z.union([text(pattern, expected), digits], `expected ${expected}.`);
-}
-
 const FORMS: Record<OptionForm, z.ZodType> = {
   flag: z.boolean(),
-  stopOrAllow: consent("error"),
-  holdOrAllow: consent("hold"),
+  stopOrAllow: releaseOr("error", "allow"),
+  holdOrAllow: releaseOr("hold", "allow"),
   token,
   tokens: z.array(token),
   types: z.array(typeName),

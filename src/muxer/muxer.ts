@@ -6,6 +6,7 @@ import { findAddedFunctions } from "./added-functions.js";
 import { ALIAS_KEY, mergeConfigSchemas, TOP_LEVEL } from "./config-schema.js";
 import { asConfig } from "./config-values.js";
 import { type Connection, connect } from "./connection.js";
+import { createReleaseFinder, type OpenRelease, presumedWriter } from "./earlier.js";
 import { aliasFault, checkLayers, configOf, isPicked } from "./layers.js";
 import { type Locate, type Problem, refuse } from "./problems.js";
 import { respelled } from "./respell.js";
@@ -17,6 +18,7 @@ import {
   type Muxer,
   mayServe,
   type Retired,
+  type Route,
   type Rule,
   type Target,
 } from "./types.js";
@@ -30,6 +32,7 @@ export interface MuxerOptions {
   /** The names of the provider aliases. By default, those that the members' layers mention. */
   readonly aliases?: readonly string[] | undefined;
   readonly retired?: readonly Retired[] | undefined;
+  readonly openRelease?: OpenRelease | undefined;
   /** Whether the program's layer comes from HCL, where a block that is not written arrives as an empty one. */
   readonly hcl?: boolean | undefined;
   /** Gives errors their position in the manifest. */
@@ -106,6 +109,20 @@ export function createMuxer(options: MuxerOptions): Muxer {
     return [own, ...others.map((other) => bind(kind, name, other, { upstream, rule: "an alias", options }))];
   });
 
+  const findRelease = createReleaseFinder(sorted, retired, options.openRelease);
+  const onRelease = memoize((own: Target) =>
+    memoize((owner: Member): Target => {
+      const { schemaVersions: _, ...options } = own.options;
+      return owner === own.owner
+        ? own
+        : bind(own.kind, own.name, owner, { upstream: own.upstream, rule: "stored state", options });
+    }),
+  );
+  const direct: Muxer["direct"] = (owner, kind, upstream) =>
+    owner.schema[kind].has(upstream)
+      ? bind(kind, upstream, owner, { upstream, rule: "stored state", options: {} })
+      : undefined;
+
   let alias: Value | undefined;
   function serving(own: Target): Target | undefined {
     const all = releases(own);
@@ -161,10 +178,13 @@ export function createMuxer(options: MuxerOptions): Muxer {
       return own.length > 0 ? own : validateBlocks(tables.resources, { members: sorted, program, hcl });
     },
     targets: (kind) => [...tables[kind].keys()].sort().flatMap((name) => target(kind, name) ?? []),
-    direct: (owner, kind, upstream) =>
-      owner.schema[kind].has(upstream)
-        ? bind(kind, upstream, owner, { upstream, rule: "stored state", options: {} })
-        : undefined,
+    direct,
+    async earlier(own, release, upstream) {
+      const owner = await findRelease(release, own.owner);
+      const other = direct(owner, own.kind, upstream);
+      return other && upstream === own.upstream ? onRelease(own)(owner) : other;
+    },
+    presumedWriter: memoize((own: Route) => presumedWriter(own, sorted)),
     clone(kind, name, newName, typeOptions) {
       const rule = `second name for ${name}`;
       tables[kind].clone(name, newName, {

@@ -27,6 +27,8 @@ export interface Member {
   readonly layers?: Layers;
   /** It wraps another member, and is configured through that one. */
   readonly isPatch?: boolean;
+  /** It is written in TypeScript, and wraps nothing, so it never runs without tfmux. */
+  readonly isModule?: boolean;
 }
 
 /** The kinds that rules can name. List resources follow their resource. */
@@ -65,6 +67,8 @@ export interface Layers {
   readonly without?: readonly string[];
   /** Settings are written for this release, rather than for its provider's newest. */
   readonly main?: boolean;
+  /** The version of the release that wrote any state which does not name one. */
+  readonly adoptedFrom?: string;
   /** The aliases under which it serves whatever it offers. */
   readonly serves?: readonly string[];
 }
@@ -117,6 +121,13 @@ export interface AddedFunction {
   readonly signature: FunctionSignature;
 }
 
+/** The release that wrote state which does not name one. */
+export interface Writer {
+  readonly release: Release;
+  /** Whether the manifest says so. If not, it follows from which releases the manifest has. */
+  readonly isStated: boolean;
+}
+
 /** Several providers as one. */
 export interface Muxer {
   readonly members: ReadonlyMap<string, Member>;
@@ -130,6 +141,12 @@ export interface Muxer {
   serving(target: Target): Target | undefined;
   /** A target for any type that a member offers, served or not: for state whose type is no longer served. */
   direct(owner: Member, kind: Kind, upstream: string): Target | undefined;
+  /**
+   * A type on an earlier release, which is fetched if the manifest lacks it, and configured like the serving one.
+   * Nothing if that release has no such type. Rejects with a `TfmuxError` if it cannot be had.
+   */
+  earlier(serving: Target, release: Release, upstream: string): Promise<Target | undefined>;
+  presumedWriter(serving: Route): Writer | undefined;
   /** Calls a member under its own type names, configuring it first: for a provider that wraps another. */
   call<K extends RoutedCall>(owner: Member, name: K, request: Request<K>): Promise<Response<K>>;
   /** Serves `name` a second time as `newName`, through the union map's `clone`. */

@@ -1,6 +1,7 @@
 /** What one release answers to each call, behind the gate. */
 
 import type { Value } from "../cty/index.js";
+import { createSources } from "../gate/index.js";
 import type { Muxer, RoutedCall, Target } from "../muxer/index.js";
 import type { Diagnostic, Request, Response } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
@@ -8,6 +9,8 @@ import { blameApply, blamePlan } from "./blame.js";
 import { createGate } from "./gate.js";
 import { generateConfig } from "./generate-config.js";
 import { metaFor } from "./meta.js";
+import { createOriginals } from "./pending/originals.js";
+import { authorOf } from "./pending/standing.js";
 import { refuseUnreadable } from "./storable.js";
 import { moveStored, upgradeStored } from "./stored.js";
 
@@ -27,7 +30,8 @@ export type Answer = <K extends RoutedCall>(
 type Answers = { readonly [K in RoutedCall]?: (target: Target, request: Request<K>) => Promise<Response<K>> };
 
 export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): Answer {
-  const gate = createGate();
+  const [originals, sources] = [createOriginals(), createSources(muxer)];
+  const gate = createGate(muxer, originals, sources);
   const withMeta = <R extends { meta?: Value }>({ owner }: Target, request: R): R => ({
     ...request,
     meta: metaFor(owner, request.meta),
@@ -53,9 +57,11 @@ export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): 
   }
 
   const answers: Answers = {
-    upgradeState: (target, request) => upgradeStored(gate, target, request),
-    moveState: (target, request) =>
-      gate.move(target, request, (own) => moveStored(muxer, address, target, own)),
+    upgradeState: (target, request) => upgradeStored(originals, target, request),
+    async moveState(target, request) {
+      const { stamp, ...moved } = await moveStored(muxer, originals, address, target, request);
+      return gate.stamped(target, moved, stamp);
+    },
     read: (target, request) =>
       gate.read(target, request, (own) => target.call("read", withMeta(target, own))),
     plan: (target, request) => gate.plan(target, request, (own) => plan(target, own)),
@@ -64,12 +70,24 @@ export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): 
         const response = await target.call("apply", withMeta(target, own));
         return checks ? blameApply(target, own, response) : response;
       }),
-    import: async (target, request) => underServedNames(muxer, target, await target.call("import", request)),
+    async import(target, request) {
+      const response = await target.call("import", request);
+      const own = (object: Response<"import">["imported"][number]) =>
+        object.type === target.upstream ? gate.stamped(target, object, { by: authorOf(target) }) : object;
+      return underServedNames(muxer, target, {
+        ...response,
+        imported: await Promise.all(response.imported.map(own)),
+      });
+    },
     generateConfig: async (target, request) =>
       target.owner.schema.capabilities.generateResourceConfig
         ? target.call("generateConfig", request)
         : { config: generateConfig(schemaOf(target).block, request.state), diagnostics: [] },
-    readDataSource: (target, request) => target.call("readDataSource", withMeta(target, request)),
+    async readDataSource(target, request) {
+      const response = await target.call("readDataSource", withMeta(target, request));
+      if (response.state !== null) sources.note(target, request.config, response.state);
+      return response;
+    },
   };
   return (name, target, request) => answers[name]?.(target, request) ?? target.call(name, request);
 }

@@ -28,7 +28,8 @@ function serve(answers = {}, rules = []) {
     };
     async function call(name, request) {
       calls.push({ key, name, ...request });
-      return { ...ABSENT, state, requiresReplace: [], legacy: false, diagnostics: [], ...answers[name] };
+      const own = { state, private: Buffer.from("{}") };
+      return { ...ABSENT, ...own, requiresReplace: [], legacy: false, diagnostics: [], ...answers[name] };
     }
     const release = { address: "example.com/acme/x", version: key, fingerprint: key };
     return { key, release, schema, provider: { call }, configKey: "index" };
@@ -122,7 +123,7 @@ test.each([
       sourceAddress,
       sourceType: "x_old",
       state: { version: 1, json: "{}" },
-      private: Buffer.alloc(0),
+      private: Buffer.from("{}"),
     });
     expect(calls).toMatchObject([{ key: "able", ...call }]);
   },
@@ -147,4 +148,17 @@ test("an invalid plan is laid at its provider's door, unless the engine forgives
       detail: expect.stringContaining("in: name."),
     },
   ]);
+});
+
+test("a stamp of the first format is taken off a provider that cannot read it", async () => {
+  const by = ["example.com/acme/x", "able", "able", "x_thing"];
+  const first = Buffer.from(JSON.stringify([1, "", by, { name: "digest" }, null])).toString("base64");
+  const read = async (answer) => {
+    const { provider } = serve({ read: { private: ABSENT.private, ...answer } });
+    const request = { ...ABSENT, type: "x_thing", state, private: Buffer.from(`{"tfmux":"${first}"}`) };
+    return Buffer.from((await provider.call("read", request)).private).toString();
+  };
+  expect(await read({})).toBe("");
+  const complaint = { severity: "warning", summary: "invalid character 'f' in literal true" };
+  expect(await read({ diagnostics: [complaint] })).toContain("tfmux");
 });

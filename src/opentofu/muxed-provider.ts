@@ -2,23 +2,18 @@ import { lazy } from "../base/index.js";
 import { isMap, type ObjectValue, type Value } from "../cty/index.js";
 import type { Muxer, RoutedCall } from "../muxer/index.js";
 import type { Request, Response, SubProvider } from "../shim/index.js";
-import { type Answer, type AnswerOptions, createAnswer } from "./answers.js";
+import { type AnswerOptions, createAnswer } from "./answers.js";
 import { muxedSchema } from "./schema.js";
-import { createUnion, createUniter, type UnionOptions } from "./union/index.js";
-
-export interface MuxedOptions extends AnswerOptions, Pick<UnionOptions, "ahead"> {
-  /** Stands around each call, which it sees in the serving release's own terms. */
-  readonly around?: ((answer: Answer) => Answer) | undefined;
-}
+import { createUnion, createUniter } from "./union/index.js";
 
 const layerOf = (config: Value): ObjectValue => (isMap(config) ? config : new Map());
 
 /** A muxer as one provider, as OpenTofu and Terraform expect one to behave. */
-export function createMuxedProvider(muxer: Muxer, options: MuxedOptions): SubProvider {
-  const unite = createUniter(muxer, options.ahead);
+export function createMuxedProvider(muxer: Muxer, options: AnswerOptions): SubProvider {
+  const unite = createUniter(muxer);
   const schema = lazy(() => muxedSchema(muxer, unite));
   const answer = createAnswer(muxer, options);
-  const routed = createUnion(muxer, options.around?.(answer) ?? answer, { ...options, unite });
+  const routed = createUnion(muxer, answer, { ...options, unite });
   let added: Awaited<ReturnType<Muxer["addedFunctions"]>> = new Map();
   return {
     schema: async () => schema(),

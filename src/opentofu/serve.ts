@@ -5,17 +5,11 @@ import { createMuxedProvider } from "./muxed-provider.js";
 
 type Addressed = Definition & {
   readonly servedAddress?: unknown;
-  /** Set for a rehearsal, whose own CLI configuration would lead the providers within back to the witness. */
-  readonly witness?: { readonly cliConfig: string; readonly ahead?: string | undefined } | undefined;
 };
 
 /** A parameter that also says under which address it is served, which no engine tells its provider. */
-export function withServedAddress(
-  parameter: Uint8Array,
-  servedAddress: string,
-  witness?: Addressed["witness"],
-): Uint8Array {
-  const definition: Addressed = { ...decodeParameter(parameter), servedAddress, witness };
+export function withServedAddress(parameter: Uint8Array, servedAddress: string): Uint8Array {
+  const definition: Addressed = { ...decodeParameter(parameter), servedAddress };
   return encodeParameter(definition);
 }
 
@@ -37,17 +31,11 @@ async function open(parameter: Uint8Array, baseDir: string): Promise<SubProvider
       "This provider's parameter has no address. Run `tfmux build --for opentofu` again.",
     );
   }
-  if (definition.witness) process.env.TF_CLI_CONFIG_FILE = definition.witness.cliConfig;
   const muxer = await assemble(definition, {
     baseDir,
     servedAs: address.slice(address.lastIndexOf("/") + 1),
   });
-  const options = { address, checks: definition.checks !== "off" };
-  if (!definition.witness) return createMuxedProvider(muxer, options);
-  const { namingFailures, witness } = await import("./witness.js");
-  return namingFailures(
-    createMuxedProvider(muxer, { ...options, around: witness, ahead: definition.witness.ahead }),
-  );
+  return createMuxedProvider(muxer, { address, checks: definition.checks !== "off" });
 }
 
 /**

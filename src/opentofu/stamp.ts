@@ -1,70 +1,96 @@
 /**
- * What the gate remembers under OpenTofu and Terraform, which let a provider keep nothing but private bytes. Both
- * SDKs keep a JSON object there, and put up with one more key, so the plain provider can take over at any time.
+ * What the gate remembers under OpenTofu and Terraform, which let a provider keep nothing but private bytes. Both of
+ * HashiCorp's SDKs keep a JSON object there and put up with one more key, so the plain provider can take over at any time.
  */
-import { isArray, isMap, type Json, parseJson, stringifyJson, type Value, ValueError } from "../cty/index.js";
-import type { Release, Route } from "../muxer/index.js";
+import {
+  isArray,
+  isMap,
+  isNumber,
+  type Json,
+  parseJson,
+  stringifyJson,
+  type Value,
+  ValueError,
+} from "../cty/index.js";
+import type { Release } from "../muxer/index.js";
+import type { JsonObject } from "../upgrade/index.js";
+
+/** A release, and the type and schema version under which it has a resource. */
+export interface Author {
+  readonly release: Release;
+  readonly type: string;
+  readonly version?: number | undefined;
+}
 
 export interface Stamp {
-  /** What last applied the resource, or was found in charge of it. Absent if that is not known. */
-  readonly by?: { readonly release: Release; readonly type: string } | undefined;
-  /** The outline of the configuration that it applied. */
-  readonly config?: Value | undefined;
-  /** The first read by the latest release to take it up since then. */
-  readonly seen?: Seen | undefined;
+  /** What last applied or imported the resource. Absent if that is not known. */
+  readonly by?: Author | undefined;
+  /** The names of the arguments that were set when it was last applied. */
+  readonly arguments?: readonly string[] | undefined;
+  /** Of the state that this was saved with. The plain provider keeps a stamp, but does not keep this true. */
+  readonly digest?: number | undefined;
+  /** Set once another release has read the resource, and until that has applied it. */
+  readonly upgrade?: Upgrade | undefined;
   /** Whether the engine has stored it under a later schema version than its release has. */
   readonly isBehind?: boolean | undefined;
+  /** Only between the two plans of a replacement: why it is stopped. */
+  readonly stop?: string | undefined;
+  /** It is in the first format, which was also put where the provider cannot read it. */
+  readonly isFirstFormat?: boolean | undefined;
 }
 
-export interface Seen {
+/** How the state of a pending resource differs from what the earlier release would have. */
+export interface Upgrade {
+  /** The release that has read it, and its schema version. */
   readonly fingerprint: string;
-  /** The outline of the state. */
-  readonly state: Value;
-  /** The attributes that its upgrader changed. */
-  readonly altered: readonly string[];
+  readonly version: number | undefined;
+  /** The earlier release's attributes, where they differ. */
+  readonly kept: JsonObject;
+  /** Whether `kept` is complete. It is not if the engine saved upgraded state before any read. */
+  readonly isExact: boolean;
+  /** Whether `kept` comes from the earlier release's own read. */
+  readonly isRead: boolean;
+  /** The attributes that the upgrade changes, and that the manifest did not allow it to. */
+  readonly changed: readonly string[];
+  /** The attributes that it was allowed to change, each with the digest of the value that dependents now have. */
+  readonly accepted: ReadonlyMap<string, number>;
 }
-
-export const servedBy = ({ owner, upstream }: Route): Stamp["by"] => ({
-  release: owner.release,
-  type: upstream,
-});
-
-function isOwn({ owner: { release }, upstream }: Route, { by }: Stamp): boolean {
-  return (
-    by?.type === upstream &&
-    by.release.address === release.address &&
-    by.release.fingerprint === release.fingerprint
-  );
-}
-
-/** Also after going back to the release that applied it, since the state is then what another release made of it. */
-export const isPending = (route: Route, stamp: Stamp): boolean =>
-  !isOwn(route, stamp) || stamp.seen !== undefined;
-
-export const earlierRelease = (route: Route, stamp: Stamp): Release | undefined =>
-  isOwn(route, stamp) ? undefined : stamp.by?.release;
 
 const KEY = "tfmux";
-const FORMAT = 1;
+const FORMAT = 2;
 /** The Plugin Framework wants every value to be JSON in base64. Private bytes are read as Latin-1, which is exact. */
 const ENTRY = new RegExp(`(?<=[{,])"${KEY}":"([A-Za-z0-9+/=]*)"(,?)`);
 const NO_KEYS = ["", "null", "{}"];
 
+const latin1 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("latin1");
 const text = (value: Value | undefined): string => (typeof value === "string" ? value : "");
+const texts = (value: Value | undefined): string[] | undefined =>
+  value && isArray(value) ? value.map(text) : undefined;
+const count = (value: Value | undefined): number | undefined =>
+  value !== undefined && isNumber(value) ? Number(value) : undefined;
+
+/** Whether private bytes are a JSON object, which can take a stamp, or none at all, which may. */
+export function formOf(bytes: Uint8Array): "empty" | "json" | "other" {
+  if (bytes.length === 0) return "empty";
+  const own = latin1(bytes);
+  return NO_KEYS.includes(own) || /^\{".*\}$/s.test(own) ? "json" : "other";
+}
 
 /** Private bytes with a stamp. Those that are no JSON object cannot have one. */
 export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Array {
-  const own = Buffer.from(bytes).toString("latin1");
+  if (!stamp || formOf(bytes) === "other") return bytes;
+  const own = latin1(bytes);
   const isBare = NO_KEYS.includes(own);
-  if (!stamp || !(isBare || /^\{".*\}$/s.test(own))) return bytes;
-  const { by, config = null, seen } = stamp;
+  const { by, upgrade: up } = stamp;
   const fields: Value = [
     FORMAT,
     isBare ? own : null,
-    by ? [by.release.address, by.release.version, by.release.fingerprint, by.type] : null,
-    config,
-    seen ? [seen.fingerprint, seen.state, seen.altered] : null,
-    ...(stamp.isBehind ? [true] : []),
+    by ? [by.release.address, by.release.version, by.release.fingerprint, by.type, by.version ?? null] : null,
+    stamp.arguments ?? null,
+    up ? [up.fingerprint, up.version ?? null, up.kept, up.isExact, up.isRead, up.changed, up.accepted] : null,
+    stamp.isBehind === true,
+    stamp.digest ?? null,
+    ...(stamp.stop ? [stamp.stop] : []),
   ];
   const entry = `"${KEY}":"${Buffer.from(stringifyJson(fields as Json)).toString("base64")}"`;
   return Buffer.from(isBare ? `{${entry}}` : `{${entry},${own.slice(1)}`, "latin1");
@@ -72,32 +98,51 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
 
 /** The provider's own private bytes, exactly as it gave them, and the stamp. One that cannot be read says nothing. */
 export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | undefined } {
-  const all = Buffer.from(bytes).toString("latin1");
+  const all = latin1(bytes);
   const found = ENTRY.exec(all);
   if (!found) return { own: bytes, stamp: undefined };
   const before = all.slice(0, found.index);
   const rest = (found[2] ? before : before.replace(/,$/, "")) + all.slice(found.index + found[0].length);
-  const [format, bare, by, config, seen, isBehind] = fieldsOf(found[1] ?? "");
+  const [format, bare, by, set = null, upgrade, isBehind, digest, stop] = fieldsOf(found[1] ?? "");
   const own = Buffer.from(rest === "{}" && typeof bare === "string" ? bare : rest, "latin1");
-  if (format !== FORMAT) return { own, stamp: {} };
+  if (format !== 1 && format !== FORMAT) return { own, stamp: { isFirstFormat: true } };
   const stamp: Stamp = {
-    by: isArray(by)
-      ? {
-          release: { address: text(by[0]), version: text(by[1]), fingerprint: text(by[2]) },
-          type: text(by[3]),
-        }
-      : undefined,
-    config: isMap(config) ? config : undefined,
-    seen: isArray(seen)
-      ? {
-          fingerprint: text(seen[0]),
-          state: seen[1] ?? null,
-          altered: isArray(seen[2]) ? seen[2].map(text) : [],
-        }
-      : undefined,
-    ...(isBehind === true && { isBehind }),
+    by: by && isArray(by) ? authorIn(by) : undefined,
+    // The first format has a digest of each argument, by its name.
+    arguments: isMap(set) ? [...set.keys()] : texts(set),
+    digest: count(digest),
+    upgrade:
+      upgrade && isArray(upgrade) ? upgradeIn(format === 1 ? upgrade.slice(0, 1) : upgrade) : undefined,
+    isBehind: isBehind === true || undefined,
+    stop: text(stop) || undefined,
+    isFirstFormat: format === 1 || undefined,
   };
   return { own, stamp };
+}
+
+function authorIn([address, version, fingerprint, type, schemaVersion]: readonly Value[]): Author {
+  const release = { address: text(address), version: text(version), fingerprint: text(fingerprint) };
+  return { release, type: text(type), version: count(schemaVersion) };
+}
+
+function upgradeIn([
+  fingerprint,
+  version,
+  kept = null,
+  isExact,
+  isRead,
+  changed,
+  accepted = null,
+]: readonly Value[]): Upgrade {
+  return {
+    fingerprint: text(fingerprint),
+    version: count(version),
+    kept: isMap(kept) ? (kept as JsonObject) : new Map(),
+    isExact: isExact === true,
+    isRead: isRead === true,
+    changed: texts(changed) ?? [],
+    accepted: new Map(isMap(accepted) ? [...accepted].map(([name, item]) => [name, count(item) ?? 0]) : []),
+  };
 }
 
 function fieldsOf(base64: string): readonly Value[] {

@@ -1,9 +1,9 @@
 import { PathSet } from "../cty/index.js";
 import type { Muxer, Release, Target } from "../muxer/index.js";
 import { NO_PRIVATE, type Request, type Response } from "../shim/index.js";
-import { type StoredState, upgradeState } from "../upgrade/index.js";
-import type { Gate } from "./gate.js";
-import { takeStamp } from "./stamp.js";
+import { describeRelease, type StoredState, schemaOf, upgradeState } from "../upgrade/index.js";
+import type { Originals } from "./pending/originals.js";
+import { type Stamp, takeStamp } from "./stamp.js";
 import { asWritten } from "./union/stored.js";
 import { upstreamVersion } from "./versions.js";
 
@@ -12,18 +12,28 @@ const FROM_ENGINE = { secrets: PathSet.none, exact: true };
 
 /** UpgradeResourceState, with `schemaVersions`, and the classic coercion if upstream rejects the state. */
 export async function upgradeStored(
-  gate: Gate,
+  originals: Originals,
   target: Target,
   request: Request<"upgradeState">,
 ): Promise<Response<"upgradeState">> {
   const stored = fromEngine(target, { ...request, ...FROM_ENGINE, private: NO_PRIVATE });
   const upgraded = await upgradeState(target, stored);
-  const diagnostics = [...upgraded.diagnostics, ...gate.upgraded(target, stored, upgraded)];
+  originals.note(target, stored, upgraded);
+  const diagnostics = [...upgraded.diagnostics];
+  const { version } = schemaOf(target);
+  if (stored.version < version) {
+    const detail = `${describeRelease(target.owner.release)} stores it with schema version ${version}, in place of ${stored.version}, and the next apply saves that. Going back then needs the state from before: keep a copy from \`state pull\`.`;
+    diagnostics.push({
+      severity: "warning",
+      summary: `The upgrade of this ${target.name} is one way`,
+      detail,
+    });
+  }
   return { state: upgraded.instance.state, diagnostics };
 }
 
 /** State that an engine stored through a build, under the type's name and numbering upstream. */
-export function fromEngine(target: Target, stored: StoredState): StoredState {
+function fromEngine(target: Target, stored: StoredState): StoredState {
   const { raw } = asWritten(undefined, stored);
   const { version, renumbered } = upstreamVersion(target, raw.version);
   return {
@@ -47,10 +57,11 @@ function tail(address: string, count: number): string {
  */
 export async function moveStored(
   muxer: Muxer,
+  originals: Originals,
   address: string,
   target: Target,
   request: Request<"moveState">,
-): Promise<Response<"moveState">> {
+): Promise<Response<"moveState"> & { readonly stamp: Stamp }> {
   const { sourceAddress, sourceType, state } = request;
   // OpenTofu 1.11 sends only the first word of the type in place of an address.
   const isOurs = !sourceAddress.includes("/") || tail(sourceAddress, 2) === tail(address, 2);
@@ -58,14 +69,19 @@ export async function moveStored(
   let release: Release = source?.owner.release ?? { address: sourceAddress, version: "", fingerprint: "" };
   // In the place of the source's provider, we have the address that a mover would have seen without us.
   if (tail(release.address, 1) === tail(address, 1)) release = { ...release, address: sourceAddress };
-  const { instance, diagnostics } = await upgradeState(target, {
+  const { own, stamp = {} } = takeStamp(request.private);
+  const stored: StoredState = {
     ...state,
     ...FROM_ENGINE,
     ...(source && upstreamVersion(source, state.version)),
     type: source?.upstream ?? sourceType,
     release,
-    private: request.private,
+    private: own,
     identity: request.identity,
-  });
-  return { ...instance, diagnostics };
+  };
+  const upgraded = await upgradeState(target, stored);
+  originals.note(target, stored, upgraded);
+  const writer = source && muxer.presumedWriter(source);
+  const by = stamp.by ?? (writer && { release: writer.release, type: stored.type });
+  return { ...upgraded.instance, diagnostics: upgraded.diagnostics, stamp: { ...stamp, by } };
 }

@@ -4,7 +4,7 @@ import {
   Status as StatusMessage,
 } from "../wire/generated/pulumi_provider.js";
 import { GrpcError, type Init, Status } from "../wire/index.js";
-import type { Difference, PartialFailure } from "./calls/index.js";
+import { type Difference, LARGEST_FAILURE, type PartialFailure } from "./calls/index.js";
 import { changedProperties, type DiffKind } from "./diff/index.js";
 import { forDisplay } from "./engine.js";
 import { encodeStruct } from "./values/index.js";
@@ -18,9 +18,6 @@ const KINDS: Record<DiffKind, number> = {
   update: 4,
   "update-replace": 5,
 };
-
-/** Status details travel in base64 in a trailer, of which the engine reads 16 MiB. */
-const LARGEST_DETAIL = 4 << 20;
 
 /** A state-only change has no keys, since named keys would trigger `replaceOnChanges`. */
 export function diffResponse({
@@ -53,7 +50,7 @@ export function initFailed(failure: PartialFailure, refreshBeforeUpdate: boolean
     reasons: [message],
     refreshBeforeUpdate,
   });
-  if (value.length > LARGEST_DETAIL) return undefined;
+  if (value.length > LARGEST_FAILURE) return undefined;
   const details = [{ typeUrl: "type.googleapis.com/pulumirpc.ErrorResourceInitFailed", value }];
   return new GrpcError(
     Status.unknown,

@@ -125,7 +125,7 @@ test("the tls-patch example keeps a certificate that tls 4.3.0 would reissue", a
   const upgraded = await project.up();
   expect(upgraded.state.resource("authority").outputs.certPem).toBe(certPem);
   expect(upgraded.warnings.join()).toMatch(
-    /real write, as `upgradeUpdate: allow` permits.*privateKeyPem: \(sensitive\)/s,
+    /real write, as the manifest permits.*privateKeyPem: \(sensitive\)/s,
   );
 
   await project.useManifest(unpatched.replace("2.0.0", "2.1.0"));

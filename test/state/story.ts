@@ -5,22 +5,25 @@ export const linkTo = (to, output) => ({ to, output });
 
 /**
  * Deploys `resources`, each given as its arguments, on release 0. Their type is `sim_a`, which has these traits, unless
- * one says `type: "sim_b"`, which never changes.
+ * one says `type: "sim_b"`, which no release changes.
  */
-export async function deployed(kind: EngineKind, { since, ...traits }, resources) {
+export async function deployed(kind: EngineKind, { since, ...traits }, resources, given = {}) {
+  const setup = { ...given };
   const plain = { fixedName: false, skipsZone: true, guardForces: false, since: {} };
-  const engine = await kind.start({ sim_a: { ...plain, ...traits, since }, sim_b: plain });
+  const engine = await kind.start({ sim_a: { ...plain, ...traits, since }, sim_b: plain }, setup);
   const story = {
     release: 0,
     settings: [],
     resources: structuredClone(resources),
     engine,
+    /** The manifest follows changes to this. */
+    setup,
     /** Runs a command, and lists its writes, such as `update p size`. */
     async run(run, options = {}) {
       engine.remote((data) => Object.assign(data, { writes: [], failure: options.failure }));
       const routes = {
         sim_a: { release: story.release, settings: story.settings },
-        sim_b: { release: 0, settings: [] },
+        sim_b: { release: story.release, settings: [] },
       };
       const program = Object.entries(story.resources).map(([name, { type = "sim_a", ignore, ...args }]) => [
         name,
@@ -35,7 +38,7 @@ export async function deployed(kind: EngineKind, { since, ...traits }, resources
     up: (options?) => story.run("up", options),
     objects: () => engine.remote(({ objects }) => objects),
   };
-  await story.up();
+  await story.up({ isPlain: setup.startsPlain });
   story.release = 1;
   return story;
 }

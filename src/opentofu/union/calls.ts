@@ -1,5 +1,6 @@
 /** Cuts each request down to the serving release's schema, and fills its answer out to the one that is served. */
 import { fromJson, isMap, isUnknown, parseJson, sameType, type Type, type Value } from "../../cty/index.js";
+import { isTolerable, losesData, refit } from "../../gate/index.js";
 import type { RoutedCall, Target } from "../../muxer/index.js";
 import { checkPlan, proposedNew } from "../../objchange/index.js";
 import { type Block, decodeConfig, impliedType } from "../../schema/index.js";
@@ -14,8 +15,7 @@ import {
 import { describeRelease } from "../../upgrade/index.js";
 import type { Answer } from "../answers.js";
 import { takeStamp, withStamp } from "../stamp.js";
-import { cannotGoBack, clashing, unsupported } from "./messages.js";
-import { isTolerable, losesData, refit } from "./refit.js";
+import { cannotGoBack, clashing, storedAsNewer, unsupported } from "./messages.js";
 import { identityOf, MARKER, markerOf, ownIdentity, ownSchema, type United } from "./served.js";
 import { asWritten } from "./stored.js";
 
@@ -115,7 +115,9 @@ export function faceOf(united: United, target: Target, answer: Answer): Face {
       const { marker, raw } = asWritten(united, request);
       if (marker && raw.version > own.version && !target.options.schemaVersions)
         return { state: null, diagnostics: [cannotGoBack(target, marker)] };
-      return fill(await answer("upgradeState", target, { ...request, ...raw }));
+      const response = fill(await answer("upgradeState", target, { ...request, ...raw }));
+      if (request.version >= united.version || own.version === united.version) return response;
+      return { ...response, diagnostics: [...response.diagnostics, storedAsNewer(united, target)] };
     },
     async upgradeIdentity(request) {
       if (hasIdentity) return answer("upgradeIdentity", target, request);

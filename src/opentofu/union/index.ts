@@ -1,13 +1,12 @@
 /** Finds the release that serves a call, and stands between its schema and the one that the engine was told. */
 import { TfmuxError } from "../../base/index.js";
-import { isMap, type Value } from "../../cty/index.js";
+import type { Value } from "../../cty/index.js";
 import type { Muxer, RoutedCall, Target } from "../../muxer/index.js";
-import { impliedType, type Kind } from "../../schema/index.js";
+import type { Kind } from "../../schema/index.js";
 import {
   ABSENT,
   type Diagnostic,
   hasErrors,
-  type Instance,
   type Listed,
   type Request,
   type Response,
@@ -16,12 +15,12 @@ import type { Answer } from "../answers.js";
 import { takeStamp } from "../stamp.js";
 import { faceOf } from "./calls.js";
 import { leftBehind } from "./messages.js";
-import { ownSchema, type Uniter } from "./served.js";
+import type { Uniter } from "./served.js";
 import { asWritten } from "./stored.js";
 
 export { createUniter, identityOf, ownSchema, type Uniter } from "./served.js";
 
-export function kindOf(call: string): Kind {
+function kindOf(call: string): Kind {
   if (call.endsWith("DataSource")) return "dataSources";
   if (call.endsWith("Ephemeral")) return "ephemeralResources";
   if (call === "list" || call === "validateList") return "listResources";
@@ -31,25 +30,13 @@ export function kindOf(call: string): Kind {
 export interface UnionOptions {
   readonly address: string;
   readonly unite: Uniter;
-  /** In a rehearsal, the new release, which a module needs for what has no state yet. */
-  readonly ahead?: string | undefined;
 }
 
 /** The answer that says only why there is none. Each call reads the fields that it has. */
 const refusal = <K extends RoutedCall>(diagnostics: Diagnostic[]): Response<K> =>
   ({ ...ABSENT, result: null, requiresReplace: [], results: [], events: [], diagnostics }) as never;
 
-/** A data source's result, with what only another release gives. */
-function withNewAttributes<R extends object>(response: R, own: Target, other: R | undefined): R {
-  const [result, more] = [response, other].map(
-    (one) => (one as Partial<Instance> | undefined)?.state ?? null,
-  );
-  if (!result || !more || !isMap(result) || !isMap(more)) return response;
-  const { attributes } = impliedType(ownSchema(own).block);
-  return { ...response, state: new Map([...result, ...[...more].filter(([name]) => !attributes.has(name))]) };
-}
-
-export function createUnion(muxer: Muxer, answer: Answer, { address, unite, ahead }: UnionOptions) {
+export function createUnion(muxer: Muxer, answer: Answer, { address, unite }: UnionOptions) {
   const faces = new Map<Target, ReturnType<typeof faceOf>>();
   function face(owner: Target, serving: Target) {
     const united = unite(owner);
@@ -79,17 +66,12 @@ export function createUnion(muxer: Muxer, answer: Answer, { address, unite, ahea
     const serving = muxer.serving(owner);
     // Before it is configured, a provider does not know its alias.
     const candidates = serving ? [serving] : isValidation ? [...united.servers] : [owner];
-    const next = united.servers.filter((one) => one.owner.release.fingerprint === ahead);
-    if (config !== null && (prior?.state ?? null) === null)
-      candidates.splice(name === "plan" ? 0 : candidates.length, 0, ...next);
 
     let first: Response<K> | undefined;
-    for (const target of new Set(candidates)) {
+    for (const target of candidates) {
       const own = face(owner, target);
       const refusals = own?.refusals(config, isValidation) ?? [];
       const response = own && refusals.length === 0 ? await own.call(name, request) : refusal<K>(refusals);
-      if (name === "readDataSource" && !hasErrors(response) && next[0] && next[0] !== target)
-        return withNewAttributes(response, target, await face(owner, next[0])?.call(name, request));
       if (!hasErrors(response) || (refusals.length === 0 && !isValidation)) return response;
       first ??= response;
     }

@@ -1,10 +1,10 @@
 /** Why one release cannot serve what another could. */
 import { formatPath, isWhollyKnown } from "../../cty/index.js";
+import type { Misfit } from "../../gate/index.js";
 import type { Target } from "../../muxer/index.js";
 import { type Block, impliedType, nestedAt } from "../../schema/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { describeRelease } from "../../upgrade/index.js";
-import type { Misfit } from "./refit.js";
 import { ownSchema, type United } from "./served.js";
 
 const named = ({ owner }: Target): string => `${describeRelease(owner.release)} (provider "${owner.key}")`;
@@ -78,5 +78,16 @@ export function leftBehind(type: string): Diagnostic {
     detail:
       "An alias kept it on an earlier release, which this build no longer has. Nothing was changed. Go back to the build that has both, " +
       "take the alias out of its `provider` or its module's `providers`, and apply. Then drop the earlier release.",
+  };
+}
+
+/** For an instance that an alias keeps on an earlier release, and that is about to be saved under a later version. */
+export function storedAsNewer({ version }: United, serving: Target): Diagnostic {
+  return {
+    severity: "warning",
+    summary: `Saving this ${serving.name} is one way`,
+    detail:
+      `It stays on ${named(serving)}, but the engine stores one schema version for a type, and the next apply saves ${version}. ` +
+      "The plain provider of that release then refuses the state. To be able to go back to it, keep a copy from `state pull`.",
   };
 }

@@ -4,7 +4,7 @@
  */
 import { stringType } from "../../cty/index.js";
 import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
-import { type Attribute, type Schema, uniteBlocks } from "../../schema/index.js";
+import { type Attribute, type Block, type Schema, uniteBlocks } from "../../schema/index.js";
 import { describeRelease, schemaOf } from "../../upgrade/index.js";
 import { versionOffset } from "../versions.js";
 
@@ -43,19 +43,27 @@ export interface United extends Schema {
 /** Of a target's type; nothing if one release alone offers it. */
 export type Uniter = (target: Target) => United | undefined;
 
-/** `ahead` is the fingerprint of a release that may serve although no alias picks it. */
-export function createUniter(muxer: Muxer, ahead?: string): Uniter {
+/** A block without the outputs that `served` lacks. No release would fill them in, and a reference would read null. */
+function argumentsOf(block: Block, served: Block): Block {
+  const kept = [...block.attributes].filter(
+    ([name, one]) => one.optional || one.required || served.attributes.has(name),
+  );
+  return { ...block, attributes: new Map(kept) };
+}
+
+export function createUniter(muxer: Muxer): Uniter {
   const known = new Map<Target, United | undefined>();
   function unite(target: Target): United | undefined {
     const releases = muxer.releases(target);
     if (releases.length === 1) return undefined;
-    const servers = releases.filter(
-      (one) => one === target || mayServe(one.owner) || one.owner.release.fingerprint === ahead,
-    );
+    const servers = releases.filter((one) => one === target || mayServe(one.owner));
     const block = releases
       .slice(1)
       .reduce(
-        (all, one) => uniteBlocks(all, ownSchema(one).block, servers.includes(one)),
+        (all, one) =>
+          servers.includes(one)
+            ? uniteBlocks(all, ownSchema(one).block, true)
+            : uniteBlocks(all, argumentsOf(ownSchema(one).block, all), false),
         ownSchema(target).block,
       );
     const attributes = new Map(block.attributes);

@@ -1,7 +1,7 @@
 import { isMap, type Json, parseJson, stringifyJson } from "../../cty/index.js";
+import { losesData, refit } from "../../gate/index.js";
 import type { Target } from "../../muxer/index.js";
 import type { RawState } from "../../shim/index.js";
-import { losesData, refit } from "./refit.js";
 import { MARKER, markerOf, ownSchema, type United, versionIn } from "./served.js";
 
 /** Stored state as its release returned it: under that release's schema version, and with only its attributes. */

@@ -47,6 +47,7 @@ async function serve(alias, { keys = ["old", "new"], owner = "new", rules = [], 
       const imported = [{ ...ABSENT, type: "x_thing", state: found ?? state }];
       return {
         ...ABSENT,
+        private: Buffer.from("{}"),
         state,
         result: state,
         imported,

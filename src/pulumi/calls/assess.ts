@@ -1,19 +1,28 @@
 /** The gate under Pulumi: what would become of a stored resource, and whether it may. Diff and Update both ask here. */
-import { lazy, TfmuxError } from "../../base/index.js";
+import { lazy } from "../../base/index.js";
 import { equals, type Path, PathSet, type Value, valueAt } from "../../cty/index.js";
 import {
   type Change,
-  decide,
+  changesOfUpgrade,
+  type Decision,
   describeStop,
-  type Evidence,
-  gather,
+  type Front,
+  isNotKnown,
+  judge,
+  NO_PLAN,
+  orNotKnown,
+  type Proposal,
+  planOnEarlier,
   policyOf,
+  proposalOf,
+  quietOperation,
+  type Unplanned,
   type Verdict,
   verdictOf,
 } from "../../gate/index.js";
-import { secretPaths } from "../../lifecycle/index.js";
+import { planChange, secretPaths } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
-import { redact } from "../../secrets/index.js";
+import type { Instance } from "../../shim/index.js";
 import { schemaOf, storedAt } from "../../upgrade/index.js";
 import {
   type Altered,
@@ -26,11 +35,14 @@ import {
   sameView,
 } from "../state/index.js";
 import { parsePropertyPath, terraformPath } from "../values/index.js";
-import type { Assessment, ChangeRequest, Prior } from "./assessment.js";
+import type { Assessment, ChangeRequest, PlannedChange, Prior } from "./assessment.js";
+import { readBaseline } from "./baseline.js";
 import { withoutDefaults } from "./defaults.js";
+import { doubtOfGone, earlierRelease, openEarlier } from "./earlier.js";
 import { decodeInputs, type Inputs } from "./inputs.js";
+import { isIgnored, unedited } from "./masked.js";
 import { viewOf } from "./outputs.js";
-import { earlierRelease, loadPrior, secretsAfter } from "./prior.js";
+import { loadPrior, secretsAfter } from "./prior.js";
 import type { Resource, Stored } from "./resource.js";
 
 /** Why a resource is stopped, and the ways out. */
@@ -42,17 +54,24 @@ export function stopMessage(urn: string, verdict: Verdict): string {
       `if it really is gone, make a new one: \`pulumi up --replace ${quoted}\``,
       `or forget it, if you were deleting it anyway: \`pulumi state delete ${quoted}\``,
     ],
+    doubt: ["if you have edited the program, run `pulumi up` once without the edit, and then with it"],
   });
 }
 
 /** The assessment of a resource of which there is no plan to show. */
-export function unplanned(resource: Resource, saved: Stored, evidence: Evidence, pending = true): Assessment {
-  const { target } = resource;
-  const decision = decide(evidence, policyOf(target));
+function unplanned(resource: Resource, saved: Stored, decision: Decision, pending: boolean): Assessment {
   const from = earlierRelease(resource, saved);
   const verdict = () =>
-    verdictOf(target, decision, { from, values: [], secrets: PathSet.none, name: String });
+    verdictOf(resource.target, decision, { from, values: [], secrets: PathSet.none, name: String });
   return { pending, decision, verdict };
+}
+
+/** The gate's answer to deleting a pending resource that the serving release does not find. */
+export async function assessMissing(resource: Resource, saved: Stored): Promise<Assessment> {
+  const reason = await doubtOfGone(() => openEarlier(resource, saved));
+  const plan = async () =>
+    reason === undefined ? { changes: [], forcing: [] } : ({ obstacle: "gone", reason } as const);
+  return unplanned(resource, saved, await judge({ ...NO_PLAN, plan }, policyOf(resource.target)), true);
 }
 
 /** Plans and decides. `loading` is the upgrade of the request's stored state, if that has begun. */
@@ -62,106 +81,138 @@ export async function assess(
   inputs: Inputs,
   loading?: Promise<Prior>,
 ): Promise<Assessment> {
-  const pending = isPending(resource.target, request.saved);
-  try {
-    const prior = await (loading ?? loadPrior(resource, request.saved));
-    return await assessPrior(resource, request, inputs, prior, pending);
-  } catch (error) {
-    if (!pending || !(error instanceof TfmuxError) || !["upgrade", "provider", "check"].includes(error.code))
-      throw error;
-    const obstacle = error.code === "upgrade" ? "blocked" : "failed";
-    return unplanned(resource, request.saved, { obstacle, reason: redact(error.message) });
-  }
-}
-
-async function assessPrior(
-  resource: Resource,
-  { saved, news, ignoreChanges }: ChangeRequest,
-  inputs: Inputs,
-  prior: Prior,
-  pending: boolean,
-): Promise<Assessment> {
   const { mapping, target, session, urn } = resource;
-  const { stored, memory } = prior;
-  if (stored.tainted && !session.refreshed.has(urn))
-    return unplanned(resource, saved, { pending: false, changes: [], forcing: [["id"]] }, pending);
-
-  const operation = resource.operation({ paths: [...inputs.paths, ...prior.secrets], texts: inputs.texts });
-  const ignored = ignoreChanges.flatMap((text) => {
+  const { saved, news } = request;
+  const pending = isPending(target, saved);
+  const earlier = lazy(() => openEarlier(resource, saved));
+  const last = lazy(() => decodeInputs(mapping, withoutDefaults(saved.inputs, news)));
+  const ignored = request.ignoreChanges.flatMap((text) => {
     const path = terraformPath(mapping.shape, parsePropertyPath(text));
     return path ? [path] : [];
   });
-  const last = lazy(() => {
-    const { config, errors } = decodeInputs(mapping, withoutDefaults(saved.inputs, news));
-    return { config, whole: errors.length === 0 };
-  });
-  const gathered = await gather(operation, {
-    stored,
-    prior: prior.instance,
-    config: inputs.config,
-    ignored,
-    last,
-    pending,
-    origin: memory.earlier[0],
-    asked: memory.asked ?? memory.unfinished ?? [],
-    masked: memory.masked,
-  });
-  if (!gathered) return unplanned(resource, saved, { obstacle: "gone" });
+  const earlierPlan = (skipped: readonly Path[]) => async (serving: Proposal) =>
+    planOnEarlier(await earlier(), target, { config: inputs.config, ignored: skipped, serving });
 
-  const { plan, evidence, masked } = gathered;
-  const baseline = plan.prior.state;
-  const secrets = lazy(() => secretsAfter(resource, prior, inputs, baseline));
-  const isUpgrade = pending && !isOwn(target, recordOf(saved.outputs));
-  const altered = isUpgrade ? alteredOutputs(resource, prior, baseline, secrets(), saved) : [];
-  const holds = policyOf(target).upgradeOutputs ? [] : altered.map(({ hold }) => hold);
-  const carried = {
-    ...prior,
-    memory: { ...memory, masked, asked: undefined, ...(isUpgrade && { holds }) },
-  };
-
-  /** Whether the engine has to save anew. It keeps the old outputs if Diff reports no change. */
-  function isStale(): boolean {
-    const { view, holds: standing } = viewOf(resource, baseline, secrets(), carried);
-    const recorded = memoryOf(saved.outputs);
-    return (
-      !prior.exact ||
-      stored.release === undefined ||
-      stored.type !== target.upstream ||
-      stored.version !== schemaOf(target).version ||
-      saved.outputs.has(REFRESH_MARK) !== Boolean(target.options.refreshBeforeUpdate) ||
-      JSON.stringify([standing, masked]) !== JSON.stringify([recorded.holds, recorded.masked]) ||
-      (pending && isPending(target, { ...saved, inputs: news })) ||
-      !equals(impliedType(mapping.block), prior.instance.state, baseline) ||
-      !sameView(saved.outputs, view)
+  /** The changes at ignored paths that the gate would stop if they were not ignored. */
+  async function hiddenChanges({ stored }: Prior, baseline: Instance): Promise<Path[]> {
+    const plan = async () =>
+      proposalOf(target, await planChange(quietOperation(target), baseline, inputs.config));
+    const found = await orNotKnown(() =>
+      changesOfUpgrade({ ...NO_PLAN, plan, earlierPlan: earlierPlan([]) }),
     );
+    // If the stored inputs have an argument that is gone, an ignored one that is new may be its new name.
+    const renamed = ignored.filter(
+      (path) =>
+        last().errors.length > 0 && !path.includes("*") && storedAt(target, stored, path) === undefined,
+    );
+    return [...(isNotKnown(found) ? ignored.filter((path) => !path.includes("*")) : found), ...renamed];
   }
 
-  const unholdable = altered
-    .filter(({ kind }) => kind === "misfit")
-    .map(({ path }) => outputChange(resource, prior, baseline, path));
-  const stale = plan.action === "none" && isStale();
-  const decision = decide({ ...evidence, stale, unholdable }, policyOf(target));
+  let change: PlannedChange | undefined;
+  async function plan(): Promise<Proposal | Unplanned> {
+    const prior = await (loading ?? loadPrior(resource, saved));
+    // Its creation failed part-way, which is reason enough under any release.
+    if (prior.stored.tainted && !session.refreshed.has(urn)) return { changes: [], forcing: [["id"]] };
+    const operation = resource.operation({ paths: [...inputs.paths, ...prior.secrets], texts: inputs.texts });
+    const read = pending ? await readBaseline(operation, prior, inputs.config, earlier) : prior.instance;
+    const reason = read ? undefined : await doubtOfGone(earlier);
+    if (reason !== undefined) return { obstacle: "gone", reason };
+
+    const baseline = read ?? prior.instance;
+    const planned = await planChange(operation, baseline, inputs.config, ignored);
+    const hidden = pending && ignored.length > 0 ? await hiddenChanges(prior, baseline) : [];
+    const masked = [...PathSet.of(prior.memory.masked, hidden)].filter((path) => isIgnored(ignored, path));
+    const isUpgrade = pending && !isOwn(target, recordOf(saved.outputs));
+    const secrets = lazy(() => secretsAfter(resource, prior, inputs, baseline.state));
+    const altered = isUpgrade ? alteredOutputs(resource, prior, baseline.state, secrets(), saved) : [];
+    const holds = policyOf(target).upgradeOutputs ? [] : altered.map(({ hold }) => hold);
+    const memory = { ...prior.memory, masked, isUnfinished: false, ...(isUpgrade && { holds }) };
+    change = { prior, inputs, operation, plan: planned, ignored, carried: { ...prior, memory }, altered };
+    return proposalOf(target, planned);
+  }
+
+  const outputsOfKind = (wanted: Altered["kind"]): Change[] => {
+    const { altered = [], prior, plan: planned } = change ?? {};
+    const paths = altered.filter(({ kind }) => kind === wanted).map(({ path }) => path);
+    return prior && planned
+      ? paths.map((path) => outputChange(resource, prior, planned.prior.state, path))
+      : [];
+  };
+  const front: Front = {
+    pending: pending && !(recordOf(saved.outputs)?.tainted && !session.refreshed.has(urn)),
+    plan,
+    earlierPlan: earlierPlan(ignored),
+    // Any other output is held.
+    changedOutputs: async () => outputsOfKind("misfit"),
+    async changedSources() {
+      const release = earlierRelease(resource, saved);
+      return release ? session.sources.changed(target, release) : [];
+    },
+    masked() {
+      if (!change || change.prior.memory.masked.length === 0) return [];
+      const { memory, instance } = change.prior;
+      return unedited(target, memory.masked, {
+        last: last().config,
+        config: inputs.config,
+        state: instance.state,
+      });
+    },
+    isStale: () => change !== undefined && isStale(resource, request, change, pending),
+  };
+  const decision = await judge(front, policyOf(target));
+  if (!change) return unplanned(resource, saved, decision, pending);
+
+  const { prior, operation, plan: planned } = change;
   return {
     pending,
     decision,
-    change: { prior, inputs, operation, plan, ignored, carried, altered },
+    change,
     verdict() {
-      const values = [prior.instance.state, baseline, plan.config, plan.planned.state];
-      const changed = altered.filter(({ kind }) => kind === "changed");
-      const outputs = changed.map(({ path }) => outputChange(resource, prior, baseline, path));
+      const values = [prior.instance.state, planned.prior.state, planned.config, planned.planned.state];
       return verdictOf(target, decision, {
         from: earlierRelease(resource, saved),
-        stored,
-        outputs,
+        stored: prior.stored,
+        outputs: outputsOfKind("changed"),
         values,
         secrets: secretPaths(mapping.block, values, {
           ...operation.secrecy,
-          paths: [...operation.secrecy.paths, ...stored.secrets],
+          paths: [...operation.secrecy.paths, ...prior.stored.secrets],
         }),
         name: operation.name,
       });
     },
   };
+}
+
+/** Whether the engine has to save anew. It keeps the old outputs if Diff reports no change. */
+function isStale(
+  resource: Resource,
+  { saved, news }: ChangeRequest,
+  change: PlannedChange,
+  pending: boolean,
+): boolean {
+  const { target, mapping } = resource;
+  const { prior, inputs, carried } = change;
+  const { stored } = prior;
+  const baseline = change.plan.prior.state;
+  const { view, holds } = viewOf(
+    resource,
+    baseline,
+    secretsAfter(resource, prior, inputs, baseline),
+    carried,
+  );
+  const recorded = memoryOf(saved.outputs);
+  return (
+    !prior.exact ||
+    stored.release === undefined ||
+    stored.type !== target.upstream ||
+    stored.version !== schemaOf(target).version ||
+    saved.outputs.has(REFRESH_MARK) !== Boolean(target.options.refreshBeforeUpdate) ||
+    JSON.stringify([holds, carried.memory.masked]) !== JSON.stringify([recorded.holds, recorded.masked]) ||
+    (pending && isPending(target, { ...saved, inputs: news })) ||
+    !equals(impliedType(mapping.block), prior.instance.state, baseline) ||
+    !sameView(saved.outputs, view)
+  );
 }
 
 function alteredOutputs(

@@ -1,7 +1,7 @@
 import { TfmuxError } from "../../base/index.js";
 import { applyPlan, planDelete, readInstance, timedInstance } from "../../lifecycle/index.js";
 import { isPending } from "../state/index.js";
-import { stopMessage, unplanned } from "./assess.js";
+import { assessMissing, stopMessage } from "./assess.js";
 import { objectKey } from "./id.js";
 import { decodeInputs } from "./inputs.js";
 import { loadPrior } from "./prior.js";
@@ -30,8 +30,8 @@ export async function remove(resource: Resource, saved: Stored, timeout: number)
   const key = `${urn} ${objectKey(instance.state)}`;
   if (found.state !== null) session.deleted.add(key);
   else if (!stored.tainted && !successor && !session.deleted.has(key)) {
-    const verdict = unplanned(resource, saved, { obstacle: "gone" }).verdict();
-    throw new TfmuxError("upgrade", stopMessage(urn, verdict));
+    const { decision, verdict } = await assessMissing(resource, saved);
+    if (decision.stop) throw new TfmuxError("upgrade", stopMessage(urn, verdict()));
   }
   const current = found.state === null ? instance : found;
   const timed = usesTimeout(resource, "delete", timeout);

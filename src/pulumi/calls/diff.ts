@@ -30,6 +30,7 @@ export async function diff(
   const { session, urn, mapping, target } = resource;
   const refreshed = session.refreshed.get(urn);
   if (refreshed === "skipped") return { changes: "none" };
+  if (refreshed === "earlier") return { changes: "unknown" };
   const inputs = decodeInputs(mapping, request.news);
   // After a refresh these are the stored inputs, which a new release may no longer accept.
   if (refreshed && inputs.errors.length > 0) return { changes: "unknown" };

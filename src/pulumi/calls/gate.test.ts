@@ -2,13 +2,15 @@ import { describe, expect, test } from "vitest";
 import { modelPulumi } from "../../../soak/upgrades/model-pulumi.js";
 import { deployed, linkTo, QUIET, STOPPED } from "../../../test/state/story.js";
 
-const upgrade = (traits, resources = { p: { zone: "z1", size: "s1" } }) =>
-  deployed(modelPulumi, traits, resources);
+const upgrade = (traits, resources = { p: { zone: "z1", size: "s1" } }, setup = {}) =>
+  deployed(modelPulumi, traits, resources, setup);
+const drift = (story, fields) =>
+  story.engine.remote(({ objects }) => Object.assign(objects["p-1"].fields, fields));
 
 describe("drift from before the upgrade", () => {
   test("is left alone, until a refresh asks for its repair", async () => {
     const story = await upgrade({ since: { harmlessDefault: 1 } });
-    story.engine.remote(({ objects }) => Object.assign(objects["p-1"].fields, { size: "s9" }));
+    drift(story, { size: "s9" });
     expect(await story.up()).toMatchObject(QUIET);
     expect(await story.up()).toMatchObject(QUIET);
     await story.run("refresh");
@@ -17,7 +19,7 @@ describe("drift from before the upgrade", () => {
 
   test("is left alone by an edit of something else", async () => {
     const story = await upgrade({ since: { bump: 1 } });
-    story.engine.remote(({ objects }) => Object.assign(objects["p-1"].fields, { size: "s9" }));
+    drift(story, { size: "s9" });
     story.resources.p.note = "edited";
     const { writes, output } = await story.up();
     expect(writes).toEqual(["update p note"]);
@@ -30,10 +32,12 @@ describe.each([
   ["newDefault", false, 'guard: "off" => "on"', "upgradeUpdate", ["update p guard"]],
   ["changedDefault", false, 'tier: "basic" => "gold"', "upgradeUpdate", ["update p tier"]],
   ["unreadDefault", true, 'guard: null => "on"', "upgradeReplace", ["delete p", "create p"]],
+  ["changedSetDefault", false, "* rules", "upgradeReplace", ["delete p", "create p"]],
   ["changedForcingDefault", false, 'class: "a" => "b"', "upgradeReplace", ["delete p", "create p"]],
   ["lossy", false, 'zone: null => "z1"', "upgradeReplace", ["delete p", "create p"]],
 ])("%s, forcing %s", (change, guardForces, finding, key, allowed) => {
-  const start = () => upgrade({ since: { [change]: 1 }, guardForces });
+  const start = () =>
+    upgrade({ since: { [change]: 1 }, guardForces }, { p: { zone: "z1", size: "s1", rules: "n1" } });
 
   test("stops with both values, both releases and the key that lets it through", async () => {
     const story = await start();
@@ -52,7 +56,7 @@ describe.each([
       await story.run("refresh", { failure: { call, name: "p" } });
       expect(await story.up({ failure: { call, name: "p" } })).toMatchObject(STOPPED);
     }
-    expect((await story.run("refresh")).output).toContain("Not refreshed");
+    expect(await story.run("refresh")).toMatchObject(QUIET);
     expect(await story.up({ refresh: true })).toMatchObject(STOPPED);
     story.resources.p.size = "s2";
     expect(await story.up()).toMatchObject(STOPPED);
@@ -104,12 +108,90 @@ test("a rename that ignoreChanges hid is stopped on the way back to a release th
   expect(await story.up()).toMatchObject(QUIET);
 });
 
-test("a failed update leaves the resource pending, and is tried again", async () => {
-  const story = await upgrade({ since: { harmlessDefault: 1, changedDefault: 2 } });
-  story.resources.p.size = "s2";
-  expect(await story.up({ failure: { call: "apply", name: "p" } })).toMatchObject({ ok: false });
-  expect((await story.run("refresh")).output).toContain("Not refreshed");
-  expect(await story.up()).toMatchObject({ ok: true, writes: ["update p size"] });
+test.each([false, true])(
+  "a failed update (part-way: %s) lifts no stop, and the edit is tried again",
+  async (isLate) => {
+    const story = await upgrade({ since: { changedDefault: 1 } });
+    Object.assign(story.resources.p, { size: "s2", note: "edited" });
+    story.settings = ["upgradeUpdate"];
+    expect(await story.up({ failure: { call: "apply", name: "p", isLate } })).toMatchObject({ ok: false });
+    story.settings = [];
+    expect(await story.up({ refresh: true })).toMatchObject(STOPPED);
+    story.resources.p.tier = "basic";
+    expect(await story.up()).toMatchObject({
+      ok: true,
+      writes: [isLate ? "update p note" : "update p size note"],
+    });
+  },
+);
+
+test("an output that drifted before the upgrade is not held, and its dependent follows", async () => {
+  const story = await upgrade({ since: { bump: 1 } }, { p: {}, q: { note: linkTo("p", "ip") } });
+  drift(story, { ip: "10.9.9.9" });
+  expect(await story.up()).toMatchObject({ ...QUIET, output: expect.not.stringContaining("changes ip") });
+  expect((await story.up({ refresh: true })).writes).toEqual(["update q note"]);
+});
+
+test("while an upgrade is pending, a refresh repairs drift and makes again what is gone", async () => {
+  const story = await upgrade({ since: { bump: 1 } }, { p: { size: "s1" }, q: {} });
+  drift(story, { size: "s9" });
+  story.engine.remote(({ objects }) => delete objects["q-2"]);
+  expect((await story.up({ refresh: true })).writes).toEqual(["update p size", "create q"]);
+});
+
+test("an edit does not carry along a computed value that the new release makes anew", async () => {
+  const story = await upgrade({ since: { regenerates: 1 } });
+  story.resources.p.note = "edited";
+  expect(await story.up()).toMatchObject({ ...STOPPED, output: expect.stringContaining("* signature") });
+});
+
+test("a forcing input that the new release reads in another spelling is not replaced as drift", async () => {
+  const story = await upgrade({ since: { respelledArgument: 1 }, skipsZone: false });
+  for (const refresh of [false, true, true]) expect(await story.up({ refresh })).toMatchObject(STOPPED);
+});
+
+test("a data source that the new release answers differently replaces nothing, and one that the world changed does", async () => {
+  const resources = { p: { link: linkTo("sim_image", "value") } };
+  const [respelled, moved] = [
+    await upgrade({ since: { respelledSource: 1 } }, resources),
+    await upgrade({ since: {} }, resources),
+  ];
+  expect(await respelled.up()).toMatchObject({
+    ...STOPPED,
+    output: expect.stringMatching(/results of sim_image \(value\).*sim_image: \{ upgradeOutputs: 2.0.0 \}/s),
+  });
+  respelled.settings = ["upgradeOutputs"];
+  moved.engine.remote((data) => data.image++);
+  for (const story of [respelled, moved]) expect((await story.up()).writes).toEqual(["delete p", "create p"]);
+});
+
+describe("if the earlier release cannot be had", () => {
+  async function stopped() {
+    const story = await upgrade({ since: { bump: 1 } }, { p: { size: "s1" } }, { earlier: "missing" });
+    story.resources.p.size = "s2";
+    expect((await story.run("refresh")).output).toContain("Not refreshed");
+    expect(await story.up()).toMatchObject({
+      ...STOPPED,
+      output: expect.stringMatching(
+        /registry cannot be reached.*add acme\/sim 1.0.0 to the manifest.*once without the edit/s,
+      ),
+    });
+    return story;
+  }
+
+  test("an edit stops until the manifest has it", async () => {
+    const story = await stopped();
+    story.setup.earlier = "listed";
+    expect((await story.up()).writes).toEqual(["update p size"]);
+  });
+
+  test("or until the upgrade has had a run of its own", async () => {
+    const story = await stopped();
+    story.resources.p.size = "s1";
+    expect(await story.up()).toMatchObject(QUIET);
+    story.resources.p.size = "s2";
+    expect((await story.up()).writes).toEqual(["update p size"]);
+  });
 });
 
 test("a forcing default that only a read shows does not turn a later edit into a replacement", async () => {

@@ -39,7 +39,7 @@ function unattended<T>(work: Promise<T>): Promise<T> {
 /** Whether the release in use wrote the outputs, for this type, so that neither a move nor a read is due. */
 function isSettled({ target }: Resource, outputs: Properties): boolean {
   try {
-    return isOwn(target, recordOf(outputs)) && !memoryOf(outputs).asked;
+    return isOwn(target, recordOf(outputs)) && !memoryOf(outputs).isUnfinished;
   } catch {
     // A record that is damaged, or too new, is Diff's to report.
     return false;

@@ -39,6 +39,7 @@ export async function invoke(session: Session, token: string, args: Properties):
     const summary = `it returned ${result === null ? "null" : "unknown values"}, which is a bug in that provider`;
     throw failure(operation, "read", [{ severity: "error", summary }]);
   }
+  if (!ephemeral) session.sources.note(target, config, result);
   const secrets = ephemeral ? PathSet.all : secretsIn(session, mapping.block, result, inputs);
   return { result: toProperties(mapping.shape, result, secrets, { onLoss: warnOfLoss(operation) }) };
 }

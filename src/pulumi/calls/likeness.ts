@@ -1,6 +1,7 @@
 /**
  * Whether two states may be of one object. One release's IDs settle that. Across releases they do not, since the next
- * may add to an ID, change its case, or use another attribute. It is all digests, and of nothing secret but the ID.
+ * may add to an ID, change its case, or make it in another way, so there two states are of different objects only if
+ * their IDs have one form and differ. It is all digests, and of nothing secret but the ID.
  */
 import { sha256 } from "../../base/index.js";
 import { recordOf } from "../state/index.js";
@@ -11,6 +12,8 @@ export interface Likeness {
   readonly release: string | undefined;
   readonly id: string;
   readonly idParts: readonly string[];
+  /** What each part of the ID looks like. */
+  readonly forms: readonly string[];
   /** Its plain outputs that could be an ID. */
   readonly texts: readonly string[];
 }
@@ -19,13 +22,20 @@ const LONGEST_ID = 2048;
 
 const digest = (text: string): string => sha256(text).slice(0, 16);
 
+/** A part of an ID, without what differs between two that are made alike: `i-0a1b` and `i-9f8e` have one form. */
+const formOf = (part: string): string =>
+  part.replace(/[a-z0-9]+/g, (word) =>
+    /^\d+$/.test(word) ? "0" : /\d/.test(word) || word.length > 7 ? `#${word.length}` : word,
+  );
+
 export function likenessOf(id: string, outputs: Properties): Likeness {
   const parts = id.length > LONGEST_ID ? [] : id.toLowerCase().split(/[/:,|@#_ ]+/);
   const texts = [...outputs.values()].flatMap((item) =>
     typeof item === "string" && item.length <= LONGEST_ID ? digest(item) : [],
   );
   const release = recordOf(outputs)?.release?.fingerprint;
-  return { release, id: digest(id), idParts: parts.filter(Boolean).map(digest), texts };
+  const named = parts.filter(Boolean);
+  return { release, id: digest(id), idParts: named.map(digest), forms: named.map(formOf).map(digest), texts };
 }
 
 export function mayBeSame(a: Likeness, b: Likeness): boolean {
@@ -33,5 +43,9 @@ export function mayBeSame(a: Likeness, b: Likeness): boolean {
   const isWithin = (one: Likeness, other: Likeness): boolean =>
     other.texts.includes(one.id) ||
     (one.idParts.length > 0 && one.idParts.every((part) => other.idParts.includes(part)));
-  return a.release !== b.release && (isWithin(a, b) || isWithin(b, a));
+  const hasFormOf = (one: Likeness, other: Likeness): boolean =>
+    one.forms.length > 0 && one.forms.every((form) => other.forms.includes(form));
+  return (
+    a.release !== b.release && (isWithin(a, b) || isWithin(b, a) || !(hasFormOf(a, b) || hasFormOf(b, a)))
+  );
 }

@@ -18,7 +18,7 @@ export function announce(resource: Resource, saved: Stored, assessment: Assessme
 
   if (writes && (pending || decision.cause === "upgrade")) {
     const { from, to, findings } = assessment.verdict();
-    const why = decision.key ? `\`${decision.key}: allow\` permits` : "the program asks";
+    const why = decision.key ? "the manifest permits" : "the program asks";
     const what = `This is a real ${decision.outcome === "update" ? "write" : "replacement"}, as ${why}`;
     warn(
       [`${what}, beside the upgrade ${describeUpgrade(from, to)}:`, ...describeFindings(findings)].join("\n"),
@@ -45,15 +45,13 @@ function outputNotices({ target }: Resource, { altered, operation }: PlannedChan
       .join(", ");
   const [changed, dropped] = [named("changed"), named("dropped")];
   if (policyOf(target).upgradeOutputs)
-    return dropped
-      ? [`The new release no longer has ${dropped}, and \`upgradeOutputs: allow\` lets that go.`]
-      : [];
-  const release = `\`${target.name}: { upgradeOutputs: allow }\` in the manifest`;
+    return dropped ? [`The new release no longer has ${dropped}, and the manifest lets that go.`] : [];
+  const release = `\`${target.name}: { upgradeOutputs: ${target.owner.release.version} }\` in the manifest`;
   return [
     changed &&
       `The upgrade alone changes ${changed}. Programs go on seeing the old value until the true one changes again, or until you set ${release}.`,
     dropped &&
-      `The new release no longer has ${dropped}. Programs go on seeing the last value, which no longer changes.`,
+      `The new release no longer has ${dropped}. Programs go on seeing the last value, which no longer changes, until you set ${release}.`,
   ].filter(Boolean);
 }
 

@@ -41,7 +41,8 @@ export function outputsOf(
   let outputs = view;
   try {
     const stored = { ...storeState(resource.target, instance, secrets), tainted };
-    const earlier = keptForRollback(carried.memory.earlier, stored);
+    const { earlier: all, isUnfinished } = carried.memory;
+    const earlier = isUnfinished ? all.slice(-1) : keptForRollback(all, stored);
     outputs = writeState(resource, stored, view, {
       ...carried.memory,
       earlier,

@@ -1,19 +1,10 @@
 import { lazy } from "../../base/index.js";
 import type { PathSet, Value } from "../../cty/index.js";
 import { policyOf } from "../../gate/index.js";
-import type { Release } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import { secretTexts } from "../../secrets/index.js";
 import { upgradeState } from "../../upgrade/index.js";
-import {
-  chooseStored,
-  inShape,
-  isOwn,
-  memoryOf,
-  readState,
-  recordOf,
-  underTodaysNames,
-} from "../state/index.js";
+import { chooseStored, inShape, isOwn, memoryOf, readState, underTodaysNames } from "../state/index.js";
 import type { Prior } from "./assessment.js";
 import type { Inputs } from "./inputs.js";
 import type { Resource, Stored } from "./resource.js";
@@ -24,7 +15,10 @@ export async function loadPrior(resource: Resource, saved: Stored): Promise<Prio
   const { target, mapping } = resource;
   const { stored: latest, warnings } = readState(resource, saved);
   const memory = memoryOf(saved.outputs);
-  const { stored, earlier } = chooseStored(target, memory.earlier, latest);
+  // Part of an update has been written, so no earlier state is true any more.
+  const { stored, earlier } = memory.isUnfinished
+    ? { stored: latest, earlier: memory.earlier }
+    : chooseStored(target, memory.earlier, latest);
   const { instance, secrets, diagnostics, outcome } = await upgradeState(target, stored);
   const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
   const { warn } = resource.operation({ paths: secrets, texts });
@@ -41,12 +35,6 @@ export async function loadPrior(resource: Resource, saved: Stored): Promise<Prio
     },
     shown: lazy(() => inShape(mapping.shape, underTodaysNames(resource, saved.outputs))),
   };
-}
-
-/** The release that a resource comes from, if its record says. */
-export function earlierRelease({ target }: Resource, { outputs }: Stored): Release | undefined {
-  const latest = recordOf(outputs);
-  return (isOwn(target, latest) ? memoryOf(outputs).earlier.at(-1) : latest)?.release;
 }
 
 /** Where a later state of an object is secret. What was secret stays so for as long as it does not change. */

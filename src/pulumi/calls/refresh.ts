@@ -1,29 +1,53 @@
 import { PathSet, type Value } from "../../cty/index.js";
-import { describeUpgrade } from "../../gate/index.js";
+import { describeUpgrade, isNotKnown, orNotKnown } from "../../gate/index.js";
 import { leanConfig, readInstance, sameAt, timedInstance, withTimeoutsOf } from "../../lifecycle/index.js";
-import { isPending, withoutMark } from "../state/index.js";
+import { isOwn, isPending, memoryOf, recordOf, withoutMark } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
+import { earlierRelease, earlierTarget } from "./earlier.js";
 import { followsId, shownId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
 import { outputsOf } from "./outputs.js";
-import { earlierRelease, loadPrior, secretsAfter } from "./prior.js";
-import { type Resource, type Stored, usesTimeout } from "./resource.js";
+import { loadPrior, secretsAfter } from "./prior.js";
+import { parseUrn, type Resource, resourceIn, type Stored, usesTimeout } from "./resource.js";
 
-/** The resource as it is now; `undefined` if it is gone. */
+/**
+ * The resource as it is now; `undefined` if it is gone. A pending one is refreshed by its earlier release, and stays
+ * pending. What the new release's read changes could not be told from drift, and an object that it misses would be forgotten.
+ */
 export async function refresh(
   resource: Resource,
   saved: Stored,
   timeout: number,
 ): Promise<Stored | undefined> {
-  const { session, urn, mapping, target } = resource;
-  if (isPending(target, saved)) {
-    // What a read changes could not be told from drift afterwards, and an object that it misses would be forgotten.
-    const upgrade = describeUpgrade(earlierRelease(resource, saved), target.owner.release);
-    const message = `Not refreshed: its upgrade ${upgrade} is pending. Run \`pulumi up\` first.`;
-    session.reporter.report("warning", urn, message);
-    session.refreshed.set(urn, "skipped");
-    return saved;
+  const { session, urn, target } = resource;
+  if (!isPending(target, saved) || isOwn(target, recordOf(saved.outputs)))
+    return readAnew(resource, saved, timeout);
+  const earlier = await orNotKnown(() => earlierTarget(resource, saved));
+  const served =
+    !isNotKnown(earlier) &&
+    earlier.upstream === target.upstream &&
+    session.pkg.resourceOn(parseUrn(urn).token, earlier);
+  if (served) {
+    const read = await readAnew(
+      resourceIn(session, urn, { ...served, kept: memoryOf(saved.outputs).lacking ?? [] }),
+      saved,
+      timeout,
+    );
+    session.refreshed.set(urn, "earlier");
+    return read;
   }
+  const upgrade = describeUpgrade(earlierRelease(resource, saved), target.owner.release);
+  session.reporter.report(
+    "warning",
+    urn,
+    `Not refreshed: its upgrade ${upgrade} is pending. Run \`pulumi up\` first.`,
+  );
+  session.refreshed.set(urn, "skipped");
+  return saved;
+}
+
+async function readAnew(resource: Resource, saved: Stored, timeout: number): Promise<Stored | undefined> {
+  const { session, urn, mapping } = resource;
   const inputs = decodeInputs(mapping, saved.inputs);
   const prior = await loadPrior(resource, saved);
   const before = prior.instance;

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { block, sensitive } from "../../../test/state/fakes.js";
 import { dynamicType, fromPlain, listOf, mapOf, PathSet, setOf, stringType } from "../../cty/index.js";
 import { decodeConfig } from "../../schema/index.js";
-import { redact, rememberSecrets } from "../../secrets/index.js";
+import { redact, rememberSecrets, SecretFinder } from "../../secrets/index.js";
+import { createOperation } from "./operation.js";
 import { secretsIn } from "./secrecy.js";
 
 const schema = block({
@@ -25,16 +26,18 @@ const inputs = (data, texts = []) => ({
   texts: new Set(texts),
 });
 
+const session = (...secrets) => ({ secrets: new Set(secrets), seen: new SecretFinder() });
+
 /** Each says where a state with `copy` in it is secret. */
 const SOURCES = {
   "a secret input": (secret, copy) =>
-    secretsIn({ secrets: new Set() }, schema, object(copy), inputs({ given: secret }, [secret])),
+    secretsIn(session(), schema, object(copy), inputs({ given: secret }, [secret])),
   "a sensitive attribute": (secret, copy) =>
-    secretsIn({ secrets: new Set() }, schema, object({ ...copy, password: secret }), inputs({})),
+    secretsIn(session(), schema, object({ ...copy, password: secret }), inputs({})),
   "the provider's configuration": (secret, copy) =>
-    secretsIn({ secrets: new Set([secret]) }, schema, object(copy), inputs({})),
+    secretsIn(session(secret), schema, object(copy), inputs({})),
   "the prior state": (secret, copy) =>
-    secretsIn({ secrets: new Set() }, schema, object(copy), inputs({ given: "next" }), {
+    secretsIn(session(), schema, object(copy), inputs({ given: "next" }), {
       state: object({ given: secret }),
       secrets: PathSet.of([["given"]]),
     }),
@@ -95,7 +98,7 @@ test.each(Object.keys(SOURCES))("a secret of %s stays one, however long, encoded
 test("text that the program also gives in the clear is not taken for a copy of a short secret or a setting", () => {
   const state = object({ id: "my-test-bucket", list: ["ADMIN-db"] });
   const given = inputs({ name: "my-test-bucket, admin-db", given: "admin" }, ["admin"]);
-  expect([...secretsIn({ secrets: new Set(["test"]) }, schema, state, given)]).toEqual([["given"]]);
+  expect([...secretsIn(session("test"), schema, state, given)]).toEqual([["given"]]);
 });
 
 const isCopied = (secret, id) => SOURCES["a secret input"](secret, { id }).touches(["id"]);
@@ -128,4 +131,11 @@ test("packed text is no secret if it has none, unless it is too much to search",
   expect(isCopied("password", `H4sI${"A".repeat(2e7)}`)).toBe(false);
   expect(isCopied("password", gzip(`a password, ${PAD}and more`).slice(0, -16))).toBe(true);
   expect(isCopied("password", gzip(" ".repeat(2 ** 24 + 1)))).toBe(true);
+});
+
+test("a secret that one resource is given is secret where another of the run reads it back", () => {
+  const run = { ...session(), pkg: { definition: {} } };
+  createOperation(run, {}, inputs({ given: "hunter2-7319" }, ["hunter2-7319"]));
+  const state = object({ name: "hunter2-7319", id: "db://hunter2-7319@host", given: "plain" });
+  expect([...secretsIn(run, schema, state, inputs({ name: "hunter2-7319" }))]).toEqual([["id"]]);
 });

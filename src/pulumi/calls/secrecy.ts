@@ -1,6 +1,7 @@
 /** Which parts of a provider's answer are secret. Every answer that reaches the engine is judged here. */
 
 import { type Path, PathSet, type Type, type Value } from "../../cty/index.js";
+import { isSet } from "../../gate/index.js";
 import { sameAt } from "../../lifecycle/index.js";
 import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../../schema/index.js";
 import { DISTINCTIVE, pathsRevealing, plainTexts, SecretFinder, secretTexts } from "../../secrets/index.js";
@@ -15,7 +16,7 @@ export interface Earlier {
 
 /**
  * Where an object is secret: where the schema says, where its inputs were, where it was and has not changed, and
- * wherever it repeats a secret of its inputs, its earlier state or its provider's configuration.
+ * wherever it repeats a secret of its inputs, its earlier state, its provider's configuration or another resource.
  */
 export function secretsIn(
   session: Session,
@@ -33,6 +34,10 @@ export function secretsIn(
     inputs.paths,
     flaggedPaths(block, state, "sensitive"),
     [...(earlier?.secrets ?? [])].filter(isSame),
+    // What the program gives in the clear, it has chosen to show.
+    (session.seen.size > 0 ? pathsRevealing(type, state, (text) => session.seen.reveals(text)) : []).filter(
+      (path) => !isSame(path) && !isSet(block, inputs.config, path),
+    ),
   ];
   if (own.size + former.size + session.secrets.size === 0) return PathSet.of(...marked);
 

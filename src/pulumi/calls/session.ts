@@ -1,4 +1,6 @@
+import { createSources, type Sources } from "../../gate/index.js";
 import { createLeases, type Leases } from "../../lifecycle/index.js";
+import { SecretFinder } from "../../secrets/index.js";
 import type { Package } from "../package/index.js";
 import type { Properties } from "../values/index.js";
 import type { Assessment } from "./assessment.js";
@@ -13,19 +15,22 @@ export interface Session {
   readonly leases: Leases;
   /** The secret texts of the provider's configuration. */
   readonly secrets: Set<string>;
+  /** The secrets that any resource of this run has been given or has, since another may read one back. */
+  readonly seen: SecretFinder;
   /** Aborted when the engine cancels the run. */
   readonly signal: AbortSignal;
   /**
    * The resources whose last call was a refresh. The engine follows one with a Diff that only serves its
    * display, and that nothing else tells from the Diff before a change.
    */
-  readonly refreshed: Map<string, "read" | "skipped">;
+  readonly refreshed: Map<string, "read" | "earlier" | "skipped">;
   /** The resources whose Diff led to an Update that must write nothing, with what that Diff was given. */
   readonly unwritten: Map<string, { outputs: Properties; news: Properties; assessment: Assessment }>;
   /** The resources whose Diff asked for a replacement, which is then another object, until the old one is deleted. */
   readonly replaced: Set<string>;
   /** The objects that this run has set about deleting. */
   readonly deleted: Set<string>;
+  readonly sources: Sources;
   readonly stops: Stops;
   readonly survivors: Survivors;
 }
@@ -43,10 +48,12 @@ export function createSession(
     signal,
     leases: createLeases(),
     secrets: new Set(),
+    seen: new SecretFinder(),
     refreshed: new Map(),
     unwritten: new Map(),
     replaced: new Set(),
     deleted: new Set(),
+    sources: createSources(pkg.muxer),
     stops: createStops(reporter, signal),
     survivors: createSurvivors(run),
   };

@@ -11,7 +11,9 @@ test.each([
   ["another case", "/resourcegroups/A", "/resourceGroups/A", {}, true],
   ["a number in place of the name", "web", "4711", { name: "web" }, true],
   ["another generated ID", "i-1", "v2/i-12", { name: "web" }, false],
-  ["a shared part", "eu/a", "eu/b", {}, false],
+  ["nothing like the old one", "2915047311", "web.eu", {}, true],
+  ["another hash", "5d41402a", "2cf24dba5fb0a30e", {}, true],
+  ["a shared part", "eu/17", "eu/204", {}, false],
 ])("the next release's ID has %s", (_, before, after, outputs, expected) => {
   expect(mayBeSame(of("1", before), of("2", after, outputs))).toBe(expected);
   expect(mayBeSame(of("1", before), of("1", after, outputs))).toBe(false);

@@ -66,7 +66,7 @@ export function createSurvivors(run: () => string | undefined): Survivors {
       const sizes = files.map((file) => statSync(file).size).join();
       if (sizes !== theirs.sizes) {
         const lines = files.flatMap((file) => readFileSync(file, "utf8").split("\n").slice(0, -1));
-        const all = lines.map((line): Survivor => JSON.parse(line));
+        const all = lines.map((line): Survivor => ({ forms: [], ...JSON.parse(line) }));
         theirs = { sizes, byName: new Map(groupBy(all, (one) => [one.name])) };
       }
     } catch (error) {

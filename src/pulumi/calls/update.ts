@@ -1,4 +1,5 @@
 import { TfmuxError } from "../../base/index.js";
+import { equals } from "../../cty/index.js";
 import {
   type Applied,
   applyPlan,
@@ -9,6 +10,7 @@ import {
   withTimeout,
   withTimeoutsOf,
 } from "../../lifecycle/index.js";
+import { impliedType } from "../../schema/index.js";
 import type { Memory } from "../state/index.js";
 import { identical, type Properties } from "../values/index.js";
 import { assess, stopMessage } from "./assess.js";
@@ -51,13 +53,14 @@ export async function update(
     : { instance: plan.prior };
   const secrets = secretsOf(instance);
   const { view } = viewOf(resource, instance.state, secrets, carried);
-  const asked = decision.findings.filter(({ cause }) => cause === "program").map(({ path }) => path);
+  // The engine saves the new inputs beside a failure, and those would mark the resource as settled.
+  const isUnfinished = error !== undefined && pending;
+  if (isUnfinished && equals(impliedType(resource.mapping.block), plan.prior.state, instance.state))
+    throw error;
   const memory: Memory = {
     ...carried.memory,
-    ...(writes && { earlier: [] }),
-    // The engine saves the new inputs beside a failure, so only the record can still tell what was edited.
-    asked: error && pending ? asked : undefined,
-    unfinished: error && !pending ? asked : undefined,
+    ...(writes && !isUnfinished && { earlier: [] }),
+    isUnfinished,
     idTrails: followsId(resource, saved) && shownId(resource, view) !== saved.id,
   };
   const outputs = outputsOf(resource, instance, secrets, { ...carried, memory });

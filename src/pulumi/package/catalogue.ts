@@ -154,6 +154,10 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
       const slot = resources.get(token);
       return slot && resourceAt(picked(slot));
     },
+    resourceOn(token, target) {
+      const slot = resources.get(token);
+      return slot && resourceAt(on(slot)(target));
+    },
     invoke(token) {
       const slot = invokes.get(token);
       return slot && invokeAt(picked(slot));

@@ -7,6 +7,7 @@ export {
   isPending,
   keptForRollback,
   LARGEST_STATE,
+  markedRelease,
   withMark,
   withoutMark,
 } from "./standing.js";

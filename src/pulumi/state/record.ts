@@ -20,10 +20,8 @@ export interface Memory {
   readonly holds: readonly Hold[];
   /** What an upgrade would have changed, but for `ignoreChanges`. */
   readonly masked: readonly Path[];
-  /** Set if an update failed while the resource was pending: what the program had asked for. */
-  readonly asked?: readonly Path[] | undefined;
-  /** The same for one that failed while it was not, in case an upgrade follows. */
-  readonly unfinished?: readonly Path[] | undefined;
+  /** Set if an update failed part-way while the resource was pending, which it then still is. */
+  readonly isUnfinished?: boolean | undefined;
   /** Set if an update changed the provider's ID, which Pulumi's can follow only at a refresh. */
   readonly idTrails?: boolean | undefined;
   /** Outputs that the package publishes and the release lacks. Programs may depend on their being null. */
@@ -67,7 +65,7 @@ function encodeStored(stored: StoredState): object {
 export function encodeRecord({ stored, view, memory }: StateRecord): string {
   const listed = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
   const upgrade = {
-    asked: memory.asked,
+    asked: memory.isUnfinished ? [] : undefined,
     earlier: listed(memory.earlier.map(encodeStored)),
     holds: listed(memory.holds),
     masked: listed(memory.masked),
@@ -79,7 +77,6 @@ export function encodeRecord({ stored, view, memory }: StateRecord): string {
     idTrails: memory.idTrails || undefined,
     lacking: listed(memory.lacking ?? []),
     ...encodeStored(stored),
-    unfinished: memory.unfinished,
     upgrade: remembers ? upgrade : undefined,
     view: Object.fromEntries([...view].sort(([a], [b]) => compareText(a, b))),
   });
@@ -155,8 +152,7 @@ export function decodeRecord(text: string): StateRecord {
       earlier: optional(upgrade, "earlier", isRecords)?.map(decodeStored) ?? [],
       holds: optional(upgrade, "holds", isHolds) ?? [],
       masked: optional(upgrade, "masked", isPaths) ?? [],
-      asked: optional(upgrade, "asked", isPaths),
-      unfinished: optional(record, "unfinished", isPaths),
+      isUnfinished: optional(upgrade, "asked", isPaths) !== undefined,
       idTrails: record.idTrails === true,
       lacking: optional(record, "lacking", isTexts),
       created: optional(record, "created", isText),

@@ -1,5 +1,5 @@
 /** How stored state stands to the release that serves it now. */
-import type { Route } from "../../muxer/index.js";
+import type { Release, Route } from "../../muxer/index.js";
 import { isSameRelease, type StoredState, schemaOf } from "../../upgrade/index.js";
 import { type Properties, reveal } from "../values/index.js";
 import { memoryOf, recordOf } from "./state.js";
@@ -30,8 +30,15 @@ export function isOwn(route: Route, stored: StoredState | undefined): boolean {
 
 /** Whether the serving release has yet to plan a resource empty, or to apply it. */
 export function isPending(route: Route, { outputs, inputs }: Omit<Saved, "id">): boolean {
-  if (memoryOf(outputs).asked) return true;
+  if (memoryOf(outputs).isUnfinished) return true;
   return !isOwn(route, recordOf(outputs)) && reveal(inputs.get(MARK)) !== markOf(route);
+}
+
+/** The release that the mark names. It has no version, but a registry's release has that as its fingerprint. */
+export function markedRelease(inputs: Properties): Release | undefined {
+  const [, address, fingerprint] = /^([^@]+)@(.+)\/[^/]+$/.exec(String(reveal(inputs.get(MARK)))) ?? [];
+  if (address === undefined || fingerprint === undefined) return undefined;
+  return { address, fingerprint, version: fingerprint.replace(/([0-9a-f]{12})[0-9a-f]{52}/g, "$1") };
 }
 
 export function withMark(route: Route, inputs: Properties): Properties {

@@ -15,9 +15,9 @@ import {
   unknown,
   type Value,
   ValueError,
-} from "../../cty/index.js";
-import { isEmpty } from "../../gate/index.js";
-import { absentBlock, type Block, impliedType, nestedAt } from "../../schema/index.js";
+} from "../cty/index.js";
+import { absentBlock, type Block, impliedType, nestedAt } from "../schema/index.js";
+import { isEmpty } from "./changes.js";
 
 /** A value other than null that the other block has no place for. */
 export interface Misfit {

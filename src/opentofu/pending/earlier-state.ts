@@ -1,0 +1,92 @@
+/** The state of a pending resource as its earlier release would have it. The engine keeps only the upgraded one. */
+import { TfmuxError } from "../../base/index.js";
+import {
+  dynamicType,
+  fromJson,
+  type Json,
+  type ObjectValue,
+  PathSet,
+  type Value,
+  ValueError,
+} from "../../cty/index.js";
+import { type Earlier, refit } from "../../gate/index.js";
+import { inBothSpellings, type Muxer, type Target } from "../../muxer/index.js";
+import { type Block, impliedType } from "../../schema/index.js";
+import type { Instance } from "../../shim/index.js";
+import {
+  describeRelease,
+  type JsonObject,
+  type StoredState,
+  schemaOf,
+  storedAttributes,
+  storeState,
+  upgradeState,
+  withoutUndeclared,
+} from "../../upgrade/index.js";
+import type { Stamp } from "../stamp.js";
+import { stateDigest } from "./digest.js";
+
+/** A pending resource, as one call of the engine shows it. */
+export interface Pending {
+  readonly target: Target;
+  readonly stamp: Stamp;
+  /** Through the serving release's upgrader, and with the provider's own private bytes. */
+  readonly prior: Instance;
+  /** What the engine had stored, if the upgrader changed that. `ambiguous`: two such states became this one. */
+  readonly original: StoredState | "ambiguous" | undefined;
+}
+
+export interface EarlierState extends Earlier {
+  /** If not, it was worked out from upgraded state, and may have the upgrader's changes in it. */
+  readonly isExact: boolean;
+}
+
+/** What the engine had stored. */
+export function storedOf({ target, prior, original }: Pending): StoredState {
+  return typeof original === "object" ? original : storeState(target, prior, PathSet.none);
+}
+
+/** An object with each of these attributes in place of its own, as far as it has them and they fit. */
+export function overlaid(block: Block, state: Value, ...layers: readonly JsonObject[]): Value {
+  const { attributes } = impliedType(block);
+  const result = new Map(state as ObjectValue);
+  for (const [name, json] of layers.flatMap((layer): [string, Json][] => [...layer])) {
+    const type = attributes.get(name) ?? dynamicType;
+    try {
+      if (attributes.has(name)) result.set(name, fromJson(type, withoutUndeclared(type, json)));
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+    }
+  }
+  return result;
+}
+
+/** Throws a `TfmuxError` if the release is not known, or cannot be had. */
+export async function earlierState(muxer: Muxer, pending: Pending): Promise<EarlierState> {
+  const { target, stamp, prior, original } = pending;
+  const { by, upgrade } = stamp;
+  if (!by) throw new TfmuxError("not-found", "The state does not say which release wrote it.");
+  const earlier = await muxer.earlier(target, by.release, by.type);
+  if (!earlier) throw new TfmuxError("not-found", `${describeRelease(by.release)} has no ${by.type}.`);
+  const { block, version } = schemaOf(earlier);
+  const stored = storedOf(pending);
+  const attributes = storedAttributes(stored);
+  const found = (state: Value, isExact: boolean): EarlierState => ({
+    target: earlier,
+    instance: { state: inBothSpellings(earlier, state), private: prior.private, identity: null },
+    isExact: isExact && original !== "ambiguous",
+  });
+
+  const own = impliedType(earlier.owner.schema.resources.get(earlier.upstream)?.block ?? block).attributes;
+  if (!upgrade && stored.version <= version && [...attributes.keys()].every((name) => own.has(name))) {
+    const { instance } = await upgradeState(earlier, { ...stored, type: earlier.upstream });
+    return found(instance.state, true);
+  }
+  // A later release has saved the state: after a read, which noted the differences, or without one, as `import` does.
+  const projected = refit(schemaOf(target).block, block, prior.state).value;
+  const state = overlaid(block, projected, attributes, upgrade?.kept ?? new Map());
+  const isExact = upgrade
+    ? upgrade.isExact && upgrade.version === stored.version
+    : stamp.digest === stateDigest(earlier, state);
+  return found(state, isExact);
+}

@@ -1,0 +1,116 @@
+/** The gate's questions about a plan, answered under OpenTofu and Terraform. */
+import { lazy } from "../../base/index.js";
+import { attributeOf, dynamicType, equals, type ObjectValue, PathSet, type Value } from "../../cty/index.js";
+import {
+  type Change,
+  type EarlierProposal,
+  type Front,
+  isEmpty,
+  isSet,
+  NO_PLAN,
+  type NotKnown,
+  type Proposal,
+  planOnEarlier,
+  quietOperation,
+  type Sources,
+} from "../../gate/index.js";
+import { readInstance } from "../../lifecycle/index.js";
+import type { Muxer } from "../../muxer/index.js";
+import { absentBlock, impliedType } from "../../schema/index.js";
+import { schemaOf } from "../../upgrade/index.js";
+import { compareReads, readOnEarlier } from "./compare-reads.js";
+import { stateDigest } from "./digest.js";
+import { type EarlierState, earlierState, type Pending } from "./earlier-state.js";
+import { hasRead } from "./standing.js";
+
+/**
+ * State that was worked out from upgraded state may have the upgrader's mistakes, and the earlier release would plan to
+ * put those right too. So its change counts only where the argument was added or removed since the last apply, or
+ * where it reads the same value from the object once that is taken out of the state.
+ */
+async function isConfirmed(
+  { stamp, target }: Pending,
+  earlier: EarlierState,
+  config: Value,
+  changes: readonly Change[],
+): Promise<boolean> {
+  const { block } = schemaOf(earlier.target);
+  const { state } = earlier.instance;
+  const isEdit = (name: string): boolean =>
+    stamp.arguments !== undefined &&
+    stamp.arguments.includes(name) !== isSet(schemaOf(target).block, config, [name]);
+  const names = changes.flatMap(({ path: [name], computed }) =>
+    computed === "unknown" || isEdit(String(name)) ? [] : String(name),
+  );
+  if (names.length === 0) return true;
+  const blanked = new Map(state as ObjectValue);
+  for (const name of names) {
+    const nested = block.blocks.get(name);
+    blanked.set(name, nested ? absentBlock(nested) : null);
+  }
+  const read = await readOnEarlier({ ...earlier, instance: { ...earlier.instance, state: blanked } });
+  return names.every((name) => {
+    const type = impliedType(block).attributes.get(name) ?? dynamicType;
+    return (
+      read !== null &&
+      !isEmpty(attributeOf(read, name)) &&
+      equals(type, attributeOf(read, name), attributeOf(state, name))
+    );
+  });
+}
+
+/** `serving` is the serving release's plan for `config`, which has the prior values wherever `ignore_changes` applies. */
+export function frontOf(
+  { muxer, sources }: { readonly muxer: Muxer; readonly sources: Sources },
+  pending: Pending,
+  config: Value,
+  serving: () => Promise<Proposal>,
+): Front {
+  const { target, stamp, prior, original } = pending;
+  const earlier = lazy(() => earlierState(muxer, pending));
+  const { attributes } = impliedType(schemaOf(target).block);
+  let writes = false;
+
+  async function earlierPlan(planned: Proposal): Promise<EarlierProposal | NotKnown> {
+    const found = await earlier();
+    const proposal = await planOnEarlier(found, target, { config, ignored: [], serving: planned });
+    const changed = PathSet.of(planned.changes.map(({ path }) => path.slice(0, 1)));
+    const shared = proposal.changes.filter(({ path }) => changed.touches(path));
+    if (!found.isExact && !(await isConfirmed(pending, found, config, shared)))
+      return {
+        notKnown:
+          "The state that it wrote is gone: the engine saved the upgraded one without a read, as `import` and `-refresh=false` do.",
+      };
+    const isDropped = stamp.arguments?.some((name) => !attributes.has(name)) === true;
+    return { ...proposal, droppedArgument: proposal.droppedArgument || isDropped };
+  }
+
+  async function changedOutputs(): Promise<readonly Change[] | NotKnown> {
+    const { upgrade } = stamp;
+    if (upgrade && hasRead(target, stamp)) {
+      if (upgrade.changed.length > 0 && !upgrade.isRead) await earlier();
+      return upgrade.changed.map((name) => ({
+        path: [name],
+        before: upgrade.kept.get(name) ?? null,
+        after: attributeOf(prior.state, name),
+      }));
+    }
+    // Nothing was read, as with `-refresh=false`. That will do only if the state stays exactly as it is.
+    if (!writes && !original && !upgrade && stamp.digest === stateDigest(target, prior.state)) return [];
+    const { state } = await readInstance(quietOperation(target), prior);
+    const { outputs, doubt, loss } = await compareReads(muxer, pending, state ?? prior.state);
+    return loss ?? (outputs.length > 0 ? (doubt ?? outputs) : []);
+  }
+
+  return {
+    ...NO_PLAN,
+    async plan() {
+      const proposal = await serving();
+      writes = proposal.changes.length > 0;
+      return proposal;
+    },
+    earlierPlan,
+    changedOutputs,
+    changedSources: async () => (stamp.by ? sources.changed(target, stamp.by.release) : []),
+  };
+}

@@ -1,0 +1,71 @@
+/**
+ * The state from which a pending resource is planned. Providers count on Terraform's refresh to fill in what a release
+ * adds, so the object is read. But Pulumi repairs drift only after a refresh that the user asks for, so whatever the
+ * earlier release's read shows to be drift is put back. Any other difference is the upgrade's.
+ */
+import { isDeepStrictEqual } from "node:util";
+import { isWhollyKnown, type Path, PathSet, toPlain, type Value } from "../../cty/index.js";
+import {
+  differences,
+  differencesBetween,
+  type Earlier,
+  isNotKnown,
+  orNotKnown,
+  proposalOf,
+  quietOperation,
+  refit,
+  withValuesOf,
+} from "../../gate/index.js";
+import { type Operation, planChange, readInstance } from "../../lifecycle/index.js";
+import type { Target } from "../../muxer/index.js";
+import { impliedType } from "../../schema/index.js";
+import type { Instance } from "../../shim/index.js";
+import { schemaOf, storedAt } from "../../upgrade/index.js";
+import type { Prior } from "./assessment.js";
+
+/** Where the earlier release's read differs from its state, under the serving release's names. */
+async function driftOf({ target, instance }: Earlier, serving: Target): Promise<PathSet> {
+  const [was, block] = [schemaOf(target).block, schemaOf(serving).block];
+  const { state } = await readInstance(quietOperation(target), instance);
+  if (state === null) return PathSet.none;
+  const found = differencesBetween(
+    { block: was, state: instance.state },
+    { block, state: refit(was, block, state).value },
+  );
+  return PathSet.of(found.map(({ path }) => path));
+}
+
+/** Outputs do not say whether a dynamic value held a list or a tuple, so state rebuilt from them takes the plan's word. */
+async function retyped(target: Target, baseline: Instance, config: Value): Promise<Instance> {
+  const plan = await planChange(quietOperation(target), baseline, config);
+  const paths = proposalOf(target, plan)
+    .changes.filter(
+      ({ before, after }) => isWhollyKnown(after) && isDeepStrictEqual(toPlain(before), toPlain(after)),
+    )
+    .map(({ path }): Path => path);
+  return { ...baseline, state: withValuesOf(plan.planned.state, baseline.state, paths) };
+}
+
+/** Nothing if the serving release does not find the object. The earlier release is opened only if the read shows a change. */
+export async function readBaseline(
+  operation: Operation,
+  { instance, stored }: Prior,
+  config: Value,
+  earlier: () => Promise<Earlier>,
+): Promise<Instance | undefined> {
+  const { target } = operation;
+  const read = await readInstance(operation, instance);
+  if (read.state === null) return undefined;
+  const changed = differences(impliedType(schemaOf(target).block), instance.state, read.state).map(
+    ({ path }) => path,
+  );
+  const isNew = (path: Path): boolean =>
+    storedAt(target, stored, path) === undefined && !target.options.renamed;
+  const drift =
+    changed.every(isNew) && stored.version === schemaOf(target).version
+      ? PathSet.none
+      : await orNotKnown(async () => (changed.length > 0 ? driftOf(await earlier(), target) : PathSet.none));
+  const drifted = isNotKnown(drift) ? [] : changed.filter((path) => drift.touches(path));
+  const baseline = { ...read, state: withValuesOf(instance.state, read.state, drifted) };
+  return stored.exact && stored.release ? baseline : retyped(target, baseline, config);
+}

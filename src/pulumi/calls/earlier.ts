@@ -1,0 +1,56 @@
+/** The release that a pending resource comes from, and the resource as that release has it. */
+import { TfmuxError } from "../../base/index.js";
+import { type Earlier, isNotKnown, orNotKnown, quietOperation } from "../../gate/index.js";
+import { readInstance } from "../../lifecycle/index.js";
+import type { Release, Target } from "../../muxer/index.js";
+import { describeRelease, type StoredState, upgradeState } from "../../upgrade/index.js";
+import { isOwn, markedRelease, memoryOf, readState, recordOf } from "../state/index.js";
+import type { Resource, Stored } from "./resource.js";
+
+/** The last state that another release stored, if the record has one. */
+function earlierRecord({ target }: Resource, { outputs }: Stored): StoredState | undefined {
+  const latest = recordOf(outputs);
+  return isOwn(target, latest) ? memoryOf(outputs).earlier.at(-1) : latest;
+}
+
+/** The release that last planned a resource empty, or else the one that stored it, or else the manifest's word. */
+export function earlierRelease(resource: Resource, saved: Stored): Release | undefined {
+  const { target, session } = resource;
+  const stored = earlierRecord(resource, saved)?.release;
+  const marked = markedRelease(saved.inputs);
+  const isNews =
+    marked && ![stored, target.owner.release].some((one) => one?.fingerprint === marked.fingerprint);
+  return isNews ? marked : (stored ?? session.pkg.muxer.presumedWriter(target)?.release);
+}
+
+/** The type on that release. Throws a `TfmuxError` if the release is not known, or cannot be had. */
+export async function earlierTarget(resource: Resource, saved: Stored): Promise<Target> {
+  const { target, session } = resource;
+  const release = earlierRelease(resource, saved);
+  if (!release) throw new TfmuxError("not-found", "The state does not say which release wrote it.");
+  const type = earlierRecord(resource, saved)?.type ?? target.upstream;
+  const earlier = await session.pkg.muxer.earlier(target, release, type);
+  if (!earlier) throw new TfmuxError("not-found", `${describeRelease(release)} has no ${type}.`);
+  return earlier;
+}
+
+/** That release, with the state that it would plan from. */
+export async function openEarlier(resource: Resource, saved: Stored): Promise<Earlier> {
+  const target = await earlierTarget(resource, saved);
+  const isUnfinished = isOwn(resource.target, recordOf(saved.outputs));
+  const stored = (isUnfinished && earlierRecord(resource, saved)) || readState(resource, saved).stored;
+  const { instance } = await upgradeState(target, stored);
+  // The serving release has applied part of an update since, of which only a read can tell.
+  const read = isUnfinished ? await readInstance(quietOperation(target), instance) : instance;
+  return { target, instance: read.state === null ? instance : read };
+}
+
+/** Why an object that the serving release misses may still be there; nothing if the earlier release misses it too. */
+export async function doubtOfGone(opening: () => Promise<Earlier>): Promise<string | undefined> {
+  const read = await orNotKnown(async () => {
+    const { target, instance } = await opening();
+    return readInstance(quietOperation(target), instance);
+  });
+  if (isNotKnown(read)) return `It may be gone, or the release may look for it differently. ${read.notKnown}`;
+  return read.state === null ? undefined : "The earlier release does find it.";
+}

@@ -1,0 +1,31 @@
+/** What an upgrade would have changed, but for `ignoreChanges`. The record keeps these paths until the option is lifted. */
+import { type Path, selectorOf, type Value } from "../../cty/index.js";
+import { isSet } from "../../gate/index.js";
+import { sameAt } from "../../lifecycle/index.js";
+import { inBothSpellings, type Target } from "../../muxer/index.js";
+import { schemaOf } from "../../upgrade/index.js";
+
+/** Whether a path lies at, within or around one that is ignored. */
+export function isIgnored(ignored: readonly Path[], path: Path): boolean {
+  return ignored.some((pattern) =>
+    pattern.every((step, at) => {
+      const own = path[at];
+      return own === undefined || step === "*" || selectorOf(step) === selectorOf(own);
+    }),
+  );
+}
+
+/**
+ * The masked paths that the program has not edited. A value that appears where neither the last configuration nor the
+ * state has one is no edit: the engine drops what a program gives for a renamed attribute while that is ignored.
+ */
+export function unedited(
+  target: Target,
+  masked: readonly Path[],
+  versions: { readonly last: Value; readonly config: Value; readonly state: Value },
+): Path[] {
+  const { block } = schemaOf(target);
+  const [last, config] = [inBothSpellings(target, versions.last), inBothSpellings(target, versions.config)];
+  const hadValue = (path: Path): boolean => isSet(block, last, path) || isSet(block, versions.state, path);
+  return masked.filter((path) => sameAt(block, last, config, path) !== false || !hadValue(path));
+}
