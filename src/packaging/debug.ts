@@ -24,7 +24,7 @@ export async function serveForDebugging(options: DebugOptions): Promise<[name: s
     given ?? parseSourceAddress(`tfmux.local/local/${name.replaceAll("_", "-")}`),
   );
   const { createMuxedProvider } = await import("../opentofu/index.js");
-  const port = await serveReattached(async () => {
+  const { entry } = await serveReattached(async () => {
     const { definition, ...folders } = await load();
     const muxer = await assemble(definition, {
       ...folders,
@@ -33,10 +33,7 @@ export async function serveForDebugging(options: DebugOptions): Promise<[name: s
     });
     return createMuxedProvider(muxer, { address, checks: definition.checks !== "off" });
   });
-  const place = { Network: "tcp", String: `127.0.0.1:${port}` };
-  // `Test` tells the engine to leave the process running.
-  const server = { Protocol: "grpc", ProtocolVersion: 6, Pid: process.pid, Test: true, Addr: place };
-  return ["TF_REATTACH_PROVIDERS", JSON.stringify({ [address]: server })];
+  return ["TF_REATTACH_PROVIDERS", JSON.stringify({ [address]: entry })];
 }
 
 /** Makes this process a plain provider binary for one module, with nothing of tfmux between it and the engine. */

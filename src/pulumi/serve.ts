@@ -44,9 +44,10 @@ export async function servePulumi({ argv, embedded }: ServeOptions): Promise<voi
 }
 
 /** Serves the plugin to each engine that attaches with `PULUMI_DEBUG_PROVIDERS`, and gives the port. */
-export function servePulumiAttached(): Promise<number> {
-  return servePerConnection(() => {
+export async function servePulumiAttached(): Promise<number> {
+  const { address } = await servePerConnection(() => {
     const plugin = createPlugin(false);
     return { handlers: createService(plugin).handlers, close: plugin.close };
   });
+  return "port" in address ? address.port : 0;
 }

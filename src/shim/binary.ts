@@ -4,6 +4,7 @@ import { type FunctionSignature, type ProviderSchema, sensitiveTexts } from "../
 import { keepSecrets, withSecrets } from "../secrets/index.js";
 import { hashFile, readCachedSchema, readPackedSchema, writeCachedSchema } from "./cache.js";
 import type { Connection } from "./connection.js";
+import type { Surroundings } from "./process/plugin.js";
 import { decodeAddedFunctions, openSchema, type SchemaBytes, withFunctions } from "./protocol/catalogs.js";
 import {
   type CallName,
@@ -14,7 +15,7 @@ import {
   type SubProvider,
 } from "./provider.js";
 
-export interface BinaryOptions {
+export interface BinaryOptions extends Surroundings {
   /** Names the provider in messages. */
   readonly name: string;
   /** The binary's path. It is asked for only when a process or a hash is needed. */
@@ -67,7 +68,7 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
     try {
       // A command that finds every schema in the cache never loads gRPC.
       const { connect } = await import("./connection.js");
-      return { connection: await connect(name, await executable(), closing.signal) };
+      return { connection: await connect(name, await executable(), closing.signal, options) };
     } catch (error) {
       current = undefined;
       throw error;

@@ -5,7 +5,7 @@ import { redact } from "../secrets/index.js";
 import { Provider } from "../wire/generated/tfplugin.js";
 import { Catalogs, Identities } from "../wire/generated/tfplugin-schema.js";
 import { GrpcError, type Method, NO_BYTES, rawMethod, Status } from "../wire/index.js";
-import { type Plugin, startPlugin, withLastWords } from "./process/plugin.js";
+import { type Plugin, type Surroundings, startPlugin, withLastWords } from "./process/plugin.js";
 import { CALLS, type Message, STREAMS } from "./protocol/calls.js";
 import type { SchemaBytes } from "./protocol/catalogs.js";
 import type { Exchange } from "./protocol/exchange.js";
@@ -38,8 +38,9 @@ export async function connect(
   provider: string,
   executable: string,
   signal: AbortSignal,
+  surroundings?: Surroundings,
 ): Promise<Connection> {
-  const plugin = await startPlugin(provider, executable, signal);
+  const plugin = await startPlugin(provider, executable, signal, surroundings);
   const { client, output } = plugin;
   const methodAt = (path: string): Method<Uint8Array, Uint8Array> =>
     rawMethod(plugin.protocol === 5 ? pathInProtocol5(path) : path);

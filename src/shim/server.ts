@@ -22,6 +22,13 @@ import type { Exchange } from "./protocol/exchange.js";
 import { encodeDiagnosed } from "./protocol/lenses.js";
 import { type CallName, type Diagnostic, hasErrors, type Response, type SubProvider } from "./provider.js";
 
+/** A provider that engines can attach to. */
+export interface Reattached {
+  /** What `TF_REATTACH_PROVIDERS` gives for the provider's address. */
+  readonly entry: object;
+  close(): void;
+}
+
 function diagnosticOf(thrown: unknown): Diagnostic {
   if (!(thrown instanceof TfmuxError)) log.error(thrown);
   const text = redact(messageOf(thrown));
@@ -99,8 +106,12 @@ function providerHandlers(provider: SubProvider): Handler[] {
 }
 
 /** The body of `serveReattached`. */
-export function listenReattached(open: () => Promise<SubProvider>): Promise<number> {
-  return servePerConnection(() => {
+export async function listenReattached(
+  open: () => Promise<SubProvider>,
+  isPrivate: boolean,
+): Promise<Reattached> {
+  const watchdog = isPrivate ? createWatchdog() : undefined;
+  const { address, close } = await servePerConnection(() => {
     // The engine first connects only to see whether anything listens.
     let opening: Promise<SubProvider> | undefined;
     const opened = (): Promise<SubProvider> => (opening ??= open());
@@ -113,7 +124,19 @@ export function listenReattached(open: () => Promise<SubProvider>): Promise<numb
       close: async () => (await started())?.close(),
     };
     return { handlers: providerHandlers(provider), close: provider.close };
-  });
+  }, watchdog?.folder);
+  const place =
+    "path" in address
+      ? { Network: "unix", String: address.path }
+      : { Network: "tcp", String: `${address.host}:${address.port}` };
+  return {
+    // `Test` tells the engine to leave the process running.
+    entry: { Protocol: "grpc", ProtocolVersion: 6, Pid: process.pid, Test: true, Addr: place },
+    close() {
+      close();
+      watchdog?.release();
+    },
+  };
 }
 
 /** The body of `serveProvider`. */

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
+import { join } from "node:path";
 import { log } from "../base/index.js";
-import { type Handler, serveGrpc } from "./server.js";
+import type { Address } from "./grpc.js";
+import { type GrpcServer, type Handler, serveGrpc } from "./server.js";
 
 /** A plugin that serves one connection. */
 export interface Served {
@@ -12,14 +14,16 @@ export interface Served {
 const HOST = "127.0.0.1";
 
 /**
- * Listens on a loopback port, and gives each connection a plugin of its own. An engine that attaches makes a
- * connection wherever it would have started a process, so providers share no more than they usually do.
+ * Gives each connection a plugin of its own. An engine that attaches makes a connection wherever it would have started
+ * a process, so providers share no more than they usually do. It listens in `folder` if there is one, else on loopback.
  */
-export async function servePerConnection(open: () => Served): Promise<number> {
+export async function servePerConnection(open: () => Served, folder?: string): Promise<GrpcServer> {
+  let count = 0;
+  const place = (): Address => (folder ? { path: join(folder, String(count++)) } : { host: HOST, port: 0 });
   const front = createServer(async (socket) => {
     const closed = new Promise((resolve) => socket.on("error", () => {}).once("close", resolve));
     const served = open();
-    const server = await serveGrpc({ handlers: served.handlers, listen: { host: HOST, port: 0 } });
+    const server = await serveGrpc({ handlers: served.handlers, listen: place() });
     const inner = connect(server.address).setNoDelay();
     socket
       .setNoDelay()
@@ -29,6 +33,8 @@ export async function servePerConnection(open: () => Served): Promise<number> {
     server.close();
     await served.close().catch((error: unknown) => log.error(error));
   });
-  await once(front.listen(0, HOST), "listening");
-  return (front.address() as AddressInfo).port;
+  const wanted = place();
+  await once(front.listen(wanted), "listening");
+  const address = "path" in wanted ? wanted : { host: HOST, port: (front.address() as AddressInfo).port };
+  return { address, close: () => void front.close() };
 }

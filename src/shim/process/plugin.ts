@@ -16,6 +16,12 @@ const DRAIN_MS = 200;
 
 const ownCertificate = lazy(createCertificate);
 
+/** Where a provider runs, if not in this process's own folder and environment. */
+export interface Surroundings {
+  readonly cwd?: string | undefined;
+  readonly env?: NodeJS.ProcessEnv | undefined;
+}
+
 /** A running provider binary. */
 export interface Plugin {
   readonly protocol: 5 | 6;
@@ -70,7 +76,12 @@ export function withLastWords(sentence: string, output: Output): string {
 }
 
 /** Starts a provider binary and connects to it under AutoMTLS. If that fails, nothing is left behind. */
-export async function startPlugin(name: string, executable: string, signal: AbortSignal): Promise<Plugin> {
+export async function startPlugin(
+  name: string,
+  executable: string,
+  signal: AbortSignal,
+  { cwd, env: inherited = process.env }: Surroundings = {},
+): Promise<Plugin> {
   signal.throwIfAborted();
   const { key, cert } = ownCertificate();
   const output = createOutput(
@@ -78,7 +89,7 @@ export async function startPlugin(name: string, executable: string, signal: Abor
   );
   const watchdog = createWatchdog();
   const logs = log.isLevelEnabled("trace");
-  const env = providerEnvironment(process.env, {
+  const env = providerEnvironment(inherited, {
     executable,
     certificate: cert,
     folder: watchdog.folder,
@@ -86,7 +97,7 @@ export async function startPlugin(name: string, executable: string, signal: Abor
   });
   let child: ChildProcessByStdio<null, Readable, Readable>;
   try {
-    child = spawn(executable, { env, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
+    child = spawn(executable, { cwd, env, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
   } catch (cause) {
     watchdog.release();
     throw new TfmuxError(
