@@ -1,6 +1,5 @@
 import { parseSourceAddress, hclString as quote } from "../install/index.js";
 import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../packaging/index.js";
-import type { Adopted } from "../rehearsal/index.js";
 
 function describePlatforms(platforms: readonly string[]): string {
   const caveat = platforms.some((platform) => platform !== "linux_amd64")
@@ -30,10 +29,14 @@ export function describePulumiBuild({
 }
 
 /** What was built for OpenTofu, and the lines for the user to paste. */
-export function describeOpenTofuBuild(
-  { engine, address, version, mirror, platforms, zip }: OpenTofuBuild,
-  { isFound = false, isRelaxed = false, more = "" } = {},
-): string {
+export function describeOpenTofuBuild({
+  engine,
+  address,
+  version,
+  mirror,
+  platforms,
+  zip,
+}: OpenTofuBuild): string {
   const { host, type } = parseSourceAddress(address);
   // A public registry still has the provider's own releases, for going back. Any other host may not exist.
   const direct = engineOfHost(host) ? "{}" : `{\n      exclude = [${quote(address)}]\n    }`;
@@ -53,7 +56,7 @@ export function describeOpenTofuBuild(
 `;
   return `Built ${address} ${version} for ${describePlatforms(platforms)}
 
-${isFound ? "" : configure}Require it in your configuration:
+${configure}Require it in your configuration:
 
   terraform {
     required_providers {
@@ -64,16 +67,5 @@ ${isFound ? "" : configure}Require it in your configuration:
     }
   }
 
-${more}Then run \`${ENGINES[engine].command} init -upgrade${isRelaxed ? " -get=false" : ""}\`.`;
-}
-
-/** What `upgrade` or `history prune` wrote, and what is left to do. */
-export function describeAdopted({ files, plugin, builds, sdk }: Adopted, more = ""): string {
-  return [
-    ...(files.length > 0 ? [`Wrote ${files.join(", ")}.`] : []),
-    ...(plugin ? [describePulumiBuild(plugin)] : []),
-    ...builds.map((build) => describeOpenTofuBuild(build, { ...build, more })),
-    ...(sdk ? [`Move the program's SDK to ${sdk}, with its package manager.`] : []),
-    ...(builds.length === 0 ? ["Commit that, and run `pulumi up`."] : []),
-  ].join("\n");
+Then run \`${ENGINES[engine].command} init -upgrade\`.`;
 }

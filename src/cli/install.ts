@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { Argument, type Command, Option } from "commander";
-import { PIN_FORMAT } from "../assembly/index.js";
+import { PIN_FORMAT, PIN_MANIFEST } from "../assembly/index.js";
 import {
   allowsVersion,
   LOCK_FILE,
@@ -12,6 +14,7 @@ import {
 } from "../install/index.js";
 import { openStatic } from "./open.js";
 import { examples, jsonOption, manifestOption, print, printJson, printTable, warn } from "./shared.js";
+import { interruptibly } from "./sites.js";
 
 interface InstallFlags {
   readonly manifest: string;
@@ -26,10 +29,12 @@ interface InstallFlags {
 export function registerInstall(program: Command): void {
   program
     .command("install")
-    .description(`fetch the providers that have a source, and write ${LOCK_FILE}`)
+    .description(
+      `fetch the providers that have a source, write ${LOCK_FILE}, and make pinned roots ready for init`,
+    )
     .addOption(manifestOption())
     .option("--upgrade [name...]", "move these providers, or all, to the newest allowed version")
-    .addOption(new Option("--frozen", "fail if the lock would change").conflicts("upgrade"))
+    .addOption(new Option("--frozen", "fail if the lock or a pin would change").conflicts("upgrade"))
     .option("--offline", "use only the cache and filesystem mirrors")
     .option("--platform <os_arch...>", "also lock the packages of these platforms")
     .addOption(jsonOption())
@@ -50,13 +55,57 @@ export function registerInstall(program: Command): void {
     .action(async () => console.log((await import("../packaging/index.js")).ownPinRuntime()));
 }
 
+/** A release that a manifest is locked to. */
+type Locked = Pin & { readonly name: string; readonly previousVersion: string | null };
+
 async function install(flags: InstallFlags): Promise<void> {
+  // Pulumi fetches a static package's releases, and there is nothing to lock.
+  const opened = existsSync(flags.manifest) ? await openStatic(flags) : undefined;
+  if (opened && !flags.json)
+    return print(
+      `Installed ${opened.pkg.name} ${opened.routes.members.map(({ release }) => release.version).join(", ")}.`,
+    );
+
+  const { installRoot, pinnedRootsUnder } = await import("../rehearsal/index.js");
+  const dirs = existsSync(dirname(flags.manifest)) ? await pinnedRootsUnder(dirname(flags.manifest)) : [];
+  const own = dirs.map((dir) => relative(".", join(dir, PIN_MANIFEST))).filter((file) => existsSync(file));
+  const given = existsSync(flags.manifest) || own.length === 0 ? [relative(".", flags.manifest)] : [];
+  const providers: Locked[] = [];
+  for (const manifest of new Set([...given, ...own]))
+    providers.push(...(await lockManifest({ ...flags, manifest })));
+  const roots = await interruptibly(async (signal) => {
+    const done = [];
+    for (const dir of dirs) done.push(await installRoot(dir, { ...flags, signal }));
+    return done;
+  });
+
+  if (flags.json) return printJson({ providers, ...(roots.length > 0 && { roots }) });
+  const isMoved = ({ version, previousVersion }: Locked): boolean => (previousVersion ?? version) !== version;
+  const rows = providers.map((row) => [
+    row.name,
+    row.address,
+    isMoved(row) ? `${row.version} (was ${row.previousVersion})` : row.version,
+  ]);
+  if (rows.length === 0) print("No provider has a source, so there is nothing to fetch.");
+  else
+    printTable(
+      ["PROVIDER", "SOURCE", "VERSION"],
+      [...new Map(rows.map((row) => [row.join(), row])).values()],
+    );
+  if (roots.length === 0 && providers.some(isMoved))
+    print("\nAdd or build the package again. `tfmux upgrade` does all this, and rehearses it first.");
+  for (const { root, engine, changed } of roots) {
+    print(`\n${root === "." ? "This root" : root} is ready for \`${engine} init\`.`);
+    if (changed.length > 0)
+      print(`Its pins were brought up to date, with no rehearsal. Commit ${changed.join(", ")}.`);
+  }
+  for (const advice of new Set(roots.map((root) => root.advice))) print(advice);
+}
+
+/** Brings one manifest's lock and the cache in line with it. */
+async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
   const { readManifest } = await import("../manifest/index.js");
   const { manifest } = await readManifest(flags.manifest);
-  // Pulumi fetches a static package's releases, and there is nothing to lock.
-  const members = (await openStatic(flags))?.routes.members;
-  if (members && !flags.json)
-    return print(`Installed ${manifest.name} ${members.map(({ release }) => release.version).join(", ")}.`);
   const requirements = new Map<string, Requirement>();
   for (const { key, origin } of manifest.providers)
     if (origin.kind === "source") requirements.set(key, origin);
@@ -81,25 +130,9 @@ async function install(flags: InstallFlags): Promise<void> {
     prune: true,
     warn,
   });
-  const providers = [...pins].map(([name, pin]) => ({
+  return [...pins].map(([name, pin]) => ({
     name,
     ...pin,
     previousVersion: before.get(name)?.version ?? null,
   }));
-
-  if (flags.json) return printJson({ providers });
-  if (providers.length === 0) return print("No provider has a source, so there is nothing to fetch.");
-  const moved = providers.filter(
-    ({ version, previousVersion }) => previousVersion && previousVersion !== version,
-  );
-  printTable(
-    ["PROVIDER", "SOURCE", "VERSION"],
-    providers.map((row) => [
-      row.name,
-      row.address,
-      moved.includes(row) ? `${row.version} (was ${row.previousVersion})` : row.version,
-    ]),
-  );
-  if (moved.length > 0)
-    print("\nAdd or build the package again. `tfmux upgrade` does all this, and rehearses it first.");
 }

@@ -20,7 +20,7 @@ export function registerRelax(program: Command): void {
     .option("--check", "change nothing, and fail if a file is missing or out of date")
     .addOption(new Option("--undo", "remove the files again").conflicts("check"))
     .addOption(jsonOption())
-    .addHelpText("after", examples("tofu get && tfmux relax && tofu init", "tfmux relax aws --undo"))
+    .addHelpText("after", examples("tfmux relax aws", "tfmux relax aws --undo"))
     .action(run);
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadStatic } from "../assembly/index.js";
 import type { Status } from "../inventory/index.js";
-import { describeAdopted } from "./build-report.js";
+import { describePulumiBuild } from "./build-report.js";
 import { examples, jsonOption, paint, print, printError, printJson, printTable, warn } from "./shared.js";
 import { interruptibly, type SiteFlags, siteOptions } from "./sites.js";
 
@@ -28,7 +28,7 @@ export function registerHistory(program: Command): void {
   siteOptions(command)
     .description("drop the pins and retired routes that none of these stacks or roots uses")
     .option("--dry-run", "only list them")
-    .option("--out <dir>", "the mirror or stand-alone plugin to build into")
+    .option("--out <dir>", "the stand-alone plugin to build into")
     .addHelpText("after", examples("tfmux history prune --all-stacks"))
     .action(async (flags: SiteFlags & { dryRun?: boolean; out?: string }) => {
       if (!(flags.allStacks || flags.stack || flags.root || flags.state))
@@ -36,9 +36,11 @@ export function registerHistory(program: Command): void {
           "error: name everything that uses the manifest, with --all-stacks, --stack, --root or --state",
         );
       const { prune } = await import("../rehearsal/index.js");
-      const { unused, adopted } = await interruptibly((signal) => prune({ ...flags, signal, warn }));
-      printUnused(unused, adopted ? "Dropped" : "Unused");
-      print(adopted ? describeAdopted(adopted) : "Nothing was changed.");
+      const { unused, written } = await interruptibly((signal) => prune({ ...flags, signal, warn }));
+      printUnused(unused, written ? "Dropped" : "Unused");
+      if (!written) return print("Nothing was changed.");
+      print(`Wrote ${written.files.join(", ")}.`);
+      print(written.plugin ? describePulumiBuild(written.plugin) : written.next);
     });
 }
 

@@ -1,5 +1,5 @@
 export { prune } from "./prune.js";
 export { relax } from "./remedies/relax.js";
+export { installRoot, pinnedRootsUnder } from "./remedies/root-pins/install.js";
 export type { Report, ResourceReport, TypeReport } from "./report.js";
 export { findUnits, upgrade } from "./upgrade.js";
-export type { Adopted } from "./write/adopt.js";

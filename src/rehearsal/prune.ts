@@ -1,22 +1,59 @@
 /** Drops the pins and retired routes that no given stack or root uses. */
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import semver from "semver";
 import { TfmuxError } from "../base/index.js";
-import type { Available } from "../inventory/manifest.js";
+import { loadHcl } from "../hcl/index.js";
+import { lockOf, lockText, readLock } from "../install/index.js";
 import { type Current, earlierReleases } from "../inventory/manifest.js";
-import type { SiteOptions } from "../inventory/states.js";
+import { addPackage, projectFiles, sdkFolder } from "../inventory/sdk.js";
+import { projectOf, type SiteOptions } from "../inventory/states.js";
 import { readStatus, type Status } from "../inventory/status.js";
-import { manifestData } from "../manifest/index.js";
-import { forgetRetired, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
+import { editManifest, manifestData } from "../manifest/index.js";
+import { buildPulumi, isPinVersion, type PulumiBuild } from "../packaging/index.js";
+import { forgetRetired, HISTORY_FILE, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
+import { type ChangeSet, merged, type NewFile, withoutIdle } from "./changeset/change-set.js";
+import { writeChanges } from "./changeset/write.js";
 import { type Candidate, createMove } from "./pins/move.js";
-import { type Adopted, type AdoptOptions, adopt } from "./write/adopt.js";
+import { withGitExceptions } from "./remedies/root-pins/ignored.js";
+import { openInPlace } from "./remedies/root-pins/in-place.js";
+import { repackage } from "./remedies/root-pins/install.js";
+import { packagesOf, shareZips } from "./remedies/root-pins/packages.js";
+import { nameOf } from "./units/find.js";
+import { repositoryOf } from "./units/git.js";
+
+export interface PruneOptions extends SiteOptions {
+  readonly dryRun?: boolean | undefined;
+  /** The stand-alone plugin's folder. */
+  readonly out?: string | undefined;
+  readonly signal: AbortSignal;
+  warn(message: string): void;
+}
 
 export interface Pruned {
   readonly unused: NonNullable<Status["unused"]>;
-  readonly adopted?: Adopted | undefined;
+  /** Absent if nothing was written. `next` is the user's next step, as a sentence. */
+  readonly written?: {
+    readonly files: readonly string[];
+    readonly plugin: PulumiBuild | undefined;
+    readonly next: string;
+  };
 }
 
-export async function prune(
-  options: SiteOptions & AdoptOptions & { readonly dryRun?: boolean },
-): Promise<Pruned> {
+/** The manifest with this text, and a lock without the releases that it no longer has. */
+function manifestChanges(file: string, text: string): ChangeSet {
+  const [place, { providers }] = [lockOf(file), manifestData(text, file)];
+  const lock = lockText(
+    place,
+    new Map([...readLock(place)].filter(([key]) => Object.hasOwn(providers, key))),
+  );
+  return new Map<string, NewFile | null>([
+    [file, { content: text }],
+    [place.lockFile, lock ? { content: lock } : null],
+  ]);
+}
+
+export async function prune(options: PruneOptions): Promise<Pruned> {
   const { status, current, sites } = await readStatus(options);
   if (!status.unused) {
     const errors = status.sites.flatMap(({ name, error }) => (error ? `${name}: ${error}\n` : []));
@@ -25,23 +62,66 @@ export async function prune(
   const { unused } = status;
   if (options.dryRun || unused.pins.length + unused.retired.length === 0) return { unused };
 
+  await loadHcl();
+  const { signal, warn } = options;
+  const { manifest } = current;
+  const file = realpathSync(current.file);
+  const dir = dirname(file);
   const candidate = withoutPins(current, new Set(unused.pins));
-  const { file, manifest } = current;
-  const { address } = ([...current.providers.values()][0] as Available).pin;
+  const hasRoots = sites.some(({ kind }) => kind === "root");
+  const isPinned = [...packagesOf(dir).values()].some(isPinVersion);
+  const out = hasRoots ? undefined : options.out && resolve(options.out);
+  const project = sites.some(({ kind }) => kind !== "root") ? projectOf(file) : undefined;
+  const sdk = project && existsSync(sdkFolder(project, manifest.name)) ? project : undefined;
+  if (project && !sdk && !out && sites.some(({ kind }) => kind === "stack"))
+    throw new TfmuxError(
+      "usage",
+      `There is no SDK in ${sdkFolder(project, manifest.name)}. Run \`pulumi install\` first or, for a stand-alone plugin, give its folder with --out. Nothing was changed.`,
+    );
+
+  // An engine knows a build by its version, so each needs its own.
+  const isBuilt = out !== undefined || (hasRoots && !isPinned);
+  const version = semver.inc(manifest.version, semver.prerelease(manifest.version) ? "prerelease" : "minor");
+  const data = { ...manifestData(candidate.text, file), ...(isBuilt && { version }) };
+  let changes = manifestChanges(file, editManifest(candidate.text, file, data));
+  if (isPinned) {
+    const root = await openInPlace(dir, false, signal);
+    const pins = new Map(candidate.loaded.definition.providers.map(({ key, pin }) => [key, pin]));
+    const repackaged = await repackage(root, { read: undefined, data, pins });
+    await shareZips(repackaged.packages);
+    changes = await withGitExceptions(merged(changes, repackaged.changes), root.isDownloaded, signal);
+  }
+  changes = withoutIdle(changes);
+
   const served = new Set(status.sites.flatMap(({ types }) => types.map(({ type }) => type)));
-  async function before(): Promise<void> {
+  const history = join(dir, HISTORY_FILE);
+  let plugin: PulumiBuild | undefined;
+  async function finish(): Promise<void> {
     const inUse = [...(await retiredRoutes(file, manifest.name)).keys()].filter(
       (name) => !unused.retired.includes(name),
     );
     // A release that goes with its last pin retires the types that only it had.
-    await (
-      await publishDefinition(candidate.loaded, { write: sites.some(({ kind }) => kind !== "root") })
-    ).muxer.close();
+    const write = sites.some(({ kind }) => kind !== "root");
+    await (await publishDefinition(candidate.loaded, { write })).muxer.close();
     await forgetRetired(file, manifest.name, (name) => !inUse.includes(name) && !served.has(name));
+    if (sdk) await addPackage(sdk, file, signal);
+    if (out) plugin = await buildPulumi({ manifest: file, out, warn });
   }
+  const made = [...(sdk ? projectFiles(sdk, manifest.name) : []), ...(out ? [out] : [])];
+  const finishes = isPinned && !project ? [] : [{ paths: [history, ...made], run: finish }];
+  await writeChanges(repositoryOf(dir) ?? dir, changes, signal, finishes);
+
+  const files = [
+    ...changes.keys(),
+    ...(existsSync(history) ? [history] : []),
+    ...made.slice(0, sdk ? 1 : 0),
+  ].map(nameOf);
+  const forRoots = isPinned
+    ? "Commit that, and run `init`."
+    : `Run \`tfmux build\` again, and require version ${version}.`;
   return {
     unused,
-    adopted: await adopt({ ...candidate, current, address, release: "", before }, sites, options),
+    written: { files, plugin, next: hasRoots ? forRoots : "Commit that, and run `pulumi up`." },
   };
 }
 

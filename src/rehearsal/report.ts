@@ -221,6 +221,7 @@ function unitReport(
   last: Result | undefined,
   { held }: Decision,
   error: string | undefined,
+  pinned: readonly string[] | undefined,
 ): UnitReport {
   const { unit, proof, baseline } = last ?? first;
   const excused = new Set((last ?? first).allowed.map(({ address }) => address));
@@ -228,10 +229,10 @@ function unitReport(
   return {
     kind: unit.kind,
     name: unit.name,
-    result: error ? "error" : !last ? "held" : held.length > 0 ? "pinned" : "proven",
+    result: error ? "error" : !last ? "held" : held.length > 0 || pinned ? "pinned" : "proven",
     error: error && redact(error),
     resources: [...proof.instances.values()].filter(({ of }) => of.kind === "resources").length,
-    notes: error ? [] : notesOn(first),
+    notes: error ? [] : [...notesOn(first), ...(pinned ?? [])],
     pending: [...(pending?.values() ?? [])].flatMap(({ address, action }) =>
       excused.has(address) ? [] : { resource: address, action },
     ),
@@ -265,7 +266,13 @@ export function buildReport(
   const [lastOf, errorOf] = [proven, errors].map((all) => new Map(all.map((one) => [one.unit, one])));
   const planned = [...first.results.values()].flat().map((result) => {
     const { unit, project } = result;
-    return unitReport(result, lastOf?.get(unit), decisionOf(last, project), errorOf?.get(unit)?.error);
+    return unitReport(
+      result,
+      lastOf?.get(unit),
+      decisionOf(last, project),
+      errorOf?.get(unit)?.error,
+      last.proposal.pinned?.get(project),
+    );
   });
   const units = [
     ...failed.map(

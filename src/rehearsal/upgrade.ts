@@ -68,6 +68,7 @@ async function withSession<T>(
     wanted: (options.providers ?? []).map(wantedIn),
     since: since === undefined ? undefined : await requireRevision(process.cwd(), since, signal),
     lastCommit: lazy(() => readRevision(process.cwd(), "HEAD", signal)),
+    mayPin: options.pin !== false,
     isDryRun: options.dryRun === true,
     manifest: manifest && resolve(manifest),
     out: out && resolve(out),

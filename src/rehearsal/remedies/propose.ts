@@ -35,6 +35,7 @@ export async function propose(
     finishes: parts.flatMap(({ finishes }) => finishes),
     obstacles: new Map(parts.flatMap(({ obstacles }) => [...obstacles])),
     gated: new Set(parts.flatMap(({ gated }) => [...gated])),
+    pinned: new Map(parts.flatMap(({ pinned = [] }) => [...pinned])),
     todo: parts.flatMap(({ todo }) => todo),
   };
 }

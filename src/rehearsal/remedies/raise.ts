@@ -1,7 +1,7 @@
 /** The plain upgrade of roots: their version constraints, and the engine's lock. */
 import { groupBy } from "../../base/group-by.js";
 import { allowsVersion } from "../../install/index.js";
-import { type ChangeSet, merged, textIn } from "../changeset/change-set.js";
+import { type ChangeSet, textIn } from "../changeset/change-set.js";
 import type { Diagnostic } from "../plans/plan.js";
 import type { Bystander } from "../units/bystanders.js";
 import { admittingAll, withConstraints } from "../units/root/constraints.js";
@@ -80,34 +80,4 @@ export function lockWith(root: Root, pins: readonly Locked[], base: ChangeSet): 
   return new Map([
     [root.lockFile, { content: withLocked(textIn(base, root.lockFile), root.engine.name, blocks) }],
   ]);
-}
-
-/** The files that move these roots to the plain new releases, laid over `base`. */
-export function raise(
-  roots: readonly Root[],
-  staying: () => readonly Bystander[],
-  base: ChangeSet,
-): { changes: ChangeSet; obstacles: Map<Root, Diagnostic[]> } {
-  const blocking = roots.flatMap((root) => blockingIn(root, base));
-  const fixed = groupBy(
-    blocking.filter(({ constraint }) => constraint.file.origin !== "local"),
-    ({ root }) => [root],
-  );
-  const obstacles = new Map(fixed.map(([root, own]) => [root, own.map(describeBlocking)]));
-  const raised = merged(
-    base,
-    raiseConstraints(
-      blocking.filter(({ root }) => !obstacles.has(root)),
-      staying,
-      base,
-    ),
-  );
-  const locks = roots.map((root) =>
-    lockWith(
-      root,
-      root.steps.map(({ target }) => target),
-      raised,
-    ),
-  );
-  return { changes: merged(raised, ...locks), obstacles };
 }

@@ -1,15 +1,18 @@
 /** `tfmux relax`. */
-import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { didYouMean, TfmuxError } from "../../base/index.js";
-import { loadHcl } from "../../hcl/index.js";
-import { allowsVersion, lockOf, readLock } from "../../install/index.js";
-import { isNamed, openRoot } from "../../inventory/root.js";
-import { allOrNothing } from "../../inventory/static/all-or-nothing.js";
+import { lockOf, readLock } from "../../install/index.js";
+import { isNamed } from "../../inventory/root.js";
 import { readManifest } from "../../manifest/index.js";
+import { NO_CHANGES, textIn } from "../changeset/change-set.js";
+import { nameOf } from "../units/find.js";
+import { ENGINE_LOCK, isPinPackage, lockedIn } from "../units/root/lock.js";
 import type { Module } from "../units/root/modules.js";
 import { constraintOn, providersOf, shortAddress } from "../units/root/requirements.js";
-import { liftedIn, modulesOf, overridesFor, writeOverrides } from "./overrides.js";
+import { openInPlace } from "./root-pins/in-place.js";
+import { liftedIn } from "./root-pins/overrides.js";
+import { checkLifting, relaxing, rulesOut } from "./root-pins/relaxing.js";
 
 export interface RelaxOptions {
   readonly manifest: string;
@@ -36,7 +39,7 @@ export interface Relaxed {
 
 function named(modules: readonly Module[], name: string): string[] {
   const all = [...new Set(modules.flatMap(providersOf).map(shortAddress))];
-  const found = all.filter((provider) => isNamed(provider, shortAddress(name)));
+  const found = all.filter((provider) => isNamed(provider, name.split("/").slice(-2).join("/")));
   if (found.length > 0) return found;
   const types = all.map((provider) => provider.slice(provider.indexOf("/") + 1));
   throw new TfmuxError(
@@ -45,45 +48,69 @@ function named(modules: readonly Module[], name: string): string[] {
   );
 }
 
-export async function relax(options: RelaxOptions): Promise<Relaxed> {
-  await loadHcl();
-  const root = openRoot(".", { mayBeNew: true });
-  const modules = modulesOf(root);
-  const file = resolve(options.manifest);
-  const manifest = existsSync(file) ? (await readManifest(file, options.manifest)).manifest : undefined;
+/** The releases of a manifest's providers. Nothing, if there is no such file. */
+async function releasesIn(
+  name: string,
+): Promise<{ provider: string; version: string; label: string }[] | undefined> {
+  const file = resolve(name);
+  if (!existsSync(file)) return undefined;
   const locked = readLock(lockOf(file));
-  const own = (manifest?.providers ?? []).flatMap(({ key, origin }) => {
+  return (await readManifest(file, name)).manifest.providers.flatMap(({ key, origin }) => {
     const address = origin.kind === "source" ? origin.source : "address" in origin && origin.address;
-    const version = locked.get(key)?.version ?? (origin.kind === "source" ? origin.version : undefined);
-    return address ? { address, version, label: `${version} (${key})` } : [];
+    const version = locked.get(key)?.version ?? "";
+    return address ? { provider: shortAddress(address), version, label: `${version} (${key})` } : [];
   });
-  const plain = root.providers.filter(({ build }) => !build).map((pin) => ({ ...pin, label: pin.version }));
-  const admits = (module: Module, { address, version = "" }: (typeof own)[number]): boolean =>
-    allowsVersion(constraintOn([module], address), version);
-  const stuck = plain.filter((pin) => modules.some((module) => !admits(module, pin)));
-  const given = options.providers.flatMap((name) => named(modules, name));
-  const defaults = [...(manifest ? own : stuck), ...root.providers.filter(({ build }) => build)];
-  const chosen = given.length > 0 ? given : defaults.map(({ address }) => shortAddress(address));
-  const before = liftedIn(modules);
-  const lifted = options.undo
-    ? before.filter((provider) => given.length > 0 && !given.includes(provider))
-    : [...new Set([...before, ...chosen])];
-  if (lifted.length === 0 && !options.undo && !options.check)
+}
+
+export async function relax(options: RelaxOptions): Promise<Relaxed> {
+  const root = await openInPlace(realpathSync("."), false, options.signal);
+  if (!root.modules[0]?.files.length)
+    throw new TfmuxError(
+      "usage",
+      "This folder is no root module. Run this in one; a Terragrunt unit does not need it.",
+    );
+  const called = root.modules.slice(1);
+  const lockFile = join(root.dir, ENGINE_LOCK);
+  const locked = lockedIn(textIn(NO_CHANGES, lockFile), lockFile).map(({ address, version }) => ({
+    provider: shortAddress(address),
+    version,
+    label: version,
+  }));
+  const own = await releasesIn(options.manifest);
+  const stuck = locked.filter(({ provider, version }) =>
+    called.some((module) => rulesOut(module, provider, version)),
+  );
+  const given = options.providers.flatMap((name) => named(called, name));
+  const before = called.flatMap(({ dir }) => liftedIn(NO_CHANGES, dir));
+  const defaults = [...(own ?? stuck), ...locked.filter(({ version }) => isPinPackage(version))];
+  const providers = [
+    ...new Set(given.length > 0 ? given : [...before, ...defaults.map(({ provider }) => provider)]),
+  ];
+  if (providers.length === 0 && !options.undo && !options.check)
     throw new TfmuxError("usage", "Name the provider whose constraints to lift, as in `tfmux relax aws`.");
 
-  const overrides = overridesFor(modules, lifted);
-  const files = overrides.map((override) => override.file);
-  if (!options.check) await allOrNothing(files, options.signal, () => writeOverrides(overrides));
+  /** Where the root names one version, only a constraint that rules it out is lifted. Otherwise any may be in the way. */
+  function needs(module: Module, provider: string): boolean {
+    const exact = /^=?\s*(\d[^,\s]*)$/.exec(constraintOn(root.modules.slice(0, 1), provider))?.[1];
+    const version = locked.find((one) => one.provider === provider && isPinPackage(one.version))?.version;
+    const wanted = exact && (isPinPackage(exact) || !version) ? exact : version;
+    const isNeeded = wanted ? rulesOut(module, provider, wanted) : constraintOn([module], provider) !== "";
+    if (isNeeded && !options.undo) checkLifting(module, provider, root);
+    return isNeeded && !options.undo;
+  }
+  const changes = relaxing(NO_CHANGES, [{ modules: root.modules, providers, needs }], root.others);
+  if (!options.check) await root.write(changes);
+
   const shown = (isWritten: boolean): string[] =>
-    overrides.filter(({ text }) => (text !== undefined) === isWritten).map((one) => relative(".", one.file));
-  const constraints = modules.flatMap((module) =>
-    lifted.flatMap((provider) => {
+    [...changes].flatMap(([path, file]) => ((file !== null) === isWritten ? nameOf(path) : []));
+  const constraints = called.flatMap((module) =>
+    (options.undo ? [] : providers).flatMap((provider) => {
       const constraint = constraintOn([module], provider);
-      const releases = (manifest ? own : plain)
-        .filter((one) => isNamed(one.address, provider) && admits(module, one))
+      const releases = (own ?? locked)
+        .filter((one) => one.provider === provider && one.version && !rulesOut(module, provider, one.version))
         .map(({ label }) => label);
       return constraint ? { module: module.address, provider, constraint, releases } : [];
     }),
   );
-  return { command: root.command, constraints, written: shown(true), removed: shown(false) };
+  return { command: root.engine.name, constraints, written: shown(true), removed: shown(false) };
 }

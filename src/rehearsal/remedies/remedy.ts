@@ -42,6 +42,8 @@ export interface Proposal {
   readonly obstacles: ReadonlyMap<Project, readonly Diagnostic[]>;
   /** The projects that are served through tfmux, and so have a gate. */
   readonly gated: ReadonlySet<Project>;
+  /** The projects in which an upgraded provider stays pinned whatever types are held, each with the reasons. */
+  readonly pinned?: ReadonlyMap<Project, readonly string[]>;
   /** The units that use a changed file, and are not rehearsed. */
   readonly sharers: readonly Skipped[];
   /** What the user has to do besides, each as a sentence. */

@@ -1,17 +1,208 @@
-/** The files of an upgrade for all roots together, since they may share modules. */
-import type { ChangeSet } from "../changeset/change-set.js";
+/** The files of an upgrade for all roots together, since they may share modules. It is the one writer of their pins. */
+import { dirname } from "node:path";
+import { TfmuxError } from "../../base/index.js";
+import { allowsVersion } from "../../install/index.js";
+import { installPinRuntime, type PinPackage, pinPackage } from "../../packaging/index.js";
+import { type ChangeSet, merged } from "../changeset/change-set.js";
+import type { Diagnostic } from "../plans/plan.js";
 import type { Bystander } from "../units/bystanders.js";
+import { isPinPackage } from "../units/root/lock.js";
+import { type Module, reread, type SourceFile } from "../units/root/modules.js";
+import { type Constraint, constraintOn, constraintsOf, shortAddress } from "../units/root/requirements.js";
 import type { Root } from "../units/root/root.js";
 import type { Context } from "../units/unit.js";
-import { raise } from "./raise.js";
+import { type Blocking, blockingIn, describeBlocking, lockWith, raiseConstraints } from "./raise.js";
 import type { Decision, Proposal } from "./remedy.js";
+import { type Drafted, draftRoot } from "./root-pins/draft.js";
+import { withGitExceptions } from "./root-pins/ignored.js";
+import { manifestFiles, recordFor, versionsIn } from "./root-pins/manifest.js";
+import {
+  mirrorAdvice,
+  mirrorIn,
+  missingZips,
+  packagesOf,
+  shareZips,
+  staleFiles,
+} from "./root-pins/packages.js";
+import { chooseVersion, needing, relaxing, rulesOut } from "./root-pins/relaxing.js";
+import { requiring } from "./root-pins/requirement.js";
+import { callOf } from "./root-pins/staying.js";
+
+type Staying = () => readonly Bystander[];
+
+/** What may be done to the files that roots share. */
+function sharingOf(root: Root, moving: readonly Root[], staying: Staying) {
+  const isReadBy = ({ modules }: Root, path: string): boolean =>
+    modules.some(({ files }) => files.some((file) => file.path === path));
+  return {
+    isOwn: ({ origin, hasError, path }: SourceFile): boolean =>
+      origin === "local" &&
+      !hasError &&
+      dirname(path) === root.dir &&
+      !moving.some((other) => other !== root && isReadBy(other, path)) &&
+      !staying().some(({ uses }) => uses(path)),
+    /** A root that stays must still rule the new release out afterwards, or its `init -upgrade` would take it. */
+    canRaise({ file, provider }: Constraint, version: string): boolean {
+      const holdsItself = ({ modules }: Bystander): boolean =>
+        modules
+          .flatMap(constraintsOf)
+          .some(
+            (one) =>
+              one.provider === provider &&
+              !allowsVersion(one.text, version) &&
+              !moving.some((other) => isReadBy(other, one.file.path)),
+          );
+      const isPinned = ({ locked }: Bystander): boolean =>
+        locked.some((one) => shortAddress(one.address) === provider && isPinPackage(one.version));
+      return (
+        file.origin === "local" &&
+        staying().every((other) => !other.uses(file.path) || holdsItself(other) || isPinned(other))
+      );
+    },
+  };
+}
+
+/** The constraints that have to be raised. A pin's version takes the place of the root's own, and a call that stays keeps its. */
+function blockingOf(root: Root, { pinned, calls }: Drafted, base: ChangeSet): Blocking[] {
+  return blockingIn(root, base).filter(({ module, constraint: { provider }, version }) => {
+    const address = pinned.find((one) => shortAddress(one) === provider);
+    return (
+      !address ||
+      (module.address !== "" && !isPinPackage(version) && !calls.get(address)?.includes(callOf(module)))
+    );
+  });
+}
+
+/** The packages of a root's pins, by address. */
+async function packagesFor(root: Root, { manifest, pinned }: Drafted, base: ChangeSet, others: Staying) {
+  const packages = new Map<string, PinPackage>();
+  const modules = root.modules.map((module) => reread(module, base));
+  if (!manifest) return packages;
+  for (const address of pinned) {
+    const record = recordFor(manifest, address, pinned);
+    const present = packagesOf(root.dir).get(address);
+    const version = chooseVersion(
+      { ...root, modules, others },
+      record,
+      versionsIn(manifest, address),
+      present,
+    );
+    packages.set(address, await pinPackage(record, version));
+  }
+  return packages;
+}
 
 /** `staying` are the roots of the repository that are left or not rehearsed. The result includes `base`. */
 export async function proposeRoots(
   decisions: ReadonlyMap<Root, Decision>,
-  staying: () => readonly Bystander[],
+  staying: Staying,
   base: ChangeSet,
-  _context: Context,
+  context: Context,
 ): Promise<Omit<Proposal, "sharers">> {
-  return { ...raise([...decisions.keys()], staying, base), finishes: [], gated: new Set(), todo: [] };
+  const moving = [...decisions.keys()];
+  const obstacles = new Map<Root, Diagnostic[]>();
+  const changes = new Map(base);
+  const add = (...sets: readonly ChangeSet[]): void => {
+    for (const [path, file] of merged(...sets)) changes.set(path, file);
+  };
+  /** Runs a stage for each root that has met no obstacle. One root's obstacle does not stop the others. */
+  async function each(stage: (root: Root) => Promise<void>): Promise<void> {
+    for (const root of moving.filter((one) => !obstacles.has(one)))
+      await stage(root).catch((error: unknown) => {
+        if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
+        obstacles.set(root, [{ message: error.message, refersTo: [] }]);
+      });
+  }
+  const requiringOf = (root: Root) => ({
+    ...sharingOf(root, moving, staying),
+    dir: root.dir,
+    module: root.modules[0] as Module,
+  });
+
+  const drafts = new Map<Root, Drafted>();
+  const blocking: Blocking[] = [];
+  await each(async (root) => {
+    const drafted = await draftRoot(
+      context,
+      root,
+      decisions.get(root) as Decision,
+      changes,
+      sharingOf(root, moving, staying),
+    );
+    drafts.set(root, drafted);
+    add(drafted.changes);
+    if (drafted.lifted.size > 0) add(requiring(changes, requiringOf(root), new Map(), drafted.lifted));
+  });
+  await each(async (root) => {
+    const own = blockingOf(root, drafts.get(root) as Drafted, changes);
+    const fixed = own.filter(({ constraint }) => constraint.file.origin !== "local");
+    if (fixed.length > 0) obstacles.set(root, fixed.map(describeBlocking));
+    else blocking.push(...own);
+  });
+  add(raiseConstraints(blocking, staying, changes));
+
+  const packaged = new Map<Root, ReadonlyMap<string, PinPackage>>();
+  await each(async (root) => {
+    const drafted = drafts.get(root) as Drafted;
+    const packages = await packagesFor(root, drafted, changes, staying);
+    const versions = new Map([...packages].map(([address, { version }]) => [shortAddress(address), version]));
+    if (drafted.manifest) add(manifestFiles(root.dir, drafted.manifest));
+    if (packages.size > 0) add(requiring(changes, requiringOf(root), versions, new Map()));
+    for (const address of new Set([...packages.keys(), ...root.steps.map(({ provider }) => provider)]))
+      if (drafted.manifest) add(staleFiles(root.dir, address, packages.get(address)?.version));
+    for (const mirror of [mirrorIn(root.dir), ...(context.out ? [context.out] : [])])
+      add(...[...packages.values()].map((one) => missingZips(mirror, one)));
+
+    const admitted = (address: string, version: string): string[] =>
+      root.modules
+        .slice(1)
+        .map((module) => reread(module, changes))
+        .flatMap((module) => (rulesOut(module, address, version) ? [] : constraintOn([module], address)));
+    const plain = root.steps.filter(({ provider }) => !packages.has(provider)).map(({ target }) => target);
+    const pins = [...packages].map(([address, { version, hashes }]) => ({
+      address,
+      version,
+      hashes,
+      constraints: [version, ...admitted(address, version)].join(", "),
+    }));
+    add(lockWith(root, [...plain, ...pins], changes));
+    packaged.set(root, packages);
+  });
+
+  const needs = [...packaged].map(([{ modules, steps }, packages]) =>
+    needing(modules, [
+      ...steps.map(({ provider, to }) => [provider, to] as const),
+      ...[...packages].map(([address, { version }]) => [address, version] as const),
+    ]),
+  );
+  add(relaxing(changes, needs, staying));
+
+  const gated = [...packaged].filter(([, packages]) => packages.size > 0);
+  const packages = gated.flatMap(([, own]) => [...own.values()]);
+  if (gated.length > 0) await installPinRuntime();
+  const downloads = new Set(
+    moving.flatMap(({ modules }) => modules.flatMap((one) => (one.isDownloaded ? one.dir : []))),
+  );
+  const advice = gated.flatMap(([root]) => mirrorAdvice(root.dir, context.out) ?? []);
+  return {
+    changes: await withGitExceptions(changes, (dir) => downloads.has(dir), context.scratch.signal),
+    obstacles,
+    finishes: gated.length > 0 ? [{ paths: [], run: () => shareZips(packages) }] : [],
+    gated: new Set(gated.map(([root]) => root)),
+    pinned: new Map(
+      gated.flatMap(([root]) => {
+        const notes = drafts.get(root)?.notes;
+        return notes ? [[root, notes] as const] : [];
+      }),
+    ),
+    todo: [
+      ...[...packaged.keys()].flatMap((root) => drafts.get(root)?.todo ?? []),
+      ...(gated.length > 0
+        ? [
+            "Commit the pins, with terraform.d/plugins. In a fresh clone and in CI, run `tfmux install` before `init`.",
+          ]
+        : []),
+      ...new Set(advice),
+    ],
+  };
 }

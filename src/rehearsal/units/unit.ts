@@ -76,6 +76,8 @@ export interface Context {
   /** The last commit, if this is a repository that has one. */
   lastCommit(): Promise<Revision | undefined>;
   readonly isDryRun: boolean;
+  /** False with `--no-pin`. */
+  readonly mayPin: boolean;
   /** `--manifest`, if it was given, and `--out`. Both are absolute. */
   readonly manifest: string | undefined;
   readonly out: string | undefined;

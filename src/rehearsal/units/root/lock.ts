@@ -18,6 +18,9 @@ export interface Locked extends Pin {
   readonly constraints?: string | undefined;
 }
 
+/** Whether a version is of a package that tfmux made, a pin's or a build's, and no release of the provider. */
+export const isPinPackage = (version: string): boolean => version.includes("-tfmux");
+
 const blocksOf = (text: string): readonly Block[] => parseHcl(text, ENGINE_LOCK).body.blocks("provider", 1);
 
 /** The providers in a lock's text. */

@@ -7,7 +7,6 @@ import { TfmuxError } from "../../../base/index.js";
 import type { Ran } from "../../../base/run.js";
 import { applySplices } from "../../../hcl/index.js";
 import { filesystemMirrors, hclString } from "../../../install/index.js";
-import { isPinVersion } from "../../../packaging/index.js";
 import { keepSecrets } from "../../../secrets/index.js";
 import { type ChangeSet, merged, type NewFile, textIn } from "../../changeset/change-set.js";
 import { type Copy, copyFolder, isWithin } from "../../changeset/copy.js";
@@ -16,7 +15,7 @@ import { failedPlan, type Plan } from "../../plans/plan.js";
 import type { Context } from "../unit.js";
 import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineEnv } from "./engine.js";
-import { ENGINE_LOCK, lockedIn, withLocked } from "./lock.js";
+import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
 import { type Module, reread } from "./modules.js";
 import type { Enter, Place } from "./place.js";
 import { mirrorOf } from "./releases.js";
@@ -117,7 +116,7 @@ export async function planRoot(root: Runnable, changes: ChangeSet, planning: Pla
   const lock = textIn(changes, lockFile);
   const required = new Set(modules.flatMap(providersOf).map(planning.addressOf));
   const fetching = lockedIn(lock, lockFile)
-    .filter(({ version }) => !isPinVersion(version))
+    .filter(({ version }) => !isPinPackage(version))
     .map((pin) =>
       mirrorOf(context, pin, root.dataDir).catch((error: unknown) => {
         // A lock may keep a provider that is no longer used. If the state still needs it, `init` says so.

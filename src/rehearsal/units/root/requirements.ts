@@ -52,6 +52,14 @@ export const requirementsOf = memoize((module: Module): ReadonlyMap<string, Requ
 export const sourceOf = (module: Module, name: string): string =>
   requirementsOf(module).get(name)?.source ?? (name === "terraform" ? BUILT_IN : `hashicorp/${name}`);
 
+/** A module's names for a provider, given as `NAMESPACE/TYPE`. One that it does not list goes by its type. */
+export function localNamesOf(module: Module, provider: string): string[] {
+  const listed = [...requirementsOf(module).keys()].filter(
+    (name) => shortAddress(sourceOf(module, name)) === provider,
+  );
+  return listed.length > 0 ? listed : [provider.slice(provider.indexOf("/") + 1)];
+}
+
 const BUILT_IN = "terraform.io/builtin/terraform";
 
 export const constraintsOf = memoize((module: Module): readonly Constraint[] => {

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { lazy, TfmuxError } from "../../../base/index.js";
 import { allowsVersion, formatAddress, type Pin, parseSourceAddress } from "../../../install/index.js";
 import { isNamed } from "../../../inventory/index.js";
-import { isPinVersion } from "../../../packaging/index.js";
+import { installPinRuntime } from "../../../packaging/index.js";
 import { type ChangeSet, merged, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { copyFolder, isWithin } from "../../changeset/copy.js";
 import type { Plan } from "../../plans/plan.js";
@@ -12,19 +12,22 @@ import { type Context, firstSound, type Project, type Skipped, type Step, type U
 import { admitting, withConstraints } from "./constraints.js";
 import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineFor } from "./engine.js";
-import { ENGINE_LOCK, lockedIn, withLocked } from "./lock.js";
+import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
 import { blocksIn, callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
+import { manifestOf, type PinnedReleases, readPinned } from "./pinned.js";
 import { enterRoot } from "./place.js";
 import { dataName, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
 import { asConstraint, resolveRelease, withPlatformsOf } from "./releases.js";
 import { constraintOn, constraintsOf, providersOf, shortAddress } from "./requirements.js";
 import { enterTerragrunt } from "./terragrunt.js";
-import { type Workspace, workspacesOf } from "./workspaces.js";
+import { statesOf, type Workspace, workspacesOf } from "./workspaces.js";
 
 export interface RootStep extends Step {
-  /** The release that is deployed, with the hashes that bind it. It may be a package of tfmux's: see `isPinVersion`. */
+  /** The release that is deployed, with the hashes that bind it. It may be a package of tfmux's: see `isPinPackage`. */
   readonly deployed: Pin | undefined;
   readonly target: Pin;
+  /** What that package serves, if it is the one that the root has now. */
+  readonly pinned: PinnedReleases | undefined;
 }
 
 export interface RootUnit extends Unit {
@@ -46,6 +49,8 @@ export interface Root extends Project {
   readonly unlocked: readonly Pin[];
   /** The full address of a provider, as its engine reads a source. */
   addressOf(source: string): string;
+  /** The raw state of each unit. It holds secrets. */
+  states(): Promise<readonly string[]>;
 }
 
 /** A root before anything is known of an upgrade. */
@@ -163,7 +168,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
       await deployedOf(address),
       constraintOn(modules, address),
     ];
-    const isUsable = present && (isPinVersion(present.version) || allowsVersion(constraint, present.version));
+    const isUsable = present && (isPinPackage(present.version) || allowsVersion(constraint, present.version));
     if (
       !wanted &&
       !present &&
@@ -180,18 +185,23 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
         ? present
         : await resolveRelease(context, address, wanted ? asConstraint(wanted.version) : constraint);
     if (!wanted && (release.version === deployed?.version || (!deployed && earlier.length > 0))) return [];
-    const isNew = release.version !== present?.version;
-    const plain = present && !isPinVersion(present.version) ? present : undefined;
-    const target = isNew ? await withPlatformsOf(context, plain, release) : present;
+    const isPinned = present && isPinPackage(present.version);
+    const pinned =
+      isPinned && wanted ? await readPinned(manifestOf(dir, context.manifest), address) : undefined;
+    const known = pinned?.releases ?? (present ? [present] : []);
+    const target =
+      known.find(({ version }) => version === release.version) ??
+      (await withPlatformsOf(context, isPinned ? pinned?.releases[0] : present, release));
     return [
       {
         name: typeIn(address),
         provider: address,
-        from: deployed?.version,
+        from: (deployed?.version === present?.version && pinned?.releases[0]?.version) || deployed?.version,
+        pinned,
         to: target.version,
         wanted,
         deployed,
-        target,
+        target: { ...target, address },
       },
     ];
   }
@@ -205,6 +215,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
       reason: names ? `It does not use ${names}.` : `It has raised nothing since ${context.since?.name}.`,
     };
   }
+  if ([...locked, ...earlier].some(({ version }) => isPinPackage(version))) await installPinRuntime();
   const unlocked = await Promise.all(
     required
       .filter((address) => !find(locked, address) && !steps.some(({ provider }) => provider === address))
@@ -218,7 +229,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
       .flatMap((module) => constraintsOf(reread(module, base)))
       .flatMap((one) => {
         const version = deployed.find(({ address }) => shortAddress(address) === one.provider)?.version;
-        const isOpen = version && !isPinVersion(version) && one.file.origin === "local";
+        const isOpen = version && !isPinPackage(version) && one.file.origin === "local";
         return isOpen ? [[one, admitting(one.text, version)] as const] : [];
       });
     const content = withLocked(textIn(base, lockFile), engine.name, [...deployed, ...unlocked]);
@@ -226,7 +237,8 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   }
   // A lock that names the new release already says nothing of what is deployed.
   const hasBaseline =
-    steps.every(({ from }) => from !== undefined) && (isRaised || steps.some(({ from, to }) => from !== to));
+    steps.every(({ from }) => from !== undefined) &&
+    (isRaised || steps.some(({ deployed, to }) => deployed?.version !== to));
   const isRunRemotely = [
     ...settingsIn(modules[0] as Module, "cloud"),
     ...settingsIn(modules[0] as Module, "backend", 1),
@@ -280,7 +292,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   const isAhead = (module: Module): boolean =>
     steps.some(
       ({ provider, from }) =>
-        from && !isPinVersion(from) && !allowsVersion(constraintOn([module], provider), from),
+        from && !isPinPackage(from) && !allowsVersion(constraintOn([module], provider), from),
     );
   const ahead = lazy(() =>
     modules.filter((module) => module.address && isAhead(module)).map(({ address }) => address),
@@ -302,11 +314,17 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
     deploy: found.kind === "terragrunt" ? "terragrunt apply" : `${engine.name} init && ${engine.name} apply`,
     reads: (path) =>
       files.has(path) || dirs.some((one) => isWithin(one, path)) || isWithin(join(path, ".."), dir),
-    deployedOf: (type) =>
-      steps.find(({ provider, from, to }) => provider === type.provider && from !== to)?.from,
-    accepts: ({ action, address }) =>
-      action === "create" &&
-      ahead().some((module) => address.replace(/\[.*?\]/g, "").startsWith(`${module}.`)),
+    states: lazy(() => statesOf(opened, modules[0] as Module, found.kind === "terragrunt", planned)),
+    deployedOf(type) {
+      const step = steps.find(({ provider }) => provider === type.provider);
+      return (step?.pinned?.versionsOf(type) ?? [step?.from]).find((version) => version !== step?.to);
+    },
+    accepts: (change) =>
+      change.action === "create"
+        ? ahead().some((module) => change.address.replace(/\[.*?\]/g, "").startsWith(`${module}.`))
+        : steps.some(
+            ({ provider, pinned, to }) => provider === change.of?.provider && pinned?.accepts(change, to),
+          ),
     locate: diagnosticsOf(modules, addressOf).locate,
   };
 }

@@ -1,8 +1,9 @@
 /** A root's workspaces, from its backend. */
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
+import type { Ran } from "../../../base/run.js";
 import { keepSecrets } from "../../../secrets/index.js";
 import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
 import { ENGINE_LOCK } from "./lock.js";
@@ -51,11 +52,19 @@ function backendOnly({ text, isJson, body }: SourceFile): string {
   ].join("\n")}\n`;
 }
 
-export async function workspacesOf(root: Runnable, module: Module): Promise<Workspace[]> {
-  const hasBackend = settingsIn(module, "backend", 1).length + settingsIn(module, "cloud").length > 0;
-  if (!hasBackend && !existsSync(join(root.dir, "terraform.tfstate.d")))
-    return [{ name: "default", isEmpty: false }];
+/** An open backend, and what `init` said. */
+interface Backend {
+  readonly init: Ran;
+  readonly prefix: string;
+  run(args: readonly string[], workspace?: string): Promise<Ran>;
+}
 
+function withBackend<T>(
+  root: Runnable,
+  module: Module,
+  isTerragrunt: boolean,
+  work: (backend: Backend) => Promise<T>,
+): Promise<T> {
   return root.context.withCopy(async (copy) => {
     const files = namesIn(NO_CHANGES, root.dir).filter(
       (name) => isConfiguration(name) || name === ENGINE_LOCK,
@@ -66,8 +75,9 @@ export async function workspacesOf(root: Runnable, module: Module): Promise<Work
         (file) => [join(root.dir, basename(file.path)), { content: backendOnly(file) }] as const,
       ),
     ]);
-    const place = await root.enter(copy, changes, undefined);
-    const data = await resetData({ ...root, downloads: "" }, place);
+    const place = await root.enter(copy, isTerragrunt ? NO_CHANGES : changes, undefined);
+    if (isTerragrunt) await rm(join(place.dir, ENGINE_LOCK), { force: true });
+    const data = await resetData(isTerragrunt ? root : { ...root, downloads: "" }, place);
     const selected = textIn(NO_CHANGES, join(root.dataDir, "environment"));
     if (selected) await writeFile(join(data, "environment"), selected);
     keepSecrets(sensitiveValues([module], place));
@@ -78,12 +88,44 @@ export async function workspacesOf(root: Runnable, module: Module): Promise<Work
     // This fails at the providers that the state needs, or at the choice of a workspace. The backend is ready by then.
     const args = ["-input=false", "-lock=false", "-no-color", `-plugin-dir=${root.context.scratch.folder()}`];
     const init = await runEngine(root, place, ["init", ...args, ...place.backend, ...variablesOf(place)]);
-    const listed = await runEngine(root, place, ["workspace", "list", "-no-color", ...variablesOf(place)]);
+    const run: Backend["run"] = (command, name) =>
+      runEngine(root, place, [...command, ...variablesOf(place)], {
+        env: name ? { TF_WORKSPACE: name } : {},
+      });
+    return work({ init, run, prefix: copy.prefix });
+  });
+}
+
+/** The raw states of some workspaces. */
+export function statesOf(
+  root: Runnable,
+  module: Module,
+  isTerragrunt: boolean,
+  workspaces: readonly Workspace[],
+): Promise<string[]> {
+  return withBackend(root, module, isTerragrunt, async ({ run, prefix }) => {
+    const states: string[] = [];
+    for (const { name } of workspaces) {
+      const { ok, stdout, stderr } = await run(["state", "pull"], name);
+      if (!ok) throw new TfmuxError("state", `Its state cannot be read.\n${stderr.replaceAll(prefix, "")}`);
+      states.push(stdout.toString());
+    }
+    return states;
+  });
+}
+
+export async function workspacesOf(root: Runnable, module: Module): Promise<Workspace[]> {
+  const hasBackend = settingsIn(module, "backend", 1).length + settingsIn(module, "cloud").length > 0;
+  if (!hasBackend && !existsSync(join(root.dir, "terraform.tfstate.d")))
+    return [{ name: "default", isEmpty: false }];
+
+  return withBackend(root, module, false, async ({ init, run, prefix }) => {
+    const listed = await run(["workspace", "list", "-no-color"]);
     if (/workspaces not supported/.test(listed.stderr)) return [{ name: "default", isEmpty: false }];
     if (!listed.ok)
       throw new TfmuxError(
         "state",
-        `Its backend cannot be opened. If it needs settings, give them as backendConfig in tfmux.units.yaml.\n${(init.stderr || listed.stderr).replaceAll(copy.prefix, "")}`,
+        `Its backend cannot be opened. If it needs settings, give them as backendConfig in tfmux.units.yaml.\n${(init.stderr || listed.stderr).replaceAll(prefix, "")}`,
       );
     const names = [...listed.stdout.toString().matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name);
     if (names.length === 0)
@@ -91,9 +133,7 @@ export async function workspacesOf(root: Runnable, module: Module): Promise<Work
 
     const workspaces: Workspace[] = [];
     for (const name of names) {
-      const pull = ["state", "pull", ...variablesOf(place)];
-      const state =
-        names.length > 1 ? await runEngine(root, place, pull, { env: { TF_WORKSPACE: name } }) : undefined;
+      const state = names.length > 1 ? await run(["state", "pull"], name) : undefined;
       workspaces.push({
         name,
         isEmpty: state?.ok === true && !/"mode":\s*"managed"/.test(state.stdout.toString()),

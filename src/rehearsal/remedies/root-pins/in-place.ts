@@ -1,0 +1,60 @@
+/** A root in its own folder, for the commands that change it without a rehearsal. */
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { lazy, TfmuxError } from "../../../base/index.js";
+import { run } from "../../../base/run.js";
+import { loadHcl } from "../../../hcl/index.js";
+import type { ChangeSet } from "../../changeset/change-set.js";
+import { writeChanges } from "../../changeset/write.js";
+import { rootsUnder } from "../../units/bystanders.js";
+import { nameOf, topOf } from "../../units/find.js";
+import { repositoryOf } from "../../units/git.js";
+import { type Engine, engineFor } from "../../units/root/engine.js";
+import { readModules } from "../../units/root/modules.js";
+import { withGitExceptions } from "./ignored.js";
+import type { Surrounded } from "./relaxing.js";
+
+export interface InPlace extends Surrounded {
+  readonly dir: string;
+  readonly engine: Engine;
+  /** Whether a folder is of a downloaded module. */
+  isDownloaded(dir: string): boolean;
+  write(changes: ChangeSet): Promise<void>;
+}
+
+/** With `fetch`, its engine first downloads the modules that it lacks. Of a Terragrunt unit no module is read. */
+export async function openInPlace(dir: string, fetch: boolean, signal: AbortSignal): Promise<InPlace> {
+  await loadHcl();
+  const isTerragrunt = existsSync(join(dir, "terragrunt.hcl"));
+  // Where nothing tells the engine, nothing is installed either, and only the files have to be read.
+  const engine = await engineFor(dir, nameOf(dir), undefined, signal).catch(() =>
+    engineFor(dir, "", "tofu", signal),
+  );
+  const isTofu = engine.name === "tofu";
+  if (fetch && !isTerragrunt && readModules(dir, { isTofu }).missing.length > 0) {
+    const fetched = await run(engine.command, ["get", "-no-color"], { cwd: dir, signal });
+    if (!fetched.ok)
+      throw new TfmuxError("state", `The modules of ${nameOf(dir)} cannot be fetched.\n${fetched.stderr}`);
+  }
+  const dataDir = resolve(dir, process.env.TF_DATA_DIR || ".terraform");
+  const { modules, missing } = isTerragrunt
+    ? { modules: [], missing: [] }
+    : readModules(dir, { isTofu, dataDir });
+  if (missing[0])
+    throw new TfmuxError(
+      "state",
+      `In ${nameOf(dir)}, ${missing[0]} is not installed. Run \`${engine.name} get\` there first.`,
+    );
+  const isDownloaded = (at: string): boolean =>
+    modules.some((module) => module.isDownloaded && module.dir === at);
+  return {
+    dir,
+    engine,
+    modules,
+    isTerragrunt,
+    isDownloaded,
+    others: lazy(() => rootsUnder([topOf({ kind: "root", dir })]).filter((other) => other.dir !== dir)),
+    write: async (changes) =>
+      writeChanges(repositoryOf(dir) ?? dir, await withGitExceptions(changes, isDownloaded, signal), signal),
+  };
+}

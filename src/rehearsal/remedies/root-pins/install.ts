@@ -1,0 +1,131 @@
+/** What `tfmux install` does for a pinned root, once the releases are in the cache. */
+import { realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { TfmuxError } from "../../../base/index.js";
+import { loadHcl } from "../../../hcl/index.js";
+import { installPinRuntime, isPinVersion, type PinPackage, pinPackage } from "../../../packaging/index.js";
+import {
+  type ChangeSet,
+  isFile,
+  merged,
+  NO_CHANGES,
+  namesIn,
+  spliced,
+  textIn,
+  withoutIdle,
+} from "../../changeset/change-set.js";
+import { nameOf, search } from "../../units/find.js";
+import { ENGINE_LOCK, withLocked } from "../../units/root/lock.js";
+import { isConfiguration, OVERRIDE_FILE } from "../../units/root/modules.js";
+import { type InPlace, openInPlace } from "./in-place.js";
+import { type RootManifest, readRootManifest, recordFor, versionsIn } from "./manifest.js";
+import {
+  mirrorAdvice,
+  mirrorBlock,
+  mirrorIn,
+  missingZips,
+  packagesOf,
+  shareZips,
+  staleFiles,
+} from "./packages.js";
+import { chooseVersion, needing, relaxing } from "./relaxing.js";
+
+/** The pinned roots and Terragrunt units at or below a folder. */
+export async function pinnedRootsUnder(top: string): Promise<string[]> {
+  await loadHcl();
+  const dirs = new Set([realpathSync(top), ...search(realpathSync(top)).folders.map(({ dir }) => dir)]);
+  return [...dirs].filter((dir) => packagesOf(dir).size > 0);
+}
+
+/** A root's own files, with a package's new version wherever they name the old one. */
+function renamed(base: ChangeSet, dir: string, from: string, to: string): ChangeSet {
+  const paths = namesIn(base, dir).flatMap((name) =>
+    isConfiguration(name) || name === ENGINE_LOCK ? join(dir, name) : [],
+  );
+  const pattern = new RegExp(from.replaceAll(".", "\\."), "g");
+  return new Map(
+    paths.flatMap((path) => {
+      const found = [...(textIn(base, path) ?? "").matchAll(pattern)];
+      const splices = found.map(({ index }) => ({ start: index, end: index + from.length, text: to }));
+      return splices.length > 0 ? [[path, spliced(base, path, splices)]] : [];
+    }),
+  );
+}
+
+/** The files by which a root's packages serve a manifest that was changed with no rehearsal. The gate still stands. */
+export async function repackage(
+  root: InPlace,
+  manifest: RootManifest,
+): Promise<{ changes: ChangeSet; packages: PinPackage[] }> {
+  const { dir, engine } = root;
+  const present = packagesOf(dir);
+  const [versions, packages] = [new Map(present), [] as PinPackage[]];
+  const lockFile = join(dir, ENGINE_LOCK);
+  let changes = NO_CHANGES;
+  // A build of version 0.2.0 carries its own manifest, and stays as it is until the next upgrade.
+  for (const [address, old] of [...present].filter(([, version]) => isPinVersion(version))) {
+    const record = recordFor(manifest, address, [...present.keys()]);
+    // The modules of a Terragrunt unit are not at hand, so its version keeps the number that was chosen for them.
+    const version = root.isTerragrunt
+      ? old.replace(/[0-9a-f]+$/, record.digest)
+      : chooseVersion(root, record, versionsIn(manifest, address), old);
+    const made = await pinPackage(record, version);
+    changes = merged(changes, missingZips(mirrorIn(dir), made), staleFiles(dir, address, version));
+    if (version !== old) {
+      changes = merged(changes, renamed(changes, dir, old, version));
+      const lock = textIn(changes, lockFile);
+      const content =
+        lock &&
+        withLocked(lock, engine.name, [{ address, version, hashes: made.hashes, constraints: version }]);
+      if (content) changes = merged(changes, new Map([[lockFile, { content }]]));
+    }
+    packages.push(made);
+    versions.set(address, version);
+  }
+  // An override that version 0.2.0 committed may be needless, and is not this command's to remove.
+  const overrides = [...relaxing(changes, [needing(root.modules, versions)], root.others)].filter(
+    ([path, file]) => file !== null || root.isDownloaded(dirname(path)) || changes.size > 0,
+  );
+  return { changes: withoutIdle(merged(changes, new Map(overrides))), packages };
+}
+
+/** What was done for one root. */
+export interface InstalledRoot {
+  readonly root: string;
+  readonly engine: string;
+  /** The files that changed, outside the engine's own data folder. */
+  readonly changed: readonly string[];
+  /** What its engine needs in order to find the packages. */
+  readonly advice: string;
+}
+
+/** Makes `init` work in a root. Unless its manifest was edited, no file that is in git changes. */
+export async function installRoot(
+  dir: string,
+  options: { readonly manifest: string; readonly frozen?: boolean | undefined; readonly signal: AbortSignal },
+): Promise<InstalledRoot> {
+  const root = await openInPlace(dir, true, options.signal);
+  const { changes, packages } = await repackage(root, await readRootManifest(dir, options.manifest));
+  const own = [...changes.keys()].filter((path) => !root.isDownloaded(dirname(path)));
+  // A zip or an override that git does not have is only made again.
+  const stale = own.filter(
+    (path) => isFile(path) || !(path.endsWith(".zip") || path.endsWith(OVERRIDE_FILE)),
+  );
+  if (options.frozen && stale.length > 0)
+    throw new TfmuxError(
+      "install",
+      `The pins of ${nameOf(dir)} do not match its manifest or its modules. Run \`tfmux install\` without --frozen, and commit what it changes.`,
+    );
+  await installPinRuntime();
+  await shareZips(packages);
+  await root.write(changes);
+  const advice =
+    mirrorAdvice(dir) ??
+    `With -chdir, the engine does not look in terraform.d/plugins. It then needs this in its CLI configuration: ${mirrorBlock()}`;
+  return {
+    root: nameOf(dir),
+    engine: root.isTerragrunt ? "terragrunt" : root.engine.name,
+    changed: own.map(nameOf),
+    advice,
+  };
+}

@@ -1,0 +1,242 @@
+/** Moves one provider of a root's manifest to a new release, and leaves behind what has to stay. */
+import type { ProviderPin } from "../../../assembly/index.js";
+import { TfmuxError } from "../../../base/index.js";
+import type { Pin } from "../../../install/index.js";
+import type { Available } from "../../../inventory/manifest.js";
+import { shortSource } from "../../../inventory/state/origin.js";
+import type { Entry, ManifestData } from "../../../manifest/index.js";
+import { type Member, RULE_KINDS } from "../../../muxer/index.js";
+import { firstFree } from "../../../naming/index.js";
+import type { ChangeSet } from "../../changeset/change-set.js";
+import { draftManifest } from "../../pins/draft.js";
+import type { TypeName } from "../../plans/plan.js";
+import { admitting } from "../../units/root/constraints.js";
+import { type Module, reread } from "../../units/root/modules.js";
+import { type Constraint, constraintOn, shortAddress } from "../../units/root/requirements.js";
+import type { Root, RootStep } from "../../units/root/root.js";
+import type { Context } from "../../units/unit.js";
+import { type Decision, GATE_KEYS } from "../remedy.js";
+import { aliasedCalls, aliasesInUse, type Calls, canAlias, withAliases } from "./aliases.js";
+import { keysFor, type RootManifest, releasesIn, typeIn } from "./manifest.js";
+import { openPart, putPart, takePart } from "./part.js";
+import { withSettings } from "./settings.js";
+import { needsUpgrader } from "./state.js";
+import { type Staying, whatStays } from "./staying.js";
+
+export interface Moving {
+  readonly context: Context;
+  readonly root: Root;
+  readonly step: RootStep;
+  readonly decision: Decision;
+  /** The changes so far. */
+  readonly base: ChangeSet;
+  readonly isOwn: Calls["isOwn"];
+  canRaise(constraint: Constraint): boolean;
+}
+
+export interface Moved {
+  readonly manifest: RootManifest;
+  /** The provider blocks and `providers` lines. */
+  readonly changes: ChangeSet;
+  readonly staying: Staying;
+  /** False if the plain provider can take over. The manifest then has nothing of it. */
+  readonly isPinned: boolean;
+  /** The constraint that the root had, raised to admit the new release. */
+  readonly constraint: string | undefined;
+  readonly notes: readonly string[];
+}
+
+const sourcePin = ({ address, version, hashes }: Pin): ProviderPin => ({
+  kind: "source",
+  address,
+  version,
+  hashes,
+});
+
+/** A manifest that also serves a plain root's provider, just as the root has it. */
+export function withPlain(manifest: RootManifest, modules: readonly Module[], deployed: Pin): RootManifest {
+  const { data, pins } = manifest;
+  const key = firstFree(typeIn(deployed.address), (name) => pins.has(name), "_");
+  const version = constraintOn(modules.slice(0, 1), deployed.address);
+  const entry = { source: shortSource(deployed.address), ...(version && { version }) };
+  return {
+    ...manifest,
+    data: { ...data, providers: { ...data.providers, [key]: entry } },
+    pins: new Map(pins).set(key, sourcePin(deployed)),
+  };
+}
+
+/** The keys that let the gate pass what was accepted, for the step to this release only. */
+function withAccepted(
+  data: ManifestData,
+  { decision: { accepted }, step }: Moving,
+  key: string,
+  to: Member,
+): ManifestData {
+  const rules = new Map(Object.entries(data.resources ?? {}));
+  const set = (pattern: string, keys: Entry): void =>
+    void rules.set(pattern, { ...rules.get(pattern), ...keys });
+  if (accepted !== "all") {
+    const own = accepted.filter(({ provider, kind }) => provider === step.provider && kind === "resources");
+    for (const one of own)
+      if (rules.get(one.type)?.[one.key] !== "allow") set(one.type, { [one.key]: step.to });
+  } else if (to.schema.resources.size > 0) {
+    const open = Object.fromEntries(GATE_KEYS.map((name) => [name, "allow"]));
+    for (const [pattern, rule] of rules) if (!rule.exclude) set(pattern, open);
+    if (!rules.has("*")) set("*", { provider: key, ...open });
+  }
+  return rules.size > 0 ? { ...data, resources: Object.fromEntries(rules) } : data;
+}
+
+/** Whether a part of a manifest serves just what one release does by itself. */
+function isPlain({ providers, ...data }: ManifestData): boolean {
+  const isIdle = (entry: Entry, keys: readonly string[]): boolean =>
+    Object.keys(entry).every((name) => keys.includes(name));
+  const [only = {}, other] = Object.values(providers);
+  const rules = RULE_KINDS.flatMap((kind) => Object.values(data[kind] ?? {}));
+  const aliases = Object.values(data.aliases ?? {});
+  return (
+    !other &&
+    isIdle(only, ["source", "version", "main", "without"]) &&
+    rules.every((rule) => isIdle(rule, ["provider", ...GATE_KEYS])) &&
+    aliases.every(
+      ({ provider, config }) =>
+        ![provider, ...Object.keys(config ?? {})].some((key) => Object.hasOwn(providers, String(key))),
+    )
+  );
+}
+
+/** `pinned` are the addresses that the manifest serves, this provider's among them. */
+export async function moveProvider(
+  moving: Moving,
+  manifest: RootManifest,
+  pinned: readonly string[],
+): Promise<Moved> {
+  const { context, root, step, base } = moving;
+  const { provider: address, target } = step;
+  const [newest, ...older] = releasesIn(manifest, address);
+  if (!newest)
+    throw new TfmuxError(
+      "manifest",
+      `The manifest of ${root.name} has no release of ${address} from a registry.`,
+    );
+  const [key] = newest;
+  const present = await openPart(context, root.dir, address, manifest, keysFor(manifest, address, pinned));
+  const providers = new Map(
+    [...present.members].map(([name, member]): [string, Available] => {
+      const pin = manifest.pins.get(name) as ProviderPin;
+      const origin =
+        pin.kind === "source" ? { source: manifest.data.providers[name]?.source, version: pin.version } : {};
+      return [name, { member, pin, origin }];
+    }),
+  );
+  const keyAt = (version: string | undefined) => [newest, ...older].find(([, own]) => own === version)?.[0];
+  const versionOf = (name: unknown) => [newest, ...older].find(([own]) => own === name)?.[1];
+
+  const { source, version: written } = manifest.data.providers[key] as Entry;
+  const raised = admitting(String(written ?? ""), target.version);
+  const constraint = raised || undefined;
+  const origin = { source, ...(constraint && { version: constraint }) };
+  // A release that is locked already keeps its hashes, which may be of more platforms.
+  const pin = manifest.pins.get(keyAt(target.version) ?? "") ?? sourcePin(target);
+  const alone = {
+    data: { name: "next", version: "1.0.0", providers: { [key]: origin } },
+    pins: new Map([[key, pin]]),
+  };
+  const member = (await openPart(context, root.dir, address, alone, [key])).members.get(key) as Member;
+
+  const modules = root.modules.map((module) => reread(module, base));
+  const calls: Calls = { modules, provider: shortAddress(address), isOwn: moving.isOwn };
+  const aliases = new Map(Object.entries(manifest.data.aliases ?? {}));
+  const byRelease = [...aliases].flatMap(([name, alias]) =>
+    versionOf(alias.provider) && !alias.config ? name : [],
+  );
+  const aliased = aliasedCalls(calls, byRelease);
+  const releaseOf = ({ kind, type }: TypeName) => versionOf(present.target(kind, type)?.owner.key);
+  const staying = whatStays({
+    ...question(
+      moving,
+      [newest, ...older].map(([, version]) => version),
+    ),
+    modules,
+    aliased: new Map(
+      [...aliased].map(([call, name]) => [call, versionOf(aliases.get(name)?.provider) ?? ""]),
+    ),
+    releaseOf,
+    canAlias: (call) => canAlias(calls, call),
+  });
+
+  // First the calls that no longer stay lose their aliases, which shows which of those the manifest still needs.
+  const keeping = new Map([...aliased].filter(([call]) => staying.aliased.has(call)));
+  const fewer = withAliases(base, calls, byRelease, keeping);
+  const used = aliasesInUse({ ...calls, modules: modules.map((module) => reread(module, fewer)) });
+  const unused = byRelease.filter((name) => used && !used.has(name));
+  const isUnsettled =
+    unused.length > 0 && (await root.states()).some((state) => needsUpgrader(state, address));
+  for (const name of isUnsettled ? [] : unused) aliases.delete(name);
+
+  const before = takePart(manifest.data, [...present.members.values()]);
+  const [, added] = [...staying.aliased].find(([call]) => !aliased.has(call)) ?? [];
+  const pins = staying.types.flatMap((type) => {
+    const release = releaseOf(type) !== target.version && providers.get(keyAt(releaseOf(type)) ?? "");
+    return release ? { ...type, release } : [];
+  });
+  const draft = draftManifest(
+    {
+      data: { ...before, ...(before.aliases && { aliases: Object.fromEntries(aliases) }) },
+      providers,
+      key,
+      to: { member, pin, origin },
+      earlier: new Set(older.map(([name]) => name)),
+      mayLift: () => true,
+    },
+    pins,
+    providers.get(keyAt(added) ?? ""),
+  );
+  const wanted = new Map(
+    [...staying.aliased.keys()].map((call) => [call, aliased.get(call) ?? draft.alias ?? ""]),
+  );
+  const changes = withAliases(base, calls, byRelease, wanted);
+
+  const isPinned = !isPlain(draft.data);
+  const members = [...draft.providers].map(([name, one]) => ({ ...one.member, key: name }));
+  const settled = await withSettings(draft.data, members, {
+    modules,
+    root,
+    address,
+    key,
+    isNew: newest[1] !== target.version,
+  });
+  const after = isPinned ? withAccepted(settled.data, moving, key, member) : withoutAll(draft.data);
+  const others = [...manifest.pins].filter(([name]) => !providers.has(name));
+  const own = isPinned ? [...draft.providers].map(([name, one]) => [name, one.pin] as const) : [];
+  const data = putPart(manifest.data, before, after, members);
+  const settling = `It has state that the earlier release of ${step.name} wrote, in a form that only tfmux can have upgraded. Apply once, and run this again to lift the pin.`;
+  return {
+    manifest: { ...manifest, data, pins: new Map([...others, ...own]) },
+    changes,
+    staying,
+    isPinned,
+    constraint,
+    notes: [...(isUnsettled ? [settling] : []), ...(isPinned ? settled.notes : [])],
+  };
+}
+
+function withoutAll(data: ManifestData): ManifestData {
+  return {
+    ...data,
+    providers: {},
+    ...Object.fromEntries(RULE_KINDS.flatMap((kind) => (data[kind] ? [[kind, {}]] : []))),
+  };
+}
+
+/** What `whatStays` asks, as far as it takes no schema. */
+export function question({ step, decision, canRaise }: Moving, releases: readonly string[]) {
+  return {
+    address: step.provider,
+    to: step.to,
+    earlier: releases.filter((version) => version !== step.to),
+    held: decision.held.filter(({ provider }) => provider === step.provider),
+    canRaise,
+  };
+}

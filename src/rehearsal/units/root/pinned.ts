@@ -1,0 +1,67 @@
+/** What a pinned root runs on, as far as its manifest and tfmux's lock tell without any schema. */
+import { dirname, join } from "node:path";
+import semver from "semver";
+import { PIN_MANIFEST } from "../../../assembly/index.js";
+import { TfmuxError } from "../../../base/index.js";
+import { lockOf, type Pin, readLock } from "../../../install/index.js";
+import { readManifest } from "../../../manifest/index.js";
+import { isExact, matcherOf, type Rule } from "../../../muxer/index.js";
+import { isFile } from "../../changeset/change-set.js";
+import type { Change, TypeName } from "../../plans/plan.js";
+import { shortAddress } from "./requirements.js";
+
+/** The manifest of a root that has pins. Version 0.2.0 let it lie above the root, or wherever `given` says. */
+export function manifestOf(dir: string, given: string | undefined): string {
+  let above = dir;
+  while (!isFile(join(above, PIN_MANIFEST)) && dirname(above) !== above) above = dirname(above);
+  const file = (above === dir ? undefined : given) ?? join(above, PIN_MANIFEST);
+  if (isFile(file)) return file;
+  throw new TfmuxError(
+    "manifest",
+    `${dir} has a pin and no ${PIN_MANIFEST}. Restore that file and its lock, or name it with --manifest.`,
+  );
+}
+
+/** The releases of one provider within a pin. */
+export interface PinnedReleases {
+  /** Newest first. */
+  readonly releases: readonly Pin[];
+  /** The versions that may serve a type: the one that the rules name, and those that aliases pick. */
+  versionsOf(type: TypeName): string[];
+  /** Whether the manifest lets a change pass in the step to a release. */
+  accepts(change: Change, version: string): boolean;
+}
+
+export async function readPinned(file: string, address: string): Promise<PinnedReleases> {
+  const { providers, rules } = (await readManifest(file)).manifest;
+  const lock = readLock(lockOf(file));
+  const own = providers.flatMap(({ key, serves }) => {
+    const pin = lock.get(key);
+    return pin && shortAddress(pin.address) === shortAddress(address)
+      ? { key, pin, isPicked: serves !== undefined }
+      : [];
+  });
+  own.sort((a, b) => semver.rcompare(a.pin.version, b.pin.version));
+  /** The most specific first. */
+  const rulesFor = ({ kind, type }: TypeName): Rule[] =>
+    rules
+      .filter((rule) => rule.kind === kind && matcherOf(rule.pattern)(type))
+      .filter(({ provider }) => provider === undefined || own.some(({ key }) => key === provider))
+      .sort((a, b) => Number(isExact(b)) - Number(isExact(a)) || b.pattern.length - a.pattern.length);
+  return {
+    releases: own.map(({ pin }) => pin),
+    versionsOf(type) {
+      const owner = rulesFor(type).find(({ provider }) => provider)?.provider;
+      const serving = [
+        own.find(({ key }) => key === owner) ?? own[0] ?? [],
+        own.filter(({ isPicked }) => isPicked),
+      ];
+      return serving.flat().map(({ pin }) => pin.version);
+    },
+    accepts({ of, action }, version) {
+      const key = action === "replace" ? "upgradeReplace" : action === "update" ? "upgradeUpdate" : undefined;
+      const value = key && of && rulesFor(of).find((rule) => rule[key] !== undefined)?.[key];
+      return value === "allow" || value === version;
+    },
+  };
+}
