@@ -132,6 +132,17 @@ export function terraform(): Promise<string> {
   });
 }
 
+/** Terragrunt. */
+export function terragrunt(): Promise<string> {
+  const version = "1.0.6";
+  return obtain({
+    key: `terragrunt-${version}`,
+    installed: { name: "terragrunt", version: /^terragrunt version v?1\./ },
+    sources: [fromConda(`terragrunt=${version}`, /^bin\/terragrunt$/)],
+    advice: `Install Terragrunt ${version}, or micromamba.`,
+  });
+}
+
 /** A released provider, such as `provider("random", "3.9.0")`. */
 export function provider(name: string, version: string): Promise<string> {
   const pkg = `terraform-provider-${name}`;
