@@ -79,6 +79,15 @@ export function attachment(
   };
 }
 
+/** The manifest that a package's launchers name, if it is attached. */
+export function attachedManifest(project: string, name: string): string | undefined {
+  const dir = join(project, FOLDER, name, "other");
+  const launcher = join(dir, `pulumi-resource-${name}`);
+  const path =
+    existsSync(launcher) && /--attached "\$here"\/'(.*)' other/.exec(readFileSync(launcher, "utf8"))?.[1];
+  return path ? join(dir, path.replaceAll("'\\''", "'")) : undefined;
+}
+
 /** Says whether that changed the file. */
 async function writeIfChanged(file: string, text: string): Promise<boolean> {
   if (readProjectFile(file) === text) return false;

@@ -1,4 +1,4 @@
-export { type Attachment, attach, attachedFiles, attachment, detach } from "./attach.js";
+export { attach, attachedFiles, attachedManifest, attachment, detach } from "./attach.js";
 export { buildOpenTofu, type OpenTofuBuild } from "./build-opentofu.js";
 export { buildPulumi, type PulumiBuild } from "./build-pulumi.js";
 export { ENGINES, type EngineName, engineOfHost } from "./engines.js";

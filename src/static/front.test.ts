@@ -8,6 +8,7 @@ const [ONE, TWO, T] = ["1.0.0", "2.0.0", "p:index:T"];
 const [V1, V2] = [{ version: ONE }, { version: TWO }];
 const PLAIN = packageOf({});
 const withRule = (rule, token = T) => packageOf({ old: V1 }, { resources: { [token]: rule } });
+const REHEARSED = { rehearsal: { moves: { [ONE]: TWO }, hasSdk: true } };
 const PINNED = withRule({ provider: "old" });
 
 /** A stack with one resource that release 1 has made. */
@@ -61,11 +62,9 @@ describe("the release", () => {
       [ONE]: { settings: { role: { fields }, gone: {} } },
       [TWO]: { settings: { roles: { terraform: "role", list: fields } } },
     });
-    await world.run(PLAIN, { ...V1, role: { arn: "dev" } }, { launched: TWO });
+    await world.run(PLAIN, { ...V1, role: { arn: "dev" } }, REHEARSED);
     expect(world.settingsOf(TWO)).toEqual({ ...V2, roles: [{ arn: "dev" }] });
-    await expect(world.run(PLAIN, { ...V1, gone: "x" }, { launched: TWO })).rejects.toThrow(
-      "no setting gone",
-    );
+    await expect(world.run(PLAIN, { ...V1, gone: "x" }, REHEARSED)).rejects.toThrow("no setting gone");
   });
 });
 
@@ -356,6 +355,31 @@ describe("the gate", () => {
         news: pack({ ...news, __tfmuxRelease: TWO }),
       });
     expect([(await diff({ a: "1" })).changes, (await diff({ a: "2" })).changes]).toEqual([1, 0]);
+  });
+});
+
+describe("in a rehearsal", () => {
+  const OPEN = withRule({ upgradeReplace: "allow", upgradeUpdate: "allow", upgradeOutputs: "allow" });
+
+  test("the new release refreshes, and gets the defaults that its SDK will send", async () => {
+    const after = {
+      inputs: { tier: { default: "gold" } },
+      outputs: { hash: {} },
+      forces: ["tier"],
+      read: () => ({ hash: "new" }),
+    };
+    const world = await deployed({}, after, {});
+    const run = await world.run(OPEN, V1, REHEARSED);
+    await run.refresh(T);
+    expect([unpack(world.stack.get(T).outputs), await run.up(T, {})]).toEqual([{ hash: "new" }, "replace"]);
+  });
+
+  test("a plugin's change that names nothing is told from an update of the state alone", async () => {
+    const world = await deployed({}, { diff: () => ({ changes: 2 }) }, {});
+    const run = await world.run(OPEN, V1, REHEARSED);
+    const [urn, { inputs: oldInputs, outputs: olds }] = [`urn:pulumi:s::p::${T}::r`, world.stack.get(T)];
+    const { inputs: news } = await run.call("check", { urn, olds: oldInputs, news: pack({}) });
+    expect((await run.call("diff", { id: "id", urn, olds, oldInputs, news })).diffs).toEqual(["id"]);
   });
 });
 

@@ -2,8 +2,7 @@
 import type { StaticPackage } from "../assembly/index.js";
 import { lazy } from "../base/index.js";
 import type { Reporter, Stops } from "../pulumi/calls/index.js";
-import type { Judged } from "./gate.js";
-import { createInstance } from "./instance.js";
+import { createInstance, type Rehearsal } from "./instance.js";
 import type { Callable } from "./process.js";
 import { providerCalls } from "./provider-calls.js";
 import type { Releases } from "./releases.js";
@@ -17,14 +16,13 @@ export interface FrontOptions {
   readonly launched: string | undefined;
   readonly reporter: Reporter;
   readonly stops: Stops;
-  /** Hears the gate's word on each resource that an upgrade bears on. */
-  onJudged?(urn: string, judged: Judged): void;
+  readonly rehearsal?: Rehearsal | undefined;
 }
 
 /** A call that tfmux does not know goes to the SDK's release as it is. */
 export function createFront(options: FrontOptions): Callable {
   const { pkg, releases, launched, stops } = options;
-  const instance = createInstance(pkg, releases, launched);
+  const instance = createInstance(pkg, releases, launched, options.rehearsal);
   const routes = lazy(() => createRoutes(pkg, instance.sdk(), releases.schema, instance.program()));
   const { handlers: own, onEarlierProvider } = resourceCalls({ ...options, instance, routes });
   const handlers = new Map(

@@ -173,3 +173,41 @@ export function withEarlierDefaults(
     return all;
   });
 }
+
+/** The inputs with the defaults that an SDK adds for what is not set, as far as the serving release takes those. */
+export function withDefaults(inputs: Properties, sdk: Inputs, serving: Inputs): Properties {
+  return rewrite(rootOf(inputs, NONE, sdk, serving), ({ object, own, other }) => {
+    const added = [...own].flatMap(([key, input]) =>
+      input.default !== undefined && other.has(key) && !object.has(key)
+        ? [[key, input.default] as const]
+        : [],
+    );
+    return new Map([...object, ...added]);
+  });
+}
+
+/** What a move from one SDK to another does to a program, as far as its stored inputs show. */
+export interface SdkChanges {
+  /** The arguments that have a value, and that the new SDK lacks. */
+  readonly lacking: readonly string[];
+  /** Those whose value is the old SDK's default, and not the new one's. Nothing shows whether the program wrote it. */
+  readonly defaults: readonly { readonly path: string; readonly value: string | number | boolean }[];
+}
+
+export function sdkChanges(stored: Properties, from: Inputs, to: Inputs): SdkChanges {
+  const [lacking, defaults]: [string[], SdkChanges["defaults"][number][]] = [[], []];
+  rewrite(rootOf(stored, NONE, from, to), ({ object, path, own, other }) => {
+    const filled = reveal(object.get(DEFAULTS));
+    for (const [key, { default: value }] of own) {
+      const item = reveal(object.get(key));
+      if (item === null || (isList(filled) && filled.includes(key))) continue;
+      // A provider's settings are stored as text.
+      const isDefault = value !== undefined && (item === value || item === String(value));
+      if (!other.has(key) && !isDefault) lacking.push(formatPropertyPath([...path, key]));
+      else if (other.has(key) && isDefault && other.get(key)?.default !== value)
+        defaults.push({ path: formatPropertyPath([...path, key]), value });
+    }
+    return object;
+  });
+  return { lacking, defaults };
+}

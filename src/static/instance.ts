@@ -36,9 +36,9 @@ const FOLDERS = [2, 3];
 export interface Instance {
   /** Takes note of the release that a configuration names. */
   learn(settings: Uint8Array | undefined): void;
-  /** The release that the engine asks for. */
+  /** The release that serves in the SDK's name. It is `program()`, except in a rehearsal. */
   sdk(): string;
-  /** The release of the SDK that the program runs with. It is an older one only while an upgrade is rehearsed. */
+  /** The release that the engine asks for, which is that of the SDK that the program runs with. */
   program(): string;
   /** Started, and told of the engine's handshake. */
   greeted(version: string): Promise<Callable>;
@@ -62,11 +62,20 @@ export function versionIn(settings: Uint8Array | undefined): string | undefined 
   return typeof version === "string" && version !== "" ? version.replace(/^v/, "") : undefined;
 }
 
+/** How `tfmux upgrade` has a program served as it will be once its SDK has moved. */
+export interface Rehearsal {
+  /** By the release that the engine asks for: the one that stands in its place. */
+  readonly moves: Readonly<Record<string, string>>;
+  /** Whether the program's language has an SDK, which sends the defaults in its schema. YAML has none. */
+  readonly hasSdk: boolean;
+}
+
 /** `launched` is the release that the engine meant to start. The launcher that catches all others has none. */
 export function createInstance(
   pkg: StaticPackage,
   releases: Releases,
   launched: string | undefined,
+  rehearsal?: Rehearsal,
 ): Instance {
   const { name, providers } = pkg;
   let named: string | undefined;
@@ -74,7 +83,7 @@ export function createInstance(
   /** What the engine has been told. */
   let [toldAtHandshake, told]: [Capabilities, Capabilities] = [[], []];
 
-  function sdk(): string {
+  function program(): string {
     const version = launched ?? named;
     if (version) return version;
     throw new TfmuxError(
@@ -82,7 +91,7 @@ export function createInstance(
       `tfmux has no launcher for this release of ${name}. Run \`tfmux attach\` again.`,
     );
   }
-  const program = (): string => named ?? sdk();
+  const sdk = (): string => rehearsal?.moves[program()] ?? program();
   const refusal = (version: string, reasons: readonly string[]): TfmuxError =>
     new TfmuxError("config", `The plugin ${name} ${version} was not run, since ${reasons.join("\nAlso, ")}`);
 
@@ -223,7 +232,7 @@ export function createInstance(
       greeting = request;
       // Without a launcher of its own, the release shows only in the configuration, whose answer says the same things.
       if (launched)
-        toldAtHandshake = await commonWithOthers((await greeted(launched)).offers, "handshake", greeted);
+        toldAtHandshake = await commonWithOthers((await greeted(sdk())).offers, "handshake", greeted);
       if (toldAtHandshake.includes(ANSWERS)) return answerWith(toldAtHandshake);
       throw new GrpcError(Status.unimplemented, "Not every release has a handshake.");
     },

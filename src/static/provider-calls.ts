@@ -127,7 +127,7 @@ export function providerCalls({
     [rpc.getPluginInfo.path]: async () => rpc.getPluginInfo.responseSerialize({ version: launched }),
     // The call names no release, and the engine would keep the answer for every project on the machine.
     [rpc.getSchema.path]: async (request) =>
-      ask(await instance.greeted(instance.sdk()), rpc.getSchema.path, request),
+      ask(await instance.greeted(instance.program()), rpc.getSchema.path, request),
     [rpc.diffConfig.path]: diffConfig,
     [rpc.configure.path](request) {
       instance.learn(readField(request, 2));

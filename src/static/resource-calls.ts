@@ -10,8 +10,8 @@ import { CHANGES } from "./diff.js";
 import { fitRoute, inputsOf } from "./fit.js";
 import { functionCalls } from "./function-calls.js";
 import { isIgnored, type Judged, judgeResource, type Masked, type Side } from "./gate.js";
-import { withUnsendable } from "./inputs.js";
-import type { Instance } from "./instance.js";
+import { withDefaults, withUnsendable } from "./inputs.js";
+import type { Instance, Rehearsal } from "./instance.js";
 import { KEYS, type Mark, marked, markIn, notesIn, unmarked, withNotes } from "./mark.js";
 import { ask, asProviderError } from "./process.js";
 import type { Handlers } from "./provider-calls.js";
@@ -42,7 +42,7 @@ export interface ResourceCallsOptions {
   routes(): Promise<Routes>;
   readonly reporter: Reporter;
   readonly stops: Stops;
-  onJudged?(urn: string, judged: Judged): void;
+  readonly rehearsal?: Rehearsal | undefined;
 }
 
 export interface ResourceCalls {
@@ -77,7 +77,7 @@ export function resourceCalls({
   routes,
   reporter,
   stops,
-  onJudged,
+  rehearsal,
 }: ResourceCallsOptions): ResourceCalls {
   /** By URN, for the calls that follow a Check: the inputs that the SDK sent, the stored ones, and the gate's word. */
   const [sent, stored, judged] = [
@@ -93,7 +93,9 @@ export function resourceCalls({
   const cameFrom = new Map<string | undefined, string | undefined>();
   let lastChecked: string | undefined;
   function presumedMark(urn: string): Mark | undefined {
-    const release = cameFrom.get(cameFrom.has(urn) ? urn : undefined);
+    // A replay of stored inputs makes no DiffConfig, and runs as the stored provider.
+    const replayed = rehearsal && cameFrom.size === 0 ? instance.program() : undefined;
+    const release = cameFrom.get(cameFrom.has(urn) ? urn : undefined) ?? replayed;
     return release === undefined ? undefined : { release, sdk: release };
   }
 
@@ -135,6 +137,8 @@ export function resourceCalls({
 
   /** Whoever checked a request's inputs. Stored inputs with no mark are from before tfmux was attached. */
   async function markOf(step: Step, request: Uint8Array): Promise<Omit<Mark, "sdk">> {
+    // A rehearsal's refresh stands for the first one after the upgrade, which the new release makes.
+    if (rehearsal) return markFor(parseUrn(urnIn(step, request)).token);
     const inputs = readField(request, LAYOUTS[step].inputs);
     const mark = markIn(inputs);
     if (mark) return mark;
@@ -168,6 +172,25 @@ export function resourceCalls({
     });
   }
 
+  /** In a rehearsal, inputs with the defaults that the new SDK will add. */
+  async function asSent(route: StaticRoute | undefined, inputs: Uint8Array): Promise<Uint8Array> {
+    if (!route || !rehearsal?.hasSdk || instance.sdk() === instance.program()) return inputs;
+    const [sends, takes] = [
+      inputsOf(await releases.schema(instance.sdk()), route),
+      inputsOf(route.owner.schema, route),
+    ];
+    return sends && takes ? encodeStruct(withDefaults(decodeStruct(inputs), sends, takes)) : inputs;
+  }
+
+  /** A rehearsal takes a change that names nothing for an update of the state alone, so a plugin's own gets a name. */
+  function named(answer: Uint8Array): Uint8Array {
+    const found = rehearsal && rpc.diff.responseDeserialize(answer);
+    const isSilent =
+      found?.changes === CHANGES.some &&
+      found.diffs.length + found.replaces.length + found.detailedDiff.length === 0;
+    return isSilent ? Buffer.concat([answer, rpc.diff.responseSerialize({ diffs: ["id"] })]) : answer;
+  }
+
   async function check(request: Uint8Array): Promise<Uint8Array> {
     const urn = urnIn("check", request);
     const { token } = parseUrn(urn);
@@ -175,7 +198,7 @@ export function resourceCalls({
     const [route, mark] = [(await routes()).of("resources", token), await markFor(token)];
     const [olds, news] = [
       readField(request, CHECK_OLDS) ?? EMPTY,
-      unmarked(readField(request, LAYOUTS.check.inputs) ?? EMPTY),
+      await asSent(route, unmarked(readField(request, LAYOUTS.check.inputs) ?? EMPTY)),
     ];
     const last = markIn(olds);
     if (route?.doubt && olds.length > 0 && (last?.release ?? route.doubt.release) === route.doubt.release)
@@ -258,10 +281,9 @@ export function resourceCalls({
     const urn = urnIn("diff", request);
     const found = await judgeDiff(request);
     judged.delete(urn);
-    if (!found) return withoutMarkChange(request, await forward("diff", request));
+    if (!found) return named(withoutMarkChange(request, await forward("diff", request)));
     const { verdict, answer = EMPTY } = found;
     judged.set(urn, found);
-    onJudged?.(urn, found);
     if (verdict.outcome === "stateOnly") {
       reporter.report(
         "info",
@@ -273,7 +295,7 @@ export function resourceCalls({
     // An error here would end the preview at the first stop. Update raises it, and applies nothing. No path is named, since
     // `replaceOnChanges` would make a replacement of that. The engine then shows how the inputs differ.
     if (verdict.stop) return rpc.diff.responseSerialize({ changes: CHANGES.some });
-    return verdict.outcome === "same" ? withChanges(answer, CHANGES.none) : answer;
+    return verdict.outcome === "same" ? withChanges(answer, CHANGES.none) : named(answer);
   }
 
   async function update(request: Uint8Array): Promise<Uint8Array> {

@@ -5,6 +5,7 @@ import { createStops } from "../pulumi/calls/index.js";
 import { createEngineLine, engineAddressIn, forDisplay } from "../pulumi/engine.js";
 import { serveAny } from "../wire/any-server.js";
 import { createFront } from "./front.js";
+import type { Rehearsal } from "./instance.js";
 import { createReleases } from "./releases.js";
 
 /** Time for the last answers to leave the socket. */
@@ -15,6 +16,7 @@ export async function serveStatic(
   manifest: string,
   launched: string | undefined,
   argv: readonly string[],
+  rehearsal?: Rehearsal,
 ): Promise<void> {
   const pkg = await loadStatic(manifest);
   if (!pkg)
@@ -33,6 +35,7 @@ export async function serveStatic(
     pkg,
     releases,
     launched,
+    rehearsal,
     reporter: engine,
     stops: createStops(engine, abort.signal),
   });

@@ -162,12 +162,13 @@ export function worldOf(specs) {
   let provider: Uint8Array | undefined;
 
   /** Starts the provider as the engine does. `settings` hold the release that it asks for. */
-  async function run(pkg, settings, { launched = settings.version, replaces = [] } = {}) {
+  async function run(pkg, settings, { launched = settings.version, replaces = [], rehearsal } = {}) {
     const stops = { raise: (_, message) => Promise.reject(new Error(message)), during: (call) => call };
     const front = createFront({
       pkg,
       releases,
       launched: launched ?? undefined,
+      rehearsal,
       reporter: { report() {} },
       stops,
     });
