@@ -1,8 +1,17 @@
 export { manifestFromState } from "./adopt/from-state.js";
 export { findRelease } from "./find-release.js";
+export {
+  type Available,
+  type Current,
+  chooseProvider,
+  earlierReleases,
+  fetchRelease,
+  openCurrent,
+} from "./manifest.js";
 export { isNamed } from "./root.js";
-export { sdkFolder, sdkParameter } from "./sdk.js";
-export { readStateFile } from "./state/file.js";
+export { addPackage, projectFiles, sdkFolder, sdkParameter } from "./sdk.js";
+export { parseState, readStateFile } from "./state/file.js";
+export { type Stack, type StackProvider, type StackResource, toProperties } from "./state/stack.js";
 export { typesInState } from "./state/types-in-state.js";
 export { projectOf } from "./states.js";
 export { attachPackage, detachPackage } from "./static/attach.js";

@@ -204,11 +204,7 @@ function notesOn({ unit, proof, baseline, findings }: Result): string[] {
     ? `It cannot be planned on the deployed release: ${redact(failure.message)}`
     : "The deployed release is not known, or is the new one. If a commit has raised the lock already, give --since and the commit before it.";
   return [
-    ...(unit.kind === "state"
-      ? [
-          "Only the stack's stored inputs were proven. That leaves out edits that are not applied yet, data sources, and what the program computes from outputs.",
-        ]
-      : []),
+    ...(unit.notes ?? []),
     ...(findings.length > 0 && (!baseline || failure)
       ? [`It has no baseline, so every change counts, also one that was due anyway. ${why}`]
       : []),

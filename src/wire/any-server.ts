@@ -38,8 +38,8 @@ async function answer(stream: ServerHttp2Stream, messages: AsyncIterable<Uint8Ar
   if (!stream.destroyed && !stream.closed) begun().end();
 }
 
-/** Listens on loopback, and gives the port. */
-export async function serveAny(handler: AnyHandler): Promise<number> {
+/** Listens on loopback until the signal says to stop, and gives the port. */
+export async function serveAny(handler: AnyHandler, signal?: AbortSignal): Promise<number> {
   const server = createServer({
     settings: { initialWindowSize: WINDOW_BYTES },
     maxSessionMemory: Number.MAX_SAFE_INTEGER,
@@ -57,6 +57,6 @@ export async function serveAny(handler: AnyHandler): Promise<number> {
       void answer(stream as ServerHttp2Stream, handler(String(headers[":path"]), request));
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen({ port: 0, host: "127.0.0.1", signal }), "listening");
   return (server.address() as AddressInfo).port;
 }

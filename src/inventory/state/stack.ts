@@ -18,7 +18,9 @@ export interface StackProvider {
   readonly version: string | undefined;
   config(): Properties;
   /** For a parameterized package, the plugin that serves it and what that is given. */
-  readonly base: { readonly plugin: string; readonly parameter: Uint8Array } | undefined;
+  readonly base:
+    | { readonly plugin: string; readonly version: string | undefined; readonly parameter: Uint8Array }
+    | undefined;
 }
 
 /** One resource of an exported stack. */
@@ -30,25 +32,21 @@ export interface StackResource {
   /** It has been replaced, and waits to be deleted. */
   readonly doomed: boolean;
   readonly ignoreChanges: readonly string[];
+  /** Such as `project:///index.ts#12,5`. */
+  readonly sourcePosition: string | undefined;
   /** The top-level keys of its inputs and outputs, which are never encrypted. */
   readonly keys: { readonly inputs: readonly string[]; readonly outputs: readonly string[] };
   /** Throws a `TfmuxError` if the stack was exported without its secrets. */
   open(): { readonly id: string; readonly inputs: Properties; readonly outputs: Properties };
 }
 
-/** An input that comes from other resources, or an output of the stack, which does not say from which. */
-export interface Use {
-  /** The URN of the resource that has it, or `output NAME`. */
-  readonly name: string;
-  readonly sources: readonly string[];
-  value(): Property;
-}
-
 export interface Stack {
   /** Those that providers manage: not components, providers, or what a program only reads. */
   readonly resources: readonly StackResource[];
-  readonly users: readonly Use[];
-  readonly outputs: readonly Use[];
+  readonly providers: readonly StackProvider[];
+  /** What each resource or component directly depends on, by URN. */
+  readonly dependencies: ReadonlyMap<string, readonly string[]>;
+  outputs(): Properties;
 }
 
 const bag = z
@@ -63,14 +61,18 @@ const resourceSchema = z.object({
   provider: z.string().optional(),
   delete: z.boolean().default(false),
   ignoreChanges: z.array(z.string()).nullish(),
-  propertyDependencies: z.record(z.string(), z.array(z.string()).nullable()).nullish(),
+  dependencies: z.array(z.string()).nullish(),
+  sourcePosition: z.string().optional(),
   inputs: bag,
   outputs: bag,
 });
 const stackSchema = z.object({ deployment: z.object({ resources: z.array(resourceSchema).nullish() }) });
 const providerInputs = z.object({
   version: z.string().optional().catch(undefined),
-  __internal: z.object({ name: z.string(), parameterization: z.string() }).optional().catch(undefined),
+  __internal: z
+    .object({ name: z.string(), version: z.string().optional(), parameterization: z.string() })
+    .optional()
+    .catch(undefined),
 });
 
 type Entry = z.infer<typeof resourceSchema>;
@@ -81,6 +83,7 @@ const providerOf = memoize(({ urn, type, inputs }: Entry): StackProvider => {
   const { version, __internal: internal } = providerInputs.parse(inputs ?? {});
   const base = internal && {
     plugin: internal.name,
+    version: internal.version,
     parameter: Buffer.from(internal.parameterization, "base64"),
   };
   return {
@@ -111,26 +114,22 @@ export function readStack(data: unknown): Stack {
       provider: providerOf(manager),
       doomed: entry.delete,
       ignoreChanges: entry.ignoreChanges ?? [],
+      sourcePosition: entry.sourcePosition,
       keys: { inputs: Object.keys(inputs ?? {}), outputs: Object.keys(outputs ?? {}) },
       open: () => ({ id, inputs: toProperties(inputs ?? {}, 0), outputs: toProperties(outputs ?? {}, 0) }),
     };
   });
-  const users = entries.flatMap(({ urn, inputs, propertyDependencies }) =>
-    Object.entries(propertyDependencies ?? {}).map(
-      ([key, sources]): Use => ({
-        name: urn,
-        sources: sources ?? [],
-        value: () => toProperty(inputs?.[key] ?? null, 0),
-      }),
-    ),
-  );
-  const outputs = Object.entries(
-    entries.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {},
-  ).map(([key, item]): Use => ({ name: `output ${key}`, sources: [], value: () => toProperty(item, 0) }));
-  return { resources, users, outputs };
+  const outputs = entries.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
+  return {
+    resources,
+    providers: [...providers.values()].map(providerOf),
+    dependencies: new Map(entries.map(({ urn, dependencies }) => [urn, dependencies ?? []])),
+    outputs: () => toProperties(outputs, 0),
+  };
 }
 
-function toProperties(object: object, depth: number): Properties {
+/** Properties as the engine writes them in JSON, with their secrets shown. */
+export function toProperties(object: object, depth = 0): Properties {
   if (depth > MAX_DEPTH) throw new TfmuxError("limit", `A property is nested more than ${MAX_DEPTH} deep.`);
   return new Map(Object.entries(object).map(([key, item]) => [key, toProperty(item, depth + 1)]));
 }

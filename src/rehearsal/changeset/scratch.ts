@@ -1,6 +1,7 @@
 /** The private folder of one rehearsal, and the programs that it runs. Neither outlives tfmux, however that ends. */
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { cacheDir } from "../../base/index.js";
@@ -12,6 +13,10 @@ export interface Scratch {
   /** A new, empty folder within it. */
   folder(): string;
   run(command: string, args: readonly string[], options: Omit<RunOptions, "signal" | "watch">): Promise<Ran>;
+  /** Has a process group killed if tfmux is, until the function that this gives is called. */
+  watch(group: number): () => void;
+  /** Runs `work` with a file that has no name on disk, for a program to get as this descriptor. */
+  withHiddenFile<T>(descriptor: number, work: (name: string, file: number) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -47,6 +52,19 @@ export function openScratch(signal: AbortSignal): Scratch {
     signal,
     folder: () => mkdtempSync(join(dir, "f")),
     run: (command, args, options) => run(command, args, { ...options, signal, watch }),
+    watch,
+    async withHiddenFile(descriptor, work) {
+      // Windows cannot open a file by its descriptor, so there it has a name in this private folder.
+      const [path, isNamed] = [join(dir, randomUUID()), process.platform === "win32"];
+      const file = openSync(path, "w+", 0o600);
+      if (!isNamed) rmSync(path);
+      try {
+        return await work(isNamed ? path : `/dev/fd/${descriptor}`, file);
+      } finally {
+        closeSync(file);
+        rmSync(path, { force: true });
+      }
+    },
     async close() {
       await rm(dir, { recursive: true, force: true, maxRetries: 3 }).finally(() => watchdog.stdin.end());
     },

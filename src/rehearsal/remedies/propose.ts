@@ -3,8 +3,10 @@ import { lazy } from "../../base/index.js";
 import { merged, withoutIdle } from "../changeset/change-set.js";
 import type { Bystander } from "../units/bystanders.js";
 import { nameOf } from "../units/find.js";
+import type { PulumiProject } from "../units/pulumi/project.js";
 import type { Root } from "../units/root/root.js";
 import type { Context, Project } from "../units/unit.js";
+import { proposePackages } from "./packages.js";
 import type { Choices, Decision, Proposal } from "./remedy.js";
 import { proposeRoots } from "./roots.js";
 
@@ -20,7 +22,10 @@ export async function propose(
   const roots = ofKind<Root>("root");
   const dirs = new Set([...roots.keys()].map(({ dir }) => dir));
   const staying = lazy(() => everyRoot().filter(({ dir }) => !dirs.has(dir)));
-  const parts = [await proposeRoots(roots, staying, edits, context)];
+  const stacks = [...ofKind<PulumiProject>("pulumi")].map(([project, decision]) =>
+    proposePackages(project, decision),
+  );
+  const parts = [await proposeRoots(roots, staying, edits, context), ...(await Promise.all(stacks))];
 
   const changes = withoutIdle(merged(...parts.map((part) => part.changes)));
   const sources = [...changes.keys()].filter((path) => /\.(tf|tofu)(\.json)?$/.test(path));

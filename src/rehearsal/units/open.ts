@@ -1,5 +1,7 @@
 /** Opens a folder by its kind. */
 import type { Found } from "./find.js";
+import { openPulumiProject } from "./pulumi/project.js";
+import { chooseStacks } from "./pulumi/stacks.js";
 import type { Engine } from "./root/engine.js";
 import { chooseWorkspaces, openRoot, unitName, upgradeRoot } from "./root/root.js";
 import type { Context, Project, Skipped, Unit } from "./unit.js";
@@ -18,7 +20,14 @@ export async function listUnits(
   engine: Engine | undefined,
 ): Promise<Listed[]> {
   const { kind, name: dir } = found;
-  if (kind === "pulumi") return [];
+  if (kind === "pulumi")
+    return (await chooseStacks(found, context)).chosen.map(({ name, stack }) => ({
+      kind: "stack",
+      name,
+      dir,
+      engine: "pulumi",
+      stack,
+    }));
   const root = await openRoot(found, context, engine);
   const { chosen, others } = await chooseWorkspaces(root);
   return chosen.map(({ name: workspace }) => {
@@ -33,6 +42,6 @@ export async function openProjects(
   context: Context,
   engine: Engine | undefined,
 ): Promise<(Project | Skipped)[]> {
-  if (found.kind === "pulumi") return [];
+  if (found.kind === "pulumi") return [await openPulumiProject(found, context)];
   return [await upgradeRoot(await openRoot(found, context, engine))];
 }

@@ -11,6 +11,8 @@ export interface Unit {
   readonly kind: "root" | "terragrunt" | "stack" | "state";
   /** Such as `envs/app (workspace prod)`. A stack that is planned in two ways is two units of one name. */
   readonly name: string;
+  /** What a reader has to know about its proof, each as a sentence or two. */
+  readonly notes?: readonly string[] | undefined;
   /** The engine's own plan, with these changes in place. It fails only if the engine could not be started. */
   plan(changes: ChangeSet): Promise<Plan>;
   /** Its plan on the releases that it is deployed on. Nothing, if those are not known. */
@@ -37,7 +39,7 @@ export interface Skipped {
 
 /** The units that share their files, and so move together: a root's workspaces, or a Pulumi project's stacks. */
 export interface Project {
-  readonly kind: "root" | "package";
+  readonly kind: "root" | "pulumi";
   /** Its folder, as the user would write it. */
   readonly name: string;
   readonly dir: string;

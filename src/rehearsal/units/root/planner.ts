@@ -1,5 +1,5 @@
 /** Runs a root's engine in a copy of its files. Nothing that it runs takes a lock or writes a state. */
-import { closeSync, existsSync, fstatSync, openSync, rmSync } from "node:fs";
+import { existsSync, fstatSync } from "node:fs";
 import { cp, mkdir, rm } from "node:fs/promises";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Node } from "web-tree-sitter";
@@ -87,19 +87,6 @@ function withRealPaths(modules: readonly Module[], prefix: string): ChangeSet {
   );
 }
 
-/** Runs `work` with a file for the plan, which has no name on disk. Windows gets one in the private folder. */
-async function withPlanFile<T>(dir: string, work: (name: string, file: number) => Promise<T>): Promise<T> {
-  const [path, isNamed] = [join(dir, "plan"), process.platform === "win32"];
-  const file = openSync(path, "w+", 0o600);
-  if (!isNamed) rmSync(path);
-  try {
-    return await work(isNamed ? path : "/dev/fd/3", file);
-  } finally {
-    closeSync(file);
-    rmSync(path, { force: true });
-  }
-}
-
 export interface Planning {
   readonly modules: readonly Module[];
   readonly workspace: string;
@@ -167,7 +154,7 @@ export async function planRoot(root: Runnable, changes: ChangeSet, planning: Pla
     const ready = await runEngine(root, place, init, { env });
     if (!ready.ok) return failedPlan(read(ready).errors);
 
-    return withPlanFile(data, async (name, file) => {
+    return context.scratch.withHiddenFile(3, async (name, file) => {
       const options = { env: { ...env, ...planning.env }, files: [file] };
       const planned = await runEngine(
         root,

@@ -1,0 +1,95 @@
+/** The files of an upgrade for a package that tfmux makes: its manifest, its lock, its history, and its SDK or plugin. */
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import semver from "semver";
+import { TfmuxError } from "../../base/index.js";
+import { lockOf, lockText } from "../../install/index.js";
+import { type Available, addPackage, projectFiles, sdkFolder, sdkParameter } from "../../inventory/index.js";
+import { editManifest, manifestData } from "../../manifest/index.js";
+import { buildPulumi } from "../../packaging/index.js";
+import { HISTORY_FILE, type Package } from "../../pulumi/package/index.js";
+import { type NewFile, NO_CHANGES, textIn, withoutIdle } from "../changeset/change-set.js";
+import type { Finish } from "../changeset/write.js";
+import { draftManifest } from "../pins/draft.js";
+import { nameOf } from "../units/find.js";
+import type { OwnPackage } from "../units/pulumi/own-package.js";
+import type { PulumiProject } from "../units/pulumi/project.js";
+import { withAccepted } from "./accept.js";
+import type { PackageProposal } from "./packages.js";
+import type { Decision } from "./remedy.js";
+
+/** The engine writes the SDK, in the program's language. It has to hold the very package that was proven. */
+function sdkOf({ dir, context }: PulumiProject, file: string, { name, parameter }: Package): Finish {
+  return {
+    paths: projectFiles(dir, name),
+    async run() {
+      await addPackage(dir, file, context.scratch.signal);
+      const written = sdkParameter(sdkFolder(dir, name));
+      if (written && Buffer.compare(written, parameter) !== 0)
+        throw new TfmuxError(
+          "check",
+          "The SDK that Pulumi wrote is not of the package that was proven. Run `tfmux plugin install`, and then this again.",
+        );
+    },
+  };
+}
+
+export async function proposeOwnPackage(
+  project: PulumiProject,
+  own: OwnPackage,
+  { held, accepted }: Decision,
+): Promise<PackageProposal> {
+  const { current, steps, name } = own;
+  const { file, text, manifest } = current;
+  const { out, install } = project.context;
+  let [data, providers] = [manifestData(text, file), current.providers];
+  for (const { name: key, provider, target: to, earlier } of steps) {
+    const staying = held.filter((type) => type.provider === provider);
+    const pins = await Promise.all(
+      staying.map(async (type) => ({ ...type, release: await own.releaseOf(type) })),
+    );
+    ({ data, providers } = draftManifest({ data, providers, key, to, earlier, mayLift: () => true }, pins));
+  }
+  const isOwn = (type: { provider: string }): boolean =>
+    steps.some(({ provider }) => provider === type.provider);
+  data = withAccepted(
+    data,
+    accepted === "all" ? accepted : accepted.filter(isOwn),
+    (type) => steps.find(({ provider }) => provider === type.provider)?.to,
+  );
+
+  const { lockFile } = lockOf(file);
+  const locked = [...providers].flatMap(([key, { pin }]: [string, Available]) =>
+    pin.kind === "source" && pin.hashes.length > 0 ? [[key, pin] as const] : [],
+  );
+  const changes = new Map<string, NewFile>([[file, { content: editManifest(text, file, data) }]]);
+  if (locked.length > 0)
+    changes.set(lockFile, { content: lockText(textIn(NO_CHANGES, lockFile), file, new Map(locked)) });
+  const isBuilt = out !== undefined && own.isStandalone;
+  // The engine knows a plugin by its version alone, so each build needs its own.
+  if (isBuilt && withoutIdle(changes).size > 0)
+    changes.set(file, {
+      content: editManifest(text, file, { ...data, version: semver.inc(manifest.version, "minor") }),
+    });
+  const { pkg, history } = await own.published(changes);
+  changes.set(join(dirname(file), HISTORY_FILE), { content: history });
+
+  const sdk = sdkFolder(project.dir, name);
+  const embedded = existsSync(sdk) ? sdkParameter(sdk) : undefined;
+  if (withoutIdle(changes).size === 0 && (!embedded || Buffer.compare(embedded, pkg.parameter) === 0))
+    return { changes, finishes: [], todo: [], isGated: true };
+  if (isBuilt) {
+    const run = async (): Promise<void> =>
+      void (await buildPulumi({ manifest: file, out, warn: install.warn ?? (() => {}) }));
+    const todo = [
+      `Install the plugin with \`pulumi plugin install resource ${name} ${pkg.version} --file ${nameOf(out)}\`.`,
+    ];
+    return { changes, finishes: [{ paths: [out], run }], todo, isGated: true };
+  }
+  const remake = own.isStandalone
+    ? "Build the plugin again with `tfmux build --for pulumi`, under a new version."
+    : "Make the SDK again with `pulumi install`.";
+  return existsSync(sdk) && !own.isStandalone
+    ? { changes, finishes: [sdkOf(project, file, pkg)], todo: [], isGated: true }
+    : { changes, finishes: [], todo: [remake], isGated: true };
+}

@@ -1,0 +1,34 @@
+/** The files of an upgrade for a Pulumi project, which are those of each of its packages. */
+import { TfmuxError } from "../../base/index.js";
+import { merged, NO_CHANGES } from "../changeset/change-set.js";
+import type { OwnPackage } from "../units/pulumi/own-package.js";
+import type { PulumiProject } from "../units/pulumi/project.js";
+import { proposeOwnPackage } from "./own-package.js";
+import type { Decision, Proposal } from "./remedy.js";
+
+export interface PackageProposal extends Pick<Proposal, "changes" | "finishes" | "todo"> {
+  /** Whether tfmux serves it, and so has a gate. */
+  readonly isGated: boolean;
+}
+
+export async function proposePackages(
+  project: PulumiProject,
+  decision: Decision,
+): Promise<Omit<Proposal, "sharers">> {
+  try {
+    const parts: PackageProposal[] = [];
+    for (const one of project.packages)
+      parts.push(await proposeOwnPackage(project, one as OwnPackage, decision));
+    return {
+      changes: merged(...parts.map(({ changes }) => changes)),
+      finishes: parts.flatMap(({ finishes }) => finishes),
+      todo: parts.flatMap(({ todo }) => todo),
+      gated: new Set(parts.some(({ isGated }) => isGated) ? [project] : []),
+      obstacles: new Map(),
+    };
+  } catch (error) {
+    if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
+    const obstacles = new Map([[project, [{ message: error.message, refersTo: [] }]]]);
+    return { changes: NO_CHANGES, finishes: [], todo: [], gated: new Set(), obstacles };
+  }
+}

@@ -1,0 +1,62 @@
+/** What a Pulumi project's rehearsal needs of each package that the upgrade concerns, whatever kind that is. */
+import { existsSync, readdirSync } from "node:fs";
+import { pluginsDir, VERSION } from "../../../base/index.js";
+import type { Stack } from "../../../inventory/index.js";
+import type { Callable } from "../../../static/index.js";
+import type { ChangeSet } from "../../changeset/change-set.js";
+import type { Scratch } from "../../changeset/scratch.js";
+import type { TypeName } from "../../plans/plan.js";
+import { bundle, type Told } from "../stand-in.js";
+import type { Project } from "../unit.js";
+import { launch, type OpenPlugin } from "./plugins.js";
+import type { Recorder } from "./recorder.js";
+
+/** How a package is served in one preview of one stack. */
+export interface Serving {
+  /** The folders of the plugins that it stands in for, such as `resource-tfmux-v0.2.0`. */
+  readonly folders: readonly string[];
+  /** The program and arguments to start in a folder's place. By default, this tfmux's own plugin. */
+  command?(folder: string, args: readonly string[]): readonly string[] | undefined;
+  /** Changes the calls that the plugin of one of its folders gets, or their answers. */
+  around?(plugin: Callable): Callable;
+  /** The type behind one of its tokens. */
+  typeOf(kind: "resources" | "dataSources", token: string): TypeName | undefined;
+  /** Whether resources of one of its tokens get another release than the deployed one. */
+  moves(token: string): boolean;
+}
+
+export interface PackageMove extends Pick<Project, "steps" | "reads" | "deployedOf" | "accepts"> {
+  readonly kind: "own" | "static";
+  readonly name: string;
+  /** Whether it takes a proof with a refresh as well as one without. tfmux's own plugin reads what is pending. */
+  readonly needsRefresh: boolean;
+  /** With no changes, it is served as the stack has it deployed. */
+  serve(stack: Stack, changes: ChangeSet | undefined): Promise<Serving>;
+}
+
+/** This tfmux's own plugin, with these arguments. */
+export const tfmuxCommand = (...args: readonly string[]): string[] => [
+  process.execPath,
+  bundle("pulumi"),
+  ...args,
+];
+
+/** Every folder in which the engine may look for tfmux's plugin. */
+export function tfmuxFolders({ providers }: Stack): string[] {
+  const installed = existsSync(pluginsDir()) ? readdirSync(pluginsDir()) : [];
+  const stored = providers.flatMap(({ base }) => (base?.plugin === "tfmux" && base.version) || []);
+  const own = installed.filter((name) => /^resource-tfmux-v/.test(name) && !/\.(lock|partial)$/.test(name));
+  return [...new Set([...own, ...[VERSION, ...stored].map((version) => `resource-tfmux-v${version}`)])];
+}
+
+/** Opens plugins as these packages want them served, with the recorder in front. */
+export function pluginsFor(scratch: Scratch, servings: readonly Serving[], recorder: Recorder): OpenPlugin {
+  return async (folder: string, told: Told, stop: AbortSignal) => {
+    const own = servings.filter(({ folders }) => folders.includes(folder));
+    const command =
+      own.map((one) => one.command?.(folder, told.args)).find(Boolean) ?? tfmuxCommand(...told.args);
+    const started = await launch(scratch, command, told, stop);
+    const plugin = own.reduce((inner, one) => one.around?.(inner) ?? inner, started);
+    return recorder.around(plugin, command[1] === bundle("pulumi"));
+  };
+}

@@ -1,0 +1,122 @@
+/** A Pulumi project's stacks, and running its engine. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { parseDocument } from "yaml";
+import { readText, TfmuxError } from "../../../base/index.js";
+import type { Ran } from "../../../base/run.js";
+import { parseState, readStateFile, type Stack } from "../../../inventory/index.js";
+import type { Found } from "../find.js";
+import type { Context } from "../unit.js";
+
+export interface NamedStack {
+  /** For people: with its project's folder, and without an organisation that says nothing. */
+  readonly name: string;
+  /** In full, for the engine, or the path of an exported stack. */
+  readonly stack: string;
+  readonly isExported: boolean;
+  /** Whether it is known to have no resources. */
+  readonly isEmpty: boolean;
+}
+
+/** Runs `pulumi`, without the variables that give its commands more flags, or that name plugins which are running. */
+export function runPulumi(
+  { dir, settings }: Found,
+  { scratch }: Context,
+  args: readonly string[],
+  more: { readonly cwd?: string; readonly env?: NodeJS.ProcessEnv; readonly files?: readonly number[] } = {},
+): Promise<Ran> {
+  const unwanted = Object.keys(process.env).filter((name) =>
+    /^PULUMI_(OPTION_|DEBUG_(PROVIDERS|GRPC))/.test(name),
+  );
+  const env = {
+    ...Object.fromEntries(unwanted.map((name) => [name, undefined])),
+    ...settings.env,
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    ...more.env,
+  };
+  return scratch.run("pulumi", [...args, "--non-interactive", "--color=never"], { cwd: dir, ...more, env });
+}
+
+async function outputOf(found: Found, context: Context, ...args: readonly string[]): Promise<Buffer> {
+  const { ok, stdout, stderr } = await runPulumi(found, context, args);
+  if (ok) return stdout;
+  throw new TfmuxError("state", `\`pulumi ${args.slice(0, 2).join(" ")}\` failed: ${stderr}`);
+}
+
+/** The stacks that the settings ask for, and the others that have resources. */
+export async function chooseStacks(
+  found: Found,
+  context: Context,
+): Promise<{ chosen: NamedStack[]; others: NamedStack[] }> {
+  const { stacks: asked, states } = found.settings;
+  const exported = states.map((stack) => ({ name: stack, stack, isExported: true, isEmpty: false }));
+  if (Array.isArray(asked) && asked.length === 0) return { chosen: exported, others: [] };
+
+  const listed: { name: string; current?: boolean; resourceCount?: number }[] = JSON.parse(
+    String(await outputOf(found, context, "stack", "ls", "--json", "--fully-qualify-stack-names")),
+  );
+  const named = (stack: string, isEmpty = false): NamedStack => {
+    const short = stack.replace(/^organization\/[^/]+\//, "");
+    return {
+      name: found.name === "." ? short : `${found.name} (stack ${short})`,
+      stack,
+      isExported: false,
+      isEmpty,
+    };
+  };
+  const all = listed.map(({ name, resourceCount }) => named(name, resourceCount === 0));
+  /** A short name that fits several is left to the engine, which takes the user's default organisation. */
+  function byName(name: string): NamedStack {
+    const parts = name.split("/");
+    const fitting = all.filter(
+      ({ stack }) =>
+        stack === name ||
+        (parts.length < 3 &&
+          stack.endsWith(`/${parts.at(-1)}`) &&
+          (parts.length === 1 || stack.startsWith(`${parts[0]}/`))),
+    );
+    return fitting.length === 1 ? (fitting[0] as NamedStack) : named(name);
+  }
+  const chosen =
+    asked === "all"
+      ? all
+      : asked === "selected"
+        ? all.filter((_, index) => listed[index]?.current)
+        : [...new Set(asked)].map(byName);
+  if (asked === "selected" && chosen.length === 0)
+    throw new TfmuxError("usage", "No stack is selected. Give --stack or --all-stacks.");
+  return {
+    chosen: [...chosen, ...exported],
+    others: all.filter((one) => !chosen.includes(one) && !one.isEmpty),
+  };
+}
+
+/** A stack's state with its secrets, which stays in memory. */
+export async function readStack(
+  found: Found,
+  context: Context,
+  { stack, isExported }: NamedStack,
+): Promise<Stack> {
+  const state = isExported
+    ? await readStateFile(stack)
+    : parseState(
+        await outputOf(found, context, "stack", "export", "--show-secrets", `--stack=${stack}`),
+        `the stack ${stack}`,
+      );
+  if (state.engine === "pulumi") return state;
+  throw new TfmuxError(
+    "usage",
+    "It is a Terraform state, which has no configuration, so it cannot prove an upgrade. Give its root with --root.",
+  );
+}
+
+/** What Pulumi.yaml says of how the program is run. */
+export function projectSettings(dir: string): { runtime: string; stackConfigDir: string } {
+  const file = ["Pulumi.yaml", "Pulumi.yml"].map((name) => join(dir, name)).find(existsSync);
+  const document = parseDocument(file ? readText(file) : "", { schema: "failsafe" });
+  const text = (...path: string[]): string => {
+    const value = document.getIn(path);
+    return typeof value === "string" ? value : "";
+  };
+  return { runtime: text("runtime") || text("runtime", "name"), stackConfigDir: text("stackConfigDir") };
+}
