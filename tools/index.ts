@@ -206,7 +206,7 @@ export function pulumiPython(): Promise<string> {
 }
 
 /** A provider of `test/providers`, whose version is `1.0.0` or `2.0.0` by its release. */
-export function testProvider(name: "sdk" | "fw" | "raw", release: 1 | 2 = 1): Promise<string> {
+export function testProvider(name: "sdk" | "fw" | "raw" | "estate", release: 1 | 2 = 1): Promise<string> {
   const file = `terraform-provider-${name}_v${release}.0.0`;
   return obtain({
     key: `${file}-${digestOf("test/providers")}`,

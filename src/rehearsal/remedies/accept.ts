@@ -15,9 +15,11 @@ export function withAccepted(
     ]);
     return { ...data, resources: Object.fromEntries(rules) };
   }
-  return accepted.reduce((result, one): ManifestData => {
-    const [version, rule] = [versionOf(one), result[one.kind]?.[one.type]];
-    if (!version || rule?.[one.key] === "allow") return result;
-    return { ...result, [one.kind]: { ...result[one.kind], [one.type]: { ...rule, [one.key]: version } } };
-  }, data);
+  const sections = new Map(accepted.map(({ kind }) => [kind, { ...data[kind] }]));
+  for (const one of accepted) {
+    const [version, rules = {}] = [versionOf(one), sections.get(one.kind)];
+    if (version && rules[one.type]?.[one.key] !== "allow")
+      rules[one.type] = { ...rules[one.type], [one.key]: version };
+  }
+  return { ...data, ...Object.fromEntries(sections) };
 }

@@ -8,7 +8,7 @@ import { type Available, addPackage, projectFiles, sdkFolder, sdkParameter } fro
 import { editManifest, manifestData } from "../../manifest/index.js";
 import { buildPulumi } from "../../packaging/index.js";
 import { HISTORY_FILE, type Package } from "../../pulumi/package/index.js";
-import { type NewFile, NO_CHANGES, textIn, withoutIdle } from "../changeset/change-set.js";
+import { type NewFile, withoutIdle } from "../changeset/change-set.js";
 import type { Finish } from "../changeset/write.js";
 import { draftManifest } from "../pins/draft.js";
 import { nameOf } from "../units/find.js";
@@ -58,13 +58,14 @@ export async function proposeOwnPackage(
     (type) => steps.find(({ provider }) => provider === type.provider)?.to,
   );
 
-  const { lockFile } = lockOf(file);
   const locked = [...providers].flatMap(([key, { pin }]: [string, Available]) =>
-    pin.kind === "source" && pin.hashes.length > 0 ? [[key, pin] as const] : [],
+    pin.kind === "source" && pin.hashes.length > 0
+      ? [[key, { address: pin.address, version: pin.version, hashes: pin.hashes }] as const]
+      : [],
   );
   const changes = new Map<string, NewFile>([[file, { content: editManifest(text, file, data) }]]);
-  if (locked.length > 0)
-    changes.set(lockFile, { content: lockText(textIn(NO_CHANGES, lockFile), file, new Map(locked)) });
+  const lock = lockText(lockOf(file), new Map(locked));
+  if (lock) changes.set(lockOf(file).lockFile, { content: lock });
   const isBuilt = out !== undefined && own.isStandalone;
   // The engine knows a plugin by its version alone, so each build needs its own.
   if (isBuilt && withoutIdle(changes).size > 0)

@@ -47,7 +47,7 @@ export function createRecorder(): Recorder {
     function guarded<Q extends { urn: string }, R>(
       method: Method<Q, R>,
       sent: (request: Q) => Uint8Array,
-      unchanged: (request: Q) => Init<R>,
+      unchanged: (request: Q) => NoInfer<Init<R>>,
       note: (request: Q, response: R) => string | undefined = () => undefined,
     ): [string, Handler] {
       async function handle(bytes: Uint8Array): Promise<Uint8Array> {
