@@ -80,7 +80,7 @@ export async function configFromState(reporting: Operation, instance: Instance):
   }
 
   const banned = new Set<string>();
-  let best: Value | undefined;
+  let best: { config: Value; differing: readonly string[] } | undefined;
   for (let round = 0; round < ROUNDS; round++) {
     const config = build(levels);
     const errors = await validate(config);
@@ -102,27 +102,35 @@ export async function configFromState(reporting: Operation, instance: Instance):
       else levels.delete(dropped) && banned.add(dropped);
       continue;
     }
-    best = config;
     const result = await plan(instance, config);
     if (result?.action === "none") return config;
+    const differing = names.filter(
+      (name) => !result || !sameAt(block, instance.state, result.planned.state, [name]),
+    );
+    if (!best || differing.length < best.differing.length) best = { config, differing };
     if (result && omitted.swap((path) => !sameAt(block, instance.state, result.planned.state, path)))
       continue;
     const open = settable.filter((name) => !banned.has(name) && levels.get(name) !== "full");
-    const changed = open.filter(
-      (name) => !result || !sameAt(block, instance.state, result.planned.state, [name]),
-    );
+    const changed = open.filter((name) => differing.includes(name));
     const known = changed.filter((name) => result && isWhollyKnown(attributeOf(result.planned.state, name)));
-    if (changed.length === 0) break;
+    if (changed.length === 0) {
+      // The legacy SDK does not say which blocks are computed. One that changes whatever it is given may be.
+      const stuck = differing.filter((name) => block.blocks.has(name) && levels.delete(name));
+      if (stuck.length === 0) break;
+      for (const name of stuck) banned.add(name);
+    }
     for (const name of known.length > 0 ? known : changed) {
       levels.set(name, levels.has(name) || isZero(attributeOf(values.lean, name)) ? "full" : "lean");
     }
   }
+  const shown = best?.differing.slice(0, 12).map((name) => reporting.name([name]));
   reporting.warn({
     severity: "warning",
-    summary:
-      "No inputs were found that plan no change to this object. Check the next preview before running it.",
+    summary: shown
+      ? `With any inputs that were tried, the provider plans a change to ${shown.join(", ")}. It may have defaults that it cannot import. Check the next preview before running it.`
+      : "No inputs were found that the provider accepts for this object. Correct them by hand, and check the next preview.",
   });
-  return best ?? build(levels);
+  return best?.config ?? build(levels);
 }
 
 /** The attributes that errors are about: by their paths first, then by the names in their text. */
