@@ -8,7 +8,7 @@ import { rehearseFloor, rehearseRoot, rehearseStack, rehearseStacks } from "./re
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
 import { startup } from "./startup.js";
-import { typescriptCalls, typescriptEngine } from "./typescript.js";
+import { typescriptCalls, typescriptEngine, typescriptFloor } from "./typescript.js";
 
 const SCENARIOS = new Map<string, Scenario>([
   ["startup", startup],
@@ -16,6 +16,7 @@ const SCENARIOS = new Map<string, Scenario>([
   ["calls-floor", callsFloor],
   ["preview", preview],
   ["typescript-calls", typescriptCalls],
+  ["typescript-floor", typescriptFloor],
   ["typescript-engine", typescriptEngine],
   ["sets", sets],
   ["scaling", scaling],

@@ -151,16 +151,14 @@ export interface Made {
   readonly outputs: Uint8Array | undefined;
 }
 
-/** A dynamic provider needs `olds`, and our codec would leave an empty struct out. */
-const NO_OLDS = struct({ __none: null });
-
 export async function checkAndCreate(
   { client }: Running,
   urn: string,
   news: Uint8Array,
   preview = false,
+  olds?: Uint8Array,
 ): Promise<Made> {
-  const { inputs, failures } = await client.unary(rpc.check, { urn, olds: NO_OLDS, news });
+  const { inputs, failures } = await client.unary(rpc.check, { urn, olds, news });
   if (failures.length > 0) throw new Error(JSON.stringify(failures));
   const { id, properties } = await client.unary(rpc.create, { urn, properties: inputs, preview });
   return { urn, id, news, inputs, outputs: properties };

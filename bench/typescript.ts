@@ -1,4 +1,5 @@
 /** One small provider, written for tfmux and as a dynamic provider of @pulumi/pulumi. */
+
 import { chmodSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, resolve } from "node:path";
@@ -16,8 +17,11 @@ import {
   tfmuxPlugin,
   urnOf,
 } from "./plugin.js";
+import { bundled } from "./resources.js";
 
 const COUNT = 1000;
+/** A dynamic provider needs `olds`, and our codec would leave an empty struct out. */
+const NO_OLDS = struct({ __none: null });
 
 const FOR_TFMUX = `
 import { defineProvider, t } from "tfmux";
@@ -81,7 +85,7 @@ async function createThenDiff(
         const earlier = made[index];
         if (earlier) return checkAndDiff(plugin, earlier);
         const news = struct({ title: `note-${index}`, text: "Tea and bread", ...more });
-        made[index] = await checkAndCreate(plugin, urnOf(token, `r${index}`), news);
+        made[index] = await checkAndCreate(plugin, urnOf(token, `r${index}`), news, false, NO_OLDS);
       });
     });
     samples.push(sample);
@@ -93,20 +97,39 @@ async function createThenDiff(
 const rows = (...works: string[]) =>
   works.map((work) => ({ work, against: "a dynamic provider", time: 0.5 }));
 
+async function dynamicCalls(): Promise<() => Promise<Sample[]>> {
+  const { executable, project } = await dynamicProject();
+  async function start(watch: (pid: number) => void): Promise<Running> {
+    const running = await launch(executable, project, watch);
+    await running.client.unary(rpc.configure, { args: struct({ "test:unused": "" }) });
+    return running;
+  }
+  return () =>
+    createThenDiff(start, "pulumi-nodejs:dynamic:Resource", {
+      __provider: `exports.handler = () => (${DYNAMIC});`,
+    });
+}
+
+/** The same calls to `answers.ts`, which has only Node's start and the transport to pay for. */
+export const typescriptFloor: Scenario = async (runs) => {
+  const [executable, project] = [await bundled("answers.ts"), await pulumiProject()];
+  return compare(
+    rows("Start, Check and Create, by a plugin that does no work", "The same: start, Check and Diff"),
+    runs,
+    () => createThenDiff((watch) => launch(executable, project, watch), "notes:index/note:Note", {}),
+    await dynamicCalls(),
+  );
+};
+
 /** With no engine in the way. */
 export const typescriptCalls: Scenario = async (runs) => {
-  const [ours, theirs] = [await tfmuxProject(), await dynamicProject()];
+  const ours = await tfmuxProject();
   async function startOurs(watch: (pid: number) => void): Promise<Running> {
     const running = await launch(await tfmuxPlugin(), ours.project, watch);
     await running.client.unary(rpc.parameterize, {
       value: { name: "notes", version: "1.0.0", value: ours.parameter },
     });
     await running.client.unary(rpc.configure, {});
-    return running;
-  }
-  async function startTheirs(watch: (pid: number) => void): Promise<Running> {
-    const running = await launch(theirs.executable, theirs.project, watch);
-    await running.client.unary(rpc.configure, { args: struct({ "test:unused": "" }) });
     return running;
   }
   return compare(
@@ -116,10 +139,7 @@ export const typescriptCalls: Scenario = async (runs) => {
     ),
     runs,
     () => createThenDiff(startOurs, "notes:index/note:Note", {}),
-    () =>
-      createThenDiff(startTheirs, "pulumi-nodejs:dynamic:Resource", {
-        __provider: `exports.handler = () => (${DYNAMIC});`,
-      }),
+    await dynamicCalls(),
   );
 };
 
@@ -160,7 +180,7 @@ export const typescriptEngine: Scenario = async (runs) => {
     baseProviderDownloadUrl: "",
     packageName: "notes",
     packageVersion: "1.0.0",
-    packageParameter: ours.parameter.toString("base64"),
+    base64Parameter: ours.parameter.toString("base64"),
   };
   return compare(
     rows("`pulumi up` of those 1,000", "No-change `pulumi preview` of them"),

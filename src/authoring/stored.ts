@@ -80,10 +80,11 @@ export function privateStore(initial: Uint8Array): { context: InstanceContext; b
 }
 
 function decode(bytes: Uint8Array): never {
+  if (bytes.length === 0) return null as never;
   try {
     return toPlain(parseJson(Buffer.from(bytes).toString())) as never;
   } catch {
-    // None yet, or another provider's from before the type was routed here.
+    // They are another provider's, from before the type was routed here.
     return null as never;
   }
 }
