@@ -1,6 +1,8 @@
 /** What each release of tfmux left in a project, on a machine that has only this release. */
+
 import { cpSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
 import { mirrorProvider, pulumiProject, tempFolder, terraformProject, tfmux } from "../support/index.js";
 
 const FIXTURE = "test/fixtures/formats/project-0.1.0";
@@ -25,6 +27,9 @@ test("the second formats of the record, the history and the lock open, with what
   const project = await pulumiProject();
   cpSync(SECOND, project.dir, { recursive: true });
   await project.importStack(project.read("stack.json"));
+  // That release's default, as CHANGELOG.md advises for keeping an SDK as it is.
+  const manifest = parse(project.read("tfmux.yaml"));
+  project.write("tfmux.yaml", { ...manifest, checks: "warn" });
   await project.tfmux(["check"]);
   await project.tfmux(["install", "--frozen", "--manifest", "other.yaml"]);
   // The pet depends on an output that the provider has dropped.

@@ -10,6 +10,7 @@ describe("finding what exists", () => {
   let project;
   let imported;
   let found;
+  let warnings;
 
   beforeAll(async () => {
     const providers = {
@@ -44,7 +45,9 @@ describe("finding what exists", () => {
       nameTable: { provider: state.resource("provider").urn },
       resources: resources.map((resource) => ({ ...resource, provider: "provider" })),
     });
-    imported = (await project.import({ args: ["--file", file, "--generate-code=false"] })).state;
+    ({ state: imported, warnings } = await project.import({
+      args: ["--file", file, "--generate-code=false"],
+    }));
 
     const adopted = resources.map(({ name, type }) => [
       name,
@@ -69,6 +72,10 @@ describe("finding what exists", () => {
       },
     });
     found = await project.up();
+  });
+
+  test("an import ID that holds a secret gets a warning, and no other does", () => {
+    expect(warnings.filter((text) => text.includes("Change that secret"))).toHaveLength(1);
   });
 
   test("an import gives small inputs", () => {

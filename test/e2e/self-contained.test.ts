@@ -117,3 +117,21 @@ test.each([
     false,
   ]);
 });
+
+test("a self-contained build of a provider that dev_overrides replaces is refused", async () => {
+  const folder = tempFolder();
+  folder.write("notes.ts", NOTES);
+  folder.write("tfmux.yaml", manifest("1.0.0"));
+  folder.write("dev/terraform-provider-random", "");
+  const overrides = `provider_installation {\n dev_overrides { "hashicorp/random" = "${folder.path("dev")}" }\n}`;
+  const env = { TF_CLI_CONFIG_FILE: folder.write("cli.tfrc", overrides) };
+  const { stderr } = await tfmux(["build", "--for", "pulumi", "--out", "out", ...CARRY], {
+    cwd: folder.dir,
+    env,
+    allowFailure: true,
+  });
+  expect([stderr, readdirSync(folder.dir).includes("out")]).toEqual([
+    expect.stringContaining("Remove the override"),
+    false,
+  ]);
+});
