@@ -1,5 +1,5 @@
 /** Reading and writing a plugin's answer to Diff. */
-import type { DiffResponse } from "../wire/generated/pulumi_provider.js";
+import { type DiffResponse, ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { isInternal } from "./inputs.js";
 
 export const CHANGES = { unknown: 0, none: 1, some: 2 } as const;
@@ -22,3 +22,8 @@ export function changedIn(diff: DiffResponse): string[] {
   const detail = diff.detailedDiff.map(({ key }) => key).filter((key) => !isInternal(key));
   return [...new Set([...(detail.length > 0 ? detail : diff.diffs), ...forcingIn(diff)])];
 }
+
+/** The front's answer for an update of the state alone: a change whose full list of paths is empty. */
+export const STATE_ONLY = rpc.diff.responseSerialize({ changes: CHANGES.some, hasDetailedDiff: true });
+
+export const isStateOnly = (answer: Uint8Array): boolean => Buffer.compare(answer, STATE_ONLY) === 0;

@@ -1,4 +1,5 @@
 export { mappingOf } from "./description.js";
+export { isStateOnly } from "./diff.js";
 export { sdkChanges } from "./inputs.js";
 export type { Rehearsal } from "./instance.js";
 export { KEYS } from "./mark.js";

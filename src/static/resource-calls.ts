@@ -6,7 +6,7 @@ import { parseUrn, type Reporter, type Stops } from "../pulumi/calls/index.js";
 import { decodeStruct, encodeStruct, identical, revealAll } from "../pulumi/values/index.js";
 import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { GrpcError, mapField, readField, withField } from "../wire/index.js";
-import { CHANGES } from "./diff.js";
+import { CHANGES, STATE_ONLY } from "./diff.js";
 import { fitRoute, inputsOf } from "./fit.js";
 import { functionCalls } from "./function-calls.js";
 import { isIgnored, type Judged, judgeResource, type Masked, type Side } from "./gate.js";
@@ -290,7 +290,7 @@ export function resourceCalls({
         urn,
         `Only the state is upgraded, ${describeUpgrade(verdict.from, verdict.to)}; nothing remote changes.`,
       );
-      return rpc.diff.responseSerialize({ changes: CHANGES.some, hasDetailedDiff: true });
+      return STATE_ONLY;
     }
     // An error here would end the preview at the first stop. Update raises it, and applies nothing. No path is named, since
     // `replaceOnChanges` would make a replacement of that. The engine then shows how the inputs differ.

@@ -1,0 +1,257 @@
+/** A static package under rehearsal. The program keeps its SDK, and the static front serves it with the new release. */
+import { existsSync, realpathSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type StaticPackage, staticPackage } from "../../../assembly/index.js";
+import { lazy, TfmuxError } from "../../../base/index.js";
+import { policyOf } from "../../../gate/index.js";
+import { allowsVersion } from "../../../install/index.js";
+import { askedReleases, plainManifest, releaseIn, type Stack, type StackProvider, type StackResource, withReleases } from "../../../inventory/index.js";
+import { parseManifest } from "../../../manifest/index.js";
+import { attachedManifest } from "../../../packaging/index.js";
+import { isObject, reveal } from "../../../pulumi/values/index.js";
+import {
+  ask,
+  type Callable,
+  createRoutes,
+  isStateOnly,
+  defaultRelease,
+  fetchPlugin,
+  installedReleases,
+  newestFirst,
+  type Rehearsal,
+  type Routes,
+  releaseOf,
+  type StaticSchema,
+} from "../../../static/index.js";
+import { type ChangeSet, NO_CHANGES, textIn } from "../../changeset/change-set.js";
+import { ResourceProvider as rpc } from "../../../wire/generated/pulumi_provider.js";
+import { tokenIn } from "../../plans/from-pulumi.js";
+import type { TypeName } from "../../plans/plan.js";
+import type { Found } from "../find.js";
+import { asConstraint } from "../root/releases.js";
+import type { Context, Wanted } from "../unit.js";
+import { type PackageMove, type Serving, tfmuxCommand, tfmuxFolders } from "./package.js";
+import { chooseStacks, projectSettings, runPulumi } from "./stacks.js";
+
+export interface StaticMove extends PackageMove {
+  readonly kind: "static";
+  /** Its manifest, which need not exist yet, and the text and content that it has today. */
+  readonly file: string;
+  readonly text: string;
+  readonly pkg: StaticPackage;
+  /** The SDK releases that the program has, newest first, and the one of them that moves. There is none if it has moved already. */
+  readonly sdks: readonly string[];
+  readonly from: string | undefined;
+  readonly to: string;
+  /** The server that the stacks fetch it from, if that is not the default. */
+  readonly server: string | undefined;
+  /** Whether the program's language has an SDK. */
+  readonly hasSdk: boolean;
+  /** Those of the rehearsed stacks that go to `to`, unless they are pinned. */
+  readonly resources: readonly StackResource[];
+  /** Today's routes, under the SDK that moves or has moved. */
+  readonly routes: Routes;
+  readonly schemas: ReadonlyMap<string, StaticSchema>;
+  readonly isAttached: boolean;
+  /** The types that a proof found to need tfmux, for an update of their state alone. */
+  readonly stateOnly: ReadonlySet<string>;
+  /** Whether an inline Automation API program may be what deploys the stacks. */
+  mayBeInline(): Promise<boolean>;
+}
+
+const isStatic = ({ base }: StackProvider): boolean => base === undefined;
+
+const versionsIn = (stacks: readonly Stack[], name: string): string[] =>
+  newestFirst(stacks.flatMap(({ providers }) => providers).flatMap((one) => (one.name === name && one.version) || []));
+
+/** The manifest that was given, or that the launchers name, or else the usual one if it is free. */
+function manifestFor({ dir }: Found, { manifest }: Context, name: string): { file: string; text: string; pkg: StaticPackage } | undefined {
+  const attached = attachedManifest(dir, name);
+  const candidates = manifest ? [manifest] : attached ? [attached] : ["tfmux.yaml", `${name}.tfmux.yaml`].map((one) => join(dir, one));
+  const all = candidates.map((path) => {
+    const file = existsSync(path) ? realpathSync(path) : path;
+    const text = textIn(NO_CHANGES, file) ?? plainManifest(name);
+    return { file, text, pkg: staticPackage(parseManifest(text.replace(/^\ufeff/, ""), file)) };
+  });
+  const own = all.filter(({ pkg }) => pkg.name === name);
+  // A package that tfmux built as a plugin of its own looks static in the state.
+  if (own.some(({ pkg }) => pkg.providers.length === 0)) return undefined;
+  return own.find(({ file }) => existsSync(file)) ?? own[0];
+}
+
+function serverIn(providers: readonly StackProvider[]): string | undefined {
+  const urls = providers.map(({ config }) => {
+    const internal = reveal(config().get("__internal"));
+    return reveal((isObject(internal) ? internal : config()).get("pluginDownloadURL"));
+  });
+  return urls.find((url): url is string => typeof url === "string" && url !== "");
+}
+
+/** Pulumi cannot list a plugin's releases, so a constraint is met by the program's SDK, by what is installed, or by the newest. */
+async function chooseRelease(name: string, wanted: string | undefined, sdks: readonly string[], server: string | undefined): Promise<string> {
+  if (wanted && /^v?\d+\.\d+\.\d+\S*$/.test(wanted)) return wanted.replace(/^v/, "");
+  const meets = (version: string): boolean => allowsVersion(asConstraint(wanted), version);
+  const known = wanted && newestFirst([...sdks, ...installedReleases(name)]).find(meets);
+  if (known) return known;
+  await fetchPlugin(name, undefined, server);
+  const newest = defaultRelease(name);
+  if (newest && meets(newest)) return newest;
+  throw new TfmuxError("not-found", `Neither an installed release of the plugin ${name} nor its newest meets "${wanted}". Name one exactly, as in ${name}@7.1.0.`);
+}
+
+/**
+ * For a proof of files that do not attach tfmux. The plain plugin would write where the front updates only the state, so
+ * this fails each such update as the gate would. The loop answers that by accepting it, which attaches tfmux.
+ */
+function withoutStateOnly(plugin: Callable, types: Set<string>): Callable {
+  const urns = new Set<string>();
+  return {
+    async *call(path, request) {
+      if (path === rpc.update.path && urns.has(rpc.update.requestDeserialize(request).urn))
+        throw new TfmuxError("upgrade", "Without tfmux, this update of the state alone would be a write (upgradeUpdate).");
+      if (path !== rpc.diff.path) return yield* plugin.call(path, request);
+      const answer = await ask(plugin, path, request);
+      if (isStateOnly(answer)) {
+        const { urn } = rpc.diff.requestDeserialize(request);
+        urns.add(urn);
+        types.add(tokenIn(urn));
+      }
+      yield answer;
+    },
+  };
+}
+
+/** An exported stack does not say how it is deployed. A stack's history does. */
+async function mayBeInline(found: Found, context: Context): Promise<boolean> {
+  for (const { stack, isExported } of (await chooseStacks(found, context)).chosen) {
+    if (isExported) return true;
+    const { stdout } = await runPulumi(found, context, ["stack", "history", "--json", "--page-size=1", `--stack=${stack}`]);
+    if (stdout.includes('"auto.inline"')) return true;
+  }
+  return false;
+}
+
+async function openMove(
+  found: Found,
+  stacks: readonly Stack[],
+  context: Context,
+  { name, asked, wanted }: { name: string; asked: readonly string[]; wanted: Wanted },
+): Promise<StaticMove | undefined> {
+  const manifest = manifestFor(found, context, name);
+  if (!manifest) return undefined;
+  const { file, text, pkg } = manifest;
+  const own = stacks.flatMap((stack) => stack.resources).filter(({ provider }) => provider.name === name);
+  const deployed = newestFirst([...versionsIn(stacks, name), ...own.flatMap((one) => releaseIn(one) ?? [])]);
+  if (own.some((one) => releaseIn(one) === undefined))
+    throw new TfmuxError(
+      "state",
+      `The program names no release of ${name}, so nothing says which one its resources are on. Run \`tfmux attach ${name}\` and \`pulumi up\` before you install another.`,
+    );
+  const sdks = asked.length > 0 ? asked : versionsIn(stacks, name);
+  const server = pkg.providers.find((one) => one.pluginDownloadURL)?.pluginDownloadURL ?? serverIn(own.map(({ provider }) => provider));
+  const to = await chooseRelease(name, wanted.version, sdks, server);
+  // Of several SDKs, the one next below the new release moves.
+  const order = newestFirst([...sdks, to]);
+  const from = order[order.indexOf(to) + 1] ?? (sdks.includes(to) ? undefined : sdks.at(-1));
+  const staying = sdks.filter((one) => one !== from && one !== to);
+  const resources = own.filter(({ provider }) => !staying.includes(provider.version ?? ""));
+
+  const fetching = { name, providers: [...pkg.providers, { key: "", pluginDownloadURL: server }] };
+  const project = existsSync(join(found.dir, "Pulumi.yaml")) || existsSync(join(found.dir, "Pulumi.yml")) ? found.dir : undefined;
+  const [routes, schemas] = await withReleases(
+    fetching,
+    async ({ schema }) => {
+      const versions = new Set([to, ...(from ? [from] : [])]);
+      const all = await Promise.all([...versions].map(async (one) => [one, await schema(one)] as const));
+      return [await createRoutes(pkg, from ?? to, schema), new Map(all)] as const;
+    },
+    project,
+  );
+  const hasSdk = projectSettings(found.dir).runtime !== "yaml";
+  const isAttached = attachedManifest(found.dir, name) !== undefined;
+  const stateOnly = new Set<string>();
+  const launcher = join(found.dir, "tfmux-plugins", name, "other", `pulumi-resource-${name}`);
+
+  function deployedOf({ kind, type, provider }: TypeName): string | undefined {
+    if (provider !== name) return undefined;
+    const onRelease = resources.filter(({ token }) => kind === "resources" && token === type).flatMap((one) => releaseIn(one) ?? []);
+    const today = routes.of(kind === "resources" ? kind : "dataSources", type)?.owner.release.version;
+    const others = [today ?? [], resources.flatMap((one) => one.provider.version ?? [])].flat();
+    // One pin has to suit every stack, and only the newest release can read the state of all.
+    return (onRelease.length > 0 ? newestFirst(onRelease) : others).find((version) => version !== to);
+  }
+
+  async function serve(stack: Stack, changes: ChangeSet | undefined): Promise<Serving> {
+    const served = join(context.scratch.folder(), "tfmux.yaml");
+    await writeFile(served, (changes && textIn(changes, file)) ?? text);
+    const [stored, every] = [versionsIn([stack], name), newestFirst([...sdks, ...deployed, ...installedReleases(name), to])];
+    const gone = stored.filter((version) => !sdks.includes(version));
+    const moves = every.flatMap((version) => {
+      if (changes) return version === from || sdks.length === 0 ? [[version, to]] : [];
+      // An SDK that has moved since the stack was deployed is served by the release that it took the place of.
+      const below = newestFirst([version, ...gone]);
+      return stored.includes(version) || gone.length === 0 ? [] : [[version, below[below.indexOf(version) + 1] ?? gone.at(-1)]];
+    });
+    const rehearsal: Rehearsal = { moves: Object.fromEntries(moves), hasSdk };
+    const command = (release: string, args: readonly string[]): string[] => tfmuxCommand("--rehearsed", served, release, JSON.stringify(rehearsal), ...args);
+    const stem = `resource-${name}-v`;
+    return {
+      folders: [...newestFirst([...stored, ...every]).map((version) => stem + version), ...(isAttached ? tfmuxFolders(stack) : [])],
+      command(folder, args) {
+        if (folder.startsWith(stem)) return command(folder.slice(stem.length), args);
+        const [flag, path = "", release = "", ...rest] = args;
+        // The launcher may lie in a copy of the project.
+        const isOwn = flag === "--attached" && path.replaceAll("\\", "/").includes(`tfmux-plugins/${name}/`);
+        return isOwn ? command(release, rest) : undefined;
+      },
+      around: (plugin) => (changes && textIn(changes, launcher) === undefined ? withoutStateOnly(plugin, stateOnly) : plugin),
+      typeOf: (kind, token) => (token.startsWith(`${name}:`) ? { kind, type: token, provider: name } : undefined),
+      moves: (token) => changes !== undefined && token.startsWith(`${name}:`),
+    };
+  }
+
+  return {
+    kind: "static",
+    name,
+    needsRefresh: true,
+    ...{ file, text, pkg, sdks, from, to, server, hasSdk, resources, routes, schemas, isAttached, stateOnly },
+    mayBeInline: lazy(() => mayBeInline(found, context)),
+    steps: [
+      {
+        name,
+        provider: name,
+        from: from ?? deployed.find((version) => version !== to && !staying.includes(version)),
+        to,
+        wanted: context.wanted.includes(wanted) ? wanted : undefined,
+      },
+    ],
+    serve,
+    deployedOf,
+    reads: (path) => path === file || path === launcher,
+    accepts({ of, action }) {
+      const route = of?.provider === name && of.kind === "resources" ? routes.of(of.kind, of.type) : undefined;
+      const policy = route && policyOf({ options: route.options, owner: { ...route.owner, release: releaseOf(name, to) } });
+      if (!policy) return false;
+      return action === "update" ? policy.upgradeUpdate : action === "replace" ? policy.upgradeReplace : action === "output" && policy.upgradeOutputs;
+    },
+  };
+}
+
+/** The static packages that the command names or, with `--since`, whose SDK is not the one that the stacks are deployed with. */
+export async function openStaticPackages(found: Found, stacks: readonly Stack[], context: Context): Promise<StaticMove[]> {
+  const names = new Set(stacks.flatMap(({ providers }) => providers.filter(isStatic)).map(({ name }) => name));
+  // An exported stack comes with no program to ask.
+  const hasProgram = found.settings.stacks.length > 0;
+  const moves: StaticMove[] = [];
+  for (const name of names) {
+    const given = context.wanted.find((one) => one.name === name);
+    if (!given && !context.since) continue;
+    const asked = hasProgram ? await askedReleases(found.dir, name) : [];
+    const raised = asked.find((version) => stacks.some((stack) => versionsIn([stack], name).length > 0 && !versionsIn([stack], name).includes(version)));
+    const wanted = given ?? (raised ? { name, version: raised } : undefined);
+    const move = wanted && (await openMove(found, stacks, context, { name, asked, wanted }));
+    if (move) moves.push(move);
+  }
+  return moves;
+}
