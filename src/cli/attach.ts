@@ -11,7 +11,7 @@ export function registerAttach(program: Command): void {
     .addOption(manifestOption())
     .addHelpText("after", examples("tfmux attach aws", "tfmux attach --manifest gcp.tfmux.yaml"))
     .action(async (given: string | undefined, { manifest }: { manifest: string }) => {
-      const { attachPackage } = await import("../inventory/index.js");
+      const { attachPackage } = await import("../rehearsal/index.js");
       const { name, files } = await interruptibly((signal) => attachPackage(given, { manifest, signal }));
       print(
         `tfmux stands in front of ${name}. Commit ${files.join(", ")}, and run \`pulumi up\` once before you change its release.`,
@@ -23,7 +23,7 @@ export function registerAttach(program: Command): void {
     .addOption(manifestOption())
     .addHelpText("after", examples("tfmux detach"))
     .action(async ({ manifest }: { manifest: string }) => {
-      const { detachPackage } = await import("../inventory/index.js");
+      const { detachPackage } = await import("../rehearsal/index.js");
       const { name, changed } = await interruptibly((signal) => detachPackage({ manifest, signal }));
       print(
         changed

@@ -91,7 +91,7 @@ function nextSteps(
   { dryRun, argv }: Invocation,
   listed: (names: readonly string[]) => string,
 ): string[] {
-  const { verdict, files, todo, deploy } = report;
+  const { verdict, files, todo, deploy, programEdits } = report;
   const accepting = flagsToAccept(report);
   const accept = accepting ? [`To accept these changes instead: ${code(commandLine(argv, accepting))}`] : [];
   if (verdict === "error") return ["Nothing was changed. Remove the cause below, and run this again."];
@@ -106,11 +106,16 @@ function nextSteps(
       pinned: "upgrade the rest, and pin these",
       held: "upgrade the other units",
     };
-    return [`Nothing was changed. To ${purpose[verdict]}: ${code(commandLine(argv))}`, ...accept];
+    return [
+      `Nothing was changed. To ${purpose[verdict]}: ${code(commandLine(argv))}`,
+      ...programEdits,
+      ...accept,
+    ];
   }
   return [
     ...(files.length > 0 ? [`Wrote ${listed(files)}.`] : []),
     ...todo,
+    ...programEdits,
     `Commit that, and run ${deploy.map(code).join(" or ")}.`,
     ...accept,
   ];

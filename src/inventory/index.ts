@@ -14,7 +14,13 @@ export { parseState, readStateFile } from "./state/file.js";
 export { type Stack, type StackProvider, type StackResource, toProperties } from "./state/stack.js";
 export { typesInState } from "./state/types-in-state.js";
 export { projectOf } from "./states.js";
-export { attachPackage, detachPackage } from "./static/attach.js";
-export { checkedRoutes } from "./static/open.js";
+export {
+  askedReleases,
+  checkedRoutes,
+  plainManifest,
+  releaseIn,
+  requireProject,
+  withReleases,
+} from "./static/open.js";
 export { staticStatus } from "./static/status.js";
 export { readStatus, type Status } from "./status.js";

@@ -1,12 +1,9 @@
-/** Makes a Pulumi project launch tfmux for a static package, or the real plugin again. */
+/** The files that make a Pulumi project launch tfmux for a static package, or the real plugin again. */
 import { isUtf8 } from "node:buffer";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { rm, rmdir } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { portablePath } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { writePlugin } from "./files.js";
 import { attachedLaunchers } from "./launchers.js";
 import { type PluginEntry, withPluginEntries } from "./project-file.js";
 
@@ -23,7 +20,7 @@ export interface Attachment {
   readonly launchers: Map<string, { readonly content: string; readonly executable: boolean }>;
 }
 
-function projectFileIn(project: string): string {
+export function projectFileIn(project: string): string {
   const file = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"]
     .map((name) => join(project, name))
     .find(existsSync);
@@ -36,9 +33,6 @@ function readProjectFile(file: string): string {
   if (isUtf8(bytes)) return bytes.toString();
   throw new TfmuxError("usage", `${file} is not UTF-8. Save it in that encoding first.`);
 }
-
-/** What attaching changes. */
-export const attachedFiles = (project: string): string[] => [projectFileIn(project), join(project, FOLDER)];
 
 /**
  * The files that put tfmux in front of the package `name`. It writes nothing. Each of `versions` gets a launcher, and a
@@ -88,34 +82,9 @@ export function attachedManifest(project: string, name: string): string | undefi
   return path ? join(dir, path.replaceAll("'\\''", "'")) : undefined;
 }
 
-/** Says whether that changed the file. */
-async function writeIfChanged(file: string, text: string): Promise<boolean> {
-  if (readProjectFile(file) === text) return false;
-  await writeFileAtomic(file, text);
-  return true;
-}
-
-/** Writes the `attachment`. */
-export async function attach(
-  project: string,
-  manifest: string,
-  name: string,
-  versions: readonly string[],
-): Promise<void> {
-  const { projectFile, text, folder, launchers } = attachment(project, manifest, name, versions);
-  await writePlugin(folder, launchers);
-  await writeIfChanged(projectFile, text);
-}
-
-/** Says whether the package was attached. */
-export async function detach(project: string, name: string): Promise<boolean> {
-  const file = projectFileIn(project);
-  const changed = await writeIfChanged(
-    file,
-    withPluginEntries(readProjectFile(file), file, { name, folder: FOLDER }, []),
-  );
-  await rm(join(project, FOLDER, name), { recursive: true, force: true });
-  if (existsSync(join(project, FOLDER)) && readdirSync(join(project, FOLDER)).length === 0)
-    await rmdir(join(project, FOLDER));
-  return changed;
+/** The same for taking tfmux away again. */
+export function detachment(project: string, name: string): Attachment {
+  const projectFile = projectFileIn(project);
+  const text = withPluginEntries(readProjectFile(projectFile), projectFile, { name, folder: FOLDER }, []);
+  return { projectFile, text, folder: join(project, FOLDER, name), launchers: new Map() };
 }

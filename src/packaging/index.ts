@@ -1,4 +1,4 @@
-export { attach, attachedFiles, attachedManifest, attachment, detach } from "./attach.js";
+export { type Attachment, attachedManifest, attachment, detachment, projectFileIn } from "./attach.js";
 export { buildOpenTofu, type OpenTofuBuild } from "./build-opentofu.js";
 export { buildPulumi, type PulumiBuild } from "./build-pulumi.js";
 export { ENGINES, type EngineName, engineOfHost } from "./engines.js";

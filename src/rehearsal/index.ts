@@ -1,3 +1,4 @@
+export { attachPackage, detachPackage } from "./attach.js";
 export { prune } from "./prune.js";
 export { relax } from "./remedies/relax.js";
 export { installRoot, pinnedRootsUnder } from "./remedies/root-pins/install.js";

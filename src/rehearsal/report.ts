@@ -83,6 +83,8 @@ export interface Report {
   /** What to do once they are written, each as a sentence, and the commands that deploy them. */
   readonly todo: readonly string[];
   readonly deploy: readonly string[];
+  /** The edits that go with a new SDK, which the user has to make. */
+  readonly programEdits: readonly string[];
 }
 
 const rank = ({ outcome }: Pick<ResourceReport, "outcome">): number => OUTCOMES.indexOf(outcome);
@@ -298,10 +300,10 @@ export function buildReport(
     ...projects.flatMap((project) => project.skipped),
     ...last.proposal.sharers.filter(({ name }) => !rehearsed.has(name)),
   ];
-  const { changes, finishes, todo } = last.proposal;
+  const { changes, finishes, todo, programEdits = [] } = last.proposal;
   const allowed = proven.flatMap(({ project, allowed: own }) => own.map((one) => describe(project, one)));
   return {
-    verdict: worst ?? (last.choices.edits.size > 0 ? "edited" : "safe"),
+    verdict: worst ?? (last.choices.edits.size + programEdits.length > 0 ? "edited" : "safe"),
     providers: steps.flatMap(([, alike]) =>
       alike.slice(0, 1).map(({ name, provider, to }) => ({
         name,
@@ -322,6 +324,7 @@ export function buildReport(
             .map(nameOf)
             .sort(),
     todo,
+    programEdits,
     deploy: [...new Set([...last.results.keys()].map(({ deploy }) => deploy))],
   };
 }

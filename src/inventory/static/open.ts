@@ -1,6 +1,4 @@
 /** A static package's releases, for a command: with no engine, and none of their output. */
-import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
 import type { StaticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
 import { outputOf } from "../../base/run.js";
@@ -119,5 +117,3 @@ export function releaseIn({ open, provider }: StackResource): string | undefined
 /** A manifest that changes nothing, for a package that has none. */
 export const plainManifest = (name: string): string =>
   `name: ${name}\nversion: 1.0.0\nproviders:\n  sdk: { plugin: ${name} } # whichever release the program's SDK asks for\n`;
-
-export const readText = (file: string): Promise<string> => readFile(resolve(file), "utf8");

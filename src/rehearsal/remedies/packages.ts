@@ -3,10 +3,12 @@ import { TfmuxError } from "../../base/index.js";
 import { merged, NO_CHANGES } from "../changeset/change-set.js";
 import type { OwnPackage } from "../units/pulumi/own-package.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
+import type { StaticMove } from "../units/pulumi/static-package.js";
 import { proposeOwnPackage } from "./own-package.js";
 import type { Decision, Proposal } from "./remedy.js";
+import { proposeStaticPackage } from "./static-package.js";
 
-export interface PackageProposal extends Pick<Proposal, "changes" | "finishes" | "todo"> {
+export interface PackageProposal extends Pick<Proposal, "changes" | "finishes" | "todo" | "programEdits"> {
   /** Whether tfmux serves it, and so has a gate. */
   readonly isGated: boolean;
 }
@@ -18,11 +20,21 @@ export async function proposePackages(
   try {
     const parts: PackageProposal[] = [];
     for (const one of project.packages)
-      parts.push(await proposeOwnPackage(project, one as OwnPackage, decision));
+      parts.push(
+        one.kind === "own"
+          ? await proposeOwnPackage(project, one as OwnPackage, decision)
+          : await proposeStaticPackage(
+              project,
+              one as StaticMove,
+              decision,
+              merged(...parts.map(({ changes }) => changes)),
+            ),
+      );
     return {
       changes: merged(...parts.map(({ changes }) => changes)),
       finishes: parts.flatMap(({ finishes }) => finishes),
       todo: parts.flatMap(({ todo }) => todo),
+      programEdits: parts.flatMap(({ programEdits = [] }) => programEdits),
       gated: new Set(parts.some(({ isGated }) => isGated) ? [project] : []),
       obstacles: new Map(),
     };

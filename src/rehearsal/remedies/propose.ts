@@ -42,5 +42,6 @@ export async function propose(
     gated: new Set(parts.flatMap(({ gated }) => [...gated])),
     pinned: new Map(parts.flatMap(({ pinned = [] }) => [...pinned])),
     todo: parts.flatMap(({ todo }) => todo),
+    programEdits: parts.flatMap(({ programEdits = [] }) => programEdits),
   };
 }

@@ -48,6 +48,8 @@ export interface Proposal {
   readonly sharers: readonly Skipped[];
   /** What the user has to do besides, each as a sentence. */
   readonly todo: readonly string[];
+  /** The edits that the proof took as made, and that only the user can make: those that go with a new SDK. */
+  readonly programEdits?: readonly string[];
 }
 
 /** A finding, with the plans that it comes from. */

@@ -1,5 +1,5 @@
 /** The files of an upgrade for a static package: its manifest, its launchers, and their entries in Pulumi.yaml. */
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
 import { groupBy } from "../../base/group-by.js";
@@ -7,13 +7,13 @@ import { TfmuxError } from "../../base/index.js";
 import { type Entry, editManifest, type ManifestData, manifestData } from "../../manifest/index.js";
 import { isExact } from "../../muxer/index.js";
 import { firstFree } from "../../naming/index.js";
-import { attachment, installPlugin } from "../../packaging/index.js";
 import { newestFirst, providerToken, sdkChanges } from "../../static/index.js";
-import { type ChangeSet, isFile, type NewFile, NO_CHANGES, textIn } from "../changeset/change-set.js";
+import { type ChangeSet, merged, NO_CHANGES } from "../changeset/change-set.js";
 import type { TypeName } from "../plans/plan.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import type { StaticMove } from "../units/pulumi/static-package.js";
 import { withAccepted } from "./accept.js";
+import { attaching, INSTALL_PLUGIN } from "./launchers.js";
 import type { PackageProposal } from "./packages.js";
 import type { Decision } from "./remedy.js";
 
@@ -33,23 +33,36 @@ function sdkRange({ sdks, from, to }: StaticMove): string | undefined {
  * The manifest in which these types are pinned, by token. An earlier pin of one type goes, unless it is another SDK's, or
  * is for a type that only stacks which are not rehearsed may use. Rules with patterns stay as they are.
  */
-function withPins(data: ManifestData, move: StaticMove, held: readonly TypeName[], isPartial: boolean): ManifestData {
+function withPins(
+  data: ManifestData,
+  move: StaticMove,
+  held: readonly TypeName[],
+  isPartial: boolean,
+): ManifestData {
   const { name, pkg, from, to, server } = move;
   const entries = new Map(Object.entries(data.providers));
   const [main] = move.routes.members;
   const mainEntry = entries.get(main?.key ?? "");
   // A URL may hold credentials, which a manifest must not.
-  const url = server && !/[@?]/.test(server) && !pkg.providers.some((one) => one.pluginDownloadURL) && { pluginDownloadURL: server };
-  if (main && mainEntry) entries.set(main.key, { ...mainEntry, ...(mainEntry.version !== undefined && { version: to }), ...url });
+  const url = server &&
+    !/[@?]/.test(server) &&
+    !pkg.providers.some((one) => one.pluginDownloadURL) && { pluginDownloadURL: server };
+  if (main && mainEntry)
+    entries.set(main.key, { ...mainEntry, ...(mainEntry.version !== undefined && { version: to }), ...url });
 
   const seen = new Set(move.resources.flatMap(({ token }) => move.routes.of("resources", token)?.rule ?? []));
-  const isFor = (sdk: string, range: unknown): boolean => !range || satisfies(sdk, String(range), { includePrerelease: true });
+  const isFor = (sdk: string, range: unknown): boolean =>
+    !range || satisfies(sdk, String(range), { includePrerelease: true });
   const sections = KINDS.map((kind) => {
     const rules = new Map<string, Entry>();
     for (const [pattern, rule] of Object.entries(data[kind] ?? {})) {
       const { provider, ...rest } = rule;
       const entry = entries.get(String(provider));
-      const isLifted = isExact({ pattern }) && entry && isFor(from ?? to, entry.sdk) && (!isPartial || (kind === "resources" && seen.has(pattern)));
+      const isLifted =
+        isExact({ pattern }) &&
+        entry &&
+        isFor(from ?? to, entry.sdk) &&
+        (!isPartial || (kind === "resources" && seen.has(pattern)));
       if (!isLifted) rules.set(pattern, rule);
       else if (Object.keys(rest).length > 0) rules.set(pattern, rest);
     }
@@ -58,7 +71,8 @@ function withPins(data: ManifestData, move: StaticMove, held: readonly TypeName[
       const [major] = version.split(".");
       const label = `${name}_${major === to.split(".")[0] ? version.replace(/\W/g, "_") : major}`;
       const key =
-        [...entries].find(([, entry]) => entry.version === version && isFor(to, entry.sdk))?.[0] ?? firstFree(label, (one) => entries.has(one), "_");
+        [...entries].find(([, entry]) => entry.version === version && isFor(to, entry.sdk))?.[0] ??
+        firstFree(label, (one) => entries.has(one), "_");
       const sdk = sdkRange(move);
       entries.set(key, entries.get(key) ?? { plugin: name, version, ...(sdk && { sdk }) });
       rules.set(type.type, { ...rules.get(type.type), provider: key });
@@ -68,18 +82,31 @@ function withPins(data: ManifestData, move: StaticMove, held: readonly TypeName[
 
   const named = new Set(sections.flatMap(([, rules]) => [...rules.values()].map(({ provider }) => provider)));
   // The gate, a refresh and a delete still need what an entry says of its release's settings.
-  const kept = [...entries].filter(([key, entry]) => key === main?.key || named.has(key) || entry.config || entry.renamed || entry.pluginDownloadURL);
+  const kept = [...entries].filter(
+    ([key, entry]) =>
+      key === main?.key || named.has(key) || entry.config || entry.renamed || entry.pluginDownloadURL,
+  );
   const { resources: _, dataSources: __, ...rest } = data;
-  const filled = sections.flatMap(([kind, rules]) => (rules.size > 0 ? [[kind, Object.fromEntries(rules)]] : []));
+  const filled = sections.flatMap(([kind, rules]) =>
+    rules.size > 0 ? [[kind, Object.fromEntries(rules)]] : [],
+  );
   return { ...rest, providers: Object.fromEntries(kept), ...Object.fromEntries(filled) };
 }
 
 /** What no preview with today's SDK can show. `obstacles` keep the SDK from moving, and `edits` go with its move. */
-function beyondPreview({ name, from, to, hasSdk, resources, schemas }: StaticMove, held: readonly TypeName[]) {
+function beyondPreview(
+  { name, from, to, hasSdk, resources, schemas }: StaticMove,
+  held: readonly TypeName[],
+) {
   const [old, next] = [schemas.get(from ?? ""), schemas.get(to)];
   const [obstacles, edits] = [new Set<string>(), new Set<string>()];
   if (!old || !next) return { obstacles, edits };
-  const stored = new Map(groupBy(resources.filter(({ doomed }) => !doomed), ({ token }) => [token]));
+  const stored = new Map(
+    groupBy(
+      resources.filter(({ doomed }) => !doomed),
+      ({ token }) => [token],
+    ),
+  );
   const types = [
     ...[...stored.keys()].map((type) => ({ kind: "resources" as const, type })),
     ...held.flatMap(({ kind, type }) => (kind === "dataSources" ? { kind, type } : [])),
@@ -95,13 +122,22 @@ function beyondPreview({ name, from, to, hasSdk, resources, schemas }: StaticMov
     const token = next.nameOf(type) ? type : next.tokenOf(kind, old.nameOf(type) ?? "");
     const [before, after] = [old.inputsOf(kind, type), token && next.inputsOf(kind, token)];
     if (!before) continue;
-    if (!after) obstacles.add(`${name} ${to} has no ${type}, and a pin cannot put it into the SDK. Take it out of the program and the stacks first.`);
-    else if (token !== type) edits.add(`In the new SDK, ${type} is ${token}.${kind === "resources" ? " Give each such resource an alias to its old type." : ""}`);
+    if (!after)
+      obstacles.add(
+        `${name} ${to} has no ${type}, and a pin cannot put it into the SDK. Take it out of the program and the stacks first.`,
+      );
+    else if (token !== type)
+      edits.add(
+        `In the new SDK, ${type} is ${token}.${kind === "resources" ? " Give each such resource an alias to its old type." : ""}`,
+      );
     for (const { open } of after ? (stored.get(type) ?? []) : []) {
       const found = sdkChanges(open().inputs, before, after || before);
       defaults(`A ${type}`, found);
       if (held.some((one) => one.type === type))
-        for (const path of found.lacking) edits.add(`The new SDK has no ${path} for ${type}. Take it out of the program: the pin keeps its value.`);
+        for (const path of found.lacking)
+          edits.add(
+            `The new SDK has no ${path} for ${type}. Take it out of the program: the pin keeps its value.`,
+          );
     }
   }
   for (const { config } of new Set(resources.map(({ provider }) => provider))) {
@@ -109,8 +145,14 @@ function beyondPreview({ name, from, to, hasSdk, resources, schemas }: StaticMov
     defaults(`A ${providerToken(name)}`, found);
     for (const key of found.lacking.filter((path) => old.settings.has(path))) {
       const { terraformName } = old.settings.get(key) ?? {};
-      const [own, input] = [...next.settings].find(([, one]) => terraformName && one.terraformName === terraformName) ?? [];
-      const shape = input?.nesting === old.settings.get(key)?.nesting ? "" : input?.nesting === "list" ? ", as a list of one" : ", with no list around it";
+      const [own, input] =
+        [...next.settings].find(([, one]) => terraformName && one.terraformName === terraformName) ?? [];
+      const shape =
+        input?.nesting === old.settings.get(key)?.nesting
+          ? ""
+          : input?.nesting === "list"
+            ? ", as a list of one"
+            : ", with no list around it";
       if (own) edits.add(`With the new SDK, give each stack's setting ${key} as ${own}${shape}.`);
     }
   }
@@ -118,34 +160,53 @@ function beyondPreview({ name, from, to, hasSdk, resources, schemas }: StaticMov
 }
 
 /** `base` has what other packages of the project change, since they share Pulumi.yaml. */
-export async function proposeStaticPackage(project: PulumiProject, move: StaticMove, decision: Decision, base: ChangeSet): Promise<PackageProposal> {
+export async function proposeStaticPackage(
+  project: PulumiProject,
+  move: StaticMove,
+  decision: Decision,
+  base: ChangeSet,
+): Promise<PackageProposal> {
   const { name, file, text, sdks, from, to } = move;
   const isOwn = ({ provider }: TypeName): boolean => provider === name;
   const held = decision.held.filter(isOwn);
   const { obstacles, edits } = beyondPreview(move, held);
-  if (obstacles.size > 0) throw new TfmuxError("upgrade", [`The SDK cannot move to ${name} ${to} yet.`, ...obstacles].join("\n"));
-  const todo = [...(from ? [`Move the program's SDK to ${name} ${to}${move.hasSdk ? ", with its package manager" : ""}.`] : []), ...edits];
-  const proposal = { finishes: [], todo, isGated: true, needsEdits: edits.size > 0 };
+  if (obstacles.size > 0)
+    throw new TfmuxError("upgrade", [`The SDK cannot move to ${name} ${to} yet.`, ...obstacles].join("\n"));
+  const todo = from
+    ? [`Move the program's SDK to ${name} ${to}${move.hasSdk ? ", with its package manager" : ""}.`]
+    : [];
+  const proposal = { finishes: [], todo, programEdits: [...edits], isGated: true };
 
   // A clean upgrade leaves nothing of tfmux behind, unless the gate has to look after stacks that were not rehearsed.
   const accepted = decision.accepted === "all" ? "all" : decision.accepted.filter(isOwn);
   const isNeeded = held.length > 0 || accepted.length > 0;
   const projectFile = ["Pulumi.yaml", "Pulumi.yml"].map((one) => join(project.dir, one)).find(existsSync);
-  if (!isNeeded && !existsSync(file) && !(projectFile && project.isPartial)) return { ...proposal, changes: NO_CHANGES };
+  if (!isNeeded && !existsSync(file) && !(projectFile && project.isPartial))
+    return { ...proposal, changes: NO_CHANGES };
 
-  const keys = accepted === "all" ? accepted : accepted.filter(({ type, key }) => key !== "upgradeUpdate" || !move.stateOnly.has(type));
-  const data = withAccepted(withPins(manifestData(text, file), move, held, project.isPartial), keys, () => to);
-  const changes = new Map<string, NewFile | null>([[file, { content: editManifest(text, file, data) }]]);
-  // A manifest that is left from before `detach` must not promise pins. The open gate is only planned, and never written.
-  if ((!isNeeded && !move.isAttached && !project.isPartial) || (!projectFile && accepted === "all")) return { ...proposal, changes };
-  if (!projectFile) throw new TfmuxError("usage", `This upgrade needs tfmux attached, and there is no Pulumi.yaml here. ${WORK_DIR}. Run this in that folder.`);
+  const keys =
+    accepted === "all"
+      ? accepted
+      : accepted.filter(({ type, key }) => key !== "upgradeUpdate" || !move.stateOnly.has(type));
+  const data = withAccepted(
+    withPins(manifestData(text, file), move, held, project.isPartial),
+    keys,
+    () => to,
+  );
+  const changes = new Map([[file, { content: editManifest(text, file, data) }]]);
+  // The open gate is only planned, and never written.
+  if (!projectFile && accepted === "all") return { ...proposal, changes };
+  if (!projectFile)
+    throw new TfmuxError(
+      "usage",
+      `This upgrade needs tfmux attached, and there is no Pulumi.yaml here. ${WORK_DIR}. Run this in that folder.`,
+    );
 
-  const releases = Object.values(data.providers).flatMap(({ version }) => (version === undefined ? [] : String(version)));
-  const files = attachment(project.dir, file, name, [to, ...newestFirst([...sdks, ...releases])], textIn(base, realpathSync(projectFile)));
-  const present = existsSync(files.folder) ? readdirSync(files.folder, { recursive: true, encoding: "utf8" }) : [];
-  for (const path of present.map((one) => join(files.folder, one)).filter(isFile)) changes.set(path, null);
-  for (const [path, launcher] of files.launchers) changes.set(join(files.folder, path), launcher);
-  changes.set(realpathSync(files.projectFile), { content: files.text });
-  if (await move.mayBeInline()) todo.push(`${WORK_DIR}: if one deploys these stacks, give it this project's folder.`);
-  return { ...proposal, changes, finishes: [{ paths: [], run: async () => void (await installPlugin()) }] };
+  const releases = Object.values(data.providers).flatMap(({ version }) =>
+    version === undefined ? [] : String(version),
+  );
+  const attached = attaching(base, project.dir, file, name, [to, ...newestFirst([...sdks, ...releases])]);
+  if (await move.mayBeInline())
+    todo.push(`${WORK_DIR}: if one deploys these stacks, give it this project's folder.`);
+  return { ...proposal, changes: merged(changes, attached), finishes: [INSTALL_PLUGIN] };
 }

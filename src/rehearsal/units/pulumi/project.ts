@@ -17,6 +17,7 @@ import { preview } from "./preview.js";
 import { type Message, noteSecrets } from "./recorder.js";
 import { replay } from "./replay.js";
 import { chooseStacks, type NamedStack, projectSettings, readStack } from "./stacks.js";
+import { openStaticPackages } from "./static-package.js";
 
 export interface PulumiProject extends Project {
   readonly kind: "pulumi";
@@ -47,7 +48,7 @@ async function packagesOf(found: Found, stacks: readonly Stack[], context: Conte
     const own = (await loadStatic(file)) ? undefined : await openOwnPackage(file, stacks, context);
     if (own) packages.push(own);
   }
-  return packages;
+  return [...packages, ...(await openStaticPackages(found, stacks, context, packages))];
 }
 
 function planOf(

@@ -6,7 +6,15 @@ import { type StaticPackage, staticPackage } from "../../../assembly/index.js";
 import { lazy, TfmuxError } from "../../../base/index.js";
 import { policyOf } from "../../../gate/index.js";
 import { allowsVersion } from "../../../install/index.js";
-import { askedReleases, plainManifest, releaseIn, type Stack, type StackProvider, type StackResource, withReleases } from "../../../inventory/index.js";
+import {
+  askedReleases,
+  plainManifest,
+  releaseIn,
+  type Stack,
+  type StackProvider,
+  type StackResource,
+  withReleases,
+} from "../../../inventory/index.js";
 import { parseManifest } from "../../../manifest/index.js";
 import { attachedManifest } from "../../../packaging/index.js";
 import { isObject, reveal } from "../../../pulumi/values/index.js";
@@ -14,18 +22,18 @@ import {
   ask,
   type Callable,
   createRoutes,
-  isStateOnly,
   defaultRelease,
   fetchPlugin,
   installedReleases,
+  isStateOnly,
   newestFirst,
   type Rehearsal,
   type Routes,
   releaseOf,
   type StaticSchema,
 } from "../../../static/index.js";
-import { type ChangeSet, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { ResourceProvider as rpc } from "../../../wire/generated/pulumi_provider.js";
+import { type ChangeSet, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { tokenIn } from "../../plans/from-pulumi.js";
 import type { TypeName } from "../../plans/plan.js";
 import type { Found } from "../find.js";
@@ -53,7 +61,6 @@ export interface StaticMove extends PackageMove {
   /** Today's routes, under the SDK that moves or has moved. */
   readonly routes: Routes;
   readonly schemas: ReadonlyMap<string, StaticSchema>;
-  readonly isAttached: boolean;
   /** The types that a proof found to need tfmux, for an update of their state alone. */
   readonly stateOnly: ReadonlySet<string>;
   /** Whether an inline Automation API program may be what deploys the stacks. */
@@ -63,12 +70,22 @@ export interface StaticMove extends PackageMove {
 const isStatic = ({ base }: StackProvider): boolean => base === undefined;
 
 const versionsIn = (stacks: readonly Stack[], name: string): string[] =>
-  newestFirst(stacks.flatMap(({ providers }) => providers).flatMap((one) => (one.name === name && one.version) || []));
+  newestFirst(
+    stacks.flatMap(({ providers }) => providers).flatMap((one) => (one.name === name && one.version) || []),
+  );
 
 /** The manifest that was given, or that the launchers name, or else the usual one if it is free. */
-function manifestFor({ dir }: Found, { manifest }: Context, name: string): { file: string; text: string; pkg: StaticPackage } | undefined {
+function manifestFor(
+  { dir }: Found,
+  { manifest }: Context,
+  name: string,
+): { file: string; text: string; pkg: StaticPackage } | undefined {
   const attached = attachedManifest(dir, name);
-  const candidates = manifest ? [manifest] : attached ? [attached] : ["tfmux.yaml", `${name}.tfmux.yaml`].map((one) => join(dir, one));
+  const candidates = manifest
+    ? [manifest]
+    : attached
+      ? [attached]
+      : ["tfmux.yaml", `${name}.tfmux.yaml`].map((one) => join(dir, one));
   const all = candidates.map((path) => {
     const file = existsSync(path) ? realpathSync(path) : path;
     const text = textIn(NO_CHANGES, file) ?? plainManifest(name);
@@ -89,7 +106,12 @@ function serverIn(providers: readonly StackProvider[]): string | undefined {
 }
 
 /** Pulumi cannot list a plugin's releases, so a constraint is met by the program's SDK, by what is installed, or by the newest. */
-async function chooseRelease(name: string, wanted: string | undefined, sdks: readonly string[], server: string | undefined): Promise<string> {
+async function chooseRelease(
+  name: string,
+  wanted: string | undefined,
+  sdks: readonly string[],
+  server: string | undefined,
+): Promise<string> {
   if (wanted && /^v?\d+\.\d+\.\d+\S*$/.test(wanted)) return wanted.replace(/^v/, "");
   const meets = (version: string): boolean => allowsVersion(asConstraint(wanted), version);
   const known = wanted && newestFirst([...sdks, ...installedReleases(name)]).find(meets);
@@ -97,7 +119,10 @@ async function chooseRelease(name: string, wanted: string | undefined, sdks: rea
   await fetchPlugin(name, undefined, server);
   const newest = defaultRelease(name);
   if (newest && meets(newest)) return newest;
-  throw new TfmuxError("not-found", `Neither an installed release of the plugin ${name} nor its newest meets "${wanted}". Name one exactly, as in ${name}@7.1.0.`);
+  throw new TfmuxError(
+    "not-found",
+    `Neither an installed release of the plugin ${name} nor its newest meets "${wanted}". Name one exactly, as in ${name}@7.1.0.`,
+  );
 }
 
 /**
@@ -109,7 +134,10 @@ function withoutStateOnly(plugin: Callable, types: Set<string>): Callable {
   return {
     async *call(path, request) {
       if (path === rpc.update.path && urns.has(rpc.update.requestDeserialize(request).urn))
-        throw new TfmuxError("upgrade", "Without tfmux, this update of the state alone would be a write (upgradeUpdate).");
+        throw new TfmuxError(
+          "upgrade",
+          "Without tfmux, this update of the state alone would be a write (upgradeUpdate).",
+        );
       if (path !== rpc.diff.path) return yield* plugin.call(path, request);
       const answer = await ask(plugin, path, request);
       if (isStateOnly(answer)) {
@@ -126,7 +154,13 @@ function withoutStateOnly(plugin: Callable, types: Set<string>): Callable {
 async function mayBeInline(found: Found, context: Context): Promise<boolean> {
   for (const { stack, isExported } of (await chooseStacks(found, context)).chosen) {
     if (isExported) return true;
-    const { stdout } = await runPulumi(found, context, ["stack", "history", "--json", "--page-size=1", `--stack=${stack}`]);
+    const { stdout } = await runPulumi(found, context, [
+      "stack",
+      "history",
+      "--json",
+      "--page-size=1",
+      `--stack=${stack}`,
+    ]);
     if (stdout.includes('"auto.inline"')) return true;
   }
   return false;
@@ -149,7 +183,9 @@ async function openMove(
       `The program names no release of ${name}, so nothing says which one its resources are on. Run \`tfmux attach ${name}\` and \`pulumi up\` before you install another.`,
     );
   const sdks = asked.length > 0 ? asked : versionsIn(stacks, name);
-  const server = pkg.providers.find((one) => one.pluginDownloadURL)?.pluginDownloadURL ?? serverIn(own.map(({ provider }) => provider));
+  const server =
+    pkg.providers.find((one) => one.pluginDownloadURL)?.pluginDownloadURL ??
+    serverIn(own.map(({ provider }) => provider));
   const to = await chooseRelease(name, wanted.version, sdks, server);
   // Of several SDKs, the one next below the new release moves.
   const order = newestFirst([...sdks, to]);
@@ -158,7 +194,10 @@ async function openMove(
   const resources = own.filter(({ provider }) => !staying.includes(provider.version ?? ""));
 
   const fetching = { name, providers: [...pkg.providers, { key: "", pluginDownloadURL: server }] };
-  const project = existsSync(join(found.dir, "Pulumi.yaml")) || existsSync(join(found.dir, "Pulumi.yml")) ? found.dir : undefined;
+  const project =
+    existsSync(join(found.dir, "Pulumi.yaml")) || existsSync(join(found.dir, "Pulumi.yml"))
+      ? found.dir
+      : undefined;
   const [routes, schemas] = await withReleases(
     fetching,
     async ({ schema }) => {
@@ -175,7 +214,9 @@ async function openMove(
 
   function deployedOf({ kind, type, provider }: TypeName): string | undefined {
     if (provider !== name) return undefined;
-    const onRelease = resources.filter(({ token }) => kind === "resources" && token === type).flatMap((one) => releaseIn(one) ?? []);
+    const onRelease = resources
+      .filter(({ token }) => kind === "resources" && token === type)
+      .flatMap((one) => releaseIn(one) ?? []);
     const today = routes.of(kind === "resources" ? kind : "dataSources", type)?.owner.release.version;
     const others = [today ?? [], resources.flatMap((one) => one.provider.version ?? [])].flat();
     // One pin has to suit every stack, and only the newest release can read the state of all.
@@ -185,19 +226,28 @@ async function openMove(
   async function serve(stack: Stack, changes: ChangeSet | undefined): Promise<Serving> {
     const served = join(context.scratch.folder(), "tfmux.yaml");
     await writeFile(served, (changes && textIn(changes, file)) ?? text);
-    const [stored, every] = [versionsIn([stack], name), newestFirst([...sdks, ...deployed, ...installedReleases(name), to])];
+    const [stored, every] = [
+      versionsIn([stack], name),
+      newestFirst([...sdks, ...deployed, ...installedReleases(name), to]),
+    ];
     const gone = stored.filter((version) => !sdks.includes(version));
     const moves = every.flatMap((version) => {
       if (changes) return version === from || sdks.length === 0 ? [[version, to]] : [];
       // An SDK that has moved since the stack was deployed is served by the release that it took the place of.
       const below = newestFirst([version, ...gone]);
-      return stored.includes(version) || gone.length === 0 ? [] : [[version, below[below.indexOf(version) + 1] ?? gone.at(-1)]];
+      return stored.includes(version) || gone.length === 0
+        ? []
+        : [[version, below[below.indexOf(version) + 1] ?? gone.at(-1)]];
     });
     const rehearsal: Rehearsal = { moves: Object.fromEntries(moves), hasSdk };
-    const command = (release: string, args: readonly string[]): string[] => tfmuxCommand("--rehearsed", served, release, JSON.stringify(rehearsal), ...args);
+    const command = (release: string, args: readonly string[]): string[] =>
+      tfmuxCommand("--rehearsed", served, release, JSON.stringify(rehearsal), ...args);
     const stem = `resource-${name}-v`;
     return {
-      folders: [...newestFirst([...stored, ...every]).map((version) => stem + version), ...(isAttached ? tfmuxFolders(stack) : [])],
+      folders: [
+        ...newestFirst([...stored, ...every]).map((version) => stem + version),
+        ...(isAttached ? tfmuxFolders(stack) : []),
+      ],
       command(folder, args) {
         if (folder.startsWith(stem)) return command(folder.slice(stem.length), args);
         const [flag, path = "", release = "", ...rest] = args;
@@ -205,8 +255,10 @@ async function openMove(
         const isOwn = flag === "--attached" && path.replaceAll("\\", "/").includes(`tfmux-plugins/${name}/`);
         return isOwn ? command(release, rest) : undefined;
       },
-      around: (plugin) => (changes && textIn(changes, launcher) === undefined ? withoutStateOnly(plugin, stateOnly) : plugin),
-      typeOf: (kind, token) => (token.startsWith(`${name}:`) ? { kind, type: token, provider: name } : undefined),
+      around: (plugin) =>
+        changes && textIn(changes, launcher) === undefined ? withoutStateOnly(plugin, stateOnly) : plugin,
+      typeOf: (kind, token) =>
+        token.startsWith(`${name}:`) ? { kind, type: token, provider: name } : undefined,
       moves: (token) => changes !== undefined && token.startsWith(`${name}:`),
     };
   }
@@ -215,7 +267,7 @@ async function openMove(
     kind: "static",
     name,
     needsRefresh: true,
-    ...{ file, text, pkg, sdks, from, to, server, hasSdk, resources, routes, schemas, isAttached, stateOnly },
+    ...{ file, text, pkg, sdks, from, to, server, hasSdk, resources, routes, schemas, stateOnly },
     mayBeInline: lazy(() => mayBeInline(found, context)),
     steps: [
       {
@@ -230,25 +282,43 @@ async function openMove(
     deployedOf,
     reads: (path) => path === file || path === launcher,
     accepts({ of, action }) {
-      const route = of?.provider === name && of.kind === "resources" ? routes.of(of.kind, of.type) : undefined;
-      const policy = route && policyOf({ options: route.options, owner: { ...route.owner, release: releaseOf(name, to) } });
+      const route =
+        of?.provider === name && of.kind === "resources" ? routes.of(of.kind, of.type) : undefined;
+      const policy =
+        route &&
+        policyOf({ options: route.options, owner: { ...route.owner, release: releaseOf(name, to) } });
       if (!policy) return false;
-      return action === "update" ? policy.upgradeUpdate : action === "replace" ? policy.upgradeReplace : action === "output" && policy.upgradeOutputs;
+      return action === "update"
+        ? policy.upgradeUpdate
+        : action === "replace"
+          ? policy.upgradeReplace
+          : action === "output" && policy.upgradeOutputs;
     },
   };
 }
 
 /** The static packages that the command names or, with `--since`, whose SDK is not the one that the stacks are deployed with. */
-export async function openStaticPackages(found: Found, stacks: readonly Stack[], context: Context): Promise<StaticMove[]> {
-  const names = new Set(stacks.flatMap(({ providers }) => providers.filter(isStatic)).map(({ name }) => name));
+export async function openStaticPackages(
+  found: Found,
+  stacks: readonly Stack[],
+  context: Context,
+  own: readonly PackageMove[],
+): Promise<StaticMove[]> {
+  const names = new Set(
+    stacks.flatMap(({ providers }) => providers.filter(isStatic)).map(({ name }) => name),
+  );
   // An exported stack comes with no program to ask.
   const hasProgram = found.settings.stacks.length > 0;
   const moves: StaticMove[] = [];
   for (const name of names) {
     const given = context.wanted.find((one) => one.name === name);
-    if (!given && !context.since) continue;
+    if ((!given && !context.since) || own.some((one) => one.name === name)) continue;
     const asked = hasProgram ? await askedReleases(found.dir, name) : [];
-    const raised = asked.find((version) => stacks.some((stack) => versionsIn([stack], name).length > 0 && !versionsIn([stack], name).includes(version)));
+    const raised = asked.find((version) =>
+      stacks.some(
+        (stack) => versionsIn([stack], name).length > 0 && !versionsIn([stack], name).includes(version),
+      ),
+    );
     const wanted = given ?? (raised ? { name, version: raised } : undefined);
     const move = wanted && (await openMove(found, stacks, context, { name, asked, wanted }));
     if (move) moves.push(move);

@@ -1,39 +1,19 @@
 /** `tfmux attach` and `tfmux detach`. */
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
-import { loadStatic, type StaticPackage, staticPackage } from "../../assembly/index.js";
-import { TfmuxError } from "../../base/index.js";
-import { parseManifest } from "../../manifest/index.js";
-import { attach, attachedFiles, detach, installPlugin } from "../../packaging/index.js";
-import { newestFirst } from "../../static/index.js";
-import { allOrNothing } from "./all-or-nothing.js";
-import { checkedRoutes, plainManifest, requireProject } from "./open.js";
-import { staticStatus } from "./status.js";
+import { loadStatic, type StaticPackage, staticPackage } from "../assembly/index.js";
+import { TfmuxError } from "../base/index.js";
+import { checkedRoutes, plainManifest, requireProject, staticStatus } from "../inventory/index.js";
+import { parseManifest } from "../manifest/index.js";
+import { projectFileIn } from "../packaging/index.js";
+import { newestFirst } from "../static/index.js";
+import { merged, NO_CHANGES, withoutIdle } from "./changeset/change-set.js";
+import { recover, writeChanges } from "./changeset/write.js";
+import { attaching, detaching, INSTALL_PLUGIN } from "./remedies/launchers.js";
 
 interface Options {
   readonly manifest: string;
   readonly signal: AbortSignal;
-}
-
-/** Writes a manifest, if there is `text` for it, and the launchers for it and for these releases. Gives the files. */
-export async function writeAttached(
-  pkg: StaticPackage,
-  text: string | undefined,
-  sdks: readonly string[],
-  { manifest, signal }: Options,
-): Promise<string[]> {
-  const [project, file] = [requireProject(manifest), resolve(manifest)];
-  const versions = [
-    ...new Set([...sdks, ...newestFirst(pkg.providers.flatMap(({ version }) => version ?? []))]),
-  ];
-  const files = [...(text === undefined ? [] : [file]), ...attachedFiles(project)];
-  await installPlugin();
-  return allOrNothing(files, signal, async () => {
-    if (text !== undefined) await writeFileAtomic(file, text);
-    await attach(project, file, pkg.name, versions);
-    return files.map((path) => relative(".", path));
-  });
 }
 
 async function requireStatic(manifest: string): Promise<StaticPackage> {
@@ -51,6 +31,8 @@ export async function attachPackage(
   options: Options,
 ): Promise<{ name: string; files: string[] }> {
   const { manifest } = options;
+  const project = realpathSync(requireProject(manifest));
+  await recover(project);
   if (!name && !existsSync(manifest))
     throw new TfmuxError(
       "usage",
@@ -63,13 +45,24 @@ export async function attachPackage(
       "usage",
       `${manifest} is for ${pkg.name}. Give ${name} a manifest of its own, with --manifest.`,
     );
-  requireProject(manifest);
   const { sdks } = await checkedRoutes(pkg, manifest);
-  return { name: pkg.name, files: await writeAttached(pkg, text, sdks, options) };
+  const versions = [...sdks, ...newestFirst(pkg.providers.flatMap(({ version }) => version ?? []))];
+  const file = text ? resolve(manifest) : realpathSync(manifest);
+  const written = new Map(text ? [[file, { content: text }]] : []);
+  await writeChanges(
+    project,
+    merged(written, attaching(NO_CHANGES, project, file, pkg.name, versions)),
+    options.signal,
+    [INSTALL_PLUGIN],
+  );
+  const files = [...written.keys(), projectFileIn(project), resolve(project, "tfmux-plugins")];
+  return { name: pkg.name, files: files.map((path) => relative(".", path)) };
 }
 
 /** Refuses while the real plugin would take over something that tfmux keeps from it. Says whether anything changed. */
 export async function detachPackage(options: Options): Promise<{ name: string; changed: boolean }> {
+  const project = realpathSync(requireProject(options.manifest));
+  await recover(project);
   const pkg = await requireStatic(options.manifest);
   const { held, sdks } = await staticStatus(pkg, { ...options, allStacks: true });
   if (held.length > 0) {
@@ -79,5 +72,7 @@ export async function detachPackage(options: Options): Promise<{ name: string; c
         `Nothing was changed. Lift the pins with \`tfmux upgrade ${pkg.name}@${sdks.at(-1)} --all-stacks\`, and run \`pulumi up\` first.`,
     );
   }
-  return { name: pkg.name, changed: await detach(requireProject(options.manifest), pkg.name) };
+  const changes = withoutIdle(detaching(project, pkg.name));
+  await writeChanges(project, changes, options.signal);
+  return { name: pkg.name, changed: changes.size > 0 };
 }

@@ -1,0 +1,40 @@
+/** The changes that put tfmux in front of a static package, or take it away. */
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import {
+  type Attachment,
+  attachment,
+  detachment,
+  installPlugin,
+  projectFileIn,
+} from "../../packaging/index.js";
+import { type ChangeSet, isFile, type NewFile } from "../changeset/change-set.js";
+import type { Finish } from "../changeset/write.js";
+
+/** The launchers start the plugin that this installs. */
+export const INSTALL_PLUGIN: Finish = { paths: [], run: async () => void (await installPlugin()) };
+
+function changesOf({ projectFile, text, folder, launchers }: Attachment): ChangeSet {
+  const present = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
+  return new Map<string, NewFile | null>([
+    ...present
+      .map((path) => join(folder, path))
+      .flatMap((path) => (isFile(path) ? [[path, null] as const] : [])),
+    ...[...launchers].map(([path, launcher]) => [join(folder, path), launcher] as const),
+    [realpathSync(projectFile), { content: text }],
+  ]);
+}
+
+/** `base` may have changed Pulumi.yaml already, for another package. */
+export function attaching(
+  base: ChangeSet,
+  project: string,
+  manifest: string,
+  name: string,
+  versions: readonly string[],
+): ChangeSet {
+  const text = base.get(realpathSync(projectFileIn(project)))?.content.toString();
+  return changesOf(attachment(project, manifest, name, versions, text));
+}
+
+export const detaching = (project: string, name: string): ChangeSet => changesOf(detachment(project, name));
