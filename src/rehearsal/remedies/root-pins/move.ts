@@ -15,6 +15,7 @@ import { type Module, reread } from "../../units/root/modules.js";
 import { type Constraint, constraintOn, shortAddress } from "../../units/root/requirements.js";
 import type { Root, RootStep } from "../../units/root/root.js";
 import type { Context } from "../../units/unit.js";
+import { withAccepted } from "../accept.js";
 import { type Decision, GATE_KEYS } from "../remedy.js";
 import { aliasedCalls, aliasesInUse, type Calls, canAlias, withAliases } from "./aliases.js";
 import { keysFor, type RootManifest, releasesIn, typeIn } from "./manifest.js";
@@ -66,26 +67,14 @@ export function withPlain(manifest: RootManifest, modules: readonly Module[], de
   };
 }
 
-/** The keys that let the gate pass what was accepted, for the step to this release only. */
-function withAccepted(
-  data: ManifestData,
-  { decision: { accepted }, step }: Moving,
-  key: string,
-  to: Member,
-): ManifestData {
-  const rules = new Map(Object.entries(data.resources ?? {}));
-  const set = (pattern: string, keys: Entry): void =>
-    void rules.set(pattern, { ...rules.get(pattern), ...keys });
-  if (accepted !== "all") {
-    const own = accepted.filter(({ provider, kind }) => provider === step.provider && kind === "resources");
-    for (const one of own)
-      if (rules.get(one.type)?.[one.key] !== "allow") set(one.type, { [one.key]: step.to });
-  } else if (to.schema.resources.size > 0) {
-    const open = Object.fromEntries(GATE_KEYS.map((name) => [name, "allow"]));
-    for (const [pattern, rule] of rules) if (!rule.exclude) set(pattern, open);
-    if (!rules.has("*")) set("*", { provider: key, ...open });
-  }
-  return rules.size > 0 ? { ...data, resources: Object.fromEntries(rules) } : data;
+/** State that the plain provider wrote does not name its release, so the manifest does: the oldest that it has had. */
+function withOrigin(data: ManifestData, key: string, oldest: string): ManifestData {
+  const stated = Object.values(data.providers).find(({ adoptedFrom }) => adoptedFrom)?.adoptedFrom;
+  const entries = Object.entries(data.providers).map(([name, { adoptedFrom: _, ...entry }]) => [
+    name,
+    name === key ? { ...entry, adoptedFrom: stated ?? oldest } : entry,
+  ]);
+  return { ...data, providers: Object.fromEntries(entries) };
 }
 
 /** Whether a part of a manifest serves just what one release does by itself. */
@@ -97,7 +86,7 @@ function isPlain({ providers, ...data }: ManifestData): boolean {
   const aliases = Object.values(data.aliases ?? {});
   return (
     !other &&
-    isIdle(only, ["source", "version", "main", "without"]) &&
+    isIdle(only, ["source", "version", "main", "without", "adoptedFrom"]) &&
     rules.every((rule) => isIdle(rule, ["provider", ...GATE_KEYS])) &&
     aliases.every(
       ({ provider, config }) =>
@@ -207,13 +196,18 @@ export async function moveProvider(
     key,
     isNew: newest[1] !== target.version,
   });
-  const after = isPinned ? withAccepted(settled.data, moving, key, member) : withoutAll(draft.data);
+  const { accepted } = moving.decision;
+  const own = accepted === "all" ? accepted : accepted.filter(({ provider }) => provider === address);
+  const [, oldest] = older.at(-1) ?? newest;
+  const after = isPinned
+    ? withAccepted(withOrigin(settled.data, key, oldest), own, () => step.to)
+    : withoutAll(draft.data);
   const others = [...manifest.pins].filter(([name]) => !providers.has(name));
-  const own = isPinned ? [...draft.providers].map(([name, one]) => [name, one.pin] as const) : [];
+  const kept = isPinned ? [...draft.providers].map(([name, one]) => [name, one.pin] as const) : [];
   const data = putPart(manifest.data, before, after, members);
   const settling = `It has state that the earlier release of ${step.name} wrote, in a form that only tfmux can have upgraded. Apply once, and run this again to lift the pin.`;
   return {
-    manifest: { ...manifest, data, pins: new Map([...others, ...own]) },
+    manifest: { ...manifest, data, pins: new Map([...others, ...kept]) },
     changes,
     staying,
     isPinned,
