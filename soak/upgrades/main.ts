@@ -1,4 +1,4 @@
-/** `npm run soak -- --upgrades [--engine NAME] [--sequences N] [--seed N] [--mutants]`. */
+/** `npm run soak -- --upgrades [--engine NAME] [--sequences N] [--seed N] [--mutants [--rule TEXT]]`. */
 import { parseArgs } from "node:util";
 import type { EngineKind } from "./engine.js";
 import { MUTANTS, missedBy } from "./mutants.js";
@@ -18,6 +18,7 @@ const { values } = parseArgs({
   options: {
     upgrades: { type: "boolean" },
     mutants: { type: "boolean" },
+    rule: { type: "string", default: "" },
     engine: { type: "string", multiple: true, default: Object.keys(ENGINES) },
     sequences: { type: "string" },
     seed: { type: "string", default: "1" },
@@ -32,7 +33,7 @@ if (!numbers.every(Number.isInteger) || !values.engine.every((name) => name in E
 }
 
 if (values.mutants) {
-  for (const mutant of MUTANTS) {
+  for (const mutant of MUTANTS.filter(({ rule }) => rule.includes(values.rule))) {
     const found = await missedBy(mutant, Number(values.sequences ?? 20_000));
     console.log(
       `${mutant.rule}: ${found ? `seed ${found.seed}, ${found.violation.split("\n")[0]}` : "NOT MISSED"}`,

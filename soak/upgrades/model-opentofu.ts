@@ -209,6 +209,9 @@ async function operate(
     }
     expected.set(name, change.planned);
   }
+  for (const [name, prior] of command.run === "refresh" || command.run === "import" ? [] : current)
+    if (isTarget(name) && !actions.has(name))
+      await call("plan", { type: prior.type, prior, config: null, proposed: null });
   if (command.run === "preview") return;
 
   state.clear();

@@ -205,6 +205,7 @@ function simType(
       }),
 
     plan({ prior, config }) {
+      if (config === null) return { ...answer(null, prior.private), requiresReplace: [] };
       const [before, given] = [prior.state === null ? undefined : fieldsOf(prior.state), fieldsOf(config)];
       const refused = (reason: string) => ({
         ...answer(null),

@@ -186,6 +186,7 @@ test("an object that only the new release misses is named, and is not forgotten"
   const result = await story.run("refresh");
   expect(result).toMatchObject(stoppedWith(/ID is "p-1". The earlier release does find it/));
   expect(result.output).not.toContain("state rm");
+  expect(await story.run("destroy", { refresh: false })).toMatchObject(STOPPED);
 });
 
 test("with no earlier release to ask, an object that is gone stops, and the advice makes it again", async () => {

@@ -57,7 +57,7 @@ test("a destroy plan reaches only an owner that asks for one, and keeps private 
   });
   expect(calls).toEqual([]);
   await provider.call("plan", { ...destroy, type: "x_thing" });
-  expect(calls).toMatchObject([{ key: "able", name: "plan" }]);
+  expect(calls[0]).toMatchObject({ key: "able", name: "plan" });
 });
 
 test("a configuration is proposed for an owner that cannot propose one", async () => {

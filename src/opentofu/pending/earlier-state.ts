@@ -41,6 +41,9 @@ export interface EarlierState extends Earlier {
   readonly isExact: boolean;
 }
 
+export const SAVED_UNREAD =
+  "The state that the earlier release wrote is gone: the engine saved the upgraded one without a read, as `import` and `-refresh=false` do.";
+
 /** What the engine had stored. */
 export function storedOf({ target, prior, original }: Pending): StoredState {
   return typeof original === "object" ? original : storeState(target, prior, PathSet.none);

@@ -20,7 +20,7 @@ import { absentBlock, impliedType } from "../../schema/index.js";
 import { schemaOf } from "../../upgrade/index.js";
 import { compareReads, readOnEarlier } from "./compare-reads.js";
 import { stateDigest } from "./digest.js";
-import { type EarlierState, earlierState, type Pending } from "./earlier-state.js";
+import { type EarlierState, earlierState, type Pending, SAVED_UNREAD } from "./earlier-state.js";
 import { hasRead } from "./standing.js";
 
 /**
@@ -77,10 +77,7 @@ export function frontOf(
     const changed = PathSet.of(planned.changes.map(({ path }) => path.slice(0, 1)));
     const shared = proposal.changes.filter(({ path }) => changed.touches(path));
     if (!found.isExact && !(await isConfirmed(pending, found, config, shared)))
-      return {
-        notKnown:
-          "The state that it wrote is gone: the engine saved the upgraded one without a read, as `import` and `-refresh=false` do.",
-      };
+      return { notKnown: SAVED_UNREAD };
     const isDropped = stamp.arguments?.some((name) => !attributes.has(name)) === true;
     return { ...proposal, droppedArgument: proposal.droppedArgument || isDropped };
   }

@@ -79,7 +79,6 @@ export function stopText(
       // `state rm` takes a resource's current object along with a deposed one.
       gone: [
         `if it really is gone, let the next plan see that: under \`resources\` in the manifest, \`${target.name}: { ${all.join(", ")} }\``,
-        DESTROY,
       ],
     },
   );
