@@ -112,7 +112,8 @@ async function trial(engine: Engine, commands: readonly Command[], routes: Route
   return course(engine, commands, routes, program).finally(restore);
 }
 
-async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise<void> {
+async function play(scenario: Scenario, kind: EngineKind, counter: Tally | undefined): Promise<void> {
+  const tally = counter ?? (() => {});
   const { history, setup } = scenario;
   const isTofu = kind.family === "opentofu";
   const engine = await kind.start(history, setup);
@@ -148,8 +149,11 @@ async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise
       spelled(scenario, routes, program),
     );
     const theirs = await trial(alone, commands.map(asAlone), onRelease(0), program);
+    const count = ({ after }: Course): number => Object.keys(after.objects).length;
     return (
-      ungated.result.ok && !judge.unasked({ ...run, ...ungated, command: { ...command, run: "up" } }, theirs)
+      ungated.result.ok &&
+      count(ungated) <= count(theirs) &&
+      !judge.unasked({ ...run, ...ungated, command: { ...command, run: "up" } }, theirs)
     );
   }
 
@@ -182,7 +186,7 @@ async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise
     for (const { op } of after.writes) tally(`${op}s`);
     if (!result.output.includes("Ways out") || command.failure) return result;
     tally("stops");
-    if (engine.checkpoint && (await isFalseStop(done)))
+    if (counter && engine.checkpoint && (await isFalseStop(done)))
       tally(setup.earlier === "missing" ? "false stops, with no earlier release" : "false stops");
     return result;
   }
@@ -221,7 +225,7 @@ async function play(scenario: Scenario, kind: EngineKind, tally: Tally): Promise
 export function violationOf(
   scenario: Scenario,
   kind: EngineKind,
-  tally: Tally = () => {},
+  tally?: Tally,
 ): Promise<string | undefined> {
   return play(scenario, kind, tally).then(
     () => undefined,

@@ -58,7 +58,8 @@ export function muxedSchema(muxer: Muxer, unite: Uniter): ProviderSchema {
     capabilities: {
       schemaOptional: true,
       moveResourceState: true,
-      planDestroy: anyCan("planDestroy"),
+      // The gate has to see a delete before it is applied, whether or not the provider asks to.
+      planDestroy: true,
       generateResourceConfig: anyCan("generateResourceConfig"),
     },
   };
