@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { attached, attachedFloor } from "./attached.js";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
-import { tofuAws, tofuFloor, tofuPlan } from "./opentofu.js";
+import { tofuAws, tofuFloor, tofuPlan, tofuUpgrade } from "./opentofu.js";
 import { rehearseFloor, rehearseRoot, rehearseStack, rehearseStacks } from "./rehearsals.js";
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
@@ -24,6 +24,7 @@ const SCENARIOS = new Map<string, Scenario>([
   ["aws-add", awsAdd],
   ["aws-preview", awsPreview],
   ["tofu-plan", tofuPlan],
+  ["tofu-upgrade", tofuUpgrade],
   ["tofu-floor", tofuFloor],
   ["tofu-aws", tofuAws],
   ["attached", attached],

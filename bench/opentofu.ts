@@ -47,6 +47,38 @@ const MANY = { resource: { random_id: { r: { count: 1000, byte_length: 8 } } } }
 export const tofuPlan: Scenario = async (runs) =>
   plans("OpenTofu: plan of 1,000 random_id", 1.25, runs, await randomSubject(), MANY);
 
+/** That plan after an upgrade from random 3.1.0: at first, and once a no-change apply has been saved. */
+export const tofuUpgrade: Scenario = async (runs) => {
+  const project = await terraformProject("tofu");
+  async function serve(version: string): Promise<void> {
+    await mirrorProvider("random", version);
+    project.write("tfmux.yaml", {
+      name: "random",
+      version,
+      providers: { [`v${version[2]}`]: { source: "hashicorp/random", version } },
+    });
+    const address = "registry.terraform.io/hashicorp/random";
+    await tfmux(["build", "--for", "opentofu", "--out", project.mirror, "--address", address], {
+      cwd: project.dir,
+    });
+    await project.useProviders({ random: { version } });
+  }
+  project.setConfig(MANY);
+  await serve("3.1.0");
+  await project.apply();
+  await serve("3.9.0");
+  const ours = async () => [
+    await measureCommand((options) => project.run(["plan", "-detailed-exitcode"], options)),
+  ];
+  const settled = await planner(await randomSubject(), MANY, true);
+  const row = (work: string) => [
+    { work: `OpenTofu: plan of 1,000 random_id, ${work}`, against: "the same with no upgrade" },
+  ];
+  const pending = await compare(row("all pending"), runs, ours, settled);
+  await project.apply();
+  return [...pending, ...(await compare(row("after a no-change apply"), runs, ours, settled))];
+};
+
 /** The same plan through `tofu-relay.ts`, which has only the transport to add. */
 export const tofuFloor: Scenario = async (runs) => {
   const subject = await randomSubject();

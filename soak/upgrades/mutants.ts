@@ -78,7 +78,12 @@ export const MUTANTS: readonly Mutant[] = [
   mutant("a refresh lifts nothing", "pulumi/calls/refresh.ts", "!isPending(target, saved)", "true"),
   mutant("a failed update lifts nothing", "pulumi/calls/update.ts", "error !== undefined && pending"),
   mutant("what is not found is not forgotten", "pulumi/calls/delete.ts", "isPending(target, saved)"),
-  mutant("a fixed name survives --replace", "pulumi/calls/delete.ts", 'successor === "same"'),
+  mutant(
+    "a fixed name survives --replace",
+    "pulumi/calls/survivors.ts",
+    '? "same" : "other"',
+    '? "other" : "other"',
+  ),
   mutant("changed outputs are held", "pulumi/calls/outputs.ts", "memory.holds.length > 0"),
   mutant("OpenTofu: nor is it deleted unread", "opentofu/gate.ts", "missing?.stop"),
   mutant("OpenTofu: what is not found stops", "opentofu/gate.ts", "decision?.stop"),

@@ -132,6 +132,8 @@ function simType(
     failure?.call === call && failure.name === name;
   const modesOf = (rules: Value | undefined): string =>
     [...new Set(String(rules ?? "").match(/tcp|udp/g))].join();
+  const changesMode = (before: Value | undefined, after: Value | undefined): boolean =>
+    Boolean(before && after) && modesOf(before) !== modesOf(after);
   function find({ objects }: RemoteData, fields: Fields) {
     const id = is("changedId") ? String(fields.id).replace(NEW_ID, "") : String(fields.id);
     const object = objects[id];
@@ -221,8 +223,7 @@ function simType(
       if (is("regenerates") && before && settable.some((name) => before[name] !== planned[name]))
         planned.signature = lib.unknown;
       const forced = forcing.filter((name) => before && name in planned && before[name] !== planned[name]);
-      if (before?.rules && planned.rules && modesOf(before.rules) !== modesOf(planned.rules))
-        forced.push("rules");
+      if (!type.modeUpdates && changesMode(before?.rules, planned.rules)) forced.push("rules");
       return { ...answer(planned, prior.private), requiresReplace: forced.map((name) => [name]) };
     },
 
@@ -253,7 +254,7 @@ function simType(
           name,
           id,
           ...settings,
-          sent: sent.map(remoteName),
+          sent: [...sent.map(remoteName), ...(changesMode(before.rules, after.rules) ? ["mode"] : [])],
           failed: failed || !object,
         });
         if (!object) return unchanged;

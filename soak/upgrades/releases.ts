@@ -19,7 +19,7 @@ export const CHANGES = {
   changedDefault: false,
   /** `class`, which forces a replacement, has another default. */
   changedForcingDefault: false,
-  /** `mode`, in the members of the set `rules`, forces a replacement and has another default. */
+  /** `mode`, in the members of the set `rules`, has another default. */
   changedSetDefault: false,
   /** Read gives the `zone` of older objects in upper case. */
   respelledArgument: false,
@@ -51,6 +51,8 @@ export interface TypeHistory {
   /** Read does not fill `zone`. */
   readonly skipsZone: boolean;
   readonly guardForces: boolean;
+  /** `mode` is updated in place. By default it forces a replacement. */
+  readonly modeUpdates?: boolean | undefined;
   /** `legacy` also plans what is ignored. `raw` keeps no private bytes, and fails on any. Default: `framework`. */
   readonly sdk?: "framework" | "legacy" | "raw" | undefined;
   /** The release that brings each change. */

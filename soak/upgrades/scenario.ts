@@ -108,6 +108,7 @@ export function drawScenario(seed: number, family: string): Scenario {
       fixedName: chance(0.2),
       skipsZone: chance(0.6),
       guardForces: chance(0.5),
+      modeUpdates: chance(0.5),
       sdk: maybe(0.5, ["legacy"] as const),
       since,
     };

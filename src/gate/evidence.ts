@@ -33,6 +33,8 @@ export interface ChangedSource {
   /** As the manifest names it. */
   readonly type: string;
   readonly attributes: readonly string[];
+  /** It is a resource type, of which the program looked an object up. */
+  readonly isLookup?: boolean;
 }
 
 /** Why there is no plan. */

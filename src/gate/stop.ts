@@ -58,7 +58,7 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   if (doubt !== undefined) {
     const askable = [
       from
-        ? `add ${old} to the manifest's \`providers\`, so that it can be asked; it need not serve any type`
+        ? `add ${old} to the manifest's \`providers\`, so that it can be asked; rules such as \`"*": { provider: KEY }\` keep the types where they are`
         : `name the release that wrote the state: on the provider in the manifest, \`adoptedFrom: VERSION\` (\`adoptedFrom: ${to.version}\` if there was no upgrade)`,
     ].filter(() => /does not (have|say)/.test(doubt));
     const effect = key === "upgradeOutputs" ? "changes outputs of" : `would ${outcome}`;
@@ -72,9 +72,9 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   if (sources.length > 0) {
     const changed = sources.map(({ type: name, attributes }) => `${name} (${attributes.join(", ")})`);
     const cause = `${upgrade} changes the results of ${changed.join(" and ")}, which may be why it would ${outcome} this ${type}:`;
-    const ways = sources.flatMap(({ type: name }) => [
-      `keep ${name} on ${old}: ${rule("provider: KEY", "dataSources", name)}, where KEY is a provider of that release`,
-      `accept its new results: ${rule(`upgradeOutputs: ${to.version}`, "dataSources", name)}`,
+    const ways = sources.flatMap(({ type: name, isLookup }) => [
+      `keep ${name} on ${old}: ${rule("provider: KEY", isLookup ? "resources" : "dataSources", name)}, where KEY is a provider of that release`,
+      `accept its new results: ${rule(`upgradeOutputs: ${to.version}`, isLookup ? "resources" : "dataSources", name)}`,
     ]);
     return tell([cause, ...findings], [...ways, accept]);
   }

@@ -1,7 +1,9 @@
-/** What only the real engine can show of the gate. Its rules are tested in src/pulumi/calls/gate.test.ts. */
+/** What only the real engine can show of the gate. Its rules are tested in gate.test.ts, under src/pulumi/calls and src/opentofu. */
 import { expect, test } from "vitest";
-import { realPulumi } from "../../soak/upgrades/real.js";
-import { deployed, linkTo, STOPPED } from "../state/story.js";
+import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
+import { deployed, linkTo, QUIET, STOPPED } from "../state/story.js";
+import { mirrorProvider, terraformProject, tfmux, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 test("one preview reports every stop, and `--replace` leaves an object with a fixed name and a new ID", async () => {
   const traits = { since: { changedForcingDefault: 1, changedId: 1 }, fixedName: true };
@@ -19,14 +21,78 @@ test("one preview reports every stop, and `--replace` leaves an object with a fi
   expect(Object.keys(story.objects()).sort()).toEqual(["p", "q", "r"]);
 });
 
-test("an object that really is gone can be made again, or forgotten", async () => {
-  const story = await deployed(realPulumi, { since: { bump: 1 } }, { p: {}, q: {} });
-  story.engine.remote((data) => Object.assign(data, { objects: {} }));
+test.runIf(LONG)("an object that the new release cannot find can be made again, or forgotten", async () => {
+  const story = await deployed(realPulumi, { since: { cannotFind: 1 } }, { p: {}, q: {} });
   expect(await story.up()).toMatchObject({
     ...STOPPED,
     output: expect.stringContaining("pulumi state delete"),
   });
+  story.engine.remote((data) => Object.assign(data, { objects: {} }));
   await story.engine.forget("q");
   delete story.resources.q;
   expect(await story.up({ replace: "p" })).toMatchObject({ ok: true, writes: ["create p"] });
 });
+
+test("under OpenTofu, a forcing default is ignored by `ignore_changes = all`, and stays stopped through an import", async () => {
+  const story = await deployed(
+    realOpenTofu,
+    { since: { unreadDefault: 1, bump: 1 }, guardForces: true, sdk: "legacy" },
+    { p: { size: "s1" } },
+  );
+  expect(await story.run("import")).toMatchObject(QUIET);
+  expect(await story.up()).toMatchObject({
+    ...STOPPED,
+    output: expect.stringContaining('guard: null => "on"'),
+  });
+  story.resources.p.ignore = "all";
+  expect(await story.up()).toMatchObject(QUIET);
+});
+
+test.runIf(LONG)(
+  "the plain provider's state is judged by a release that is fetched, and a dropped output is refused",
+  async () => {
+    await Promise.all(["2.3.0", "3.1.0"].map((version) => mirrorProvider("random", version)));
+    const project = await terraformProject("tofu");
+    const config = (length, output) =>
+      `resource "random_id" "a" { byte_length = ${length} }\noutput "o" { value = random_id.a.${output} }`;
+    project.setConfig(config(4, "hex"));
+    await project.useProviders({
+      random: { version: "2.3.0", path: await tools.provider("random", "2.3.0") },
+    });
+    await project.apply();
+
+    let builds = 0;
+    async function serve(providers, more = {}) {
+      const version = `9.0.${++builds}`;
+      project.write("tfmux.yaml", { name: "random", version, providers, ...more });
+      await tfmux(
+        [
+          "build",
+          "--for",
+          "opentofu",
+          "--out",
+          project.mirror,
+          "--address",
+          "registry.terraform.io/hashicorp/random",
+        ],
+        { cwd: project.dir },
+      );
+      await project.useProviders({ random: { version } });
+    }
+    const errors = async () => (await project.plan({ allowFailure: true })).errors.join();
+    const random = { source: "hashicorp/random", version: "3.1.0" };
+    project.setConfig(config(8, "hex"));
+    await serve({ random });
+    expect(await errors()).toContain("adoptedFrom: VERSION");
+    await serve({ random: { ...random, adoptedFrom: "2.3.0" } });
+    expect((await project.plan()).actions).toEqual({ "random_id.a": "replace" });
+
+    const both = { random, old: { ...random, version: "2.3.0" } };
+    const resources = { "*": { provider: "random" } };
+    project.setConfig(config(4, "b64"));
+    await serve(both, { resources });
+    expect(await errors()).toMatch(/Unsupported attribute.*b64/s);
+    await serve(both, { resources, aliases: { v2: { provider: "old" } } });
+    expect(await errors()).toMatch(/changes outputs.*b64:/s);
+  },
+);

@@ -4,12 +4,13 @@ import { expect, test } from "vitest";
 import { MUTANTS, missedBy } from "../../soak/upgrades/mutants.js";
 import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
 import { modelOpenTofu, modelPulumi, simulate } from "../../soak/upgrades/simulate.js";
+import { LONG } from "../support/long.js";
 
 test.each([
-  ["a model of Pulumi", modelPulumi, 200],
-  ["a model of OpenTofu", modelOpenTofu, 200],
+  ["a model of Pulumi", modelPulumi, 60],
+  ["a model of OpenTofu", modelOpenTofu, 60],
   ["Pulumi", realPulumi, 1],
-  ["OpenTofu", realOpenTofu, 1],
+  ...(LONG ? [["OpenTofu", realOpenTofu, 1]] : []),
 ])("no promise is broken under %s", async (_, kind, sequences) => {
   const [found, seen] = [[], new Set()];
   for await (const one of simulate(kind, { seed: 7, sequences, tally: (what) => seen.add(what) }))

@@ -10,6 +10,7 @@ import {
   orNotKnown,
   policyOf,
   quietOperation,
+  refit,
 } from "../../gate/index.js";
 import { readInstance } from "../../lifecycle/index.js";
 import { type Muxer, mayServe, type Target } from "../../muxer/index.js";
@@ -68,6 +69,15 @@ async function askEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<
     );
     changes = changes.filter(({ path }) => !moving.touches(path));
   }
+  // An output that gains an attribute is another value for whoever takes it whole, as `jsonencode` does.
+  const isOutput = (name: string): boolean =>
+    [was, is].every(({ attributes }) => attributes.get(name)?.computed && !attributes.get(name)?.optional);
+  const common = refit(was, is, refit(is, was, read).value).value;
+  changes.push(
+    ...differences(impliedType(is), common, read).filter(
+      (one) => isOutput(nameOf(one)) && !isEmpty(one.after),
+    ),
+  );
   // While an alias may pick the earlier release, the engine takes references to its outputs, and they would read null.
   const dropped = [...was.attributes]
     .filter(

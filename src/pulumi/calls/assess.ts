@@ -227,7 +227,7 @@ function alteredOutputs(
   const isForeign = recordOf(saved.outputs) === undefined;
   const had = (path: Path): boolean =>
     !isForeign &&
-    (storedAt(target, prior.stored, path) !== undefined ||
+    (storedAt(target, prior.stored, path.slice(0, 1)) !== undefined ||
       prior.memory.lacking?.includes(String(path[0])) === true);
   const found = findHolds(mapping.shape, prior.shown(), viewOf(resource, baseline, secrets).view, had);
   return isForeign ? found.filter(({ kind }) => kind === "changed") : found;

@@ -60,6 +60,7 @@ export async function importResource(
   let instance: Instance;
   try {
     instance = await importInstance(operation, id, identity);
+    if (identity === null) resource.session.sources.noteLookup(resource.target, id, instance.state);
   } catch (error) {
     // A type that cannot be imported can still be read, if the arguments say enough about the object.
     if (!(error instanceof TfmuxError) || args.size === 0) throw error;

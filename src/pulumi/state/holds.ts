@@ -93,7 +93,7 @@ const isBlank = (property: Property | undefined): boolean =>
 
 /**
  * Where the true view differs from what was shown, which is `inShape`. `had` says whether the earlier release had
- * an attribute at all: a new one is no change.
+ * a top-level attribute at all: a new one is no change. One that is new inside an object is, for whoever takes the object whole.
  */
 export function findHolds(
   root: ObjectShape,
