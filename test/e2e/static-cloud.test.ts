@@ -1,8 +1,9 @@
 /** The package `cloud`, which changes between its releases as @pulumi/aws does between 6 and 7. */
-import { cpSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { LONG } from "../support/long.js";
 import { staticProject } from "../support/static.js";
 
 const [OLD, NEW] = ["1.0.0", "2.0.0"];
@@ -48,9 +49,11 @@ test("the pins, launchers and marks that tfmux 0.2.0 wrote hold the right types,
     "1.0.0 delete legacy-bucket logs in dev",
     "2.0.0 delete bucket assets in dev",
   ]);
+  await project.tfmux(["detach"]);
+  expect([project.read("Pulumi.yaml"), existsSync(project.path("tfmux-plugins"))]).toEqual(["name: test\nruntime: yaml\n", false]);
 });
 
-test("an SDK that is moved by hand, with an explicit provider and no `up` since `attach`", async () => {
+test.runIf(LONG)("an SDK that is moved by hand, with an explicit provider and no `up` since `attach`", async () => {
   const project = await staticProject();
   const program = (version, site, more) => {
     const options = { provider: "${main}" };
