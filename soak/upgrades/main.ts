@@ -3,14 +3,18 @@ import { parseArgs } from "node:util";
 import type { EngineKind } from "./engine.js";
 import { MUTANTS, missedBy } from "./mutants.js";
 import { realOpenTofu, realPulumi } from "./real.js";
-import { modelOpenTofu, modelPulumi, simulate } from "./simulate.js";
+import { modelOpenTofu, modelPulumi, type Simulation, simulate } from "./simulate.js";
 import { staticPulumi } from "./static.js";
+import { rehearseStatic } from "./static-rehearsal.js";
 
-const ENGINES: Readonly<Record<string, { kind: EngineKind; sequences: number }>> = {
+const ENGINES: Readonly<
+  Record<string, { kind: EngineKind; sequences: number; trial?: Simulation["trial"] }>
+> = {
   "pulumi-model": { kind: modelPulumi, sequences: 100_000 },
   "opentofu-model": { kind: modelOpenTofu, sequences: 100_000 },
   pulumi: { kind: realPulumi, sequences: 200 },
   static: { kind: staticPulumi, sequences: 200 },
+  "static-rehearsal": { kind: staticPulumi, sequences: 200, trial: rehearseStatic },
   opentofu: { kind: realOpenTofu, sequences: 200 },
 };
 
@@ -41,7 +45,7 @@ if (values.mutants) {
     if (!found) process.exitCode = 1;
   }
 }
-for (const [name, { kind, sequences: usual }] of Object.entries(ENGINES)) {
+for (const [name, { kind, sequences: usual, trial }] of Object.entries(ENGINES)) {
   if (values.mutants || !values.engine.includes(name)) continue;
   const sequences = Number(values.sequences ?? usual);
   const counts: Record<string, number> = { violations: 0 };
@@ -54,6 +58,7 @@ for (const [name, { kind, sequences: usual }] of Object.entries(ENGINES)) {
     seed: Number(values.seed),
     sequences,
     tally,
+    trial,
     shrinks: name.endsWith("model"),
   };
   for await (const { seed, violation, story } of simulate(kind, options)) {

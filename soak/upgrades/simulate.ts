@@ -19,12 +19,14 @@ export interface Simulation {
   readonly tally?: Tally;
   /** Whether to cut a failing scenario down, which plays it many times. */
   readonly shrinks?: boolean;
+  /** What to do with each scenario in place of playing it. It gives the promise that was broken. */
+  readonly trial?: ((scenario: Scenario, tally?: Tally) => Promise<string | undefined>) | undefined;
 }
 
-/** A static package's rules have no `renamed`, and the simulated one has no settings, sets or data source. */
+/** A static package's rules have no `renamed`, and the simulated one has no settings, sets or data source. Its SDK keeps no dropped output. */
 function forStaticPackage({ steps, program, ...rest }: Scenario): Scenario {
   const isPlain = ([arg, value]: [string, unknown]): boolean =>
-    arg !== "rules" && !JSON.stringify(value ?? "").includes(SOURCE);
+    arg !== "rules" && ![SOURCE, "legacy"].some((name) => JSON.stringify(value ?? "").includes(name));
   const resources = Object.entries(program).map(([name, one]) => [
     name,
     { ...one, args: Object.fromEntries(Object.entries(one.args).filter(isPlain)) },
@@ -44,7 +46,8 @@ export async function* simulate(kind: EngineKind, options: Simulation): AsyncGen
   for (let seed = options.seed; seed < options.seed + options.sequences; seed++) {
     let scenario = drawScenario(seed, kind.family);
     if (kind.family === "static") scenario = forStaticPackage(scenario);
-    let violation = await violationOf(scenario, kind, options.tally);
+    let violation = await (options.trial?.(scenario, options.tally) ??
+      violationOf(scenario, kind, options.tally));
     options.tally?.("sequences");
     if (!violation) continue;
     if (options.shrinks) {
