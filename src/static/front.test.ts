@@ -8,7 +8,7 @@ const [ONE, TWO, T] = ["1.0.0", "2.0.0", "p:index:T"];
 const [V1, V2] = [{ version: ONE }, { version: TWO }];
 const PLAIN = packageOf({});
 const withRule = (rule, token = T) => packageOf({ old: V1 }, { resources: { [token]: rule } });
-const REHEARSED = { rehearsal: { moves: { [ONE]: TWO }, hasSdk: true } };
+const REHEARSED = { rehearsal: { moves: { [ONE]: TWO }, hasSdk: true, isProof: true } };
 const PINNED = withRule({ provider: "old" });
 
 /** A stack with one resource that release 1 has made. */
@@ -372,6 +372,12 @@ describe("in a rehearsal", () => {
     const run = await world.run(OPEN, V1, REHEARSED);
     await run.refresh(T);
     expect([unpack(world.stack.get(T).outputs), await run.up(T, {})]).toEqual([{ hash: "new" }, "replace"]);
+  });
+
+  test("a baseline's refresh stays with the release that a resource is on, so it excuses no changed output", async () => {
+    const world = await deployed({}, { outputs: { hash: {} }, read: () => ({ hash: "new" }) }, {});
+    await (await world.run(PLAIN, V2, { rehearsal: { moves: {}, hasSdk: true, isProof: false } })).refresh(T);
+    expect(unpack(world.stack.get(T).outputs)).toEqual({});
   });
 
   test("a plugin's change that names nothing is told from an update of the state alone", async () => {

@@ -68,6 +68,8 @@ export interface Rehearsal {
   readonly moves: Readonly<Record<string, string>>;
   /** Whether the program's language has an SDK, which sends the defaults in its schema. YAML has none. */
   readonly hasSdk: boolean;
+  /** If not, it is the baseline, which stands for the stack as it is deployed. */
+  readonly isProof: boolean;
 }
 
 /** `launched` is the release that the engine meant to start. The launcher that catches all others has none. */

@@ -137,8 +137,8 @@ export function resourceCalls({
 
   /** Whoever checked a request's inputs. Stored inputs with no mark are from before tfmux was attached. */
   async function markOf(step: Step, request: Uint8Array): Promise<Omit<Mark, "sdk">> {
-    // A rehearsal's refresh stands for the first one after the upgrade, which the new release makes.
-    if (rehearsal) return markFor(parseUrn(urnIn(step, request)).token);
+    // A proof's refresh stands for the first one after the upgrade, which the new release makes.
+    if (rehearsal?.isProof) return markFor(parseUrn(urnIn(step, request)).token);
     const inputs = readField(request, LAYOUTS[step].inputs);
     const mark = markIn(inputs);
     if (mark) return mark;
@@ -174,7 +174,8 @@ export function resourceCalls({
 
   /** In a rehearsal, inputs with the defaults that the new SDK will add. */
   async function asSent(route: StaticRoute | undefined, inputs: Uint8Array): Promise<Uint8Array> {
-    if (!route || !rehearsal?.hasSdk || instance.sdk() === instance.program()) return inputs;
+    if (!route || !rehearsal?.isProof || !rehearsal.hasSdk || instance.sdk() === instance.program())
+      return inputs;
     const [sends, takes] = [
       inputsOf(await releases.schema(instance.sdk()), route),
       inputsOf(route.owner.schema, route),

@@ -2,6 +2,7 @@
 import { cpSync, existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { LONG } from "../support/long.js";
 import { staticProject } from "../support/static.js";
 
 const [OLD, NEW] = ["1.0.0", "2.0.0"];
@@ -18,7 +19,7 @@ const shop = (version) => ({
   topic: { type: "shop:Topic", properties: { title: "${server.name}" } },
 });
 
-describe("a stack of an SDKv2 package", async () => {
+describe.runIf(LONG)("a stack of an SDKv2 package", async () => {
   const project = await staticProject();
   const run = (...args) => project.tfmux(args, { allowFailure: true });
 
@@ -30,7 +31,7 @@ describe("a stack of an SDKv2 package", async () => {
     const { code, stdout, output } = await run("upgrade", `shop@${NEW}`, "--dry-run");
     expect([code, output]).toEqual([2, expect.stringContaining("2 types are held back")]);
     expect(stdout).toMatch(
-      /server:Server stays on 1\.0\.0.*tier: null => "gold".*queue:Queue stays.*label: \(sensitive\)/s,
+      /server:Server stays on 1\.0\.0.*tier: null => "gold".*queue:Queue stays.*label: "orders" => "ORDERS"/s,
     );
     expect([project.journal(), existsSync(project.path("tfmux.yaml")), output.includes("MARK")]).toEqual([
       [],
@@ -58,7 +59,7 @@ describe("a stack of an SDKv2 package", async () => {
   });
 
   test("moves what is clean after `upgrade`, with no write, and the rest stays on its release", async () => {
-    expect((await run("upgrade", `shop@${NEW}`)).stdout).toContain(`Move the program's SDK to shop ${NEW}`);
+    expect((await run("upgrade", `shop@${NEW}`)).stdout).toContain("2 types are held back");
     const pin = { provider: "shop_1" };
     expect(parse(project.read("tfmux.yaml")).resources).toEqual({
       "shop:index/server:Server": pin,
@@ -146,25 +147,28 @@ test("a half-made resource with a large state is saved, and a release that serve
   ]);
 });
 
-test("a Plugin Framework package: the upgrade pins a changed default, and an edit still happens", async () => {
-  const project = await staticProject();
-  const item = (note) => ({ item: { type: "mall:Item", properties: { note } } });
-  project.setResources(OLD, item("a"));
-  await project.up();
-  expect((await project.tfmux(["compare", `plugin:shop@${OLD}`, `plugin:shop@${NEW}`])).stdout).toMatch(
-    /shop_topic\s+fifo: removed.*keeps its order/s,
-  );
-  expect((await project.tfmux(["upgrade", `mall@${NEW}`], { allowFailure: true })).stdout).toMatch(
-    /item:Item stays on 1\.0\.0.*size: /s,
-  );
-  project.setResources(NEW, item("b"));
-  project.journal();
-  const { state } = await project.up();
-  expect([project.journal(), state.resource("item").outputs]).toMatchObject([
-    ["1.0.0 update"],
-    { size: 1, note: "b" },
-  ]);
-});
+test.runIf(LONG)(
+  "a Plugin Framework package: the upgrade pins a changed default, and an edit still happens",
+  async () => {
+    const project = await staticProject();
+    const item = (note) => ({ item: { type: "mall:Item", properties: { note } } });
+    project.setResources(OLD, item("a"));
+    await project.up();
+    expect((await project.tfmux(["compare", `plugin:shop@${OLD}`, `plugin:shop@${NEW}`])).stdout).toMatch(
+      /shop_topic\s+fifo: removed.*keeps its order/s,
+    );
+    expect((await project.tfmux(["upgrade", `mall@${NEW}`], { allowFailure: true })).stdout).toMatch(
+      /item:Item stays on 1\.0\.0.*size: 1 =>/s,
+    );
+    project.setResources(NEW, item("b"));
+    project.journal();
+    const { state } = await project.up();
+    expect([project.journal(), state.resource("item").outputs]).toMatchObject([
+      ["1.0.0 update"],
+      { size: 1, note: "b" },
+    ]);
+  },
+);
 
 test("moving to tfmux's own SDK keeps a property that the static package names in its own way", async () => {
   const project = await staticProject();

@@ -15,7 +15,7 @@ export async function staticProject() {
     cloud: bridged,
     depot: native,
   }))
-    for (const version of ["1.0.0", "2.0.0"])
+    for (const version of ["1.0.0", "2.0.0", "3.0.0"])
       link(binary, join(home, "plugins", `resource-${name}-v${version}`, `pulumi-resource-${name}`));
   const project = await pulumiProject();
   project.env.BRIDGED_JOURNAL = project.write("journal", "");

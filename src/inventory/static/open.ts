@@ -99,11 +99,16 @@ export async function askedReleases(project: string, name: string): Promise<stri
   );
 }
 
-/** Those releases; for a program that names none, the one that the engine starts by itself. Never empty. */
-export async function sdkReleases(manifest: string, name: string): Promise<string[]> {
+/** Those releases. Where its language lists none, those that it was `deployed` with, or else the one that the engine starts by itself. */
+export async function sdkReleases(
+  manifest: string,
+  name: string,
+  deployed?: () => Promise<string[]>,
+): Promise<string[]> {
   const project = projectOf(manifest);
   const asked = project ? await askedReleases(project, name) : [];
-  if (asked.length > 0) return asked;
+  const named = asked.length > 0 ? asked : ((await deployed?.()) ?? []);
+  if (named.length > 0) return named;
   if (!defaultRelease(name)) await fetchPlugin(name);
   return [defaultRelease(name) ?? ""];
 }

@@ -1,18 +1,33 @@
 /** Where the resources of an attached package stand. */
 import type { StaticPackage } from "../../assembly/index.js";
+import { lazy } from "../../base/index.js";
 import { isExact } from "../../muxer/index.js";
 import { NO_RULE, newestFirst } from "../../static/index.js";
 import type { StackResource } from "../state/stack.js";
-import { findSites, type SiteOptions } from "../states.js";
+import { findSites, type Site, type SiteOptions } from "../states.js";
 import { collectStatus, type Standing, type Status } from "../status.js";
 import { releaseIn, routesFor, sdkReleases } from "./open.js";
+
+/** The releases that the stacks' providers name. If the stacks differ, some are behind, and only the newest counts. */
+async function deployedSdks(stacks: readonly Site[], name: string): Promise<string[]> {
+  const each: string[][] = [];
+  for (const { read } of stacks) {
+    // One that cannot be read is reported with its status.
+    const state = await read().catch(() => undefined);
+    const providers = state?.engine === "pulumi" ? state.providers : [];
+    each.push(newestFirst(providers.flatMap((one) => (one.name === name && one.version) || [])));
+  }
+  const all = newestFirst(each.flat());
+  return each.every(({ length }) => length === 0 || length === all.length) ? all : all.slice(0, 1);
+}
 
 /** `held` has a line for each thing that tfmux keeps from the release that the engine would start by itself. */
 export async function staticStatus(
   pkg: StaticPackage,
   options: SiteOptions,
 ): Promise<{ status: Status; held: string[]; sdks: string[] }> {
-  const sdks = await sdkReleases(options.manifest, pkg.name);
+  const states = (await findSites(options)).map((site) => ({ ...site, read: lazy(site.read) }));
+  const sdks = await sdkReleases(options.manifest, pkg.name, () => deployedSdks(states, pkg.name));
   const bySdk = await routesFor(pkg, sdks, options.manifest);
   const [pinned, usedRules] = [new Set<string>(), new Set<string>()];
 
@@ -28,7 +43,7 @@ export async function staticStatus(
     const standing = !route ? "retired" : servedBy === writtenBy ? "settled" : "pending";
     return { resource: resource.urn, type: resource.token, servedBy, writtenBy, standing };
   }
-  const { sites } = await collectStatus(await findSites(options), (state) =>
+  const { sites } = await collectStatus(states, (state) =>
     (state.engine === "pulumi" ? state.resources : [])
       .filter(({ provider }) => provider.name === pkg.name)
       .map(standingOf),

@@ -230,7 +230,7 @@ async function openMove(
       versionsIn([stack], name),
       newestFirst([...sdks, ...deployed, ...installedReleases(name), to]),
     ];
-    const gone = stored.filter((version) => !sdks.includes(version));
+    const gone = stored.filter((version) => !asked.includes(version));
     const moves = every.flatMap((version) => {
       if (changes) return version === from || sdks.length === 0 ? [[version, to]] : [];
       // An SDK that has moved since the stack was deployed is served by the release that it took the place of.
@@ -239,7 +239,7 @@ async function openMove(
         ? []
         : [[version, below[below.indexOf(version) + 1] ?? gone.at(-1)]];
     });
-    const rehearsal: Rehearsal = { moves: Object.fromEntries(moves), hasSdk };
+    const rehearsal: Rehearsal = { moves: Object.fromEntries(moves), hasSdk, isProof: changes !== undefined };
     const command = (release: string, args: readonly string[]): string[] =>
       tfmuxCommand("--rehearsed", served, release, JSON.stringify(rehearsal), ...args);
     const stem = `resource-${name}-v`;
