@@ -110,13 +110,13 @@ async function chooseRelease(
   name: string,
   wanted: string | undefined,
   sdks: readonly string[],
-  server: string | undefined,
+  fetchNewest: () => Promise<void>,
 ): Promise<string> {
   if (wanted && /^v?\d+\.\d+\.\d+\S*$/.test(wanted)) return wanted.replace(/^v/, "");
   const meets = (version: string): boolean => allowsVersion(asConstraint(wanted), version);
   const known = wanted && newestFirst([...sdks, ...installedReleases(name)]).find(meets);
   if (known) return known;
-  await fetchPlugin(name, undefined, server);
+  await fetchNewest();
   const newest = defaultRelease(name);
   if (newest && meets(newest)) return newest;
   throw new TfmuxError(
@@ -186,7 +186,16 @@ async function openMove(
   const server =
     pkg.providers.find((one) => one.pluginDownloadURL)?.pluginDownloadURL ??
     serverIn(own.map(({ provider }) => provider));
-  const to = await chooseRelease(name, wanted.version, sdks, server);
+  const to = await chooseRelease(name, wanted.version, sdks, async () => {
+    if (!context.install.offline) await fetchPlugin(name, undefined, server);
+  });
+  const missing =
+    context.install.offline && [to, ...deployed].find((one) => !installedReleases(name).includes(one));
+  if (missing)
+    throw new TfmuxError(
+      "install",
+      `The plugin ${name} ${missing} is not installed, and --offline forbids fetching it.`,
+    );
   // Of several SDKs, the one next below the new release moves.
   const order = newestFirst([...sdks, to]);
   const from = order[order.indexOf(to) + 1] ?? (sdks.includes(to) ? undefined : sdks.at(-1));
@@ -312,7 +321,11 @@ export async function openStaticPackages(
   const moves: StaticMove[] = [];
   for (const name of names) {
     const given = context.wanted.find((one) => one.name === name);
-    if ((!given && !context.since) || own.some((one) => one.name === name)) continue;
+    // A name may mean a provider in a manifest, and a static package too. The manifest's comes first.
+    const isTaken = own.some(
+      (one) => one.name === name || (given && one.steps.some(({ wanted }) => wanted === given)),
+    );
+    if ((!given && !context.since) || isTaken) continue;
     const asked = hasProgram ? await askedReleases(found.dir, name) : [];
     const raised = asked.find((version) =>
       stacks.some(
