@@ -1,2 +1,3 @@
-/** `npm run soak`: random operations under faults, or with `--upgrades`, random upgrades. */
-await import(process.argv.includes("--upgrades") ? "./upgrades/main.js" : "./faults.js");
+/** `npm run soak`: random operations under faults; with `--upgrades`, random upgrades; with `--edits`, random edits. */
+const chosen = ["upgrades", "edits"].find((name) => process.argv.includes(`--${name}`));
+await import(chosen ? `./${chosen}/main.js` : "./faults.js");

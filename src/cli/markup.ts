@@ -10,7 +10,7 @@ export interface Markup {
   item(depth: number, text: string): string;
   code(text: string): string;
   /** Lines that are shown as they are, within a list of this depth. */
-  block(depth: number, text: string): string;
+  block(depth: number, text: string, language?: "diff"): string;
 }
 
 const indent = (text: string, width: number): string => text.replace(/^(?=.)/gm, " ".repeat(width));
@@ -43,9 +43,9 @@ export const MARKDOWN: Markup = {
     const [line, fence] = [text.replace(/\s*[\r\n]\s*/g, " "), fenceFor(text, 1)];
     return /^[` ]|[` ]$|^$/.test(line) ? `${fence} ${line} ${fence}` : fence + line + fence;
   },
-  block: (depth, text) =>
+  block: (depth, text, language) =>
     indent(
-      `${fenceFor(text, 3)}\n${text.replace(/\r\n?/g, "\n")}\n${fenceFor(text, 3)}`,
+      `${fenceFor(text, 3)}${language ?? ""}\n${text.replace(/\r\n?/g, "\n")}\n${fenceFor(text, 3)}`,
       2 * Math.max(0, depth - 1),
     ),
 };

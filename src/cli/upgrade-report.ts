@@ -1,6 +1,7 @@
 /** The report of `tfmux upgrade`, for a terminal or a pull request: the verdict, what to do next, and then why. */
 import { groupBy } from "../base/group-by.js";
 import type { Report, ResourceReport, TypeReport } from "../rehearsal/index.js";
+import { editSections } from "./edits-report.js";
 import type { Markup } from "./markup.js";
 
 /** How the command was run. */
@@ -208,6 +209,7 @@ export function describeUpgrade(markup: Markup, report: Report, invocation: Invo
       ]),
     ],
     ["Held back", types.map(describeType)],
+    ...editSections(markup, report),
     ["Allowed", allowed.length > 0 ? [describeAll(1, allowed)] : []],
     [
       "Rehearsed",
@@ -242,6 +244,13 @@ export function describeUpgrade(markup: Markup, report: Report, invocation: Invo
       `Upgrade${steps.length > 0 ? ` of ${steps.slice(0, MOST).join(", ")}` : ""}: ${verdictOf(report)}`,
     ),
     ...nextSteps(markup, report, invocation, listed).map(markup.paragraph),
+    ...(report.laterReleases
+      ? [
+          markup.paragraph(
+            `Nothing is held back on ${listed(report.laterReleases)}. Consider upgrading to that instead.`,
+          ),
+        ]
+      : []),
   ].join("\n");
   const parts = sections.flatMap(([title, entries]) =>
     entries.map((lines, index) => [...(index === 0 ? [heading(title)] : []), ...lines].join("\n")),

@@ -1,5 +1,6 @@
 export { attachPackage, detachPackage } from "./attach.js";
 export { prune } from "./prune.js";
+export type { EditReport, QuestionReport } from "./remedies/edits/report.js";
 export { relax } from "./remedies/relax.js";
 export { installRoot, pinnedRootsUnder } from "./remedies/root-pins/install.js";
 export type { Report, ResourceReport, TypeReport } from "./report.js";

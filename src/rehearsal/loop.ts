@@ -4,9 +4,10 @@
  */
 import pLimit from "p-limit";
 import { lazy, memoize } from "../base/index.js";
-import { type ChangeSet, digestOf, NO_CHANGES } from "./changeset/change-set.js";
+import { type ChangeSet, digestOf } from "./changeset/change-set.js";
 import { type Allowances, judge } from "./judge.js";
 import { failedPlan, type Plan } from "./plans/plan.js";
+import { NO_EDITS } from "./remedies/edits/chosen.js";
 import { leaveUnsafe } from "./remedies/leave.js";
 import {
   type Attempt,
@@ -113,7 +114,7 @@ export async function rehearse(
     return trial;
   };
   const first = await attempt({
-    edits: NO_CHANGES,
+    edits: NO_EDITS,
     decisions: new Map(projects.map((project) => [project, UNDECIDED])),
   });
   let last = first;

@@ -4,6 +4,7 @@ import { redact } from "../secrets/index.js";
 import { type Action, keyOf, type Location, type TypeName } from "./plans/plan.js";
 import { readDifferently } from "./plans/suspects.js";
 import { ancestorsOf, type Leaves, UNKNOWN } from "./plans/values.js";
+import { type EditsReport, reportEdits } from "./remedies/edits/report.js";
 import { type Decision, decisionOf, type Judged, type Result, type Trial } from "./remedies/remedy.js";
 import { nameOf } from "./units/find.js";
 import type { Project, Skipped, Unit } from "./units/unit.js";
@@ -63,7 +64,7 @@ export interface UnitReport {
   readonly pending: readonly { readonly resource: string; readonly action: Action }[];
 }
 
-export interface Report {
+export interface Report extends EditsReport {
   /** `safe`: raising the versions is all that it takes. `edited`: it is finished with edits. */
   readonly verdict: "safe" | "edited" | "pinned" | "held" | "error";
   readonly providers: readonly {
@@ -78,6 +79,8 @@ export interface Report {
   readonly allowed: readonly ResourceReport[];
   readonly deprecations: readonly { readonly message: string; readonly places: readonly string[] }[];
   readonly notRehearsed: readonly Skipped[];
+  /** If something is held back: later releases of the same major versions, as `NAME@VERSION`, on which nothing is. */
+  readonly laterReleases?: readonly string[] | undefined;
   /** The files that a real run writes or deletes. */
   readonly files: readonly string[];
   /** What to do once they are written, each as a sentence, and the commands that deploy them. */
@@ -302,8 +305,9 @@ export function buildReport(
   ];
   const { changes, finishes, todo, programEdits = [] } = last.proposal;
   const allowed = proven.flatMap(({ project, allowed: own }) => own.map((one) => describe(project, one)));
+  const edits = reportEdits(last.choices.edits, last.choices.decisions);
   return {
-    verdict: worst ?? (last.choices.edits.size + programEdits.length > 0 ? "edited" : "safe"),
+    verdict: worst ?? (edits.edits.length + programEdits.length > 0 ? "edited" : "safe"),
     providers: steps.flatMap(([, alike]) =>
       alike.slice(0, 1).map(({ name, provider, to }) => ({
         name,
@@ -313,6 +317,7 @@ export function buildReport(
       })),
     ),
     units,
+    ...edits,
     types: typeReports(last),
     allowed: worstFirst([...new Map(allowed.map((one) => [`${one.unit} ${one.resource}`, one])).values()]),
     deprecations: deprecationsIn(proven),

@@ -7,9 +7,12 @@ import { createCopies } from "./changeset/copy.js";
 import { openScratch } from "./changeset/scratch.js";
 import { recover, writeChanges } from "./changeset/write.js";
 import type { Allowances } from "./judge.js";
+import { laterReleases } from "./later.js";
 import { allOf, type LoopOptions, rehearse } from "./loop.js";
+import { makeEdits } from "./remedies/edits/remedy.js";
 import { holdBack } from "./remedies/hold.js";
 import { propose } from "./remedies/propose.js";
+import type { Proposal } from "./remedies/remedy.js";
 import { buildReport, type Report, type Surroundings } from "./report.js";
 import { rootsUnder } from "./units/bystanders.js";
 import { type Found, findFolders, nameOf, type Selection, topOf } from "./units/find.js";
@@ -113,6 +116,41 @@ export function findUnits(options: UnitsOptions): Promise<{ units: Listed[] } & 
   });
 }
 
+/** Runs the loop on all folders. It writes nothing. */
+async function rehearseAll(
+  { context, tops, skipped, each }: Session,
+  options: UpgradeOptions,
+): Promise<{ projects: Project[]; proposal: Proposal; report: Report }> {
+  const { results, failed } = await each((found, engine) => openProjects(found, context, engine));
+  const projects = results.filter((one): one is Project => "units" in one);
+  const unconcerned = results.filter((one): one is Skipped => "reason" in one);
+  const unused = context.wanted.find(
+    (wanted) => !projects.some(({ steps }) => steps.some((step) => step.wanted === wanted)),
+  );
+  if (unused && failed.length === 0) {
+    const reasons = [...unconcerned, ...skipped]
+      .slice(0, 10)
+      .map(({ name, reason }) => `\n  ${name}: ${reason}`);
+    throw new TfmuxError(
+      "usage",
+      `Nothing that is rehearsed here uses a provider named "${unused.name}".${reasons.join("")}`,
+    );
+  }
+
+  const everyRoot = lazy(() => rootsUnder(tops));
+  const outcome = await rehearse(projects, {
+    ...options,
+    jobs: jobsOf(options),
+    remedies: [
+      ...(options.edit ? [makeEdits({ context, jobs: jobsOf(options), everyRoot })] : []),
+      holdBack(options.pin),
+    ],
+    propose: (choices) => propose(choices, everyRoot, context),
+  });
+  const report = buildReport(outcome, { skipped: [...skipped, ...unconcerned], failed });
+  return { projects, proposal: outcome.last.proposal, report };
+}
+
 /** Rehearses an upgrade and, unless it is a dry run or a unit has an error, writes what was proven. */
 export async function upgrade(options: UpgradeOptions): Promise<Report> {
   if (options.providers.length === 0 && options.since === undefined)
@@ -123,34 +161,27 @@ export async function upgrade(options: UpgradeOptions): Promise<Report> {
       `An earlier run was killed while it wrote. These are as they were before it: ${restored.map(nameOf).join(", ")}.`,
     );
 
-  return withSession(options, async ({ context, tops, skipped, each }) => {
-    const { results, failed } = await each((found, engine) => openProjects(found, context, engine));
-    const projects = results.filter((one): one is Project => "units" in one);
-    const unconcerned = results.filter((one): one is Skipped => "reason" in one);
-    const unused = context.wanted.find(
-      (wanted) => !projects.some(({ steps }) => steps.some((step) => step.wanted === wanted)),
-    );
-    if (unused && failed.length === 0) {
-      const reasons = [...unconcerned, ...skipped]
-        .slice(0, 10)
-        .map(({ name, reason }) => `\n  ${name}: ${reason}`);
-      throw new TfmuxError(
-        "usage",
-        `Nothing that is rehearsed here uses a provider named "${unused.name}".${reasons.join("")}`,
-      );
-    }
-
-    const everyRoot = lazy(() => rootsUnder(tops));
-    const outcome = await rehearse(projects, {
-      ...options,
-      jobs: jobsOf(options),
-      remedies: [holdBack(options.pin)],
-      propose: (choices) => propose(choices, everyRoot, context),
-    });
-    const report = buildReport(outcome, { skipped: [...skipped, ...unconcerned], failed });
-    const { changes, finishes } = outcome.last.proposal;
+  return withSession(options, async (session) => {
+    const { context } = session;
+    const { projects, proposal, report } = await rehearseAll(session, options);
+    const isHeld = report.verdict === "held" || report.verdict === "pinned";
+    const wanted = isHeld ? await laterReleases(projects, context) : undefined;
+    const later =
+      wanted &&
+      (await rehearseAll(
+        { ...session, context: { ...context, wanted, isDryRun: true } },
+        { ...options, pin: false },
+      ));
     if (!context.isDryRun && report.verdict !== "error")
-      await writeChanges(repositoryOf(process.cwd()) ?? process.cwd(), changes, options.signal, finishes);
-    return report;
+      await writeChanges(
+        repositoryOf(process.cwd()) ?? process.cwd(),
+        proposal.changes,
+        options.signal,
+        proposal.finishes,
+      );
+    const isClean = later && ["safe", "edited"].includes(later.report.verdict);
+    return isClean
+      ? { ...report, laterReleases: later.report.providers.map(({ name, to }) => `${name}@${to}`) }
+      : report;
   });
 }

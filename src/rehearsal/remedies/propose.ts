@@ -6,6 +6,7 @@ import { nameOf } from "../units/find.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import type { Root } from "../units/root/root.js";
 import type { Context, Project } from "../units/unit.js";
+import { editedFiles } from "./edits/chosen.js";
 import { proposePackages } from "./packages.js";
 import type { Choices, Decision, Proposal } from "./remedy.js";
 import { proposeRoots } from "./roots.js";
@@ -25,7 +26,10 @@ export async function propose(
   const stacks = [...ofKind<PulumiProject>("pulumi")].map(([project, decision]) =>
     proposePackages(project, decision),
   );
-  const parts = [await proposeRoots(roots, staying, edits, context), ...(await Promise.all(stacks))];
+  const parts = [
+    await proposeRoots(roots, staying, editedFiles(edits, decisions), context),
+    ...(await Promise.all(stacks)),
+  ];
 
   const changes = withoutIdle(merged(...parts.map((part) => part.changes)));
   const sources = [...changes.keys()].filter((path) => /\.(tf|tofu)(\.json)?$/.test(path));

@@ -5,6 +5,7 @@ import type { Finding } from "../plans/compare.js";
 import type { Diagnostic, Plan, TypeName } from "../plans/plan.js";
 import type { Suspects } from "../plans/suspects.js";
 import type { Project, Skipped, Unit } from "../units/unit.js";
+import type { Edits } from "./edits/chosen.js";
 
 /** The manifest's keys that let a change pass the gate. */
 export const GATE_KEYS = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"] as const;
@@ -30,7 +31,7 @@ export const UNDECIDED: Decision = { held: [], accepted: [], isLeft: false, caus
 
 export interface Choices {
   /** Changes to the users' own files, which constraints and pins are laid over. */
-  readonly edits: ChangeSet;
+  readonly edits: Edits;
   readonly decisions: ReadonlyMap<Project, Decision>;
 }
 

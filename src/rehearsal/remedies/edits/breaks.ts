@@ -3,6 +3,7 @@ import { memoize } from "../../../base/index.js";
 import { describeType } from "../../../cty/index.js";
 import { type Holder, membersAt } from "../../../hcl/index.js";
 import { depthOf, dotted, type Fields, fieldAt, type Names, startsWith } from "./evidence/fields.js";
+import { cited } from "./evidence/names.js";
 import type { Trial } from "./evidence/trial.js";
 import { converted, isAbsent, valuesAt, without } from "./evidence/values.js";
 import { hasChangedShape } from "./kinds/shape.js";
@@ -95,7 +96,10 @@ export async function breaksOf(trial: Trial): Promise<Break[]> {
     if (!named || !isSet || isCovered(path)) continue;
     const rest = await errors(path);
     if (rest.some(({ error }) => error === named.error) && !fieldAt(trial.after, path)?.required) continue;
-    breaks.push({ path, reason: `${unit.after.version} refuses it: ${named.error}` });
+    breaks.push({
+      path,
+      reason: `${unit.after.version} refuses \`${dotted(path)}\`: ${cited(named.error ?? "")}`,
+    });
     left = rest;
   }
   return breaks.sort((a, b) => Number(a.isShape ?? false) - Number(b.isShape ?? false));

@@ -4,7 +4,7 @@
  */
 import { isNumber, type Value } from "../../../cty/index.js";
 import { dotted, fieldAt } from "./evidence/fields.js";
-import { shareAWord } from "./evidence/names.js";
+import { cited, shareAWord } from "./evidence/names.js";
 import type { Problem, Trial } from "./evidence/trial.js";
 import { gist, textsIn, valuesAt } from "./evidence/values.js";
 import type { Proposal } from "./proposal.js";
@@ -39,7 +39,7 @@ const proven: Rule = (_, { trial, problems, isBorrowed, fixed }) => {
   if (fixed) return fixed;
   if (problem)
     return problem.error
-      ? `The new release answers: ${problem.error}`
+      ? `The new release answers ${cited(problem.error)}.`
       : `The new release would change \`${dotted(problem.path)}\`.`;
   return (
     trial.declaration.instances.length === 0 &&

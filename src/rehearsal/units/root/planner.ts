@@ -91,7 +91,7 @@ export interface Planning {
   readonly modules: readonly Module[];
   readonly workspace: string;
   /** More variables for the engine. */
-  readonly env?: NodeJS.ProcessEnv | undefined;
+  readonly env?: ((place: Place) => NodeJS.ProcessEnv | undefined) | undefined;
   addressOf(source: string): string;
 }
 
@@ -155,7 +155,7 @@ export async function planRoot(root: Runnable, changes: ChangeSet, planning: Pla
     if (!ready.ok) return failedPlan(read(ready).errors);
 
     return context.scratch.withHiddenFile(3, async (name, file) => {
-      const options = { env: { ...env, ...planning.env }, files: [file] };
+      const options = { env: { ...env, ...planning.env?.(place) }, files: [file] };
       const planned = await runEngine(
         root,
         place,

@@ -15,8 +15,8 @@ import { type Engine, engineFor } from "./engine.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
 import { blocksIn, callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
 import { manifestOf, type PinnedReleases, readPinned } from "./pinned.js";
-import { enterRoot } from "./place.js";
-import { dataName, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
+import { enterRoot, type Place } from "./place.js";
+import { dataName, type Planning, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
 import { asConstraint, resolveRelease, withPlatformsOf } from "./releases.js";
 import { constraintOn, constraintsOf, providersOf, shortAddress } from "./requirements.js";
 import { enterTerragrunt } from "./terragrunt.js";
@@ -32,8 +32,8 @@ export interface RootStep extends Step {
 
 export interface RootUnit extends Unit {
   readonly workspace: string;
-  /** The baseline once more, with more variables for the engine. */
-  baseline(env?: NodeJS.ProcessEnv): Promise<Plan | undefined>;
+  /** The baseline once more, with more variables for the engine. `isToday`: it plans today's files, not a commit's. */
+  baseline(env?: (place: Place, isToday: boolean) => NodeJS.ProcessEnv): Promise<Plan | undefined>;
 }
 
 export interface Root extends Project {
@@ -245,15 +245,15 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   ].some(({ block }) => block.type === "cloud" || block.labels[0] === "remote");
 
   function unitOf({ name: workspace }: Workspace, count: number): RootUnit {
-    const plan = (changes: ChangeSet, env?: NodeJS.ProcessEnv): Promise<Plan> =>
+    const plan = (changes: ChangeSet, env?: Planning["env"]): Promise<Plan> =>
       planRoot(opened, changes, { modules, workspace, addressOf, env });
-    async function baseline(env?: NodeJS.ProcessEnv): Promise<Plan | undefined> {
+    async function baseline(env?: Parameters<RootUnit["baseline"]>[0]): Promise<Plan | undefined> {
       if (!hasBaseline) return undefined;
       const planned = await firstSound(
-        async () => (isRaised ? undefined : plan(onDeployed(NO_CHANGES), env)),
+        async () => (isRaised ? undefined : plan(onDeployed(NO_CHANGES), (place) => env?.(place, true))),
         async () => {
           const { changes = NO_CHANGES } = context.since ?? (await context.lastCommit()) ?? {};
-          return changes.size > 0 ? plan(onDeployed(changes), env) : undefined;
+          return changes.size > 0 ? plan(onDeployed(changes), (place) => env?.(place, false)) : undefined;
         },
       );
       if (!isRunRemotely || !planned?.changes.size) return planned;

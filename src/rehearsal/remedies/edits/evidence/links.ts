@@ -13,7 +13,7 @@ import {
   pathsOf,
   startsWith,
 } from "./fields.js";
-import { namesOffered } from "./names.js";
+import { cited, namesOffered } from "./names.js";
 import { asking, errorsOf, type Release } from "./release.js";
 import { differences, type Trial, validate } from "./trial.js";
 import { fitted, isAbsent, put, sample, valuesAt } from "./values.js";
@@ -162,7 +162,7 @@ async function byDeprecation(trial: Trial, path: Names, admits: (target: Names) 
   for await (const release of releasesOf(trial)) {
     const messages = await messagesAbout(trial, release, path);
     for (const message of messages) {
-      const says = `${release.version} says of \`${dotted(path)}\`: "${message.trim().replace(/\s+/g, " ")}"`;
+      const says = `${release.version} says of \`${dotted(path)}\`: ${cited(message)}`;
       const found = offered(trial, path, message, admits);
       if (found.length > 0) return found.map((one) => ({ ...one, by: "deprecation", says }));
     }

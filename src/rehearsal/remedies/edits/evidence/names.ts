@@ -41,6 +41,10 @@ export function shareAWord(a: Names, b: Names): boolean {
   return [...wordsOf(b)].some((word) => words.has(word));
 }
 
+/** A provider's own words, as they stand within a sentence of a report, where backticks mark all that is not tfmux's. */
+export const cited = (text: string): string =>
+  `"\`${text.trim().replace(/\s+/g, " ").replaceAll("`", "'").slice(0, 400)}\`"`;
+
 const CUE = /\b(use|using|instead|replaced|renamed|superseded|moved|favou?r|migrate|switch)\b/i;
 
 /**

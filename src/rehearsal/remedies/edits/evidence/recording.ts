@@ -2,7 +2,7 @@
  * What the engine sent the deployed release during one plan, kept in memory. A plan's JSON will not do: it cannot tell
  * an unset argument from a default, and it lacks the provider's settings.
  */
-import { toPlain, unknownsAsNull, type Value } from "../../../../cty/index.js";
+import type { Value } from "../../../../cty/index.js";
 import {
   ABSENT,
   type CallName,
@@ -13,6 +13,7 @@ import {
   type SubProvider,
 } from "../../../../shim/index.js";
 import { type Release, settingsKey } from "./release.js";
+import { textsIn } from "./values.js";
 
 export type Mode = "resource" | "data" | "provider";
 
@@ -33,8 +34,8 @@ export interface Listed {
   readonly address: string;
   readonly mode: Mode;
   readonly type: string;
-  /** Its state before the plan, or as planned if it has none, as JSON data. */
-  readonly value: unknown;
+  /** The strings of its state before the plan, or of the planned one if it has none. */
+  readonly texts: readonly string[];
 }
 
 export interface Recorder {
@@ -85,16 +86,9 @@ export function createRecorder(release: Release): Recorder {
   return { connect, calls };
 }
 
-/** The sorted strings of JSON data. They tell instances apart, and every reader of a plan gives them exactly. */
-function textsIn(data: unknown, found: string[] = []): string[] {
-  if (typeof data === "string" && data !== "") found.push(data);
-  else if (Array.isArray(data) || data?.constructor === Object)
-    for (const member of Object.values(data as object)) textsIn(member, found);
-  return found;
-}
-
-const keyOf = (mode: Mode, type: string, data: unknown): string =>
-  JSON.stringify([mode, type, textsIn(data).sort()]);
+/** A state's strings tell instances apart, and every reader of a plan gives them exactly. */
+const keyOf = (mode: Mode, type: string, texts: readonly string[]): string =>
+  JSON.stringify([mode, type, texts.filter(Boolean).sort()]);
 
 /**
  * The calls of each address. No call carries an address, so they are matched by the state. Instances whose states are
@@ -106,10 +100,10 @@ export function callsByAddress(
 ): Map<string, RecordedCall[]> {
   const byState = new Map<string, RecordedCall[]>();
   for (const call of calls) {
-    const key = keyOf(call.mode, call.type, toPlain(unknownsAsNull(call.prior.state ?? call.result)));
+    const key = keyOf(call.mode, call.type, textsIn(call.prior.state ?? call.result));
     byState.get(key)?.push(call) ?? byState.set(key, [call]);
   }
   return new Map(
-    listed.map(({ address, mode, type, value }) => [address, byState.get(keyOf(mode, type, value)) ?? []]),
+    listed.map(({ address, mode, type, texts }) => [address, byState.get(keyOf(mode, type, texts)) ?? []]),
   );
 }

@@ -10,7 +10,7 @@ import {
   type Splice,
 } from "../../../../hcl/index.js";
 import { messagesAbout, releasesOf } from "../evidence/links.js";
-import { namesOffered, shareAWord } from "../evidence/names.js";
+import { cited, namesOffered, shareAWord } from "../evidence/names.js";
 import { createTrial, type Trial } from "../evidence/trial.js";
 import type { Proposal } from "../proposal.js";
 import type { Declaration, Observed } from "../source/declarations.js";
@@ -37,7 +37,7 @@ export async function newTypeOf(
     const text = (await messagesAbout(own, release, [])).join(" ");
     [named, message] = [
       [...namesOffered(text)].filter((name) => after.has(name)),
-      `${release.version} says of it: "${text.trim()}"`,
+      `${release.version} says of it: ${cited(text)}`,
     ];
     if (text) break;
   }

@@ -1,0 +1,108 @@
+/** The edits' part of the report, as plain JSON with no secret in it. */
+import type { HclFile } from "../../../hcl/index.js";
+import { redact } from "../../../secrets/index.js";
+import type { Location } from "../../plans/plan.js";
+import { nameOf } from "../../units/find.js";
+import { type Edits, editsInEffect } from "./chosen.js";
+import type { Judged, Question } from "./ledger.js";
+import type { EditKind } from "./proposal.js";
+import { isSuggestion } from "./rules.js";
+import { applyEdits, diffAlone, fileOf } from "./source/apply.js";
+
+/** In the sentences, backticks mark names and whatever else is not tfmux's own words. */
+export interface EditReport {
+  readonly kind: EditKind;
+  /** The resource, data source or provider block that it is about, within its module. */
+  readonly resource: string;
+  readonly location: Location | undefined;
+  readonly summary: string;
+  readonly evidence: string;
+  /** Lines, each after `-` or `+`. */
+  readonly diff: readonly string[];
+}
+
+/** What a person has to decide. */
+export interface QuestionReport {
+  readonly resource: string;
+  readonly location: Location | undefined;
+  readonly problem: string;
+  /** Why tfmux made no edit. */
+  readonly obstacle: string;
+  /** An edit that is not proven. */
+  readonly suggestion: EditReport | undefined;
+}
+
+export interface EditsReport {
+  readonly edits: readonly EditReport[];
+  /** Edits that the new release needs, and that are not made because their type or unit stays on the old one. */
+  readonly deferredEdits: readonly EditReport[];
+  readonly questions: readonly QuestionReport[];
+}
+
+export const sentence = (clause: string): string =>
+  `${clause.replace(/^[a-z]/, (letter) => letter.toUpperCase())}.`;
+
+function placeOf({ path, text }: HclFile, at: number): Location {
+  let line = 1;
+  for (let next = text.indexOf("\n"); next >= 0 && next < at; next = text.indexOf("\n", next + 1)) line++;
+  return { file: nameOf(path), line };
+}
+
+export function describeEdit(edit: Judged, diff: readonly string[], isSecret: Edits["isSecret"]): EditReport {
+  const { kind, summary, evidence, write } = edit.proposal;
+  const at = typeof write === "function" ? edit.declaration.block.start : (write.splices?.[0]?.start ?? 0);
+  // The user's own lines may spell a secret out.
+  const hidden = (line: string): string =>
+    redact(
+      line.replace(/"((?:[^"\\]|\\.)*)"|\b\d{4,}\b/g, (token, text = token) =>
+        isSecret(text.replace(/\\(["\\])/g, "$1")) ? "(sensitive)" : token,
+      ),
+    );
+  return {
+    kind,
+    resource: edit.declaration.address,
+    location: placeOf(fileOf(edit), at),
+    summary,
+    evidence: redact(sentence(evidence)),
+    diff: diff.map(hidden),
+  };
+}
+
+export function describeQuestion(
+  { declaration, file, at, reason, nearest }: Question,
+  isSecret: Edits["isSecret"],
+): QuestionReport {
+  const objections = nearest?.objections ?? [];
+  const isOffered = nearest && isSuggestion(objections);
+  const obstacle = (isOffered ? objections : objections.filter(({ rule }) => rule !== 2 && rule !== 3))[0]
+    ?.reason;
+  return {
+    resource: declaration.address,
+    location: placeOf(file, at),
+    problem: redact(sentence(reason)),
+    obstacle: redact(obstacle ?? "Nothing in the new release shows what takes its place."),
+    suggestion: isOffered ? describeEdit(nearest, diffAlone(nearest), isSecret) : undefined,
+  };
+}
+
+const inOrder = <T extends { readonly location: Location | undefined }>(all: readonly T[]): T[] =>
+  all.toSorted(
+    ({ location: a }, { location: b }) =>
+      (a?.file ?? "").localeCompare(b?.file ?? "") || (a?.line ?? 0) - (b?.line ?? 0),
+  );
+
+export function reportEdits(all: Edits, decisions: Parameters<typeof editsInEffect>[1]): EditsReport {
+  const made = new Set(editsInEffect(all, decisions));
+  const { diffs } = applyEdits(all.edits);
+  const those = (isMade: boolean): EditReport[] =>
+    inOrder(
+      all.edits
+        .filter((edit) => made.has(edit) === isMade)
+        .map((edit) => describeEdit(edit, diffs.get(edit) ?? [], all.isSecret)),
+    );
+  return {
+    edits: those(true),
+    deferredEdits: those(false),
+    questions: inOrder(all.questions.map((one) => describeQuestion(one, all.isSecret))),
+  };
+}
