@@ -4,7 +4,7 @@
  * what the provider receives with what it receives from the known edit.
  */
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { ProviderBuilder } from "../../src/authoring/index.js";
 import { run } from "../../src/base/run.js";
@@ -66,9 +66,10 @@ export async function runBatch(cases: readonly Case[]): Promise<Verdict[]> {
     const env = {
       TF_REATTACH_PROVIDERS: JSON.stringify({ [ADDRESS]: server.entry }),
       CHECKPOINT_DISABLE: "1",
+      TF_CLI_CONFIG_FILE: devNull,
     };
     const { ok, stdout, stderr } = await run(engine, args, { cwd, env }).finally(server.close);
-    return { ok, out: stdout + stderr };
+    return { ok, out: ok ? stdout.toString() : stdout + stderr };
   }
   const messagesIn = (out: string): Data[] =>
     out.split("\n").flatMap((line) => (line.startsWith("{") ? JSON.parse(line) : []));
@@ -178,7 +179,11 @@ export async function runBatch(cases: readonly Case[]): Promise<Verdict[]> {
 
     const wrong = new Map<Case, string>();
     const judged = new Map([...proven].filter(([one]) => one.known));
-    for (const one of proven.keys()) if (!one.known) wrong.set(one, "No edit is right here.");
+    for (const [one, text] of proven) {
+      if (one.known) continue;
+      if (text === sources.get(one)) proven.delete(one);
+      else wrong.set(one, "No edit is right here.");
+    }
     for (const values of [2, 3]) {
       const [ours, theirs] = [
         await afresh(judged, values),

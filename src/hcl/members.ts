@@ -195,7 +195,7 @@ export function inSyntax({ isJson }: HclFile, native: string): string {
 }
 
 /** `name = value` in the file's syntax. */
-export const entry = ({ isJson }: HclFile, name: string, value: string): string =>
+export const entry = ({ isJson }: Pick<HclFile, "isJson">, name: string, value: string): string =>
   isJson ? `"${name}": ${value}` : `${name} = ${value}`;
 
 /** The expression, in parentheses if an operator beside it could bind more tightly than its own. */

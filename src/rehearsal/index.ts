@@ -1,6 +1,7 @@
 export { attachPackage, detachPackage } from "./attach.js";
 export { prune } from "./prune.js";
-export type { EditReport, QuestionReport } from "./remedies/edits/report.js";
+export type { EditReport } from "./remedies/edits/proposal.js";
+export type { QuestionReport } from "./remedies/edits/report.js";
 export { relax } from "./remedies/relax.js";
 export { installRoot, pinnedRootsUnder } from "./remedies/root-pins/install.js";
 export type { Report, ResourceReport, TypeReport } from "./report.js";

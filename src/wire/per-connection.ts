@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { log } from "../base/index.js";
 import type { Address } from "./grpc.js";
@@ -20,7 +20,9 @@ const HOST = "127.0.0.1";
 export async function servePerConnection(open: () => Served, folder?: string): Promise<GrpcServer> {
   let count = 0;
   const place = (): Address => (folder ? { path: join(folder, String(count++)) } : { host: HOST, port: 0 });
+  const sockets = new Set<Socket>();
   const front = createServer(async (socket) => {
+    sockets.add(socket);
     const closed = new Promise((resolve) => socket.on("error", () => {}).once("close", resolve));
     const served = open();
     const server = await serveGrpc({ handlers: served.handlers, listen: place() });
@@ -30,11 +32,19 @@ export async function servePerConnection(open: () => Served, folder?: string): P
       .pipe(inner.on("error", () => socket.destroy()))
       .pipe(socket);
     await closed;
+    sockets.delete(socket);
+    inner.destroy();
     server.close();
     await served.close().catch((error: unknown) => log.error(error));
   });
   const wanted = place();
   await once(front.listen(wanted), "listening");
   const address = "path" in wanted ? wanted : { host: HOST, port: (front.address() as AddressInfo).port };
-  return { address, close: () => void front.close() };
+  return {
+    address,
+    close() {
+      front.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
 }

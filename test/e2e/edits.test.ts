@@ -1,28 +1,8 @@
 /** `tfmux upgrade` finishes upgrades by editing, on real providers and the real engine. */
 import { expect, test } from "vitest";
-import {
-  mirrorProvider,
-  rootEnv,
-  runCommand,
-  tempFolder,
-  terraformProject,
-  tfmux,
-} from "../support/index.js";
+import { deployedRoot } from "../support/deployed.js";
+import { pulumiProject, runCommand, tempFolder } from "../support/index.js";
 import { LONG } from "../support/long.js";
-
-/** A root that has been applied on one release, and the command for the upgrade to another. */
-async function deployed(engine, name, [from, ...later], files) {
-  await Promise.all([from, ...later].map((version) => mirrorProvider(name, version)));
-  const project = await terraformProject(engine);
-  const env = rootEnv(project);
-  const required = `terraform {\n  required_providers {\n    ${name} = { source = "registry.opentofu.org/hashicorp/${name}", version = "${from}" }\n  }\n}\n`;
-  for (const [path, text] of Object.entries({ "versions.tf": required, ...files })) project.write(path, text);
-  const run = (...args) => project.run([...args, "-no-color"], { env });
-  await run("init");
-  await run("apply", "-auto-approve");
-  const upgrade = (...args) => tfmux(["upgrade", ...args], { cwd: project.dir, env, allowFailure: true });
-  return { project, run, upgrade };
-}
 
 const MODULE = `\ufeffresource "random_id" "a" {\r\n\tbyte_length = 3 # short, so that two encodings may be equal\r\n}\r\noutput "id" { value = random_id.a }\r\n`;
 const MAIN = `module "m" { source = "./m" }
@@ -35,10 +15,15 @@ output "quiet" { value = lookup(module.m.id, "b64", "none") }
 test.each(LONG ? ["tofu", "terraform"] : ["tofu"])(
   "%s: references follow, and a second run changes nothing",
   async (engine) => {
-    const { project, run, upgrade } = await deployed(engine, "random", ["2.3.0", "3.1.0"], {
-      "main.tf": MAIN,
-      "m/main.tf": MODULE,
-    });
+    const { project, run, upgrade } = await deployedRoot(
+      "random",
+      ["2.3.0", "3.1.0"],
+      {
+        "main.tf": MAIN,
+        "m/main.tf": MODULE,
+      },
+      { engine },
+    );
     if (LONG) {
       const dry = await upgrade("random@3.1.0", "--dry-run", "--markdown");
       expect([dry.code, project.read("main.tf")]).toEqual([2, MAIN]);
@@ -79,7 +64,7 @@ resource "tls_self_signed_cert" "ca" {
 `;
 
 test.runIf(LONG)("a later release of the major version is named if it is clean", async () => {
-  const { upgrade } = await deployed("tofu", "tls", ["4.1.0", "4.2.0", "4.2.1"], { "main.tf": CERTIFICATE });
+  const { upgrade } = await deployedRoot("tls", ["4.1.0", "4.2.0", "4.2.1"], { "main.tf": CERTIFICATE });
   const { code, stdout } = await upgrade("tls@4.2.0", "--dry-run", "--no-pin");
   console.log(stdout);
   expect([code, stdout]).toEqual([2, expect.stringMatching(/Nothing is held back on tls@4\.(2\.1|3\.0)/)]);
@@ -93,7 +78,7 @@ test.runIf(LONG)("a downloaded module is named, and not edited", async () => {
   );
   await runCommand("tar", ["-czf", "m.tgz", "main.tf"], { cwd: repository.dir });
   const main = `module "m" { source = "${repository.path("m.tgz")}" }\noutput "id" { value = module.m.id }\n`;
-  const { upgrade } = await deployed("tofu", "random", ["2.3.0", "3.1.0"], { "main.tf": main });
+  const { upgrade } = await deployedRoot("random", ["2.3.0", "3.1.0"], { "main.tf": main });
   const { code, stdout } = await upgrade("random@3.1.0", "--dry-run", "--no-pin", "--json");
   console.log(stdout);
   const { edits, questions } = JSON.parse(stdout);
@@ -102,4 +87,39 @@ test.runIf(LONG)("a downloaded module is named, and not edited", async () => {
     [],
     [{ obstacle: expect.stringMatching(/`module\.m` .*m\.tgz.* is downloaded/) }],
   ]);
+});
+
+const release = (name, size, encrypted, more = "") => `import { defineProvider, t } from "tfmux";
+const rest = { create() {}, update() {} };
+export default defineProvider({})
+  .resource("shop_disk", { schema: { ${name}: t.number() }, ${more} ...rest })
+  .resource("shop_vault", { schema: { ${size}: t.bool().default(${encrypted}) }, ...rest });
+`;
+
+test.runIf(LONG)("under Pulumi, a rename goes into the manifest and another edit is printed", async () => {
+  const upgrader = "version: 1, upgrade: { 0: ({ disk_size }) => ({ volume_size: disk_size }) },";
+  const resources = {
+    data: { type: "shop:Disk", properties: { diskSize: 8 } },
+    safe: { type: "shop:Vault" },
+  };
+  const project = await pulumiProject({
+    files: {
+      "one.js": release("disk_size", "is_sealed", false),
+      "two.js": release("volume_size", "is_sealed", true, upgrader),
+    },
+    manifest: "name: shop\nversion: 1.0.0\nproviders:\n  shop: { import: ./one.js }\n",
+    program: { resources },
+  });
+  await project.up();
+  const { code, stdout, output } = await project.tfmux(["upgrade", "shop@./two.js"], { allowFailure: true });
+  console.log(output, project.read("tfmux.yaml"));
+  expect(stdout).toMatch(
+    /data: diskSize becomes volumeSize\. The manifest gains renamed.*\n +- diskSize: 8\n +\+ volumeSize: 8/,
+  );
+  expect(stdout).toMatch(/safe: isSealed is written out.*\n +\+ isSealed: false/);
+  expect([code, project.read("tfmux.yaml")]).toEqual([
+    2,
+    expect.stringMatching(/renamed:\s+\{? ?disk_size: volume_size/),
+  ]);
+  expect((await project.up()).state.resource("data").outputs.volumeSize).toBe(8);
 });

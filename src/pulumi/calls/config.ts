@@ -150,7 +150,10 @@ export function diffConfig({ pkg }: Session, olds: Properties, news: Properties)
 }
 
 /** Hands the configuration to the muxer, which configures each provider when it is first used. */
-export async function configure({ pkg, secrets }: Session, args: Properties): Promise<void> {
+export async function configure(
+  { pkg, secrets }: Pick<Session, "pkg" | "secrets">,
+  args: Properties,
+): Promise<void> {
   const mapping = await mappingFor(pkg, args);
   const { value, texts } = layerOf(mapping, decode(mapping, args));
   for (const text of texts) secrets.add(text);

@@ -15,6 +15,7 @@ import { nameOf } from "../units/find.js";
 import type { OwnPackage } from "../units/pulumi/own-package.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import { withAccepted } from "./accept.js";
+import type { ProgramEdit } from "./edits/chosen.js";
 import type { PackageProposal } from "./packages.js";
 import type { Decision } from "./remedy.js";
 
@@ -38,6 +39,7 @@ export async function proposeOwnPackage(
   project: PulumiProject,
   own: OwnPackage,
   { held, accepted }: Decision,
+  renames: readonly ProgramEdit[],
 ): Promise<PackageProposal> {
   const { current, steps, name } = own;
   const { file, text, manifest } = current;
@@ -52,6 +54,11 @@ export async function proposeOwnPackage(
   }
   const isOwn = (type: { provider: string }): boolean =>
     steps.some(({ provider }) => provider === type.provider);
+  for (const { type, renamed } of renames.filter((one) => isOwn(one.type))) {
+    const rule = data.resources?.[type.type];
+    const all = { ...Object.fromEntries(renamed ? [renamed] : []), ...(rule?.renamed as object | undefined) };
+    data = { ...data, resources: { ...data.resources, [type.type]: { ...rule, renamed: all } } };
+  }
   data = withAccepted(
     data,
     accepted === "all" ? accepted : accepted.filter(isOwn),

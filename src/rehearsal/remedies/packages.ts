@@ -4,6 +4,7 @@ import { merged, NO_CHANGES } from "../changeset/change-set.js";
 import type { OwnPackage } from "../units/pulumi/own-package.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import type { StaticMove } from "../units/pulumi/static-package.js";
+import type { ProgramEdit } from "./edits/chosen.js";
 import { proposeOwnPackage } from "./own-package.js";
 import type { Decision, Proposal } from "./remedy.js";
 import { proposeStaticPackage } from "./static-package.js";
@@ -16,13 +17,14 @@ export interface PackageProposal extends Pick<Proposal, "changes" | "finishes" |
 export async function proposePackages(
   project: PulumiProject,
   decision: Decision,
+  renames: readonly ProgramEdit[],
 ): Promise<Omit<Proposal, "sharers">> {
   try {
     const parts: PackageProposal[] = [];
     for (const one of project.packages)
       parts.push(
         one.kind === "own"
-          ? await proposeOwnPackage(project, one as OwnPackage, decision)
+          ? await proposeOwnPackage(project, one as OwnPackage, decision, renames)
           : await proposeStaticPackage(
               project,
               one as StaticMove,

@@ -6,7 +6,7 @@ import { nameOf } from "../units/find.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import type { Root } from "../units/root/root.js";
 import type { Context, Project } from "../units/unit.js";
-import { editedFiles } from "./edits/chosen.js";
+import { editedFiles, renamesInEffect } from "./edits/chosen.js";
 import { proposePackages } from "./packages.js";
 import type { Choices, Decision, Proposal } from "./remedy.js";
 import { proposeRoots } from "./roots.js";
@@ -24,7 +24,11 @@ export async function propose(
   const dirs = new Set([...roots.keys()].map(({ dir }) => dir));
   const staying = lazy(() => everyRoot().filter(({ dir }) => !dirs.has(dir)));
   const stacks = [...ofKind<PulumiProject>("pulumi")].map(([project, decision]) =>
-    proposePackages(project, decision),
+    proposePackages(
+      project,
+      decision,
+      renamesInEffect(edits, new Map([[project, decision]])).filter((one) => one.project === project),
+    ),
   );
   const parts = [
     await proposeRoots(roots, staying, editedFiles(edits, decisions), context),

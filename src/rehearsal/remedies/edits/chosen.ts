@@ -1,17 +1,34 @@
 /** The edits as the loop holds them, and the files that they come to under its other decisions. */
 import type { ChangeSet } from "../../changeset/change-set.js";
-import type { TypeName } from "../../plans/plan.js";
+import { keyOf, type TypeName } from "../../plans/plan.js";
 import type { Project } from "../../units/unit.js";
 import type { Derived } from "./derive.js";
 import type { Judged } from "./ledger.js";
+import type { EditReport } from "./proposal.js";
 import { applyEdits, fileOf } from "./source/apply.js";
 
+/** An edit that a Pulumi program needs. */
+export interface ProgramEdit {
+  readonly project: Project;
+  readonly type: TypeName;
+  /** For a rename, which the manifest can make in the program's place: the old path, and the new name. */
+  readonly renamed: readonly [string, string] | undefined;
+  readonly report: EditReport;
+}
+
 export interface Edits extends Derived {
+  readonly programs: readonly ProgramEdit[];
   /** The projects whose modules have each file. */
   readonly users: ReadonlyMap<string, readonly Project[]>;
 }
 
-export const NO_EDITS: Edits = { edits: [], questions: [], isSecret: () => false, users: new Map() };
+export const NO_EDITS: Edits = {
+  edits: [],
+  programs: [],
+  questions: [],
+  isSecret: () => false,
+  users: new Map(),
+};
 
 type Decisions = ReadonlyMap<Project, { readonly held: readonly TypeName[]; readonly isLeft: boolean }>;
 
@@ -32,6 +49,14 @@ export function editsInEffect({ edits, users }: Edits, decisions: Decisions): Ju
       });
   }
   return edits.filter((edit) => !isHeld(edit));
+}
+
+/** The renames that go into manifests. */
+export function renamesInEffect({ programs }: Edits, decisions: Decisions): ProgramEdit[] {
+  return programs.filter(({ project, type, renamed }) => {
+    const { held = [], isLeft = false } = decisions.get(project) ?? {};
+    return renamed && !isLeft && !held.some((one) => keyOf(one) === keyOf(type));
+  });
 }
 
 export function editedFiles(all: Edits, decisions: Decisions): ChangeSet {

@@ -10,6 +10,7 @@ import { fitted, withoutEmptyBlocks } from "./evidence/values.js";
 import {
   type Destination,
   destinationOf,
+  hasAnotherValue,
   ignoredEntry,
   isBrokenReference,
   references,
@@ -44,8 +45,12 @@ async function editReferences(
 ): Promise<void> {
   const { declaration } = trial;
   const destinations = new Map<string, Destination | undefined>();
-  for (const use of uses.filter((one) => isBrokenReference(trial, one))) {
+  const changed = new Map<string, boolean>();
+  for (const use of uses) {
     const name = dotted(use.path);
+    if (!changed.has(name)) changed.set(name, await hasAnotherValue(trial, use.path, ledger.changes()));
+    const isBroken = isBrokenReference(trial, use);
+    if (!isBroken && (use.form === "ignored" || !changed.get(name))) continue;
     const isHere = ({ proposal }: Judged): boolean => dotted(proposal.path) === name;
     const moved = ledger.edits.find((one) => isHere(one) && one.proposal.kind !== "reference")?.proposal;
     const failed: Judged[] = [];
@@ -78,12 +83,8 @@ async function editReferences(
       if ((await tries(destinations.get(name), false)) || (await tries(loan && { link: loan }, true)))
         continue;
     }
-    ledger.leave(
-      use.file,
-      use.nameAt.start,
-      `${declaration.unit.after.version} has no \`${name}\` of that form to refer to`,
-      failed,
-    );
+    const how = isBroken ? `has no \`${name}\` of that form to refer to` : `gives \`${name}\` another value`;
+    ledger.leave(use.file, use.nameAt.start, `${declaration.unit.after.version} ${how}`, failed);
   }
 }
 

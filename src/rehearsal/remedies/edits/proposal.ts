@@ -1,6 +1,7 @@
 /** What the kinds of edit are given, and what they hand to the rules. */
 import type { Value } from "../../../cty/index.js";
 import type { HclFile, Holder, Member, Splice } from "../../../hcl/index.js";
+import type { Location } from "../../plans/plan.js";
 import type { Field, Names } from "./evidence/fields.js";
 import type { Link } from "./evidence/links.js";
 import type { Change, Trial } from "./evidence/trial.js";
@@ -69,4 +70,16 @@ export interface Proposal {
   readonly rivals?: readonly string[] | undefined;
   /** Whether it holds only for an argument that is written with the same expression. */
   readonly needsSameText?: boolean;
+}
+
+/** An edit as a report gives it. In the sentences, backticks mark names and whatever else is not tfmux's own words. */
+export interface EditReport {
+  readonly kind: EditKind;
+  /** The resource, data source or provider block that it is about, within its module. */
+  readonly resource: string;
+  readonly location: Location | undefined;
+  readonly summary: string;
+  readonly evidence: string;
+  /** Lines, each after `-` or `+`. */
+  readonly diff: readonly string[];
 }

@@ -121,6 +121,7 @@ export function makeEdits({ context, jobs, everyRoot }: EditOptions): Remedy {
     return attempt({
       ...trial.choices,
       edits: {
+        ...trial.choices.edits,
         users,
         edits: parts.flatMap(({ edits }) => edits).filter((edit) => wanted.has(fileOf(edit).path)),
         questions: parts.flatMap(({ questions }) => questions).filter(({ file }) => wanted.has(file.path)),

@@ -3,23 +3,11 @@ import type { HclFile } from "../../../hcl/index.js";
 import { redact } from "../../../secrets/index.js";
 import type { Location } from "../../plans/plan.js";
 import { nameOf } from "../../units/find.js";
-import { type Edits, editsInEffect } from "./chosen.js";
+import { type Edits, editsInEffect, renamesInEffect } from "./chosen.js";
 import type { Judged, Question } from "./ledger.js";
-import type { EditKind } from "./proposal.js";
+import type { EditReport } from "./proposal.js";
 import { isSuggestion } from "./rules.js";
 import { applyEdits, diffAlone, fileOf } from "./source/apply.js";
-
-/** In the sentences, backticks mark names and whatever else is not tfmux's own words. */
-export interface EditReport {
-  readonly kind: EditKind;
-  /** The resource, data source or provider block that it is about, within its module. */
-  readonly resource: string;
-  readonly location: Location | undefined;
-  readonly summary: string;
-  readonly evidence: string;
-  /** Lines, each after `-` or `+`. */
-  readonly diff: readonly string[];
-}
 
 /** What a person has to decide. */
 export interface QuestionReport {
@@ -34,7 +22,7 @@ export interface QuestionReport {
 
 export interface EditsReport {
   readonly edits: readonly EditReport[];
-  /** Edits that the new release needs, and that are not made because their type or unit stays on the old one. */
+  /** Edits that the new release needs, and that are not made because they are in a program, or their type or unit stays on the old one. */
   readonly deferredEdits: readonly EditReport[];
   readonly questions: readonly QuestionReport[];
 }
@@ -100,9 +88,14 @@ export function reportEdits(all: Edits, decisions: Parameters<typeof editsInEffe
         .filter((edit) => made.has(edit) === isMade)
         .map((edit) => describeEdit(edit, diffs.get(edit) ?? [], all.isSecret)),
     );
+  const renames = new Set(renamesInEffect(all, decisions));
+  const written = (report: EditReport): EditReport => ({
+    ...report,
+    summary: `${report.summary} The manifest gains \`renamed\`, so the program may keep the old name.`,
+  });
   return {
-    edits: those(true),
-    deferredEdits: those(false),
+    edits: [...those(true), ...[...renames].map(({ report }) => written(report))],
+    deferredEdits: [...those(false), ...all.programs.flatMap((one) => (renames.has(one) ? [] : one.report))],
     questions: inOrder(all.questions.map((one) => describeQuestion(one, all.isSecret))),
   };
 }

@@ -22,6 +22,7 @@ import { openStaticPackages } from "./static-package.js";
 export interface PulumiProject extends Project {
   readonly kind: "pulumi";
   readonly packages: readonly PackageMove[];
+  readonly stacks: readonly Stack[];
   readonly found: Found;
   readonly context: Context;
 }
@@ -202,6 +203,7 @@ export async function openPulumiProject(found: Found, context: Context): Promise
     found,
     context,
     packages,
+    stacks,
     steps: packages.flatMap(({ steps }) => steps),
     units: [...states]
       .filter(([, stack]) => uses(stack))

@@ -93,10 +93,7 @@ export async function defaults(trial: Trial, path: Names, changes: readonly Chan
     const native = nativeText(file, written);
     return (
       native &&
-      inSyntax(
-        file,
-        `${operand(native)} == null ? ${literalText({ ...file, isJson: false }, value)} : ${native}`,
-      )
+      inSyntax(file, `${operand(native)} == null ? ${literalText({ isJson: false }, value)} : ${native}`)
     );
   });
   const isExpression = isWritten && isEverywhere;

@@ -94,6 +94,18 @@ table([
     { left: ["+ value = a_b.x.url"] },
   ],
   [
+    "an attribute that keeps its name and changes its meaning",
+    [
+      old,
+      release(
+        { link: computed, url: computed },
+        { upgrade: ({ id, link }) => ({ id, link: "other", url: link }) },
+      ),
+    ],
+    one + output("a_b.x.link"),
+    one + output("a_b.x.url"),
+  ],
+  [
     "an empty value proves nothing",
     [release({ link: computed }, { create: made({ link: "" }) }), moved[1]],
     one + output("a_b.x.link"),

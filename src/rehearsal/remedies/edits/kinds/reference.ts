@@ -18,6 +18,22 @@ export function isBrokenReference({ before, after }: Trial, { path }: Use): bool
   return !field || (Boolean(old.inner && field.inner) && depthOf(old.type) !== depthOf(field.type));
 }
 
+/** Whether an attribute is still there, and holds something else, as when an ID changes its meaning. */
+export async function hasAnotherValue(
+  trial: Trial,
+  path: Names,
+  changes: readonly Change[],
+): Promise<boolean> {
+  const [old, field] = [fieldAt(trial.before, path), fieldAt(trial.after, path)];
+  if (old?.type.kind !== "string" || field?.type.kind !== "string" || !old.computed) return false;
+  for (const instance of trial.declaration.instances.filter(({ prior }) => prior.state !== null)) {
+    const [was, view] = [valuesAt(instance.prior.state, path), await trial.view(instance, changes)];
+    if (view !== null && !was.every(isZero) && gistOfAll(was) !== gistOfAll(valuesAt(view, path)))
+      return true;
+  }
+  return false;
+}
+
 /** The splices that lead the use to another path, or to the same one in its new shape. */
 function redirected({ before, after }: Trial, use: Use, target: Names): Splice[] | undefined {
   const { path, nameAt, next, form, isInSplat } = use;
@@ -98,7 +114,7 @@ export async function destinationOf(
 ): Promise<Destination | undefined> {
   const { instances, unit } = trial.declaration;
   const { version } = unit.after;
-  if (fieldAt(trial.after, path))
+  if (fieldAt(trial.after, path)?.inner)
     return {
       link: {
         by: "name",

@@ -2,7 +2,7 @@ import { bare, isArray, isMap, isNumber, numberText, type Value } from "../../..
 import { entry, type HclFile, quote } from "../../../../hcl/index.js";
 
 /** A known value as the file's syntax writes it. */
-export function literalText(file: HclFile, value: Value): string {
+export function literalText(file: Pick<HclFile, "isJson">, value: Value): string {
   const content = bare(value);
   if (isArray(content)) return `[${content.map((item) => literalText(file, item)).join(", ")}]`;
   if (isMap(content)) {

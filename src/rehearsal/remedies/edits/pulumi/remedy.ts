@@ -1,0 +1,162 @@
+/**
+ * Edits under Pulumi. tfmux does not change a program, so it prints each edit that the direct calls confirm. A rename
+ * needs no change to the program, and goes into the manifest as `renamed`, which the engine's preview then proves.
+ */
+import { groupBy } from "../../../../base/group-by.js";
+import { TfmuxError } from "../../../../base/index.js";
+import type { Value } from "../../../../cty/index.js";
+import { loadHcl } from "../../../../hcl/index.js";
+import type { Stack, StackProvider } from "../../../../inventory/index.js";
+import type { Mapping } from "../../../../naming/index.js";
+import { configure } from "../../../../pulumi/calls/index.js";
+import { openPackage } from "../../../../pulumi/package/index.js";
+import { fromProperties, type memberShape } from "../../../../pulumi/values/index.js";
+import { redact } from "../../../../secrets/index.js";
+import type { ChangeSet } from "../../../changeset/change-set.js";
+import { keyOf, type TypeName } from "../../../plans/plan.js";
+import { nameOf } from "../../../units/find.js";
+import type { OwnPackage } from "../../../units/pulumi/own-package.js";
+import type { PulumiProject } from "../../../units/pulumi/project.js";
+import { findingsOf, type Remedy } from "../../remedy.js";
+import type { ProgramEdit } from "../chosen.js";
+import { deriveEdits } from "../derive.js";
+import { dotted, type Names, sharedScope } from "../evidence/fields.js";
+import { isAbsent, valuesAt } from "../evidence/values.js";
+import type { Judged } from "../ledger.js";
+import { describeEdit } from "../report.js";
+import { literalText } from "../source/literal.js";
+import { addressAt, type Moving, stackEvidence } from "./stack.js";
+
+/** A path under Pulumi's names, if the mapping has it. */
+function propertyOf({ shape }: Mapping, path: Names): string | undefined {
+  let within: ReturnType<typeof memberShape> = shape;
+  const names = path.map((name) => {
+    while (within && "element" in within) within = within.element;
+    const field = within?.kind === "object" ? within.fields.get(name) : undefined;
+    within = field?.shape;
+    return field?.property;
+  });
+  return names.includes(undefined) ? undefined : names.join(".");
+}
+
+function describe(
+  project: PulumiProject,
+  { resource, before, after }: Moving,
+  edit: Judged,
+  isSecret: (text: string) => boolean,
+): ProgramEdit {
+  const { kind, path, target, change } = edit.proposal;
+  const [instance] = edit.declaration.instances;
+  const lines = (sign: string, mapping: Mapping, config: Value, at: Names | undefined): string[] =>
+    (at ? valuesAt(config, at) : []).flatMap((value) =>
+      isAbsent(value)
+        ? []
+        : `${sign}${propertyOf(mapping, at ?? []) ?? dotted(at ?? [])}: ${literalText({ isJson: true }, value)}`,
+    );
+  const diff =
+    instance && kind !== "reference"
+      ? [
+          ...lines("-", before.mapping, instance.config, path),
+          ...lines("+", after.mapping, change(instance.config, instance), target),
+        ]
+      : [];
+  const named = (text: string): string =>
+    text.replaceAll("ignore_changes", "ignoreChanges").replace(/`([\w.]+)`/g, (whole, name: string) => {
+      const property =
+        propertyOf(before.mapping, name.split(".")) ?? propertyOf(after.mapping, name.split("."));
+      return property ? `\`${property}\`` : whole;
+    });
+  const { summary, evidence, ...rest } = describeEdit(edit, diff, isSecret);
+  const place = project.locate(resource.urn);
+  const isRename =
+    kind === "rename" &&
+    target?.length === path.length &&
+    sharedScope(path, target).length === path.length - 1;
+  return {
+    project,
+    type: { kind: "resources", type: after.target.name, provider: edit.declaration.unit.address },
+    renamed:
+      isRename && !edit.screening.trial.before.get(path[0] ?? "")?.inner === (path.length === 1)
+        ? [dotted(path), target.at(-1) ?? ""]
+        : undefined,
+    report: {
+      ...rest,
+      summary: named(summary),
+      evidence: named(evidence),
+      resource: resource.urn.split("::").slice(3).join("::"),
+      location: place && { ...place, file: nameOf(place.file) },
+    },
+  };
+}
+
+async function editsOf(
+  project: PulumiProject,
+  own: OwnPackage,
+  stack: Stack,
+  provider: StackProvider,
+  changes: ChangeSet,
+  suspects: ReadonlySet<string>,
+): Promise<ProgramEdit[]> {
+  if (provider.name !== own.name || provider.base?.plugin !== "tfmux") return [];
+  const open = (parameter: Uint8Array) => openPackage(parameter, own.current.loaded.baseDir, () => {});
+  const [old, next] = [
+    await open(provider.base.parameter),
+    await open((await own.published(changes)).pkg.parameter),
+  ];
+  try {
+    for (const pkg of [old, next]) await configure({ pkg, secrets: new Set() }, provider.config());
+    const moving = stack.resources.flatMap((resource): Moving[] => {
+      const [before, after] = [old.resource(resource.token), next.resource(resource.token)];
+      const type = (target: Moving["before"]["target"]): TypeName => ({
+        kind: "resources",
+        type: target.name,
+        provider: target.owner.release.address,
+      });
+      const isOwn = resource.provider.urn === provider.urn && !resource.doomed;
+      return isOwn && before && after && suspects.has(keyOf(type(before.target)))
+        ? [{ resource, before, after }]
+        : [];
+    });
+    const found: ProgramEdit[] = [];
+    for (const [, all] of groupBy(moving, ({ before, after }) => [
+      `${before.target.owner.key} ${after.target.owner.key}`,
+    ])) {
+      const evidence = await stackEvidence(
+        all as [Moving],
+        old,
+        next,
+        fromProperties(old.config.shape, provider.config()).value,
+      );
+      const { edits, isSecret } = await deriveEdits([evidence], (text) => redact(text) !== text);
+      const byAddress = new Map(all.map((one, index) => [addressAt(one, index), one]));
+      // Blocks and attributes are written alike in a program.
+      for (const edit of edits.filter(({ proposal }) => proposal.kind !== "shape"))
+        found.push(describe(project, byAddress.get(edit.declaration.address) as Moving, edit, isSecret));
+    }
+    return found;
+  } catch (error) {
+    // The preview has reported whatever keeps a release from answering.
+    if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
+    return [];
+  } finally {
+    await Promise.all([old.muxer.close(), next.muxer.close()]);
+  }
+}
+
+export const editPrograms: Remedy = async (trial, attempt) => {
+  const programs: ProgramEdit[] = [];
+  for (const project of [...trial.results.keys()].filter(
+    (one): one is PulumiProject => one.kind === "pulumi",
+  )) {
+    const suspects = new Set(findingsOf(trial, project).flatMap(({ of }) => (of ? keyOf(of) : [])));
+    if (suspects.size === 0 || trial.proposal.obstacles.has(project)) continue;
+    await loadHcl();
+    for (const own of project.packages.filter((one): one is OwnPackage => one.kind === "own"))
+      for (const stack of project.stacks)
+        for (const provider of stack.providers)
+          programs.push(...(await editsOf(project, own, stack, provider, trial.proposal.changes, suspects)));
+  }
+  return programs.length === 0
+    ? trial
+    : attempt({ ...trial.choices, edits: { ...trial.choices.edits, programs } });
+};
