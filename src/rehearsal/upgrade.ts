@@ -9,8 +9,6 @@ import { recover, writeChanges } from "./changeset/write.js";
 import type { Allowances } from "./judge.js";
 import { laterReleases } from "./later.js";
 import { allOf, type LoopOptions, rehearse } from "./loop.js";
-import { editPrograms } from "./remedies/edits/pulumi/remedy.js";
-import { makeEdits } from "./remedies/edits/remedy.js";
 import { holdBack } from "./remedies/hold.js";
 import { propose } from "./remedies/propose.js";
 import type { Proposal } from "./remedies/remedy.js";
@@ -143,7 +141,6 @@ async function rehearseAll(
     ...options,
     jobs: jobsOf(options),
     remedies: [
-      ...(options.edit ? [makeEdits({ context, jobs: jobsOf(options), everyRoot }), editPrograms] : []),
       holdBack(options.pin),
     ],
     propose: (choices) => propose(choices, everyRoot, context),
