@@ -1,8 +1,6 @@
-# Copy to .github/workflows. It comments on a pull request that changes the manifest's version of a provider.
+# Copy to .github/workflows. It judges every pull request that raises a provider or a module, and comments the report.
 name: Rehearse the upgrade
-on:
-  pull_request:
-    paths: [tfmux.yaml]
+on: pull_request
 permissions:
   contents: read
   pull-requests: write
@@ -10,23 +8,25 @@ jobs:
   rehearse:
     runs-on: ubuntu-latest
     env:
-      PROVIDER: aws
-      SITES: --all-stacks # or: --root envs/dev --root envs/prod
+      BASE: ${{ github.event.pull_request.base.sha }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       # Here: install tfmux and your engine, log in to the backend, and get read-only cloud credentials.
       - name: Rehearse
         run: |
           status=0
-          tfmux upgrade "$PROVIDER" $SITES --dry-run --markdown > report.md || status=$?
+          tfmux upgrade --since "$BASE" --dry-run --markdown > "$RUNNER_TEMP/report.md" || status=$?
           echo "STATUS=$status" >> "$GITHUB_ENV"
       - name: Comment
+        # A pull request that raises nothing gets no comment.
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
         run: |
-          if [ -s report.md ]; then
-            gh pr comment "$NUMBER" --body-file report.md --edit-last --create-if-none
+          if [ -s "$RUNNER_TEMP/report.md" ] && ! grep -q '^## .*nothing was raised' "$RUNNER_TEMP/report.md"; then
+            gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/report.md" --edit-last --create-if-none
           fi
-          # 2 means that something is held back, which the comment explains.
-          [ "$STATUS" != 1 ]
+      - name: Pass only what was proven
+        run: exit "$STATUS"

@@ -13,7 +13,7 @@ export { addPackage, projectFiles, sdkFolder, sdkParameter } from "./sdk.js";
 export { parseState, readStateFile } from "./state/file.js";
 export { type Stack, type StackProvider, type StackResource, toProperties } from "./state/stack.js";
 export { typesInState } from "./state/types-in-state.js";
-export { projectOf } from "./states.js";
+export { listedWorkspaces, projectOf, shortStackName, workspaceName } from "./states.js";
 export {
   askedReleases,
   checkedRoutes,

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { findBaseDir } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { outputOf } from "../base/run.js";
+import { outputOf, type Ran, run } from "../base/run.js";
 import { isRoot, openRoot } from "./root.js";
 import { parseState, readStateFile, type StateFile } from "./state/file.js";
 
@@ -23,14 +23,6 @@ export interface SiteOptions {
   readonly signal: AbortSignal;
 }
 
-export interface UpgradeOptions extends SiteOptions {
-  /** `NAME` or `NAME@VERSION`. */
-  readonly provider: string;
-  readonly offline?: boolean | undefined;
-  warn(message: string): void;
-  onProgress(sites: number, total: number): void;
-}
-
 /** The folder of the Pulumi project that a manifest belongs to, or that we are in. */
 export function projectOf(manifest: string): string | undefined {
   const dirs = [dirname(resolve(manifest)), process.cwd()].map(findBaseDir);
@@ -45,7 +37,11 @@ export async function findSites(options: SiteOptions): Promise<Site[]> {
   let { stack = [], root = [] } = options;
   const cwd = projectOf(options.manifest);
   const pulumi = async (...args: string[]): Promise<Buffer> => {
-    if (cwd) return outputOf("pulumi", [...args, "--non-interactive"], { cwd, signal });
+    if (cwd)
+      return outputOf("pulumi", [...args, "--non-interactive", "--fully-qualify-stack-names"], {
+        cwd,
+        signal,
+      });
     throw new TfmuxError(
       "usage",
       "There is no Pulumi.yaml here. Run this in the project, or give --root or --state.",
@@ -59,21 +55,55 @@ export async function findSites(options: SiteOptions): Promise<Site[]> {
     else stack = [String(await pulumi("stack", "--show-name")).trim()];
   }
 
-  const readers = {
-    stack: async (name: string) =>
-      parseState(await pulumi("stack", "export", "--show-secrets", `--stack=${name}`), `the stack ${name}`),
-    async root(name: string): Promise<StateFile> {
-      const { command, dir } = openRoot(name);
-      const pulled = await outputOf(command, ["state", "pull"], { cwd: dir, signal });
-      const isNew = String(pulled).trim() === "";
-      return isNew
-        ? { engine: "terraform", instances: [], outputs: new Map() }
-        : parseState(pulled, `the state of ${name}`);
-    },
-    state: readStateFile,
-  };
-  return Object.entries({ stack, root, state }).flatMap(([key, names]) => {
-    const kind = key as Site["kind"];
-    return [...new Set(names)].map((name) => ({ kind, name, read: () => readers[kind](name) }));
+  const stacks = [...new Set(stack)].map((full): Site => {
+    const read = async (): Promise<StateFile> =>
+      parseState(await pulumi("stack", "export", "--show-secrets", `--stack=${full}`), `the stack ${full}`);
+    return { kind: "stack", name: shortStackName(full), read };
   });
+  const roots: Site[] = [];
+  for (const name of new Set(root)) roots.push(...(await workspacesIn(name, signal)));
+  const files = [...new Set(state)].map(
+    (name): Site => ({ kind: "state", name, read: () => readStateFile(name) }),
+  );
+  return [...stacks, ...roots, ...files];
+}
+
+/** A full name without the part that is the same for every stack of a backend that has no organisations. */
+export const shortStackName = (full: string): string => full.replace(/^organization\/[^/]+\//, "");
+
+export const workspaceName = (root: string, workspace: string, count: number): string =>
+  count === 1 && workspace === "default" ? root : `${root} (workspace ${workspace})`;
+
+/** The names that `workspace list` printed. Nothing, if it failed. */
+export function listedWorkspaces({ ok, stdout, stderr }: Ran): string[] | undefined {
+  if (/workspaces not supported/.test(stderr)) return ["default"];
+  return ok ? [...stdout.toString().matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name) : undefined;
+}
+
+/** Every workspace of a root, since all of them use its lock and its manifest. */
+async function workspacesIn(name: string, signal: AbortSignal): Promise<Site[]> {
+  try {
+    const { command, dir: cwd } = openRoot(name);
+    const listed = await run(command, ["workspace", "list"], { cwd, signal });
+    const all = listedWorkspaces(listed);
+    if (!all) throw new TfmuxError("state", `\`${command} workspace list\` failed: ${listed.stderr}`);
+    return all.map((workspace) => ({
+      kind: "root",
+      name: workspaceName(name, workspace, all.length),
+      async read() {
+        const pulled = await outputOf(command, ["state", "pull"], {
+          cwd,
+          signal,
+          env: { TF_WORKSPACE: workspace },
+        });
+        const isNew = String(pulled).trim() === "";
+        return isNew
+          ? { engine: "terraform", instances: [], outputs: new Map() }
+          : parseState(pulled, `the state of ${name}`);
+      },
+    }));
+  } catch (error) {
+    // One root that cannot be read does not hide the others.
+    return [{ kind: "root", name, read: () => Promise.reject(error) }];
+  }
 }

@@ -42,6 +42,15 @@ function isAllowed(change: Change, { allow = [], allowReplace = [] }: Allowances
 const keysIn = ({ message }: Diagnostic): Acceptance["key"][] =>
   GATE_KEYS.filter((key) => message.includes(key));
 
+/** With its gate open, tfmux replaces a resource that the new release cannot find. Only that stop names every key. */
+function withLosses(open: Plan, { errors }: Plan): Plan {
+  const lost = errors.flatMap((error) => {
+    const change = keysIn(error).length === GATE_KEYS.length && open.changes.get(error.address ?? "");
+    return change ? [[change.address, { ...change, action: "gone" }] as const] : [];
+  });
+  return { ...open, changes: new Map([...open.changes, ...lost]) };
+}
+
 function describeFailure({ errors }: Plan): string {
   const lines = errors.map(({ message, location }) =>
     location ? `${nameOf(location.file)}:${location.line}: ${message}` : message,
@@ -60,7 +69,8 @@ async function verdictOn(
 ): Promise<Result> {
   const proof = await plans.proof();
   const isGated = [...proof.errors, ...proof.warnings].some((one) => keysIn(one).length > 0);
-  const open = isGated ? await plans.open?.() : undefined;
+  const opened = isGated ? await plans.open?.() : undefined;
+  const open = opened && withLosses(opened, proof);
   const shown = open ?? proof;
   const isQuiet = [proof, shown].every((plan) => compare(plan, undefined).length === 0);
   const baseline = isQuiet ? undefined : await plans.baseline();

@@ -66,6 +66,11 @@ export function readTfstate(text: string): Tfstate {
   const all = (resources ?? []).flatMap(({ module, mode, type, name, provider, instances }) =>
     instances.map((instance): TerraformResource => {
       const isManaged = mode === "managed";
+      if (!isManaged && mode !== "data" && mode !== "ephemeral")
+        throw new TfmuxError(
+          "state",
+          `${type}.${name} has the mode ${JSON.stringify(mode)}, which is neither "managed" nor "data"`,
+        );
       const { index_key: key, deposed, attributes, attributes_flat: flatmap, identity } = instance;
       const index = key === undefined ? "" : `[${JSON.stringify(key)}]`;
       return {

@@ -1,7 +1,16 @@
 /** Reads what `show -json` prints of a saved plan, which OpenTofu and Terraform do alike. */
 import { lazy } from "../../base/index.js";
 import type { Action, Change, Instance, Plan, TypeName } from "./plan.js";
-import { changedPaths, type Leaves, leavesOf, membersOf, pathTo, secretsIn, UNKNOWN } from "./values.js";
+import {
+  changedPaths,
+  type Leaves,
+  leavesOf,
+  membersOf,
+  pathTo,
+  secretsIn,
+  topOf,
+  UNKNOWN,
+} from "./values.js";
 
 interface Resource {
   readonly address: string;
@@ -32,7 +41,16 @@ interface StateModule {
   readonly child_modules?: readonly StateModule[];
 }
 
+interface ConfiguredModule {
+  readonly resources?: readonly {
+    readonly address: string;
+    readonly expressions?: Readonly<Record<string, unknown>>;
+  }[];
+  readonly module_calls?: Readonly<Record<string, { readonly module?: ConfiguredModule }>>;
+}
+
 interface Shown {
+  readonly configuration?: { readonly root_module?: ConfiguredModule };
   readonly resource_changes?: readonly ResourceChange[];
   readonly resource_drift?: readonly ResourceChange[];
   readonly output_changes?: Readonly<Record<string, Delta>>;
@@ -118,6 +136,19 @@ const resourcesIn = (module: StateModule): NonNullable<StateModule["resources"]>
   ...(module.child_modules ?? []).flatMap(resourcesIn),
 ];
 
+/** The expressions of each resource block, by its address. */
+function expressionsIn(
+  { resources = [], module_calls: calls = {} }: ConfiguredModule,
+  prefix = "",
+): [string, unknown][] {
+  return [
+    ...resources.map(({ address, expressions }): [string, unknown] => [prefix + address, expressions]),
+    ...Object.entries(calls).flatMap(([name, { module = {} }]) =>
+      expressionsIn(module, `${prefix}module.${name}.`),
+    ),
+  ];
+}
+
 /** A plan without its diagnostics, and the way to list the sensitive values in it. */
 export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> & { secrets(): string[] } {
   const shown = parse(json);
@@ -132,13 +163,22 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
     });
   }
 
+  const expressions = lazy(() => new Map(expressionsIn(shown.configuration?.root_module ?? {})));
+  function mayFollow(address: string, path: string): boolean {
+    const expression = at(expressions().get(blockOf(address)), topOf(path));
+    // The engine leaves `dynamic` blocks out.
+    return expression === undefined
+      ? path !== topOf(path)
+      : JSON.stringify(expression).includes('"references"');
+  }
   const [changes, planned] = [new Map<string, Change>(), new Set<string>()];
   for (const resource of shown.resource_changes ?? []) {
     const [address, action] = [addressOf(resource.address, resource.deposed), actionOf(resource.change)];
     planned.add(address);
     if (!action || resource.mode === "data") continue;
     const change = changeOf(address, typeOf(resource), action, resource.change);
-    if (!isStateOnly(change, resource.change)) changes.set(address, change);
+    if (!isStateOnly(change, resource.change))
+      changes.set(address, { ...change, mayFollow: (path) => mayFollow(address, path) });
   }
   for (const resource of shown.resource_drift ?? []) {
     const address = addressOf(resource.address, resource.deposed);

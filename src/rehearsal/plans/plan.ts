@@ -41,6 +41,8 @@ export interface Change {
   readonly after: Leaves;
   /** The attributes that force a replacement. */
   readonly forcing: readonly string[];
+  /** Whether the program may have made the value at a path differ, from other things that differ. Without it, any. */
+  mayFollow?(path: string): boolean;
 }
 
 /** An error or a warning of the engine or a provider. */

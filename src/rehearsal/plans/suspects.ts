@@ -60,6 +60,12 @@ export function suspectsIn(
   return (finding) => {
     const { address = "", of, error, change, paths } = finding;
     const own = of && moves(of) ? [of] : [];
+    // No other resource is behind a value that the program does not compute, or an object that is not found.
+    const isAlone =
+      finding.cause === "gone" ||
+      (["update", "replace"].includes(finding.cause) &&
+        paths.every((path) => change?.mayFollow?.(path) === false));
+    if (own.length > 0 && isAlone) return { isCertain: true, groups: [own, everything] };
     const dependsOn = instances.get(address)?.dependsOn;
     const { any, byBlock, loose } = sources();
     const above = dependsOn ? [...dependsOn.flatMap((block) => byBlock.get(block) ?? []), ...loose] : any;

@@ -24,6 +24,9 @@ export function ancestorsOf(path: string): string[] {
   return ["", ...steps.map(({ 0: step, index }) => path.slice(0, index + step.length))];
 }
 
+/** The attribute of the resource itself that a path lies in. */
+export const topOf = (path: string): string => ancestorsOf(path)[1] ?? "";
+
 /** One engine's way of marking what is unknown or sensitive. `N` is a part of a value with its marks. */
 export type Reader<N> = (node: N) => {
   readonly isSensitive: boolean;

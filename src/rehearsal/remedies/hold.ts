@@ -45,6 +45,18 @@ function holding(decision: Decision, held: readonly TypeName[]): Decision {
   return { ...decision, held, accepted };
 }
 
+/** What comes back when one type alone is let go is caused by that type, whatever was suspected at first. */
+function blaming(decision: Decision, type: readonly TypeName[], findings: readonly Judged[]): Decision {
+  const places = new Set(findings.map(({ unit, address }) => `${unit.name} ${address}`));
+  const others = decision.causes.filter(
+    (one) => !places.has(`${one.unit.name} ${one.address}`) || one.suspects().isCertain,
+  );
+  const proven = findings.map(
+    (one): Judged => ({ ...one, suspects: () => ({ isCertain: true, groups: [type] }) }),
+  );
+  return { ...decision, causes: [...others, ...proven] };
+}
+
 /** The search for one project. Without `mayPin`, it only lets the gate pass what is safe. */
 export function* search(start: Decision, first: Seen, mayPin: boolean): Search<void> {
   let [decision, seen] = yield* settle(start, first);
@@ -78,6 +90,7 @@ export function* search(start: Decision, first: Seen, mayPin: boolean): Search<v
     if (findings.length === 0) decision = fewer;
     else if (group.length > 1)
       doubtful.push(group.slice(0, group.length >> 1), group.slice(group.length >> 1));
+    else decision = blaming(decision, group, findings);
   }
   yield decision;
 }

@@ -1,9 +1,10 @@
 /** Opens a folder by its kind. */
+import { workspaceName } from "../../inventory/index.js";
 import type { Found } from "./find.js";
 import { openPulumiProject } from "./pulumi/project.js";
 import { chooseStacks } from "./pulumi/stacks.js";
 import type { Engine } from "./root/engine.js";
-import { chooseWorkspaces, openRoot, unitName, upgradeRoot } from "./root/root.js";
+import { chooseWorkspaces, openRoot, upgradeRoot } from "./root/root.js";
 import type { Context, Project, Skipped, Unit } from "./unit.js";
 
 /** A unit, as `tfmux units` lists it. */
@@ -31,7 +32,7 @@ export async function listUnits(
   const root = await openRoot(found, context, engine);
   const { chosen, others } = await chooseWorkspaces(root);
   return chosen.map(({ name: workspace }) => {
-    const name = unitName(found, workspace, chosen.length + others.length);
+    const name = workspaceName(dir, workspace, chosen.length + others.length);
     return { kind, name, dir, engine: root.engine.name, workspace };
   });
 }

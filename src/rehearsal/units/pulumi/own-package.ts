@@ -16,7 +16,7 @@ import {
   openCurrent,
   type Stack,
 } from "../../../inventory/index.js";
-import { parseManifest } from "../../../manifest/index.js";
+import { type Origin, parseManifest } from "../../../manifest/index.js";
 import type { Release, Target } from "../../../muxer/index.js";
 import { HISTORY_FILE, openPackage, type Package, publishDefinition } from "../../../pulumi/package/index.js";
 import { recordOf } from "../../../pulumi/state/index.js";
@@ -24,6 +24,7 @@ import { ask, type Callable } from "../../../static/index.js";
 import { ResourceProvider as rpc } from "../../../wire/generated/pulumi_provider.js";
 import { bytesIn, type ChangeSet, digestOf, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import type { TypeName } from "../../plans/plan.js";
+import { admitting } from "../root/constraints.js";
 import { asConstraint } from "../root/releases.js";
 import type { Context, Step, Wanted } from "../unit.js";
 import { type PackageMove, type Serving, tfmuxFolders } from "./package.js";
@@ -114,6 +115,20 @@ function raisedSince({ since }: Context, { file, manifest, providers }: Current)
   });
 }
 
+/** A release as the manifest is to name it: by the constraint that the command gave, or else in the style that it has. */
+function inStyle(
+  release: Available,
+  { version: given = "" }: Wanted,
+  written: Origin | undefined,
+): Available {
+  if (release.pin.kind !== "source" || written?.kind !== "source" || /[<>~]/.test(given)) return release;
+  const { version } = release.pin;
+  return {
+    ...release,
+    origin: { ...release.origin, version: written.version ? admitting(written.version, version) : version },
+  };
+}
+
 /** Nothing, if the upgrade concerns none of the manifest's providers. `stacks` are those that are rehearsed. */
 export async function openOwnPackage(
   file: string,
@@ -154,7 +169,11 @@ export async function openOwnPackage(
 
   const steps: OwnStep[] = [];
   for (const [key, wanted] of moving) {
-    const target = await fetchRelease(current, key, asConstraint(wanted.version), install);
+    const target = inStyle(
+      await fetchRelease(current, key, asConstraint(wanted.version), install),
+      wanted,
+      manifest.providers.find((one) => one.key === key)?.origin,
+    );
     const { address, version: to } = target.member.release;
     const [from] = [...deployed.map(({ muxer }) => muxer), current.muxer]
       .flatMap(({ members }) => members.get(key)?.release.version ?? [])

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { readText, TfmuxError } from "../../../base/index.js";
 import type { Ran } from "../../../base/run.js";
-import { parseState, readStateFile, type Stack } from "../../../inventory/index.js";
+import { parseState, readStateFile, type Stack, shortStackName } from "../../../inventory/index.js";
 import type { Found } from "../find.js";
 import type { Context } from "../unit.js";
 
@@ -56,7 +56,7 @@ export async function chooseStacks(
     String(await outputOf(found, context, "stack", "ls", "--json", "--fully-qualify-stack-names")),
   );
   const named = (stack: string, isEmpty = false): NamedStack => {
-    const short = stack.replace(/^organization\/[^/]+\//, "");
+    const short = shortStackName(stack);
     return {
       name: found.name === "." ? short : `${found.name} (stack ${short})`,
       stack,

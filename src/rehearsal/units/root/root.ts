@@ -2,7 +2,7 @@
 import { join, resolve } from "node:path";
 import { lazy, TfmuxError } from "../../../base/index.js";
 import { allowsVersion, formatAddress, type Pin, parseSourceAddress } from "../../../install/index.js";
-import { isNamed } from "../../../inventory/index.js";
+import { isNamed, workspaceName } from "../../../inventory/index.js";
 import { installPinRuntime } from "../../../packaging/index.js";
 import { type ChangeSet, merged, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { copyFolder, isWithin } from "../../changeset/copy.js";
@@ -110,9 +110,6 @@ export async function chooseWorkspaces(
   const chosen = all.filter(({ name }) => kind !== "root" || !asked || asked.includes(name));
   return { chosen, others: all.filter((one) => !chosen.includes(one)) };
 }
-
-export const unitName = ({ name }: Found, workspace: string, count: number): string =>
-  count === 1 && workspace === "default" ? name : `${name} (workspace ${workspace})`;
 
 /** Whether a revision called other releases of modules, so that today's files say nothing of what is deployed. */
 function hasRaisedModules({ found, modules }: OpenedRoot, then: ChangeSet): boolean {
@@ -264,7 +261,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
     }
     return {
       kind: found.kind as RootUnit["kind"],
-      name: unitName(found, workspace, count),
+      name: workspaceName(found.name, workspace, count),
       workspace,
       plan,
       baseline,
@@ -283,7 +280,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   const skipped = [...chosen, ...others]
     .filter((one) => !planned.includes(one))
     .map(({ name, isEmpty }) => ({
-      name: unitName(found, name, count),
+      name: workspaceName(found.name, name, count),
       reason: isEmpty ? "Its state is empty." : "It was not asked for, and shares the root's lock.",
     }));
   const dirs = [dir, ...modules.map((module) => module.dir), ...(context.out ? [context.out] : [])];

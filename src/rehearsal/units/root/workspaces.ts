@@ -4,6 +4,7 @@ import { rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
 import type { Ran } from "../../../base/run.js";
+import { listedWorkspaces } from "../../../inventory/index.js";
 import { keepSecrets } from "../../../secrets/index.js";
 import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
 import { ENGINE_LOCK } from "./lock.js";
@@ -121,13 +122,12 @@ export async function workspacesOf(root: Runnable, module: Module): Promise<Work
 
   return withBackend(root, module, false, async ({ init, run, prefix }) => {
     const listed = await run(["workspace", "list", "-no-color"]);
-    if (/workspaces not supported/.test(listed.stderr)) return [{ name: "default", isEmpty: false }];
-    if (!listed.ok)
+    const names = listedWorkspaces(listed);
+    if (!names)
       throw new TfmuxError(
         "state",
         `Its backend cannot be opened. If it needs settings, give them as backendConfig in tfmux.units.yaml.\n${(init.stderr || listed.stderr).replaceAll(prefix, "")}`,
       );
-    const names = [...listed.stdout.toString().matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name);
     if (names.length === 0)
       throw new TfmuxError("state", "Its backend has no workspace, so nothing is deployed there.");
 
