@@ -132,7 +132,35 @@ test("dependents are named with what happens to them, and the command that accep
     "main.tf": `${resource("respelled", "source")}${resource("plain", "coded", "key = base64encode(estate_respelled.source.ref)")}${resource("plain", "chosen", 'note = strcontains(estate_respelled.source.ref, "-") ? "a" : "b"')}${resource("guarded", "guarded")}output "loud" {\n  value = upper(estate_respelled.source.ref)\n}\n`,
   });
   const { code, stdout } = await repo.tfmux(["upgrade", ...ONLY_PROVE]);
-  expect([code, stdout]).toMatchInlineSnapshot();
+  expect([code, stdout]).toMatchInlineSnapshot(`
+    [
+      2,
+      "Upgrade of estate from 1.0.0 to 2.0.0: 1 unit is held back
+    Nothing was changed. Remove the causes below, and run this again.
+    To accept these changes instead: tfmux upgrade estate@2 --no-edit --no-pin --allow-replace estate_plain.coded --allow estate_plain.chosen --allow output.loud --allow estate_guarded.guarded
+
+    Held back
+
+      estate_respelled
+        estate_respelled.source (main.tf:1) would have another value
+          ref: "ref-source" => "ref/source"
+        What depends on it:
+          estate_plain.coded (main.tf:4) would be replaced
+            key: "cmVmLXNvdXJjZQ==" => "cmVmL3NvdXJjZQ==" (forces replacement)
+          estate_plain.chosen (main.tf:8) would be updated in place
+            note: "a" => "b"
+          output.loud (main.tf:15) would have another value
+            "REF-SOURCE" => "REF/SOURCE"
+
+      estate_guarded
+        estate_guarded.guarded (main.tf:12) would be updated in place
+          guarded: null => true
+
+    Rehearsed
+        Held back, and left as it is: .
+    ",
+    ]
+  `);
   const accepting = /instead: tfmux (.*)/.exec(stdout)[1].split(" ");
   expect((await repo.tfmux(accepting)).code).toBe(0);
   expect((await repo.deploy()).map((line) => line.split(" ", 2).join(" "))).toEqual(["create main/coded", "delete main/coded", "update main/chosen", "update main/guarded"]);
