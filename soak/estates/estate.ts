@@ -69,20 +69,37 @@ const estate = fc
       const own = type !== "strict" || !size ? {} : size === "legacy" ? { legacy: "x" } : { size };
       const isApart = isOnlyInLast && index > 0 && !isUsed(index);
       const values = { ...(note && { note }), ...own };
-      return { type, name: `r${index}`, values, link: links[index], isOnlyInLast: isApart, output: isApart || pick % 2 ? undefined : output };
+      return {
+        type,
+        name: `r${index}`,
+        values,
+        link: links[index],
+        isOnlyInLast: isApart,
+        output: isApart || pick % 2 ? undefined : output,
+      };
     });
     const pending = (index: number): string => all[index]?.pending ?? "none";
-    const comesOrGoes = (index: number, how: string): boolean => pending(index) === how && index > 0 && !isUsed(index);
+    const comesOrGoes = (index: number, how: string): boolean =>
+      pending(index) === how && index > 0 && !isUsed(index);
     return {
       layout,
       hasRemedies,
       deployed: things.filter((_, index) => !comesOrGoes(index, "add")),
       edited: things
-        .map((thing, index) => (["note", "key"].includes(pending(index)) ? { ...thing, values: { ...thing.values, [pending(index)]: "edited" } } : thing))
+        .map((thing, index) =>
+          ["note", "key"].includes(pending(index))
+            ? { ...thing, values: { ...thing.values, [pending(index)]: "edited" } }
+            : thing,
+        )
         .filter((_, index) => !comesOrGoes(index, "remove")),
-      drift: things.flatMap(({ name }, index) => (["drift", "deleted"].includes(pending(index)) ? { name, isDeleted: pending(index) === "deleted" } : [])),
+      drift: things.flatMap(({ name }, index) =>
+        ["drift", "deleted"].includes(pending(index))
+          ? { name, isDeleted: pending(index) === "deleted" }
+          : [],
+      ),
     };
   });
 
 /** The same number gives the same estate. */
-export const drawEstate = (seed: number): Estate => fc.sample(estate, { seed, numRuns: 1, unbiased: true })[0] as Estate;
+export const drawEstate = (seed: number): Estate =>
+  fc.sample(estate, { seed, numRuns: 1, unbiased: true })[0] as Estate;

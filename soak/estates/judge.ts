@@ -1,9 +1,9 @@
 /** Upgrades one estate, and judges tfmux's verdict by what the provider logs during the real applies. */
 import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
 import type { Folder } from "../../src/testing/files.js";
+import { createFolder } from "../../src/testing/files.js";
 import { takeWrites } from "../../test/support/estate.js";
 import { tempFolder } from "../../test/support/index.js";
-import { createFolder } from "../../src/testing/files.js";
 import type { Estate } from "./estate.js";
 import type { Engine, World } from "./world.js";
 
@@ -50,10 +50,13 @@ export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judge
     /** A new object gets the new release's defaults, so its creation counts by its name alone. */
     async function apply([folder, own]: readonly [Folder, World]): Promise<Applied> {
       const applied = await own.apply();
-      const writes = takeWrites(remoteOf(folder)).map((line) => (existing.has(line.split(" ")[1]) ? line : line.split(" ", 2).join(" ")));
+      const writes = takeWrites(remoteOf(folder)).map((line) =>
+        existing.has(line.split(" ")[1]) ? line : line.split(" ", 2).join(" "),
+      );
       return { ...applied, writes };
     }
-    const isPending = estate.drift.length > 0 || JSON.stringify(estate.deployed) !== JSON.stringify(estate.edited);
+    const isPending =
+      estate.drift.length > 0 || JSON.stringify(estate.deployed) !== JSON.stringify(estate.edited);
     const due = isPending ? await apply(await twin()) : { ...first, writes: [] };
     const beyond = ({ ok, said, writes }: Applied): string[] => [
       ...(ok && said === due.said ? [] : [`${said}\nin place of\n${due.said}`]),
@@ -61,15 +64,26 @@ export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judge
     ];
 
     const unaided = await twin();
-    const { code, stdout, output } = await world.upgrade(["estate@2", "--json", ...(estate.hasRemedies ? [] : ["--no-edit", "--no-pin"])]);
+    const { code, stdout, output } = await world.upgrade([
+      "estate@2",
+      "--json",
+      ...(estate.hasRemedies ? [] : ["--no-edit", "--no-pin"]),
+    ]);
     if (code !== 0 && code !== 2) return { result: "failed", verdict: "error", detail: output };
     const { verdict, files } = JSON.parse(stdout);
     const rehearsed = takeWrites(remoteOf(home));
-    const harm = [...rehearsed, ...(verdict === "held" && files.length === 0 ? [] : beyond(await apply([home, world])))];
+    const harm = [
+      ...rehearsed,
+      ...(verdict === "held" && files.length === 0 ? [] : beyond(await apply([home, world]))),
+    ];
     if (harm.length > 0) return { result: "wrong", verdict, detail: `${harm.join("\n")}\n${stdout}` };
     if (verdict === "safe") return { result: "safe", verdict, detail: "" };
     await unaided[1].force();
-    return { result: beyond(await apply(unaided)).length > 0 ? "true alarm" : "false alarm", verdict, detail: stdout };
+    return {
+      result: beyond(await apply(unaided)).length > 0 ? "true alarm" : "false alarm",
+      verdict,
+      detail: stdout,
+    };
   } finally {
     if (!process.env.TFMUX_KEEP) for (const { dir } of folders) rmSync(dir, { recursive: true, force: true });
   }

@@ -20,7 +20,10 @@ const { values } = parseArgs({
 // The engines and providers are short-lived Go programs, which need not collect garbage often.
 process.env.GOGC ??= "400";
 await mirrorEstate();
-for (const [name, engine, usual] of [["opentofu", opentofu, 300], ["pulumi", pulumi, 100]] as const) {
+for (const [name, engine, usual] of [
+  ["opentofu", opentofu, 300],
+  ["pulumi", pulumi, 100],
+] as const) {
   if (values.engine && values.engine !== name) continue;
   const tally = new Map<string, number>();
   async function one(seed: number): Promise<void> {
@@ -33,5 +36,10 @@ for (const [name, engine, usual] of [["opentofu", opentofu, 300], ["pulumi", pul
   }
   const [count, limit] = [Number(values.count ?? usual), pLimit(availableParallelism() + 1)];
   await Promise.all(Array.from({ length: count }, (_, index) => limit(one, Number(values.seed) + index)));
-  console.log(`${name}, ${count} estates: ${[...tally].sort().map(([label, amount]) => `${amount} ${label}`).join(", ")}`);
+  console.log(
+    `${name}, ${count} estates: ${[...tally]
+      .sort()
+      .map(([label, amount]) => `${amount} ${label}`)
+      .join(", ")}`,
+  );
 }

@@ -10,8 +10,14 @@ import type { Engine } from "./world.js";
 
 const UNITS: Record<Estate["layout"], readonly (readonly [root: string, workspace: string])[]> = {
   one: [["prod", "default"]],
-  workspaces: [["prod", "default"], ["prod", "live"]],
-  roots: [["dev", "default"], ["prod", "default"]],
+  workspaces: [
+    ["prod", "default"],
+    ["prod", "live"],
+  ],
+  roots: [
+    ["dev", "default"],
+    ["prod", "default"],
+  ],
 };
 
 function expression(of: string, type: string, through: Through): string {
@@ -22,7 +28,9 @@ function expression(of: string, type: string, through: Through): string {
 
 function moduleOf(things: readonly Thing[]): string {
   const blocks = things.map(({ type, name, values, link, isOnlyInLast }) => {
-    const all = new Map(Object.entries({ name, ...values }).map(([key, value]) => [key, JSON.stringify(value)]));
+    const all = new Map(
+      Object.entries({ name, ...values }).map(([key, value]) => [key, JSON.stringify(value)]),
+    );
     const source = things.find((other) => other.name === `r${link?.from}`);
     const of = source ? `estate_${source.type}.${source.name}` : `data.estate_${link?.from}.${name}`;
     if (link) all.set(link.into, expression(of, source?.type ?? "", link.through));
@@ -30,7 +38,9 @@ function moduleOf(things: readonly Thing[]): string {
     const data = link && !source ? `data "estate_${link.from}" "${name}" {\n  name = "${name}"\n}\n` : "";
     return `${data}resource "estate_${type}" "${name}" {\n${[...all].map(([key, value]) => `  ${key} = ${value}\n`).join("")}}\n`;
   });
-  const outputs = things.flatMap(({ type, name, output }) => (output ? `${name} = ${expression(`estate_${type}.${name}`, type, output)}` : []));
+  const outputs = things.flatMap(({ type, name, output }) =>
+    output ? `${name} = ${expression(`estate_${type}.${name}`, type, output)}` : [],
+  );
   return `variable "last" {}\n${blocks.join("")}output "all" {\n  value = { ${outputs.join(", ")} }\n}\n`;
 }
 
@@ -54,7 +64,8 @@ export const opentofu: Engine = {
     for (const [index, [root, workspace]] of UNITS[layout].entries()) {
       folder.write(`repo/envs/${root}/main.tf`, rootOf(root));
       folder.write(`repo/envs/${root}/${workspace}.tfvars`, `last = ${index === UNITS[layout].length - 1}\n`);
-      if (workspace !== "default") folder.write(`repo/envs/${root}/terraform.tfstate.d/${workspace}/.keep`, "");
+      if (workspace !== "default")
+        folder.write(`repo/envs/${root}/terraform.tfstate.d/${workspace}/.keep`, "");
     }
   },
   async open(folder, { layout }) {
@@ -64,7 +75,10 @@ export const opentofu: Engine = {
     const env = {
       ...sharedEnv(),
       PATH: [dirname(tofu), process.env.PATH].join(delimiter),
-      TF_CLI_CONFIG_FILE: folder.write("cli.tfrc", mirrorOnlyConfig(join(runDir(), "mirror")).replace("{\n", `{\n${pins}\n`)),
+      TF_CLI_CONFIG_FILE: folder.write(
+        "cli.tfrc",
+        mirrorOnlyConfig(join(runDir(), "mirror")).replace("{\n", `{\n${pins}\n`),
+      ),
       ESTATE_DIR: folder.path("remote"),
     };
     const roots = [...new Set(UNITS[layout].map(([root]) => root))];
@@ -73,7 +87,11 @@ export const opentofu: Engine = {
     return {
       write: (things) => void folder.write("repo/modules/app/main.tf", moduleOf(things)),
       async apply() {
-        const options = (root: string, workspace = "default") => ({ cwd: folder.path(`repo/envs/${root}`), env: { ...env, TF_WORKSPACE: workspace }, allowFailure: true });
+        const options = (root: string, workspace = "default") => ({
+          cwd: folder.path(`repo/envs/${root}`),
+          env: { ...env, TF_WORKSPACE: workspace },
+          allowFailure: true,
+        });
         for (const root of isReady ? [] : roots) {
           const { ok, output } = await runCommand(tofu, ["init", "-no-color", ...flags], options(root));
           if (!ok) return { ok, said: output };
@@ -90,12 +108,19 @@ export const opentofu: Engine = {
       },
       upgrade(args) {
         isReady = false;
-        return tfmux(["upgrade", ...args, "--out", folder.path("pins")], { cwd: folder.path("repo"), env, allowFailure: true });
+        return tfmux(["upgrade", ...args, "--out", folder.path("pins")], {
+          cwd: folder.path("repo"),
+          env,
+          allowFailure: true,
+        });
       },
       async force() {
         [isReady, flags] = [false, ["-upgrade"]];
         for (const file of ["modules/app/versions.tf", ...roots.map((root) => `envs/${root}/main.tf`)])
-          folder.write(`repo/${file}`, readFileSync(folder.path(`repo/${file}`), "utf8").replace("~> 1.0", "~> 2.0"));
+          folder.write(
+            `repo/${file}`,
+            readFileSync(folder.path(`repo/${file}`), "utf8").replace("~> 1.0", "~> 2.0"),
+          );
       },
     };
   },

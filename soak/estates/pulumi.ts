@@ -1,8 +1,8 @@
 /** An estate as a YAML program on a package of tfmux's, with one stack or two. */
 import { cpSync } from "node:fs";
-import { createPulumiProject, type PulumiProject } from "../../src/testing/pulumi-project.js";
-import type { Folder } from "../../src/testing/files.js";
 import { lazy } from "../../src/base/index.js";
+import type { Folder } from "../../src/testing/files.js";
+import { createPulumiProject, type PulumiProject } from "../../src/testing/pulumi-project.js";
 import { ESTATE_MANIFEST } from "../../test/support/estate.js";
 import { pulumiHome, sharedEnv, tempFolder, tfmux, tools } from "../../test/support/index.js";
 import type { Estate, Thing, Through } from "./estate.js";
@@ -19,15 +19,30 @@ function expression(of: string, type: string, through: Through): unknown {
 
 function programOf(things: readonly Thing[]): object {
   const variables = things.flatMap(({ name, link }) =>
-    typeof link?.from === "string" ? [[`${name}Data`, { "fn::invoke": { function: `estate:get${capital(link.from)}`, arguments: { name } } }]] : [],
+    typeof link?.from === "string"
+      ? [
+          [
+            `${name}Data`,
+            { "fn::invoke": { function: `estate:get${capital(link.from)}`, arguments: { name } } },
+          ],
+        ]
+      : [],
   );
   const resources = things.map(({ type, name, values, link }) => {
     const source = things.find((other) => other.name === `r${link?.from}`);
-    const linked = link && { [link.into]: expression(source?.name ?? `${name}Data`, source?.type ?? "", link.through) };
+    const linked = link && {
+      [link.into]: expression(source?.name ?? `${name}Data`, source?.type ?? "", link.through),
+    };
     return [name, { type: `estate:${capital(type)}`, properties: { name, ...values, ...linked } }];
   });
-  const outputs = things.flatMap(({ type, name, output }) => (output ? [[`${name}Out`, expression(name, type, output)]] : []));
-  return { variables: Object.fromEntries(variables), resources: Object.fromEntries(resources), outputs: Object.fromEntries(outputs) };
+  const outputs = things.flatMap(({ type, name, output }) =>
+    output ? [[`${name}Out`, expression(name, type, output)]] : [],
+  );
+  return {
+    variables: Object.fromEntries(variables),
+    resources: Object.fromEntries(resources),
+    outputs: Object.fromEntries(outputs),
+  };
 }
 
 async function projectIn(dir: string, remote: string): Promise<PulumiProject> {
@@ -50,7 +65,9 @@ const withPackage = (manifest: string): (() => Promise<PulumiProject>) =>
 const OPEN = '{ "*": { upgradeReplace: allow, upgradeUpdate: allow, upgradeOutputs: allow } }';
 const [first, forced] = [
   withPackage(ESTATE_MANIFEST),
-  withPackage(`${ESTATE_MANIFEST.replace("1.0.0 }", "2.0.0 }")}resources: ${OPEN}\ndataSources: { "*": { upgradeOutputs: allow } }\n`),
+  withPackage(
+    `${ESTATE_MANIFEST.replace("1.0.0 }", "2.0.0 }")}resources: ${OPEN}\ndataSources: { "*": { upgradeOutputs: allow } }\n`,
+  ),
 ];
 const CHECKPOINTS = "repo/.state/.pulumi/stacks/test";
 
@@ -60,12 +77,19 @@ export const pulumi: Engine = {
     const config = JSON.parse(folder.read("repo/Pulumi.test.yaml"));
     for (const stack of stacksOf(estate)) {
       folder.write(`repo/Pulumi.${stack}.yaml`, { ...config, config: { "estate:account": stack } });
-      folder.write(`${CHECKPOINTS}/${stack}.json`, { version: 3, checkpoint: { stack: `organization/test/${stack}` } });
+      folder.write(`${CHECKPOINTS}/${stack}.json`, {
+        version: 3,
+        checkpoint: { stack: `organization/test/${stack}` },
+      });
     }
   },
   async open(folder, estate) {
     const [cwd, template] = [folder.path("repo"), await first()];
-    const env = { ...template.env, ESTATE_DIR: folder.path("remote"), PULUMI_BACKEND_URL: `file://${cwd}/.state` };
+    const env = {
+      ...template.env,
+      ESTATE_DIR: folder.path("remote"),
+      PULUMI_BACKEND_URL: `file://${cwd}/.state`,
+    };
     return {
       write: (things) => void folder.write("repo/Main.yaml", programOf(things)),
       async apply() {
@@ -76,14 +100,17 @@ export const pulumi: Engine = {
           if (!ok) return { ok, said: output };
           const { resources } = JSON.parse(folder.read(`${CHECKPOINTS}/${stack}.json`)).checkpoint.latest;
           // An encrypted output is another text each time.
-          said += JSON.stringify(resources[0].outputs ?? {}, (key, value) => (key === "ciphertext" ? "" : value));
+          said += JSON.stringify(resources[0].outputs ?? {}, (key, value) =>
+            key === "ciphertext" ? "" : value,
+          );
         }
         return { ok: true, said };
       },
       upgrade: (args) => tfmux(["upgrade", ...args, "--all-stacks"], { cwd, env, allowFailure: true }),
       async force() {
         const { path } = await forced();
-        for (const name of ["sdks", "tfmux.yaml"]) cpSync(path(name), folder.path(`repo/${name}`), { recursive: true });
+        for (const name of ["sdks", "tfmux.yaml"])
+          cpSync(path(name), folder.path(`repo/${name}`), { recursive: true });
       },
     };
   },

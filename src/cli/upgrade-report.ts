@@ -35,7 +35,7 @@ const LONGEST_MESSAGE = 2000;
 
 const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 const shortName = (name: string): string =>
-  name.startsWith("urn:") ? name.split("::").slice(3).join("::") : name;
+  name === "." ? "./" : name.startsWith("urn:") ? name.split("::").slice(3).join("::") : name;
 const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -86,6 +86,11 @@ function verdictOf({ verdict, units, types }: Report): string {
   return verdict === "edited" ? "proven safe, with edits" : held.join(", and ") || "pinned";
 }
 
+/** The packages of a pin, one for each platform, are given as their folder. */
+const folded = (files: readonly string[]): string[] => [
+  ...new Set(files.map((file) => file.replace(/[^/]*\.zip$/, ""))),
+];
+
 function nextSteps(
   { code }: Markup,
   report: Report,
@@ -114,7 +119,7 @@ function nextSteps(
     ];
   }
   return [
-    ...(files.length > 0 ? [`Wrote ${listed(files)}.`] : []),
+    ...(files.length > 0 ? [`Wrote ${listed(folded(files))}.`] : []),
     ...todo,
     ...programEdits,
     `Commit that, and run ${deploy.map(code).join(" or ")}.`,
@@ -185,7 +190,7 @@ export function describeUpgrade(markup: Markup, report: Report, invocation: Invo
       pinned: `Proven with the pins, ${total}`,
       held: "Held back, and left as it is",
     }[result];
-    return [item(1, `${said}: ${listed(alike.map(({ name }) => name))}`)];
+    return [item(1, `${said}: ${listed(alike.map(({ name }) => shortName(name)))}`)];
   }
 
   const [failed = [], planned = []] = [true, false].map((wanted) =>
@@ -227,7 +232,7 @@ export function describeUpgrade(markup: Markup, report: Report, invocation: Invo
     [
       "Deprecated by the new release",
       deprecations.map(({ message, places }) => [
-        item(1, listed(places) || "The provider says:"),
+        item(1, listed(places.map(shortName)) || "The provider says:"),
         block(2, message),
       ]),
     ],

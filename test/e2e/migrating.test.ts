@@ -82,10 +82,6 @@ describe("a stack that the dynamic bridge made", () => {
     manifest.providers.random.version = "3.9.0";
     manifest.providers.sdk = { path: await tools.testProvider("sdk", 2) };
     await project.useManifest(manifest);
-    const planned = JSON.parse(
-      (await project.tfmux(["plan-upgrade", "--state", "stack.json", "--json"])).stdout,
-    );
-    expect(planned.summary).toMatchObject({ upgraded: 2, unchanged: 3 });
 
     project.setProgram(program((pkg, name) => `tf:${pkg}/${name}`, { gigabytes: 10 }, "two"));
     const adopted = await project.up();

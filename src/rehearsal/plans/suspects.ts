@@ -21,7 +21,8 @@ const isBlank = (text: string | undefined): boolean =>
 
 /** The attributes of an instance that the new release reads differently. `added` ones had no value before. */
 export function readDifferently(old: Leaves, next: Leaves): { changed: string[]; added: string[] } {
-  const paths = changedPaths(old, next);
+  // tfmux adds this attribute to a type that two releases offer.
+  const paths = changedPaths(old, next).filter((path) => path !== "tfmux_release");
   const hadValue = (path: string): boolean => !isBlank(old.get(path)?.text);
   return { changed: paths.filter(hadValue), added: paths.filter((path) => !hadValue(path)) };
 }

@@ -47,12 +47,16 @@ function holding(decision: Decision, held: readonly TypeName[]): Decision {
 
 /** What comes back when one type alone is let go is caused by that type, whatever was suspected at first. */
 function blaming(decision: Decision, type: readonly TypeName[], findings: readonly Judged[]): Decision {
-  const places = new Set(findings.map(({ unit, address }) => `${unit.name} ${address}`));
-  const others = decision.causes.filter(
-    (one) => !places.has(`${one.unit.name} ${one.address}`) || one.suspects().isCertain,
-  );
+  const placeOf = ({ unit, address, cause }: Judged): string => `${unit.name} ${address} ${cause}`;
+  const places = new Set(findings.map(placeOf));
+  // It is told as it was first seen, which was on the plain release if at all.
+  const seen = new Map(decision.causes.toReversed().map((one) => [placeOf(one), one]));
+  const others = decision.causes.filter((one) => !places.has(placeOf(one)) || one.suspects().isCertain);
   const proven = findings.map(
-    (one): Judged => ({ ...one, suspects: () => ({ isCertain: true, groups: [type] }) }),
+    (one): Judged => ({
+      ...(seen.get(placeOf(one)) ?? one),
+      suspects: () => ({ isCertain: true, groups: [type] }),
+    }),
   );
   return { ...decision, causes: [...others, ...proven] };
 }

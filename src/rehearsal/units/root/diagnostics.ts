@@ -67,6 +67,15 @@ export function diagnosticsOf(
   const outputsByName = lazy(() => new Map(groupBy(outputs(), ({ block }) => block.labels)));
   const isSensitive = lazy(() => sensitiveExpressions(modules));
 
+  /** The one block that has a line, for an error that names none, as those in JSON do. */
+  function blockAt(location: Location | undefined): ReturnType<typeof declared>[number] | undefined {
+    const around = declared().filter(({ file, block: { line, start, end } }) => {
+      if (file.path !== location?.file || line > location.line) return false;
+      return location.line < line + file.text.slice(start, end).split("\n").length;
+    });
+    return new Set(around.map(({ address }) => address)).size === 1 ? around[0] : undefined;
+  }
+
   function referredIn(code: string): { text: string; of: TypeName }[] {
     const resources = [...code.matchAll(REFERENCE)].flatMap(([text, mode]) => {
       const local = text
@@ -89,14 +98,16 @@ export function diagnosticsOf(
       file: place.original(resolve(place.dir, range.filename)).path,
       line: range.start.line,
     };
-    const [, keyword, ...labels] = /^(\w+) "([^"]+)"(?: "([^"]+)")?/.exec(snippet?.context ?? "") ?? [];
+    const [, keyword, ...labels] =
+      /^(\w+) "([^"]+)"(?: "([^"]+)")?/.exec(snippet?.context ?? snippet?.code ?? "") ?? [];
     const local = [...(keyword === "resource" ? [] : [keyword]), ...labels].join(".");
     const named = printed.address ?? /^Resource (?:instance )?(\S+) has /.exec(detail)?.[1];
     const alike = byLocalAddress().get(local) ?? [];
     const own =
       byAddress().get(blockOf(named ?? "")) ??
       alike.find(({ file }) => file.path === location?.file) ??
-      alike[0];
+      alike[0] ??
+      blockAt(location);
 
     const { code = "", highlight_start_offset: start = 0, highlight_end_offset: end = 0 } = snippet ?? {};
     const [marked = "", before = ""] = [
@@ -110,7 +121,7 @@ export function diagnosticsOf(
     const referred = block
       ? referredIn(block.file.text.slice(block.block.start, block.block.end))
       : // What a provider says is about the block that it names, wherever the value came from.
-        printed.address || /^Unsupported (argument|block)/.test(summary)
+        printed.address || /^Unsupported (argument|block)|^Extraneous JSON/.test(summary)
         ? []
         : referredIn(before).slice(-1);
     const said = isSensitive()(marked)

@@ -4,8 +4,8 @@
  */
 import { existsSync, readdirSync } from "node:fs";
 import { rm, symlink } from "node:fs/promises";
-import { basename, join, relative, resolve } from "node:path";
-import { TfmuxError } from "../../../base/index.js";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { memoize, TfmuxError } from "../../../base/index.js";
 import { bytesIn, isFile, NO_CHANGES } from "../../changeset/change-set.js";
 import { type Copy, isWithin } from "../../changeset/copy.js";
 import type { Found } from "../find.js";
@@ -28,6 +28,8 @@ function cachedState(dir: string): string | undefined {
   );
   return found.length === 1 ? join(cache, found[0] ?? "") : undefined;
 }
+
+const usedIn = memoize((_: Copy) => new Set<string>());
 
 export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engine): Enter {
   /** The real folder of the unit's module. Null if that is downloaded. */
@@ -74,9 +76,13 @@ export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engi
   return async (copy, changes, workspace) => {
     const settings = settingsFor(found, undefined, workspace);
     await copy.apply(changes);
+    // Terragrunt would take a dependency's cache for one that is ready to give outputs.
+    for (const other of usedIn(copy))
+      if (dirname(other) !== copy.path(found.dir)) await rm(other, { recursive: true, force: true });
     if (source === undefined) source = await sourceOf(copy, settings.env);
     const cache = join(copy.path(found.dir), CACHE);
     if (source) await rm(cache, { recursive: true, force: true });
+    usedIn(copy).add(cache);
     const said = await terragrunt(copy, settings.env, ["run", "--", "plan"]);
     const told = toldIn(`${said.stderr}\n${said.stdout}`).told;
     const [init, plan] = ["init", "plan"].map((name): Told | undefined =>
