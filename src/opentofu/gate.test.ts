@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { modelOpenTofu } from "../../soak/upgrades/model-opentofu.js";
 import { deployed, linkTo, QUIET, STOPPED } from "../../test/state/story.js";
+import { privateTexts } from "../shim/index.js";
 import { takeStamp, withStamp } from "./stamp.js";
 
 const P = { zone: "z1", size: "s1", rules: "n1" };
@@ -249,6 +250,16 @@ describe("a stamp", () => {
       expect(takeStamp(stamped)).toEqual({ own, stamp });
     },
   );
+
+  test("does not make the names in it pass for secrets", () => {
+    const named = {
+      ...stamp,
+      by: { ...stamp.by, release: { ...stamp.by.release, address: "example.com/acme/x" } },
+      arguments: ["byte_length"],
+    };
+    const texts = privateTexts(withStamp(new Uint8Array(), named));
+    expect(texts.filter((text) => ["example.com/acme/x", "byte_length"].includes(text))).toEqual([]);
+  });
 
   test("is not put into other bytes", () => {
     const own = Uint8Array.of(1, 2, 3);

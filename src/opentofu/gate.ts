@@ -19,15 +19,16 @@ import {
   quietOperation,
   type Sources,
 } from "../gate/index.js";
-import { planChange, readInstance } from "../lifecycle/index.js";
+import { planChange } from "../lifecycle/index.js";
 import { inBothSpellings, type Muxer, spellingsOf, type Target } from "../muxer/index.js";
 import { attributesAlong, impliedType } from "../schema/index.js";
 import { type Diagnosed, hasErrors, type Instance, type Request, type Response } from "../shim/index.js";
 import { sameData, schemaOf } from "../upgrade/index.js";
-import { attributesOf, compareReads, readOnEarlier } from "./pending/compare-reads.js";
+import { attributesOf, compareReads } from "./pending/compare-reads.js";
 import { digestOf, stateDigest } from "./pending/digest.js";
-import { earlierState, overlaid, type Pending, SAVED_UNREAD } from "./pending/earlier-state.js";
+import { earlierState, overlaid, type Pending } from "./pending/earlier-state.js";
 import { frontOf } from "./pending/front.js";
+import { judgeMissing, judgeUnread } from "./pending/missing.js";
 import type { Originals } from "./pending/originals.js";
 import { createStampable } from "./pending/stampable.js";
 import { authorOf, hasRead, isOwn, isPending, standingOf } from "./pending/standing.js";
@@ -108,29 +109,6 @@ export function createGate(muxer: Muxer, originals: Originals, sources: Sources)
       : prior.state;
   }
 
-  /** An object that the serving release misses is gone only if the earlier one misses it too. */
-  async function judgeMissing(pending: Pending): Promise<Decision | undefined> {
-    const answer = await orNotKnown(async () => {
-      const earlier = await earlierState(muxer, pending);
-      const state = await readOnEarlier(earlier);
-      return state === null && !earlier.isExact ? { notKnown: SAVED_UNREAD } : { state };
-    });
-    if (!isNotKnown(answer) && answer.state === null) return undefined;
-    const reason = isNotKnown(answer)
-      ? `It may be gone, or the release may look for it differently. ${answer.notKnown}`
-      : "The earlier release does find it.";
-    return judge({ ...NO_PLAN, plan: async () => ({ obstacle: "gone", reason }) }, policyOf(pending.target));
-  }
-
-  /** Under `-refresh=false`. Providers report success for deleting what they cannot find, and it would be forgotten. */
-  async function judgeUnread(pending: Pending): Promise<Decision | undefined> {
-    const { target, stamp, prior } = pending;
-    if (hasRead(target, stamp)) return undefined;
-    return (await readInstance(quietOperation(target), prior)).state === null
-      ? judgeMissing(pending)
-      : undefined;
-  }
-
   /** Whether the serving release may now count as the resource's own. It may not while `ignore_changes` hides its change. */
   async function settles(pending: Pending, config: Value): Promise<boolean> {
     const { target, prior } = pending;
@@ -161,7 +139,7 @@ export function createGate(muxer: Muxer, originals: Originals, sources: Sources)
         withStop({ ...request, diagnostics }, stopText(pending, decision, null, [state]));
       if (hasErrors(response)) return { ...request, diagnostics };
       if (state === null) {
-        const decision = hasRead(target, stamp) ? undefined : await judgeMissing(pending);
+        const decision = hasRead(target, stamp) ? undefined : await judgeMissing(muxer, pending);
         return decision?.stop ? refused(decision) : response;
       }
       const { block } = schemaOf(target);
@@ -202,7 +180,7 @@ export function createGate(muxer: Muxer, originals: Originals, sources: Sources)
       if (isSame && found && !isPending(target, found)) return response;
       const pending = pendingOf(target, prior);
       if (!isPending(target, pending.stamp)) return carrying(pending.stamp);
-      const missing = isSame ? undefined : await judgeUnread(pending);
+      const missing = isSame ? undefined : await judgeUnread(muxer, pending);
       if (missing?.stop) return withStop(response, stopText(pending, missing, config, []));
       if (request.proposed === null || !isMap(response.state)) return carrying(pending.stamp);
 

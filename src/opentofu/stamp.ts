@@ -64,8 +64,11 @@ const NO_KEYS = ["", "null", "{}"];
 
 const latin1 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("latin1");
 const text = (value: Value | undefined): string => (typeof value === "string" ? value : "");
-const texts = (value: Value | undefined): string[] | undefined =>
-  value && isArray(value) ? value.map(text) : undefined;
+/** Text at the start of a list in private bytes is kept out of messages, as a possible secret. So ours start with 0. */
+const list = (items: readonly Value[]): Value => [0, ...items];
+const itemsOf = (value: Value | undefined): readonly Value[] | undefined =>
+  value && isArray(value) ? value.slice(value[0] === 0 ? 1 : 0) : undefined;
+const texts = (value: Value | undefined): string[] | undefined => itemsOf(value)?.map(text);
 const count = (value: Value | undefined): number | undefined =>
   value !== undefined && isNumber(value) ? Number(value) : undefined;
 
@@ -85,9 +88,21 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
   const fields: Value = [
     FORMAT,
     isBare ? own : null,
-    by ? [by.release.address, by.release.version, by.release.fingerprint, by.type, by.version ?? null] : null,
-    stamp.arguments ?? null,
-    up ? [up.fingerprint, up.version ?? null, up.kept, up.isExact, up.isRead, up.changed, up.accepted] : null,
+    by
+      ? list([by.release.address, by.release.version, by.release.fingerprint, by.type, by.version ?? null])
+      : null,
+    stamp.arguments ? list(stamp.arguments) : null,
+    up
+      ? list([
+          up.fingerprint,
+          up.version ?? null,
+          up.kept,
+          up.isExact,
+          up.isRead,
+          list(up.changed),
+          up.accepted,
+        ])
+      : null,
     stamp.isBehind === true,
     stamp.digest ?? null,
     ...(stamp.stop ? [stamp.stop] : []),
@@ -106,13 +121,13 @@ export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | 
   const [format, bare, by, set = null, upgrade, isBehind, digest, stop] = fieldsOf(found[1] ?? "");
   const own = Buffer.from(rest === "{}" && typeof bare === "string" ? bare : rest, "latin1");
   if (format !== 1 && format !== FORMAT) return { own, stamp: { isFirstFormat: true } };
+  const [author, seen] = [itemsOf(by), itemsOf(upgrade)];
   const stamp: Stamp = {
-    by: by && isArray(by) ? authorIn(by) : undefined,
+    by: author && authorIn(author),
     // The first format has a digest of each argument, by its name.
     arguments: isMap(set) ? [...set.keys()] : texts(set),
     digest: count(digest),
-    upgrade:
-      upgrade && isArray(upgrade) ? upgradeIn(format === 1 ? upgrade.slice(0, 1) : upgrade) : undefined,
+    upgrade: seen && upgradeIn(format === 1 ? seen.slice(0, 1) : seen),
     isBehind: isBehind === true || undefined,
     stop: text(stop) || undefined,
     isFirstFormat: format === 1 || undefined,

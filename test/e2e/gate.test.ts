@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
 import { deployed, linkTo, QUIET, STOPPED } from "../state/story.js";
-import { mirrorProvider, terraformProject, tfmux, tools } from "../support/index.js";
+import { mirrorProvider, rootEnv, terraformProject, tfmux, tools } from "../support/index.js";
 import { LONG } from "../support/long.js";
 
 test("one preview reports every stop, and `--replace` leaves an object with a fixed name and a new ID", async () => {
@@ -53,6 +53,8 @@ test.runIf(LONG)(
   async () => {
     await Promise.all(["2.3.0", "3.1.0"].map((version) => mirrorProvider("random", version)));
     const project = await terraformProject("tofu");
+    // The build fetches from the mirror that stands for the registry.
+    rootEnv(project);
     const config = (length, output) =>
       `resource "random_id" "a" { byte_length = ${length} }\noutput "o" { value = random_id.a.${output} }`;
     project.setConfig(config(4, "hex"));

@@ -10,10 +10,10 @@ test.each([
   ["a model of Pulumi", modelPulumi, 60],
   ["a model of OpenTofu", modelOpenTofu, 60],
   ["Pulumi", realPulumi, 1],
-  ...(LONG ? [["OpenTofu", realOpenTofu, 1]] : []),
-])("no promise is broken under %s", async (_, kind, sequences) => {
+  ...(LONG ? [["OpenTofu", realOpenTofu, 1, 10]] : []),
+])("no promise is broken under %s", async (_, kind, sequences, seed = 7) => {
   const [found, seen] = [[], new Set()];
-  for await (const one of simulate(kind, { seed: 7, sequences, tally: (what) => seen.add(what) }))
+  for await (const one of simulate(kind, { seed, sequences, tally: (what) => seen.add(what) }))
     found.push(one);
   expect(found).toEqual([]);
   expect([...seen]).toEqual(expect.arrayContaining(["stops", "creates", "deletes"]));
