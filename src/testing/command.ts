@@ -1,5 +1,6 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { basename } from "node:path";
+import { execa } from "execa";
 import { TfmuxError } from "../base/index.js";
 
 /** Variables laid over the current environment; `undefined` removes one. */
@@ -34,25 +35,21 @@ export async function runCommand(
   args: readonly string[],
   options: CommandOptions = {},
 ): Promise<CommandResult> {
-  const child = spawn(file, args, {
+  const child = execa(file, args, {
     cwd: options.cwd,
-    env: { ...process.env, ...options.env },
+    env: options.env,
     detached: options.detached,
-    stdio: ["ignore", "pipe", "pipe"],
+    stdin: "ignore",
+    all: true,
+    stripFinalNewline: false,
+    maxBuffer: Number.POSITIVE_INFINITY,
+    reject: false,
   });
-  const text = { stdout: "", stderr: "", output: "" };
-  for (const stream of ["stdout", "stderr"] as const) {
-    child[stream].setEncoding("utf8").on("data", (chunk: string) => {
-      text[stream] += chunk;
-      text.output += chunk;
-    });
-  }
-  options.onSpawn?.(child);
-  const code = await new Promise<number | null>((resolve, reject) => {
-    child.once("error", reject).once("close", resolve);
-  });
+  options.onSpawn?.(child as ChildProcess);
+  const { exitCode: code = null, stdout, stderr, all: output, cause } = await child;
+  if (child.pid === undefined) throw cause;
   if (code !== 0 && !options.allowFailure) {
-    throw new TfmuxError("check", `\`${[basename(file), ...args].join(" ")}\` failed:\n${text.output}`);
+    throw new TfmuxError("check", `\`${[basename(file), ...args].join(" ")}\` failed:\n${output}`);
   }
-  return { ok: code === 0, code, ...text };
+  return { ok: code === 0, code, stdout, stderr, output };
 }
