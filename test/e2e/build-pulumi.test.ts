@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { sha256 } from "../../src/base/index.js";
 import { mirrorProvider, pulumiProject, runCommand, tempFolder, tfmux, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const NOTES = `
 import { defineProvider, t } from "tfmux";
@@ -107,7 +108,7 @@ test("Pulumi installs it, and a YAML program uses it, with no tfmux, manifest or
   expect((await project.destroy()).ops).toMatchObject({ pet: "delete", key: "delete", note: "delete" });
 });
 
-test("so does Pulumi 3.125, which has no parameterized packages", async () => {
+test.runIf(LONG)("so does Pulumi 3.125, which has no parameterized packages", async () => {
   const project = await pulumiProject({
     home: "empty",
     pulumi: await tools.oldPulumi(),

@@ -1,4 +1,5 @@
 /** Builds on a runner that has no Node, no network and no home. */
+
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
@@ -6,6 +7,7 @@ import { sha256 } from "../../src/base/index.js";
 import { startRegistry } from "../registry/index.js";
 import { HERE } from "../registry/scene.js";
 import { mirrorProvider, pulumiProject, runCommand, tempFolder, tfmux, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const CARRY = ["--self-contained", "--node", `${HERE}=${process.execPath}`];
 const manifest = (version) => ({
@@ -23,7 +25,7 @@ function bareRunner() {
 
 beforeAll(() => mirrorProvider("random", "3.9.0"));
 
-test("both engines install a zipped build from a static HTTPS host, and run it with nothing else", async () => {
+test("an engine installs a zipped build from a static HTTPS host, and runs it with nothing else", async () => {
   const folder = tempFolder();
   folder.write("notes.ts", NOTES);
   const build = (version, out, ...more) => {
@@ -48,7 +50,7 @@ test("both engines install a zipped build from a static HTTPS host, and run it w
   onTestFinished(() => host.close());
   for (const [name, bytes] of site("site"))
     host.documents.set(`/mirror/acme/acme/${name}`, name.endsWith(".json") ? JSON.parse(bytes) : bytes);
-  for (const engine of [await tools.tofu(), await tools.terraform()]) {
+  for (const engine of LONG ? [await tools.tofu(), await tools.terraform()] : [await tools.tofu()]) {
     const root = tempFolder();
     root.write("main.tf.json", {
       terraform: { required_providers: { random: { source: "example.com/acme/acme" } } },
@@ -80,11 +82,11 @@ test("a self-contained Pulumi plugin is the same each time, and needs neither No
     readdirSync(project.path(dir), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => sha256(readFileSync(join(entry.parentPath, entry.name))));
-  for (const out of ["plugin", "again"])
+  for (const out of LONG ? ["plugin", "again"] : ["plugin"])
     await project.tfmux(["build", "--for", "pulumi", "--out", out, ...CARRY], {
       env: { XDG_CACHE_HOME: tempFolder().dir },
     });
-  expect(digests("plugin")).toEqual(digests("again"));
+  if (LONG) expect(digests("plugin")).toEqual(digests("again"));
   await project.pulumi(["plugin", "install", "resource", "acme", "1.0.0", "--file", "plugin"]);
   rmSync(project.path("notes.ts"));
 
