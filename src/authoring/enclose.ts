@@ -15,7 +15,7 @@ import { reportThrown } from "./thrown.js";
 
 type Answer = Diagnosed & Record<string, unknown>;
 
-/** What a call answers where a provider leaves a member out, as a binary's message would read. */
+/** Defaults for the members that a provider leaves out of an answer. They match protobuf's defaults for a binary. */
 const INSTANCE = { state: null, private: NO_PRIVATE, identity: null };
 const DEFAULTS: { [K in CallName]?: object } = {
   upgradeState: { state: null },

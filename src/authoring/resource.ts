@@ -34,7 +34,7 @@ export function resourceHandlers(
   const type = impliedType(block);
   const fields = definition.schema;
 
-  /** What is stored for a state. A fault in the identity is reported, and never costs the state. */
+  /** What is stored for a state. If computing the identity fails, that is reported and the state is still returned. */
   function instance(value: Value, bytes: Uint8Array, context: Context): Instance {
     const state = withoutWriteOnly(block, unknownsAsNull(value));
     try {
@@ -179,7 +179,7 @@ export function resourceHandlers(
           const result = await (prior === null
             ? definition.create(write)
             : definition.update?.({ ...write, prior: plain(prior) }));
-          // After an error the plan may not have come about, so only what the function vouches for is kept.
+          // After an error the plan may not have come about, so only what the function saved or returned is kept.
           if (hasErrors(session) && result === undefined) return failed();
           const base = hasErrors(session) ? (saved ?? planned.state) : withSaved(planned.state, saved, prior);
           saved = base;

@@ -21,7 +21,7 @@ import type { Context } from "./definition.js";
 /** How `convert` words it. */
 const NO_SUCH_ATTRIBUTE = "there is no such attribute";
 
-/** A value as users' functions see it. The schema vouches for the type that they declare. */
+/** A value as users' functions see it. It is typed `never` so that it fits the type inferred from their schema. */
 export function plain(value: Value): never {
   return toPlain(value) as never;
 }

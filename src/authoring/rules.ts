@@ -94,7 +94,7 @@ function isEmpty(value: Value): boolean {
   return (isArray(value) && value.length === 0) || (isMap(value) && value.size === 0);
 }
 
-/** What Terraform's types admit and the inferred TypeScript type does not. */
+/** The error for a value that Terraform's type admits and the inferred TypeScript type does not. */
 function beyondType(value: Value): string | undefined {
   if (value instanceof BigNumber) return "This number is too large or too precise for the provider";
   if (value === null) return "A null member is not allowed";
@@ -137,7 +137,7 @@ export function planFields(fields: Fields, config: Value, prior: Value, updating
 function partners(type: Type, objects: Objects, value: Value, prior: Value): (steps: Path) => Value {
   if (isSingle(objects.nesting)) return () => prior;
   if (objects.nesting === "set" && type.kind === "set" && isArray(value) && isArray(prior)) {
-    // Those that leave least open choose first, so that a vague member cannot take the partner of a precise one.
+    // Members with the fewest unknowns are paired first, so that one that fits anything cannot take another's only match.
     const members = value
       .map((item, index) => ({ index, pattern: planFields(objects.fields, item, null, false) }))
       .filter(({ index }) => isWhollyKnown(value[index] ?? null))

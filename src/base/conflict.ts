@@ -6,6 +6,6 @@ export function conflictSides(text: string): [ours: string, theirs: string] | un
   return ours === text ? undefined : [ours, theirs];
 }
 
-/** What to say of such a file, if tfmux can merge it. */
+/** The end of the message about a lock or history that has conflict markers. */
 export const CONFLICT_ADVICE =
   "has an unresolved merge conflict. Resolve any in the manifest, and run `tfmux install`, which merges this file and keeps both sides.";

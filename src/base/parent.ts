@@ -1,4 +1,4 @@
-/** Calls `gone` once the process that started this one has ended, however it ended. It keeps nothing running. */
+/** Calls `gone` once the process that started this one has ended, however it ended. The watch does not keep this process alive. */
 export function watchParent(gone: () => void): void {
   const parent = process.ppid;
   // Windows gives an orphan no new parent.

@@ -2,7 +2,7 @@ import type { Context } from "./context.js";
 import { tokenFor, tokenVariable } from "./credentials.js";
 import { netrcLogin } from "./netrc.js";
 
-/** Who a request says it is from. A redirect is a new request, so a secret never follows one to another server. */
+/** The credentials of a request. A redirect is a new request, so a secret never follows one to another server. */
 export interface Authorization {
   /** The value of the header. */
   header(url: URL): Promise<string | undefined>;

@@ -7,7 +7,7 @@ import type { Build } from "./source.js";
 
 const FORMAT = 1;
 
-/** What was checked when a package entered the cache. It lies beside the files, and both arrive by one rename. */
+/** What was checked when a package entered the cache. It lies beside the files, and one rename publishes both. */
 export interface Receipt {
   /** The `h1:` of the files. */
   readonly h1: string;

@@ -11,7 +11,7 @@ export interface Context {
   readonly cache: string;
   readonly offline: boolean;
   readonly signal: AbortSignal | undefined;
-  /** Says each thing once. */
+  /** Drops a warning that it has given before. */
   readonly warn: (message: string) => void;
 }
 

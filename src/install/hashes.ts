@@ -8,7 +8,7 @@ export function isHash(text: unknown): text is string {
   return typeof text === "string" && /^(h1:[A-Za-z\d+/]{43}=|zh:[\da-f]{64})$/.test(text);
 }
 
-/** Whether two lists of hashes have one in common, and so speak of the same package. */
+/** Whether two lists of hashes have one in common, and so describe the same package. */
 export function overlap(a: readonly string[], b: readonly string[]): boolean {
   return a.some((hash) => b.includes(hash));
 }

@@ -130,7 +130,7 @@ export function writeLock({ lockFile, lockSection = "" }: LockPlace, lock: Lock)
 
 /**
  * Resolves a merge conflict, and says whether there was one. Of two releases under one name, the one that `fits` the
- * manifest stays, or else the newer: the gate stands before that, and nothing can read state of a later release.
+ * manifest stays, or else the newer: the gate checks a move to a newer release, while an older one could not read newer state.
  */
 export async function mergeLock(
   { lockFile, lockSection = "" }: LockPlace,

@@ -15,7 +15,7 @@ interface Wanted {
   readonly name: string;
   readonly address: string;
   readonly constraint: string | undefined;
-  /** What the lock says, if it speaks of this address. */
+  /** The lock's pin for this provider, if it is for the same address. */
   readonly locked: Pin | undefined;
   readonly upgrade: boolean;
 }
@@ -110,7 +110,7 @@ async function settle(wanted: Wanted, options: ResolveOptions, session: Session)
   return pin;
 }
 
-/** Renaming a provider in the manifest must not move it, so a new name takes over a pin that has lost its own. */
+/** Renaming a provider in the manifest must not move it, so a new name takes over the pin of a name that the manifest no longer has. */
 function inherited(
   unclaimed: readonly Pin[],
   address: string,

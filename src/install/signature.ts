@@ -76,7 +76,7 @@ async function verify(signed: Parameters<typeof checkSignature>[1]): Promise<"va
       });
       const { keyID } = await Promise.any(signatures.map(async (entry) => (await entry.verified) && entry));
       await key.getSigningKey(keyID, new Date(), undefined, { ...pgp.config, ...config });
-      // OpenTofu counts a signature that has run out as it counts a key that has.
+      // As in OpenTofu, an expired signature is treated like an expired key.
       if (!signature.packets.some((packet) => packet.issuerKeyID.equals(keyID) && packet.isExpired()))
         return "valid";
       expired = true;

@@ -13,7 +13,7 @@ export interface Offer {
     | { readonly kind: "zip" | "dir"; readonly path: string };
   /** The package must match one of these, if there are any. */
   readonly expected: readonly string[];
-  /** Hashes of this release, for any platform, that are trusted enough to lock unseen. */
+  /** Hashes of this release, for any platform, that are trusted enough to lock without downloading those packages. */
   readonly published: readonly string[];
 }
 

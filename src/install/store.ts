@@ -19,7 +19,7 @@ export interface StoreRequest {
   readonly locked?: readonly string[] | undefined;
 }
 
-/** Puts an offered package in the cache, unless those bytes are there. Nothing unchecked is ever visible in it. */
+/** Puts an offered package in the cache, unless those bytes are there. Other processes see the entry only once it has been checked. */
 export async function store(request: StoreRequest, context: Context, http: Http): Promise<Installed> {
   const { build, offer, locked } = request;
   const wanted = locked ?? (await identify(offer));
@@ -73,7 +73,7 @@ async function fill(request: StoreRequest, entry: string, http: Http): Promise<s
       });
     }
     zipHashes.push(`zh:${await digestFile(archive)}`);
-    // An archive that can be judged without opening it is.
+    // If all the expected hashes are of the archive itself, it is checked before it is unpacked.
     if (offer.expected.every((hash) => hash.startsWith("zh:"))) checkOffered(request, zipHashes);
     contentHashes = await unpack(archive, content).catch((error) => {
       throw new TfmuxError("install", `Cannot unpack ${originOf(offer)}: ${messageOf(error)}.`, {

@@ -19,7 +19,7 @@ export interface PulumiBuild {
   readonly version: string;
   readonly out: string;
   readonly executable: string;
-  /** Those of a self-contained one. */
+  /** The platforms of a self-contained or zipped build. */
   readonly platforms: readonly string[];
   /** With `zip`: the archives in `out`, and where the manifest says that they will be served. */
   readonly published?: { readonly archives: readonly string[]; readonly url: string | undefined };
@@ -59,7 +59,7 @@ export async function buildPulumi(options: BuildOptions): Promise<PulumiBuild> {
   const platforms = platformsFor(loaded.definition, options, zip ? PLATFORMS : []);
   const isSplit = selfContained && platforms.length > 1;
   const folders = new Map(platforms.map((platform) => [isSplit ? join(out, platform) : out, platform]));
-  // Before the history records anything as published.
+  // A folder that cannot be used is refused before the history records anything as published.
   for (const dir of zip ? [] : folders.keys()) await checkPluginFolder(dir);
   const { publishDefinition } = await import("../pulumi/package/index.js");
   const published = await publishDefinition(loaded, { warn });

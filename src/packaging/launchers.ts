@@ -8,7 +8,7 @@ export type Server = "pulumi" | "terraform";
 const NO_NODE =
   "tfmux found no node on the PATH. Install Node 22 or later, or use tfmux build --self-contained.";
 
-/** Only a link to the launcher needs a program that the shell does not have built in. */
+/** Sets `$here` to the launcher's folder. It runs no other program, unless the launcher was started through a link. */
 const FIND_FOLDER = `#!/bin/sh
 self=$0
 [ -L "$self" ] && self=$(command -p readlink -f "$self")

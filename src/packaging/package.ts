@@ -49,7 +49,7 @@ export async function pinnedFiles(definition: Definition, baseDir: string): Prom
   );
 }
 
-/** The platforms to build for. `anywhere` are those of a build that has no program of its own. */
+/** The platforms to build for. `anywhere` is the default for a build that carries no native binary. */
 export function platformsFor(
   definition: Definition,
   options: BuildOptions,

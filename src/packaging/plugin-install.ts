@@ -7,7 +7,7 @@ import { pluginFiles } from "./runtime.js";
 
 const EXECUTABLE = "pulumi-resource-tfmux";
 
-/** Stacks and SDKs name the release that made them, and the engine starts no other. This one serves them all. */
+/** Stacks and SDKs name the release that made them, and the engine starts no other. So each earlier release gets a launcher that starts this one. */
 const EARLIER_RELEASES = ["0.1.0"];
 
 const folderOf = (version: string): string => `resource-tfmux-v${version}`;

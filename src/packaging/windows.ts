@@ -38,7 +38,7 @@ export async function windowsProgram(server: Server, exe: string, local: string)
     );
   }
   bytes.write("1", fuse + FUSE.length);
-  // Its signature would no longer hold.
+  // The edit would invalidate Node's signature, so the signature is dropped.
   const program = NtExecutable.from(bytes, { ignoreCert: true });
   const resources = NtExecutableResource.from(program);
   const bin = Uint8Array.from(await blobFor(server, local)).buffer;

@@ -9,12 +9,12 @@ const SEVERITIES = { info: 1, warning: 2, error: 3 } as const;
 /** How many messages are remembered, so that the same one from Diff and from Update is shown once. */
 const REMEMBERED = 4096;
 
-/** The plugin's line to the engine's display. */
+/** Sends messages for the engine to show. */
 export interface EngineLine extends Reporter {
   connect(address: string): void;
   /** Has the engine show this process's logs, if `TFMUX_LOG` asks for any. */
   showLogs(): void;
-  /** What all the plugins of one run of the engine have in common, once it is connected. */
+  /** A key that is the same in all plugins of one run of the engine. Undefined until it is connected. */
   run(): string | undefined;
   /** Waits for what was reported to arrive, since the engine may end the plugin as soon as it has an answer. */
   flush(): Promise<unknown> | undefined;

@@ -36,7 +36,7 @@ export async function servePulumi({ argv, embedded }: ServeOptions): Promise<voi
   });
   process.on("SIGINT", shutDown).on("SIGTERM", shutDown).on("SIGHUP", shutDown);
 
-  // An engine that was killed says nothing, and nobody reads what is written after that.
+  // An engine that was killed sends no signal, and writes to its pipes then fail.
   watchParent(shutDown);
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 

@@ -1,15 +1,15 @@
-/** Finds secrets in text, as they are or in the ways in which programs write them. Messages and values both ask here. */
+/** Finds secrets in text, as they are or in the ways in which programs write them. It is used both to hide secrets in messages and to mark values secret. */
 import { formsOf } from "./forms.js";
 import { packedRuns, unpacksTo } from "./packed.js";
 
 /** Shorter text occurs everywhere by chance. */
 export const SHORTEST_SECRET = 4;
-/** Up to this many forms, the engine's own search is faster than the index. */
+/** Up to this many forms, `String.includes` is faster than the index. */
 const FEW = 48;
 
 /** Text in lower case, with every character where it was. Providers change the case of names, so searches ignore it. */
 export function foldCase(text: string): string {
-  // The first is the one letter whose lower case is longer, and the second has two lower cases.
+  // İ is the one letter whose lower case is longer, and Σ has two lower cases.
   return text.replaceAll("İ", "i").toLowerCase().replaceAll("ς", "σ");
 }
 
@@ -51,7 +51,7 @@ export class SecretFinder {
   #few: string[] | undefined = [];
   characters = 0;
 
-  /** `byLine` if it will be shown one line of a text at a time. */
+  /** Set `byLine` if the text to search comes one line at a time. */
   constructor(secrets: Iterable<string> = [], { byLine = false } = {}) {
     this.#byLine = byLine;
     for (const secret of secrets) this.add(secret);

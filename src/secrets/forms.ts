@@ -16,7 +16,7 @@ function forGo(json: string): string {
   return json.replaceAll(/[<>&\u2028\u2029]/g, (c) => `\\u${codeOf(c).padStart(4, "0")}`);
 }
 
-/** Within longer base64, a secret starts at one of three offsets. These are the characters that it alone decides. */
+/** Within longer base64, a secret starts at one of three offsets. For each, these are the characters that do not depend on the text around it. */
 function base64Cores(bytes: Buffer): string[] {
   return [0, 1, 2].map((offset) =>
     Buffer.concat([Buffer.alloc(offset), bytes])
@@ -49,7 +49,7 @@ function normalised(secret: string): string[] {
   }
 }
 
-/** Each line counts alone. But those of a PEM block count only together, since a private key has lines of its public one. */
+/** The lines of a secret, each to be looked for alone. A PEM block is one part, since a private key shares lines with its public key. */
 function partsOf(secret: string): string[] {
   return secret
     .replaceAll(PEM_BODY, (body) => `\n${body.replaceAll(/\s/g, "")}\n`)

@@ -18,7 +18,7 @@ export function packedRuns(text: string): Iterable<RegExpExecArray> {
   return [GZIP, "\n", "\\n"].some((sign) => text.includes(sign)) ? text.matchAll(RUN) : [];
 }
 
-/** Whether `holds` is true of what a run unpacks to, at any depth. It is taken to be so of too much to search. */
+/** Whether `holds` is true of what a run unpacks to, at any depth. A run that unpacks to more than can be searched counts as true. */
 export function unpacksTo(run: string, holds: (text: string) => boolean): boolean {
   let budget = MOST_UNPACKED;
   const runs = [run];

@@ -8,7 +8,7 @@ const GENERATION_CHARACTERS = 1 << 22;
 
 interface Generation {
   readonly finder: SecretFinder;
-  /** How many calls that began in its time are still under way. */
+  /** How many calls are still under way that began while this was the newest generation. */
   calls: number;
 }
 

@@ -42,7 +42,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
     NAMED_KINDS.filter((kind) => kind !== "resources"),
   );
 
-  /** A slot on the release that the provider's alias picks. */
+  /** The same token's type, on the release that the provider's alias picks. */
   const on = memoize((slot: Slot) =>
     memoize((target: Target): Picked => {
       const list = slot.list && muxer.releases(slot.list).find(({ owner }) => owner === target.owner);
@@ -168,7 +168,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
       const key = JSON.stringify([token, recorded?.address, recorded?.fingerprint, recorded?.type]);
       const found = retired.get(key) ?? retiredResource(token, recorded);
       retired.set(key, found);
-      // A failed download may pass.
+      // A failure is not remembered, since the download may work next time.
       found.catch(() => retired.delete(key));
       return found;
     },

@@ -20,7 +20,7 @@ import {
 
 /**
  * Which properties a nested type lists as required. One type serves inputs and outputs, and only the Node
- * generator can be told the other set. The choice is the peer's: inputs for resources, outputs for data sources.
+ * generator can be told the other set. The choice is the dynamic bridge's: inputs for resources, outputs for data sources.
  */
 type Requiredness = "inputs" | "outputs" | "all" | "none";
 
@@ -39,7 +39,7 @@ export interface NestedTypes {
   finish(): Record<string, ObjectSpec>;
 }
 
-/** Owners with more nested types than this share those of equal structure. */
+/** Resources and invokes with more nested types than this share those of equal structure. */
 const SHARING_THRESHOLD = 200;
 
 const ANY: TypeSpec = { $ref: "pulumi.json#/Any" };

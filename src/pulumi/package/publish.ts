@@ -27,7 +27,7 @@ export async function applyHistory(
     const retired = retiredProviders.map(parseRetiredProvider);
     const definition: Definition = { ...plain, published, ...(retired.length > 0 && { retired }) };
     if (retired.length > 0) {
-      // Which providers are retired shows only once the others are assembled, and a muxer takes them at its start.
+      // The retired providers are known only after assembling, and a muxer cannot take them later, so it is made again.
       await muxer.close();
       muxer = await assemble(definition, { ...options, ...loaded });
     }

@@ -39,7 +39,7 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
     description: `A Pulumi package served by tfmux from ${[...addresses].join(", ")}.`,
     // A parameterized package runs on the tfmux plugin, which that server does not have.
     pluginDownloadURL: standalone ? definition.pluginDownloadURL : undefined,
-    // Unlike the peer's, this lets a `token` in the manifest leave out the file name.
+    // Unlike the dynamic bridge's, this lets a `token` in the manifest leave out the file name.
     meta: { moduleFormat: "^(.*?)(?:/[^/]*)?$" },
     language: {
       csharp: COMMON,
@@ -65,7 +65,7 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
   };
 }
 
-/** The last is described first: where `Foo` and `FooBar` want one name for a type, the peer gives it to `FooBar`. */
+/** The last is described first: where `Foo` and `FooBar` want one name for a type, the dynamic bridge gives it to `FooBar`. */
 function describeAll<T extends Served>(all: readonly T[], describe: (served: T) => object): object {
   const specs = all.toReversed().map((served) => [served.token, describe(served)]);
   return Object.fromEntries(specs.reverse());
@@ -127,7 +127,7 @@ function resourceSpec(served: ServedResource, types: NestedTypes): object {
   };
 }
 
-/** The peer gives every data source an `id`, and programs written for it may name one. */
+/** The dynamic bridge gives every data source an `id`, and programs written for it may name one. */
 const ABSENT_ID = { id: { type: "string", description: "Never set: this data source has no ID." } };
 
 function readerSpec(

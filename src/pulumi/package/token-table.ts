@@ -90,7 +90,7 @@ export function createTokenTable(
   );
   const byToken = lazy(() => new Map(all().map((slot) => [slot.token, slot])));
 
-  /** Most tokens spell their name, which spares a program that uses a few types the naming of thousands. */
+  /** Most Terraform names can be worked out from their token, so a program that uses a few types need not compute thousands of tokens. */
   function guess(token: string): Slot | undefined {
     const { member } = parseToken(token);
     const stem = member.replace(/^get/, "").replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);

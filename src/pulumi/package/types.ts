@@ -45,7 +45,7 @@ export interface Catalogue {
   /** The provider's configuration, with `tfmuxAlias`. */
   readonly config: Mapping;
   resource(token: string): ServedResource | undefined;
-  /** The same on another release, under the names and shapes that programs know. */
+  /** A resource type on another release, under the names and shapes that programs know. */
   resourceOn(token: string, target: Target): ServedResource | undefined;
   invoke(token: string): ServedInvoke | undefined;
   /** Every served resource. This builds every mapping. */

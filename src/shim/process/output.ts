@@ -9,7 +9,7 @@ const TAIL_LINES = 10;
 const MOST_HELD = 1 << 23;
 const OMITTED = "(a very long line was left out)";
 
-/** What a provider prints. It keeps little, however much that is. */
+/** Collects what a provider prints, in bounded memory. */
 export interface Output {
   /** A sink for one stream's chunks. An empty chunk ends the stream. */
   sink(): (chunk: Uint8Array) => void;

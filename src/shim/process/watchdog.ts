@@ -17,7 +17,7 @@ export interface Watchdog {
 /** A socket's path is at most 103 bytes on macOS. This leaves room for the folder's name and the socket's. */
 const LONGEST_TMPDIR = 64;
 
-/** It reads until we close the pipe, by choice or by dying. The last line that it got names the child, if any. */
+/** A shell script that waits for this process to close the pipe or die. It then kills the process whose ID it read last, and removes the folder. */
 const WATCHDOG = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || kill -KILL "$pid"; rm -rf "$0"';
 
 /** The input of a shell in a session of its own, which sees that input end when this process does. */
@@ -33,7 +33,7 @@ function shell(script: string, path: string): Writable {
   return child.stdin.on("error", () => {});
 }
 
-/** Has a file removed when this process ends, and its folder with the last such file. The result does it at once. */
+/** Has a file removed when this process ends, and its folder with the last such file. The function that it returns removes the file now. */
 export function removeAtExit(file: string): () => void {
   const watchdog =
     process.platform === "win32" ? undefined : shell('read -r _; rm -f "$0"; rmdir "$(dirname "$0")"', file);

@@ -128,7 +128,7 @@ export class Exchange {
     return this.schema.providerMeta && this.decode(encoded, this.schema.providerMeta.block);
   }
 
-  /** Private bytes, in either direction. */
+  /** Passes private bytes on, in either direction, and remembers their text as secret. */
   private(bytes: Uint8Array): Uint8Array {
     rememberSecrets(privateTexts(bytes));
     return bytes.length === 0 ? NO_PRIVATE : bytes;
@@ -140,7 +140,7 @@ export class Exchange {
       if (json && hasFlag(this.block, "sensitive"))
         rememberSecrets(sensitiveTexts(this.block, [parseJson(json)]));
     } catch (error) {
-      // What is wrong with it is for the provider to say.
+      // The provider reports what is wrong with malformed JSON.
       if (!(error instanceof ValueError)) throw error;
     }
     return Buffer.from(json);

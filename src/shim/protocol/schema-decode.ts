@@ -14,7 +14,7 @@ import {
 } from "../../schema/index.js";
 import * as pb from "../../wire/generated/tfplugin-schema.js";
 
-/** By wire number, less one. */
+/** Indexed by the protocol's enum value, less one. */
 export const NESTINGS: readonly Nesting[] = ["single", "list", "set", "map", "group"];
 
 const COMMON_TYPES = new Map<string, Type>();

@@ -35,7 +35,7 @@ function encodeAttributes({ attributes }: Block): Init<pb.Attribute>[] {
   );
 }
 
-/** Likewise over a block whose limits do not suit its nesting. */
+/** Terraform refuses a whole provider if a block's limits do not suit its nesting. */
 function limitsOf({ nesting, minItems = 0, maxItems = 0 }: NestedBlock): {
   minItems: number;
   maxItems: number;

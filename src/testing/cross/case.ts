@@ -50,7 +50,7 @@ export type CaseStep =
   | { readonly do: "refresh" }
   | { readonly do: "destroy" };
 
-/** A story that is told to Terraform and to tfmux, which must tell providers the same. */
+/** Steps that are run through Terraform and through tfmux, which must make the same calls to the providers. */
 export interface CrossCase {
   /** By local name, such as `random`. */
   readonly providers: Readonly<Record<string, CaseProvider>>;

@@ -83,7 +83,7 @@ interface Stage {
   proxied(providers: CrossCase["providers"]): Providers;
 }
 
-/** Tells the case to one side, a step at a time. */
+/** Runs the case on one side, a step at a time. */
 async function* play(
   testCase: CrossCase,
   side: Side,
