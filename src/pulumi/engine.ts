@@ -47,11 +47,22 @@ export function createEngineLine(): EngineLine {
     pending.add(sent);
   }
 
+  /** A provider may print thousands of lines at once, and each message costs the engine a call and a redraw. */
+  let logged = "";
+  function sendLogged(): void {
+    if (logged) send("info", "", forDisplay(logged));
+    logged = "";
+  }
+
   return {
     connect(given) {
       address = given;
     },
-    showLogs: () => redirectLogs((text) => send("info", "", forDisplay(text))),
+    showLogs: () =>
+      redirectLogs((text) => {
+        if (!logged) setImmediate(sendLogged);
+        logged += text;
+      }),
     run: () => address && `${address} ${process.ppid}`,
     report(severity, urn, text) {
       const message = `${forDisplay(text)}\n`;
@@ -61,6 +72,9 @@ export function createEngineLine(): EngineLine {
       shown.add(key);
       send(severity, urn, message);
     },
-    flush: () => (pending.size > 0 ? Promise.all(pending) : undefined),
+    flush() {
+      sendLogged();
+      return pending.size > 0 ? Promise.all(pending) : undefined;
+    },
   };
 }
