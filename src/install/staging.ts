@@ -58,9 +58,10 @@ async function acquire(dir: string, { signal, warn }: Waiting): Promise<() => Pr
         patience = Number.POSITIVE_INFINITY;
       }
       // A lock from a clock that is ahead never looks old. But one whose owner lives gets a new date every second.
-      const date = (await stat(lockfilePath).catch(() => undefined))?.mtimeMs ?? now;
+      const date = (await stat(lockfilePath).catch(() => undefined))?.mtimeMs ?? 0;
       if (date !== seen.date) seen = { date, at: now };
-      else if (now - seen.at > STALE_LOCK_MS) await rm(lockfilePath, { recursive: true, force: true });
+      else if (date > Date.now() && now - seen.at > STALE_LOCK_MS)
+        await rm(lockfilePath, { recursive: true, force: true });
       await mkdir(dir, { recursive: true });
       await sleep(50 + 100 * Math.random(), undefined, { signal });
     }

@@ -143,7 +143,9 @@ test("of eight installs at once into an empty cache, one killed in mid-download,
     Array.from({ length: 8 }, () => p.tfmux(["install"], { allowFailure: true, onSpawn })),
   );
 
-  expect(results.map(({ code, stderr }) => `${code}${stderr}`).sort()).toEqual([
+  const waiting = /^warning: Waiting for another tfmux, which holds .*\.lock\.\n/;
+  expect(results.some(({ stderr }) => waiting.test(stderr))).toBe(true);
+  expect(results.map(({ code, stderr }) => `${code}${stderr.replace(waiting, "")}`).sort()).toEqual([
     ...Array(7).fill("0"),
     "null",
   ]);
