@@ -4,7 +4,7 @@ import { attached, attachedFloor } from "./attached.js";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuFloor, tofuPlan, tofuUpgrade } from "./opentofu.js";
-import { rehearseFloor, rehearseRoot, rehearseStack, rehearseStacks } from "./rehearsals.js";
+import { rehearseGrowth, rehearseRoot, rehearseStack } from "./rehearsals.js";
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
 import { startup } from "./startup.js";
@@ -31,8 +31,7 @@ const SCENARIOS = new Map<string, Scenario>([
   ["attached-floor", attachedFloor],
   ["rehearse-stack", rehearseStack],
   ["rehearse-root", rehearseRoot],
-  ["rehearse-floor", rehearseFloor],
-  ["rehearse-stacks", rehearseStacks],
+  ["rehearse-growth", rehearseGrowth],
 ]);
 
 function line({ work, against, ours, baseline, time, memory, mib }: Result): string {

@@ -1,4 +1,7 @@
+import { cpSync } from "node:fs";
+import { dirname } from "node:path";
 import type { CommandOptions } from "../src/testing/command.js";
+import { repository, requiring, resource } from "../test/support/estate.js";
 import {
   mirrorProvider,
   pulumiProject,
@@ -7,7 +10,7 @@ import {
   tfmux,
   tools,
 } from "../test/support/index.js";
-import { compare, measureCommand, type Sample, type Scenario } from "./measure.js";
+import { compare, measureCommand, type Result, type Sample, type Scenario } from "./measure.js";
 
 const REHEARSE = ["upgrade", "random@3.9.0", "--dry-run"];
 
@@ -57,37 +60,63 @@ export const rehearseRoot: Scenario = async (runs) => {
   await Promise.all([mirrorProvider("random", "3.1.0"), mirrorProvider("random", "3.9.0")]);
   const project = await rootOn("3.1.0");
   return compare(
-    [{ work: "Rehearsal of a plain root of 1,000 random_string", against: "its plan", time: 2.5 }],
+    [{ work: "Rehearsal of a plain root of 1,000 random_string", against: "its plan", time: 2 }],
     runs,
     once((options) => tfmux(REHEARSE, { ...options, cwd: project.dir, env: rootEnv(project) })),
     once((options) => project.run(PLAN, options)),
   );
 };
 
-/** A rehearsal has to plan on both releases. This does that at once, with the plain providers. */
-export const rehearseFloor: Scenario = async (runs) => {
-  const [old, next] = [await rootOn("3.1.0"), await rootOn("3.9.0")];
-  return compare(
-    [{ work: "Plain plans of that root on both releases at once", against: "its plan" }],
-    runs,
-    once((options) => Promise.all([old.run(PLAN, options), next.run(PLAN, options)])),
-    once((options) => old.run(PLAN, options)),
-  );
-};
-
-export const rehearseStacks: Scenario = async (runs) => {
-  const project = await stackOf(100);
-  const names = Array.from({ length: 50 }, (_, index) => `s${index}`);
-  for (const name of names) {
-    const checkpoint = project
-      .checkpoint()
-      .replaceAll("test::test", `${name}::test`)
-      .replace("test/test", `test/${name}`);
-    project.write(`.state/.pulumi/stacks/test/${name}.json`, checkpoint);
-    project.write(`Pulumi.${name}.yaml`, project.read("Pulumi.test.yaml"));
+/** Rehearses the same kind of repository at two sizes, the second ten times the first. */
+async function growth(
+  work: string,
+  size: number,
+  files: (size: number) => Record<string, string>,
+  status: number,
+  runs: number,
+): Promise<Result[]> {
+  async function rehearsal(amount: number): Promise<() => Promise<Sample[]>> {
+    const all = files(amount);
+    const repo = await repository(all);
+    const [first = "", ...others] = Object.keys(all).map(dirname);
+    await repo.deploy(first);
+    for (const root of others) cpSync(repo.path(first), repo.path(root), { recursive: true });
+    return once(async (options) => {
+      const { code, output } = await repo.tfmux(
+        ["upgrade", "estate@2", "--dry-run", "--no-edit", "--no-pin"],
+        options,
+      );
+      if (code !== status) throw new Error(output);
+    });
   }
-  const rehearse = (stacks: string[]) =>
-    once((options) => project.tfmux([...REHEARSE, ...stacks.map((name) => `--stack=${name}`)], options));
-  const row = { work: "Rehearsal of 50 stacks of 100", against: "5 of them", time: 10, memory: 1.5 };
-  return compare([row], runs, rehearse(names), rehearse(names.slice(0, 5)));
+  const row = {
+    work: `Rehearsal of ${(size * 10).toLocaleString("en")} ${work}`,
+    against: `${size} of them`,
+    time: 10,
+    memory: 10,
+  };
+  return compare([row], runs, await rehearsal(size * 10), await rehearsal(size));
+}
+
+const times = (count: number, block: (index: number) => string): string =>
+  requiring("~> 1.0") + Array.from({ length: count }, (_, index) => block(index)).join("");
+
+export const rehearseGrowth: Scenario = async (runs) => {
+  const plain = (index: number): string => resource("plain", `r${index}`);
+  const pair = (index: number): string =>
+    resource("respelled", `s${index}`) +
+    resource("plain", `r${index}`, `key = estate_respelled.s${index}.ref`);
+  const roots = (count: number): Record<string, string> =>
+    Object.fromEntries(Array.from({ length: count }, (_, index) => [`r${index}/main.tf`, times(10, plain)]));
+  return [
+    ...(await growth("roots", 5, roots, 0, runs)),
+    ...(await growth("blocks in one file", 400, (count) => ({ "main.tf": times(count, plain) }), 0, runs)),
+    ...(await growth(
+      "changed outputs with a dependent each",
+      100,
+      (count) => ({ "main.tf": times(count, pair) }),
+      2,
+      runs,
+    )),
+  ];
 };

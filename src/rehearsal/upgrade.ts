@@ -140,9 +140,7 @@ async function rehearseAll(
   const outcome = await rehearse(projects, {
     ...options,
     jobs: jobsOf(options),
-    remedies: [
-      holdBack(options.pin),
-    ],
+    remedies: [holdBack(options.pin)],
     propose: (choices) => propose(choices, everyRoot, context),
   });
   const report = buildReport(outcome, { skipped: [...skipped, ...unconcerned], failed });

@@ -65,21 +65,9 @@ describe(`the example, from ${OLD} to ${NEW}`, () => {
     expect(stderr).not.toContain("warning");
   });
 
-  test("plan-upgrade finds nothing blocked, without asking AWS", async () => {
-    project.write("tfmux.yaml", example("tfmux.yaml").replace(OLD, NEW));
-    const { result, reads, writes } = await moto.record(() =>
-      project.tfmux(["plan-upgrade", "--state", "stack.json", "--upgrade"], { allowFailure: true }),
-    );
-    expect(result.code).toBe(0);
-    expect(result.stdout).toMatch(/upgraded +aws:index\/instance:Instance .*schema 1 to 2/);
-    expect([...reads, ...writes]).toEqual([]);
-    expect(result.output).not.toContain("not-a-real-password");
-  });
-
   test("`tfmux upgrade` moves everything, and only reads", async () => {
-    project.write("tfmux.yaml", example("tfmux.yaml"));
     const { result, writes } = await moto.record(() => project.tfmux(["upgrade", `aws@${NEW}`]));
-    expect(result.stdout).toMatch(/everything moves.*19 resources of/s);
+    expect(result.stdout).toMatch(/: proven safe\n.*19 resources/s);
     expect([writes, project.read("tfmux.yaml")]).toEqual([[], example("tfmux.yaml").replace(OLD, NEW)]);
   });
 

@@ -1,8 +1,8 @@
 /** `tfmux upgrade`, `status` and `history prune` on Pulumi stacks, in the order in which a team would run them. */
 import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { parse } from "yaml";
-import { builtCli, mirrorProvider, pulumiProject, runCommand, tempFolder } from "../support/index.js";
+import { commit } from "../support/estate.js";
+import { mirrorProvider, pulumiProject, tempFolder } from "../support/index.js";
 
 const MANIFEST = `# Our certificates.
 name: tls
@@ -50,13 +50,10 @@ test("a dry run names what is held back, and leaves no trace and no secret", asy
       env: { TMPDIR: temporary },
     },
   );
+  expect(stdout).toMatch(/^Upgrade of tls from 3\.1\.0 to 4\.3\.0: 1 type is held back\n/);
   expect(stdout).toMatch(
-    /^Upgrade of tls from 3\.1\.0 to 4\.3\.0: 1 type is held back\nRehearsed on stack empty, stack test/,
+    /tls_self_signed_cert stays on 3\.1\.0\n.*keyAlgorithm.*2 resources: test\n.*Not rehearsed\n +empty/s,
   );
-  expect(stdout).toMatch(
-    /tls_self_signed_cert stays on 3\.1\.0\n.*refuses the configuration: test: ca\n +keyAlgorithm/,
-  );
-  expect(stdout).toContain("1 resource of tls_private_key");
   expect(output).not.toContain(made.state.resource("key").outputs.privateKeyPem.split("\n")[1]);
   expect([code, [files(), project.checkpoint()], readdirSync(temporary)]).toEqual([2, before, []]);
 });
@@ -78,7 +75,7 @@ test("a stack that fails hides no other, and nothing is written", async () => {
   expect([code, files()]).toEqual([1, before]);
 });
 
-test("examples/ci: the workflow comments on what the Renovate rule has bumped", async () => {
+test("examples/ci: --since finds what the Renovate rule has raised", async () => {
   const example = (name) => readFileSync(`examples/ci/${name}`, "utf8");
   const pattern = new RegExp(JSON.parse(example("renovate.json")).customManagers[0].matchStrings[0], "g");
   const others = `  tls_3: { source: hashicorp/tls, version: 3.0.0 }
@@ -88,26 +85,16 @@ test("examples/ci: the workflow comments on what the Renovate rule has bumped", 
     ["hashicorp/aws", "5.100.0"],
   ]);
 
+  await commit(project);
   project.write(
     "tfmux.yaml",
     MANIFEST.replace(pattern, (found) => found.replace("3.1.0", "4.3.0")),
   );
-  const { env, steps } = parse(example("rehearse.yml")).jobs.rehearse;
-  const tools = `tfmux() { node "${await builtCli()}" "$@"; }; gh() { echo "gh $*"; cat report.md; }`;
-  const script = [tools, ...steps.flatMap(({ run }) => run ?? [])].join('\n. "$GITHUB_ENV"\n');
-  const { stdout } = await runCommand("bash", ["-e", "-c", script], {
-    cwd: project.dir,
-    env: {
-      ...project.env,
-      ...env,
-      PROVIDER: "tls",
-      NUMBER: "7",
-      GITHUB_ENV: project.write("github.env", ""),
-    },
-  });
-  expect(stdout).toMatch(
-    /^gh pr comment 7 .*\n## Upgrade of `tls` from `3\.1\.0` to `4\.3\.0`: 1 type is held back/,
-  );
+  const { code, stdout } = await run("upgrade", "--since=HEAD", "--dry-run", "--no-pin");
+  expect([code, stdout]).toEqual([
+    2,
+    expect.stringMatching(/^Upgrade of tls from 3\.1\.0 to 4\.3\.0: 1 unit is held back/),
+  ]);
   project.write("tfmux.yaml", MANIFEST);
 });
 

@@ -1,0 +1,122 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { compare } from "./compare.js";
+import { readShownPlan } from "./from-terraform.js";
+import { ancestorsOf, pathTo } from "./values.js";
+
+const resource = { address: "x_a.a", mode: "managed", type: "x_a", provider_name: "x" };
+const STORED = { id: "1", note: "old" };
+const step = (actions, after, more = {}) => ({
+  ...resource,
+  change: { actions, before: STORED, after, ...more },
+});
+const update = (after, more) => step(["update"], { ...STORED, ...after }, more);
+const replace = (after, unknown = {}) =>
+  step(["delete", "create"], { note: "old", ...after }, { after_unknown: { id: true, ...unknown } });
+const same = step(["no-op"], STORED);
+const output = (after) => ({ output_changes: { o: { actions: ["update"], before: "a", after } } });
+const gone = { prior_state: {}, resource_drift: [step(["delete"], null)] };
+const FAILED = { errors: [{ message: "no", refersTo: [] }] };
+
+/** A plan as the engine would show it, of one resource in the state. */
+function plan(change, { errors = [], ...more } = {}) {
+  const state = {
+    values: { root_module: { child_modules: [{ resources: [{ ...resource, values: STORED }] }] } },
+  };
+  const json = JSON.stringify({ prior_state: state, resource_changes: change ? [change] : [], ...more });
+  return { ...readShownPlan(json.replace(/"BIG(\d+)"/g, "$1")), errors, warnings: [] };
+}
+
+test.each([
+  ["no change", plan(same), undefined, []],
+  ["a move", plan({ ...same, previous_address: "x_a.b" }), undefined, []],
+  [
+    "an update that only marks a value as sensitive",
+    plan(update({}, { before_sensitive: {}, after_sensitive: { note: true } })),
+    undefined,
+    [],
+  ],
+  ["an update whose JSON shows no difference", plan(update({})), plan(same), ["update"]],
+  ["a change, with no baseline", plan(update({ note: "new" })), undefined, ["update note"]],
+  ["a change that is due anyway", plan(update({ note: "new" })), plan(update({ note: "new" })), []],
+  [
+    "a change that a failed baseline has too",
+    plan(update({ note: "new" })),
+    plan(update({ note: "new" }), FAILED),
+    ["update note"],
+  ],
+  [
+    "another value at the same path",
+    plan(update({ note: "NEW" })),
+    plan(update({ note: "new" })),
+    ["update note"],
+  ],
+  [
+    "one more path",
+    plan(update({ note: "new", tier: "gold" })),
+    plan(update({ note: "new" })),
+    ["update tier"],
+  ],
+  ["one path less", plan(update({ note: "new" })), plan(update({ note: "new", size: 2 })), ["update size"]],
+  [
+    "a null that only one release has",
+    plan(update({ note: "new", tier: null })),
+    plan(update({ note: "new" })),
+    [],
+  ],
+  [
+    "an empty list in place of null",
+    plan(update({ note: "new", rule: [] })),
+    plan(update({ note: "new" })),
+    ["update rule"],
+  ],
+  [
+    "unknown in place of a value",
+    plan(update({ note: undefined }, { after_unknown: { note: true } })),
+    plan(update({ note: "new" })),
+    ["update note"],
+  ],
+  [
+    "numbers that round alike",
+    plan(update({ n: "BIG9007199254740993" })),
+    plan(update({ n: "BIG9007199254740992" })),
+    ["update n"],
+  ],
+  ["another action", plan(replace({ note: "new" })), plan(update({ note: "new" })), ["replace id note"]],
+  [
+    "a due replacement with one more computed attribute",
+    plan(replace({}, { region: true })),
+    plan(replace({})),
+    [],
+  ],
+  [
+    "a due replacement with one more default",
+    plan(replace({ tier: "gold" })),
+    plan(replace({})),
+    ["replace tier"],
+  ],
+  ["a due create with other values", plan(step(["create"], { a: 1 })), plan(step(["create"], { a: 2 })), []],
+  ["an object that is not found", plan(step(["create"], STORED), gone), plan(same), ["gone id note"]],
+  [
+    "an object that neither release finds",
+    plan(step(["create"], STORED), gone),
+    plan(step(["create"], STORED), gone),
+    [],
+  ],
+  ["an action that is not known", plan(step(["merge"], STORED)), plan(same), ["replace"]],
+  ["an output", plan(same, output("b")), plan(same), ["output "]],
+  ["an output that is due anyway", plan(same, output("b")), plan(same, output("b")), []],
+  ["an instance that the proof left out", plan(undefined), plan(undefined), ["unplanned"]],
+  ["an error that the baseline has too", plan(same, FAILED), plan(same, FAILED), ["error"]],
+])("%s", (_, proof, baseline, expected) => {
+  expect(compare(proof, baseline).map(({ cause, paths }) => [cause, ...paths].join(" "))).toEqual(expected);
+});
+
+test("a path is taken apart into the paths that it was made from", () => {
+  fc.assert(
+    fc.property(fc.array(fc.oneof(fc.string(), fc.nat())), (steps) => {
+      const paths = steps.reduce((all, one) => all.concat(pathTo(all.at(-1), one)), [""]);
+      expect(ancestorsOf(paths.at(-1))).toEqual(paths);
+    }),
+  );
+});
