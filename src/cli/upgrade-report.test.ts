@@ -24,7 +24,7 @@ const report = (types) => ({
       "todo",
       "deploy",
       "edits",
-      "suggestions",
+      "deferredEdits", "questions",
       "programEdits",
     ].map((key) => [key, []]),
   ),

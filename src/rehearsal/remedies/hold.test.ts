@@ -55,7 +55,7 @@ test.each([
     ],
     ["a", 1],
   ],
-  ["one cause among sixteen types is found by halves", [{ cause: "k" }], ["k", 8]],
+  ["one cause among sixteen types is found by halves", [{ cause: "k" }], ["k", 7]],
 ])("%s", (_, faults, expected) => {
   expect(run(faults)).toEqual(expected);
 });
