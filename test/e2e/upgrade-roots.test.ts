@@ -118,6 +118,16 @@ module "app" {\n  source = "../../modules/app"\n  size   = upper(var.size) == "S
       ]);
     });
 
+    test("a real run does not raise a lock for a workspace that it was told to leave out", async () => {
+      const { code, stdout } = await repo.tfmux([
+        "upgrade",
+        "estate@2",
+        "--root=envs/prod",
+        "--workspace=default",
+      ]);
+      expect([code, stdout]).toEqual([1, expect.stringContaining("also that of the workspaces live")]);
+    });
+
     test("--no-pin upgrades dev and leaves prod, and the real applies write nothing", async () => {
       const { code, report } = await repo.upgrade(ONLY_PROVE);
       expect([code, results(report)]).toEqual([

@@ -50,9 +50,39 @@ function nameFor({ member: { release }, pin }: Available, to: Available): string
   return `${type}_${isOtherMajor ? major : release.version.replace(/\W/g, "_")}`;
 }
 
+/** A patch names the provider that it wraps by its key. So for a patch to stay, that key does, and another one moves. */
+function besidePatch(move: Moving, present: Available): Moving {
+  const { data, key: old, to, providers, earlier } = move;
+  const [known] =
+    [...providers].find(([, { member }]) => member.release.fingerprint === to.member.release.fingerprint) ??
+    [];
+  const key = known ?? firstFree(nameFor(to, present), (name) => providers.has(name), "_");
+  const aliases = data.aliases && { aliases: withAliasConfigs(data.aliases, old, known ? [] : [key], []) };
+  return {
+    ...move,
+    key,
+    data: {
+      ...data,
+      ...aliases,
+      providers: { ...data.providers, [key]: data.providers[known ?? old] ?? {} },
+    },
+    providers: new Map(providers).set(key, to),
+    earlier: new Set([...earlier, old]),
+  };
+}
+
 /** The manifest in which the provider has moved, and exactly these types stay behind. An alias picks a release that is `kept`. */
 export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Available): Draft {
   const { data, key, to, earlier } = move;
+  const present = move.providers.get(key);
+  const isPatch = ({ release }: TypePin): boolean =>
+    release.member.release.fingerprint.startsWith(`${present?.member.release.fingerprint}+`);
+  if (present && pins.some(isPatch))
+    return draftManifest(
+      besidePatch(move, present),
+      pins.filter((pin) => !isPatch(pin)),
+      kept,
+    );
   const providers = new Map(move.providers).set(key, to);
   const entries = new Map(Object.entries(data.providers));
   const original = entries.get(key) ?? {};

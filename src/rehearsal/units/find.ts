@@ -33,6 +33,8 @@ export interface Settings {
   readonly env: Readonly<Record<string, string>>;
   /** Without it, all. */
   readonly workspaces: readonly string[] | undefined;
+  /** Whether the units file chose them, which says that the others do not matter. */
+  readonly ignoresOtherWorkspaces: boolean;
   /** For a Pulumi project: its stacks by name, all of them, or the selected one; and exported stacks. */
   readonly stacks: readonly string[] | "all" | "selected";
   readonly states: readonly string[];
@@ -154,6 +156,12 @@ function givenRoot(name: string): Folder {
   throw new TfmuxError("usage", `${name} has no .tf files. Give --root the folder of a root module.`);
 }
 
+/** A `--var` goes to the roots that declare it. One that none declares goes to all, so that the engine refuses it. */
+function declares(dir: string, assignment: string): boolean {
+  const variables = blocksIn(localModules(dir)[0] as Module, "variable", 1);
+  return variables.some(({ block }) => assignment.startsWith(`${block.labels[0]}=`));
+}
+
 export async function findFolders(selection: Selection): Promise<{ found: Found[]; skipped: Skipped[] }> {
   await loadHcl();
   const { root = [], stack = [], state = [], allStacks, manifest = "tfmux.yaml" } = selection;
@@ -215,10 +223,14 @@ export async function findFolders(selection: Selection): Promise<{ found: Found[
       }
       const settings: Settings = {
         varFiles: [...own.flatMap(({ varFiles }) => varFiles), ...(selection.varFile ?? [])],
-        vars: selection.var ?? [],
+        vars: (selection.var ?? []).filter(
+          (one) =>
+            kind !== "root" || declares(dir, one) || !folders.some((other) => declares(other.dir, one)),
+        ),
         backendConfig: own.flatMap(({ backendConfig }) => backendConfig),
         env: Object.assign({}, ...own.map(({ env }) => env)),
         workspaces: selection.workspace ?? own.findLast(({ workspaces }) => workspaces)?.workspaces,
+        ignoresOtherWorkspaces: selection.workspace === undefined,
         stacks,
         states: state,
       };

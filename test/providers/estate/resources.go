@@ -102,11 +102,20 @@ func resources(isNew bool) map[string]*schema.Resource {
 			return state, nil
 		},
 	}}
+	blanked := resource(attributes{"limit": {Type: schema.TypeInt, Computed: true}}, nil)
+	blanked.SchemaVersion = 1
+	blanked.StateUpgraders = []schema.StateUpgrader{{
+		Type: resource(attributes{"limit": computed()}, nil).CoreConfigSchema().ImpliedType(),
+		Upgrade: func(_ context.Context, state map[string]any, _ any) (map[string]any, error) {
+			delete(state, "limit")
+			return state, nil
+		},
+	}}
 	return map[string]*schema.Resource{
 		// These three change nothing: an argument is deprecated, the state is upgraded, and "" becomes a null number.
 		"estate_plain":    resource(attributes{"label": label}, nil),
 		"estate_upgraded": upgraded,
-		"estate_blanked":  resource(attributes{"limit": {Type: schema.TypeInt, Computed: true}}, nil),
+		"estate_blanked":  blanked,
 		// A new default is written in place, or forces a replacement.
 		"estate_guarded": resource(attributes{"guarded": {Type: schema.TypeBool, Optional: true, Default: true}}, nil),
 		"estate_tiered":  resource(attributes{"tier": {Type: schema.TypeString, Optional: true, ForceNew: true, Default: "gold"}}, nil),

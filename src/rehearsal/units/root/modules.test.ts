@@ -1,12 +1,11 @@
 import { beforeAll, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/index.js";
 import { loadHcl } from "../../../hcl/index.js";
+import { readModules } from "./modules.js";
 import { constraintOn } from "./requirements.js";
 
 beforeAll(loadHcl);
 const constraintOf = (module, provider) => constraintOn([module], provider);
-
-import { modulesOf, overridesFor, writeOverrides } from "../../remedies/overrides.js";
 
 function root(files, command = "tofu") {
   const folder = tempFolder();
@@ -14,7 +13,9 @@ function root(files, command = "tofu") {
   folder.write(".terraform/modules/modules.json", { Modules });
   folder.write("main.tf", 'module "a" { source = "./a" }\n');
   for (const [name, content] of Object.entries(files)) folder.write(`a/${name}`, content);
-  return { folder, modules: () => modulesOf({ name: ".", dir: folder.dir, command }) };
+  const tree = () =>
+    readModules(folder.dir, { isTofu: command === "tofu", dataDir: folder.path(".terraform") });
+  return { tree, modules: () => tree().modules.slice(1) };
 }
 const requiring = (entry) => `terraform {\n  required_providers {\n    ${entry}\n  }\n}\n`;
 const AWS = requiring('aws = { source = "hashicorp/aws", version = "< 6" }');
@@ -59,27 +60,8 @@ test("Terraform does not read a .tofu file", () => {
   expect(constraintOf(module, "hashicorp/aws")).toBe("< 6");
 });
 
-test("an override keeps the source and the aliases, is written once, and goes again", async () => {
-  const { folder, modules } = root({
-    "v.tf": requiring(
-      'aws = {\nsource = "acme/aws"\nversion = "< 6"\nconfiguration_aliases = [aws.west]\n}\ntls = "3.1.0"',
-    ),
-  });
-  await writeOverrides(overridesFor(modules(), ["acme/aws"]));
-  const text = folder.read("a/tfmux_override.tf");
-  expect(text).toMatch(/source = "acme\/aws"\s+configuration_aliases = \[aws\.west\]/);
-  expect(text).not.toMatch(/tls|version/);
-  folder.write("a/tfmux_override.tf", text.replaceAll("\n", "\r\n"));
-  expect(overridesFor(modules(), ["acme/aws"])).toEqual([]);
-  expect(overridesFor(modules(), [])).toEqual([
-    { file: folder.path("a/tfmux_override.tf"), text: undefined },
+test("a call whose module is not installed is named", () => {
+  expect(root({ "v.tf": 'module "b" {\n  source = "acme/b/aws"\n}' }).tree().missing).toEqual([
+    "module.a.module.b",
   ]);
-});
-
-test.each([
-  [{ "v.tf": AWS, "tfmux_override.tf": "# mine" }, "tfmux did not write"],
-  [{ "v.tf": AWS, "z_override.tf": AWS }, "rename the file to override.tf"],
-  [{ "v.tf": 'module "b" {}' }, "module.a.module.b is not installed. Run `tofu get`"],
-])("refuses what it cannot lift", (files, message) => {
-  expect(() => overridesFor(root(files).modules(), ["hashicorp/aws"])).toThrow(message);
 });

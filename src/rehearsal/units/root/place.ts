@@ -54,7 +54,6 @@ function workspaceWithFile(path: string): string | undefined {
 /** A unit's settings for one workspace, as the engine's arguments. */
 export function settingsFor(
   { dir, name, settings }: Found,
-  declared: ReadonlySet<string> | undefined,
   workspace: string | undefined,
 ): { env: NodeJS.ProcessEnv; init: string[]; plan: string[] } {
   const named = (text: string): string => text.replaceAll("{root}", basename(dir));
@@ -70,8 +69,6 @@ export function settingsFor(
     );
   const own = Object.entries(settings.env).map(([key, value]) => [key, filled(value)]);
   const env: NodeJS.ProcessEnv = { ...process.env, ...Object.fromEntries(own) };
-  // One --var may be meant for some of the roots, and the engine refuses a variable that a root does not declare.
-  const vars = settings.vars.filter((one) => declared?.has(one.slice(0, one.indexOf("="))) ?? true);
   return {
     env,
     init: [
@@ -81,15 +78,14 @@ export function settingsFor(
     plan: [
       ...argsFromEnv(env, "plan"),
       ...files.map((file) => `-var-file=${filled(file)}`),
-      ...vars.map((one) => `-var=${one}`),
+      ...settings.vars.map((one) => `-var=${one}`),
     ],
   };
 }
 
-/** `declared` are the names of the root's variables. */
-export function enterRoot(found: Found, declared: ReadonlySet<string>): Enter {
+export function enterRoot(found: Found): Enter {
   return async (copy, changes, workspace) => {
-    const { env, init, plan } = settingsFor(found, declared, workspace);
+    const { env, init, plan } = settingsFor(found, workspace);
     await copy.apply(changes);
     return {
       dir: copy.path(found.dir),

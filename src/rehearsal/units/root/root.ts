@@ -13,7 +13,7 @@ import { admitting, withConstraints } from "./constraints.js";
 import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineFor } from "./engine.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
-import { blocksIn, callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
+import { callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
 import { manifestOf, type PinnedReleases, readPinned } from "./pinned.js";
 import { enterRoot, type Place } from "./place.js";
 import { dataName, type Planning, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
@@ -72,9 +72,7 @@ export async function openRoot(
   const engine = chosen ?? (await engineFor(dir, name, given, context.scratch.signal));
   const isTofu = engine.name === "tofu";
   const local = readModules(dir, { isTofu });
-  const variables = blocksIn(local.modules[0] as Module, "variable", 1).flatMap(({ block }) => block.labels);
-  const enter =
-    kind === "terragrunt" ? enterTerragrunt(found, context, engine) : enterRoot(found, new Set(variables));
+  const enter = kind === "terragrunt" ? enterTerragrunt(found, context, engine) : enterRoot(found);
   const dataDir = resolve(dir, found.settings.env.TF_DATA_DIR ?? (process.env.TF_DATA_DIR || ".terraform"));
   const root = { context, dir, engine, enter, dataDir, downloads: "", found };
   if (kind === "root" && local.missing.length === 0) return { ...root, modules: local.modules };
@@ -203,7 +201,9 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
     ];
   }
 
-  const steps = (await Promise.all(required.map(stepFor))).flat();
+  // The lock also has a provider that only the state still needs.
+  const known = new Set([...required, ...locked.map(({ address }) => address)]);
+  const steps = (await Promise.all([...known].map(stepFor))).flat();
   const isRaised = context.since !== undefined && hasRaisedModules(opened, then);
   if (steps.length === 0 && !isRaised) {
     const names = context.wanted.map(({ name }) => name).join(" or ");
@@ -271,10 +271,16 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   const { chosen, others } = await chooseWorkspaces(opened);
   const count = chosen.length + others.length;
   if (chosen.length === 0)
-    return {
-      name: found.name,
-      reason: `It has no workspace named ${found.settings.workspaces?.join(" or ")}.`,
-    };
+    throw new TfmuxError(
+      "usage",
+      `It has no workspace named ${found.settings.workspaces?.join(" or ")}. It has ${others.map(({ name }) => name).join(", ")}. Choose other roots with --root.`,
+    );
+  const unasked = others.filter(({ isEmpty }) => !isEmpty).map(({ name }) => name);
+  if (unasked.length > 0 && !context.isDryRun && !found.settings.ignoresOtherWorkspaces)
+    throw new TfmuxError(
+      "usage",
+      `Its lock is also that of the workspaces ${unasked.join(", ")}, which would be upgraded unproven. Leave out --workspace, or give --dry-run. To ignore them for good, list the others as \`workspaces\` in tfmux.units.yaml.`,
+    );
   // If all are empty, they are planned all the same, and the loop says what that means.
   const planned = chosen.some(({ isEmpty }) => !isEmpty) ? chosen.filter(({ isEmpty }) => !isEmpty) : chosen;
   const skipped = [...chosen, ...others]

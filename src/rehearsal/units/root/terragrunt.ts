@@ -74,7 +74,7 @@ export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engi
   }
 
   return async (copy, changes, workspace) => {
-    const settings = settingsFor(found, undefined, workspace);
+    const settings = settingsFor(found, workspace);
     await copy.apply(changes);
     // Terragrunt would take a dependency's cache for one that is ready to give outputs.
     for (const other of usedIn(copy))
