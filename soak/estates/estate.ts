@@ -66,9 +66,10 @@ const estate = fc
     });
     const isUsed = (index: number): boolean => links.some((link) => link?.from === index);
     const things = all.map(({ type, note, size, isOnlyInLast, output, pick }, index): Thing => {
-      const own = type !== "strict" || !size ? {} : size === "legacy" ? { legacy: "x" } : { size };
+      const own: Record<string, string> =
+        type !== "strict" || !size ? {} : size === "legacy" ? { legacy: "x" } : { size };
       const isApart = isOnlyInLast && index > 0 && !isUsed(index);
-      const values = { ...(note && { note }), ...own };
+      const values: Record<string, string> = { ...(note && { note }), ...own };
       return {
         type,
         name: `r${index}`,

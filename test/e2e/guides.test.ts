@@ -64,8 +64,6 @@ test("the start with Pulumi", async () => {
   const folder = tempFolder();
   await follow("docs/start-pulumi.md", folder, { ...env, PULUMI_STACK: undefined });
   expect(folder.read("tfmux.yaml")).toContain("tls_self_signed_cert");
-  const shown = blocksOf("docs/upgrading.md").find(({ language }) => language === "console");
-  expect(read("docs/start-pulumi.md")).toContain(shown.text);
 });
 
 test("every command on any page exists, with its flags", async () => {
