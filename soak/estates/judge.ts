@@ -37,6 +37,7 @@ export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judge
     const first = await world.apply();
     if (!first.ok) throw new Error(`The estate cannot be deployed:\n${first.said}`);
     const existing = new Set(takeWrites(remoteOf(home)).map((line) => line.split(" ")[1]));
+    const deployed = existing.size;
     world.write(estate.edited);
     for (const account of readdirSync(home.path("remote")).filter((name) => name !== "writes.log"))
       for (const { name, isDeleted } of estate.drift) {
@@ -69,6 +70,9 @@ export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judge
       "--json",
       ...(estate.hasRemedies ? [] : ["--no-edit", "--no-pin"]),
     ]);
+    // With every object deleted, tfmux cannot tell the account from a wrong one.
+    if (code === 1 && existing.size < deployed && output.includes("finds none of its resources"))
+      return { result: "false alarm", verdict: "error", detail: output };
     if (code !== 0 && code !== 2) return { result: "failed", verdict: "error", detail: output };
     const { verdict, files } = JSON.parse(stdout);
     const rehearsed = takeWrites(remoteOf(home));

@@ -2,7 +2,14 @@
 import { lazy, TfmuxError } from "../base/index.js";
 import { compare, type Finding } from "./plans/compare.js";
 import { blockOf } from "./plans/from-terraform.js";
-import { type Change, type Diagnostic, failedPlan, hasState, type Plan } from "./plans/plan.js";
+import {
+  type Change,
+  type Diagnostic,
+  failedPlan,
+  hasState,
+  type Plan,
+  type TypeName,
+} from "./plans/plan.js";
 import { suspectsIn } from "./plans/suspects.js";
 import { type Acceptance, GATE_KEYS, type Judged, type Result } from "./remedies/remedy.js";
 import { nameOf } from "./units/find.js";
@@ -61,6 +68,21 @@ function describeFailure({ errors }: Plan): string {
 const EMPTY =
   "ITS STATE IS EMPTY, so a plan proves nothing. If this is not its real backend, give the settings as backendConfig in tfmux.units.yaml. If it has never been applied, give it `skip: true` there.";
 
+const ELSEWHERE =
+  "The deployed release finds none of its resources, so a plan proves nothing. Its credentials or variables may be those of another account: give them as env and varFiles in tfmux.units.yaml. If the resources really are gone, apply that first.";
+
+/** In another account both releases would plan to make everything again, and the two plans would agree. */
+function findsNothing({ steps }: Project, { instances, changes }: Plan): boolean {
+  const isMoved = (of: TypeName | undefined): boolean =>
+    of?.kind === "resources" && steps.some(({ provider }) => provider === of.provider);
+  const gone = new Set(
+    [...changes.values()].flatMap(({ address, of, action }) =>
+      action === "gone" && isMoved(of) ? address : [],
+    ),
+  );
+  return gone.size > 1 && [...instances].every(([address, { of }]) => gone.has(address) || !isMoved(of));
+}
+
 async function verdictOn(
   project: Project,
   unit: Unit,
@@ -81,6 +103,7 @@ async function verdictOn(
     throw new TfmuxError("state", `${both}\n${describeFailure(baseline ?? shown)}`);
   }
   if (!hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
+  if (baseline && findsNothing(project, baseline)) throw new TfmuxError("state", ELSEWHERE);
 
   function judged(plan: Plan): { findings: Judged[]; allowed: Judged[] } {
     const found = compare(plan, baseline);

@@ -118,6 +118,13 @@ module "app" {\n  source = "../../modules/app"\n  size   = upper(var.size) == "S
       ]);
     });
 
+    test("in another account, where both releases would make everything again, nothing is proven", async () => {
+      const { code, stdout } = await repo.tfmux(["upgrade", "estate@2", "--root=envs/dev"], {
+        env: { ESTATE_DIR: tempFolder().dir },
+      });
+      expect([code, stdout]).toEqual([1, expect.stringContaining("finds none of its resources")]);
+    });
+
     test("a real run does not raise a lock for a workspace that it was told to leave out", async () => {
       const { code, stdout } = await repo.tfmux([
         "upgrade",

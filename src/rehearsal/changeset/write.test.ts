@@ -1,9 +1,9 @@
-import { chmodSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { snapshot } from "../../../test/support/estate.js";
 import { runCommand, tempFolder } from "../../../test/support/index.js";
-import { recover, writeChanges } from "./write.js";
+import { recover, refuseIfEdited, writeChanges } from "./write.js";
 
 const FILES = { "a.tf": "a", "old/b.tf": "b", "sdk/index": "sdk" };
 const CHANGES = { "a.tf": { content: "A" }, "old/b.tf": null, "new/c.tf": { content: "C" } };
@@ -52,4 +52,12 @@ test("after SIGKILL the next run puts everything back, but never over an edit", 
   write("a.tf", "A");
   expect(await recover(path("sdk"))).toContain(path("a.tf"));
   expect([snapshot(dir), await recover(dir)]).toEqual([FILES, []]);
+});
+
+test("a file that was saved during the rehearsal is not written over", () => {
+  const { path, changes } = project();
+  utimesSync(path("old/b.tf"), 1000, 1000);
+  utimesSync(path("a.tf"), 3000, 3000);
+  expect(() => refuseIfEdited(new Map(changes), 2_000_000)).toThrow(/^\S+a\.tf changed during the rehearsal/);
+  expect(() => refuseIfEdited(new Map(changes), 4_000_000)).not.toThrow();
 });

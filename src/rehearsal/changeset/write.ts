@@ -2,7 +2,7 @@
  * Writes a change set, all or nothing. The earlier files are kept in a journal until the last one is written, so that
  * after SIGKILL or a power cut the next run can put them back.
  */
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { cp, mkdir, rm, rmdir } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
@@ -84,6 +84,20 @@ export async function recover(dir: string): Promise<string[]> {
     );
   await undo(journal, entries);
   return files;
+}
+
+/** Fails if a file has been saved since the time at which it was read, so that writing it would lose that edit. */
+export function refuseIfEdited(changes: ChangeSet, readAt: number): void {
+  const edited = [...changes.keys()].filter((path) => {
+    const saved = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    // A time in the future comes from another machine's clock.
+    return saved > readAt && saved <= Date.now();
+  });
+  if (edited.length > 0)
+    throw new TfmuxError(
+      "usage",
+      `${edited.join(", ")} changed during the rehearsal. Nothing was written. Run this again.`,
+    );
 }
 
 /** `top` is the folder for the journal: one that every later run lies within. */
