@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { attached, attachedFloor } from "./attached.js";
 import { awsAdd, awsPlan, awsPreview } from "./aws.js";
 import type { Result, Sample, Scenario } from "./measure.js";
-import { tofuAws, tofuFloor, tofuPlan, tofuUpgrade } from "./opentofu.js";
+import { tofuAws, tofuAwsPin, tofuFloor, tofuPin, tofuPlan, tofuUpgrade } from "./opentofu.js";
 import { rehearseGrowth, rehearseRoot, rehearseStack } from "./rehearsals.js";
 import { calls, callsFloor, preview } from "./resources.js";
 import { scaling, sets } from "./shapes.js";
@@ -26,7 +26,9 @@ const SCENARIOS = new Map<string, Scenario>([
   ["tofu-plan", tofuPlan],
   ["tofu-upgrade", tofuUpgrade],
   ["tofu-floor", tofuFloor],
+  ["tofu-pin", tofuPin],
   ["tofu-aws", tofuAws],
+  ["tofu-aws-pin", tofuAwsPin],
   ["attached", attached],
   ["attached-floor", attachedFloor],
   ["rehearse-stack", rehearseStack],

@@ -1,6 +1,6 @@
 import { chmodSync } from "node:fs";
 import type { Env } from "../src/testing/command.js";
-import { mirrorProvider, tempFolder, terraformProject, tfmux } from "../test/support/index.js";
+import { mirrorProvider, rootEnv, tempFolder, terraformProject, tfmux } from "../test/support/index.js";
 import { withAws } from "./aws.js";
 import { compare, measureCommand, type Sample, type Scenario } from "./measure.js";
 import type { Subject } from "./plugin.js";
@@ -89,15 +89,75 @@ export const tofuFloor: Scenario = async (runs) => {
   return compare([row], runs, await planner(relay, MANY, false), await planner(subject, MANY, false));
 };
 
+/** Applies a configuration through a pin that holds one type back on an earlier release, and returns the measuring of its plan. */
+async function pinnedPlanner(
+  subject: Subject,
+  earlier: string,
+  held: string,
+  config: object,
+): Promise<() => Promise<Sample[]>> {
+  const { name, version } = subject;
+  const project = await terraformProject("tofu", subject.env ?? {});
+  const source = `registry.opentofu.org/hashicorp/${name}`;
+  for (const release of [version, earlier]) await mirrorProvider(name, release);
+  const wide = { "*": { provider: name } };
+  project.write("tfmux.yaml", {
+    name,
+    version: "1.0.0",
+    providers: { [name]: { source, version }, earlier: { source, version: earlier } },
+    resources: { ...wide, [held]: { provider: "earlier" } },
+    ...(name === "aws" && { dataSources: wide, functions: wide, ephemeralResources: wide }),
+  });
+  // `install` replaces a pin's version that does not match the manifest, and makes its packages.
+  const stale = "0.0.0-tfmux.h0";
+  project.write("versions.tf.json", {
+    terraform: { required_providers: { [name]: { source, version: stale } } },
+  });
+  project.write(".terraform.lock.hcl", `# "tofu init"\nprovider "${source}" {\n  version = "${stale}"\n}\n`);
+  project.setConfig(config);
+  await tfmux(["install"], { cwd: project.dir, env: rootEnv(project) });
+  await project.run(["init", "-plugin-dir=terraform.d/plugins"]);
+  await project.apply();
+  return async () => [
+    await measureCommand((options) => project.run(["plan", "-detailed-exitcode"], options)),
+  ];
+}
+
+export const tofuPin: Scenario = async (runs) => {
+  const subject = await randomSubject();
+  const config = { resource: { ...MANY.resource, random_pet: { held: {} } } };
+  const row = { work: "That plan, through a pin of two releases", against: "the plain provider", time: 1.25 };
+  return compare(
+    [row],
+    runs,
+    await pinnedPlanner(subject, "3.1.0", "random_pet", config),
+    await planner(subject, config, false),
+  );
+};
+
+function awsConfig(settings: Record<string, unknown>, more: object = {}): object {
+  const snakeCase = (name: string): string =>
+    name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  const aws = Object.fromEntries(Object.entries(settings).map(([name, value]) => [snakeCase(name), value]));
+  return { provider: { aws }, resource: { aws_vpc: { main: { cidr_block: "10.0.0.0/16" } }, ...more } };
+}
+
 export const tofuAws: Scenario = (runs) =>
-  withAws((subject, settings) => {
-    const snakeCase = (name: string): string =>
-      name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-    const config = {
-      provider: {
-        aws: Object.fromEntries(Object.entries(settings).map(([name, value]) => [snakeCase(name), value])),
-      },
-      resource: { aws_vpc: { main: { cidr_block: "10.0.0.0/16" } } },
+  withAws((subject, settings) =>
+    plans("OpenTofu: plan of one aws_vpc", 1, runs, subject, awsConfig(settings)),
+  );
+
+export const tofuAwsPin: Scenario = (runs) =>
+  withAws(async (subject, settings) => {
+    const config = awsConfig(settings, { aws_eip: { held: {} } });
+    const row = {
+      work: "OpenTofu: plan of an aws_vpc on AWS 6 and an aws_eip on 5",
+      against: "the plain provider 6",
     };
-    return plans("OpenTofu: plan of one aws_vpc", 1, runs, subject, config);
+    return compare(
+      [row],
+      runs,
+      await pinnedPlanner(subject, "5.100.0", "aws_eip", config),
+      await planner(subject, config, false),
+    );
   });

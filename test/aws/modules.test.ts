@@ -1,5 +1,5 @@
 /** The guide in docs/opentofu.md: from plain 5 through a mixed state to plain 6. */
-import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { addToMirror } from "../../src/testing/files.js";
 import { mirrorProvider, rootEnv, terraformProject, tfmux, tools } from "../support/index.js";
@@ -36,21 +36,16 @@ test.each(["tofu", "terraform"])(
     renameSync(project.path("modern.tf.later"), project.path("modern.tf"));
     expect((await project.run(["init"], { allowFailure: true })).code).toBe(1);
 
+    const upgrade = ["upgrade", `aws@${NEW}`, "--no-edit", "--out", project.mirror];
+    const main = project.read("main.tf");
     const mixed = await moto.record(async () => {
-      const { code, stdout, output } = await run("upgrade", `aws@${NEW}`, "--out", project.mirror);
-      expect([code, output]).toEqual([2, expect.stringContaining("1 module is held back")]);
-      expect(stdout).toMatch(
-        /module\.legacy stays on 5\.100\.0.*aws_eip, aws_instance.*module\.modern moves/s,
-      );
+      const { code, output } = await run(...upgrade);
+      expect([code, output]).toEqual([
+        2,
+        expect.stringContaining("module.legacy stays on the earlier release"),
+      ]);
       expect(project.read("tfmux.yaml")).not.toContain("aws_eip");
-
-      edit("versions.tf", `"${OLD}"`, /version = (".*")/.exec(stdout)[1]);
-      const [alias, providers] = [/ +alias +=.*\n.*tfmux_alias.*\n/, / +providers = .*\n/].map(
-        (line) => line.exec(stdout)[0],
-      );
-      edit("main.tf", /provider "aws" \{\n(.*?\n\}\n)/s, `$&provider "aws" {\n${alias}$1`);
-      edit("main.tf", 'module "legacy" {\n', `$&${providers}`);
-      await project.run(/run `\w+ (.*)`/.exec(stdout)[1].split(" "));
+      await project.run(["init"]);
       return project.apply();
     });
     const topics = ["orders", "refunds"].map((name) => `module.modern["${name}"].aws_sns_topic.this`);
@@ -61,34 +56,26 @@ test.each(["tofu", "terraform"])(
     expect(release(mixed.result, "aws_vpc.main")).toContain(NEW);
 
     const { result: left, writes } = await moto.record(async () => {
-      // The module's `vpc = true` is refused by name on the new release.
-      const aliased = project.read("main.tf");
-      edit("main.tf", / +providers = .*\n/, "");
-      const refused = await project.plan({ allowFailure: true });
-      expect(refused.errors.join()).toMatch(/served by hashicorp\/aws 6\.46\.0.*has no "vpc".*5\.100\.0/);
-
+      // Both releases take the module as it then is.
       edit("legacy/main.tf", "vpc      = true", 'domain   = "vpc"');
-      edit("legacy/main.tf", /aws_eip(" "|\.)server/g, "aws_eip$1public");
-      edit("legacy/main.tf", "aws_eip.this", "aws_eip.server");
-      const moved = await project.apply();
-      expect(new Set(Object.values(moved.actions))).toEqual(new Set(["move"]));
-      expect(moved.warnings.join()).toContain("aws_instance is one way");
-      expect(release(moved, 'aws_instance.server["a"]')).toBe(`hashicorp/aws ${NEW}, schema version 2`);
-
-      const upgraded = project.read("main.tf");
-      project.write("main.tf", aliased);
-      expect((await project.plan({ allowFailure: true })).errors.join()).toContain(
-        "aws_instance cannot go back",
-      );
-
-      project.write("main.tf", upgraded.replace(/provider "aws" \{\n +alias.*?\n\}\n/s, ""));
       edit("legacy/main.tf", / +cpu_core_count = .*\n/, "");
       edit("legacy/main.tf", ", < 6.0", "");
-      edit("versions.tf", /"6.*"/, `"${NEW}"`);
-      expect((await run("relax", "--undo")).code).toBe(0);
-      expect(existsSync(project.path("legacy/tfmux_override.tf"))).toBe(false);
-      rmSync(project.path("tfmux.yaml"));
-      await project.run(["init", "-upgrade"]);
+      // Release 6 raises the schema version of aws_instance, so its state is upgraded through tfmux first.
+      const moving = await run(...upgrade);
+      expect([moving.code, moving.output]).toEqual([2, expect.stringContaining("Apply once")]);
+      await project.run(["init"]);
+      const moved = await project.apply();
+      expect(moved.actions).toEqual({});
+      expect(release(moved, 'aws_instance.server["a"]')).toBe(`hashicorp/aws ${NEW}, schema version 2`);
+
+      const lifting = await run(...upgrade);
+      expect([lifting.code, lifting.output]).toEqual([0, expect.stringContaining("proven safe")]);
+      const own = ["tfmux.yaml", "tfmux.lock.json", "terraform.d", "legacy/tfmux_override.tf"];
+      expect([own.filter((name) => existsSync(project.path(name))), project.read("main.tf")]).toEqual([
+        [],
+        main,
+      ]);
+      await project.run(["init"]);
       return project.apply();
     });
     expect([left.actions, writes, left.state.outputs]).toEqual([{}, [], outputs]);

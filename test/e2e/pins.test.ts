@@ -192,3 +192,33 @@ resource "terraform_data" "manifest" {
   await root.engine("init");
   await root.engine("plan", "-detailed-exitcode");
 });
+
+test.runIf(LONG)(
+  "a build under an address of its own is upgraded into the small form, and can be made self-contained",
+  async () => {
+    const root = await pinnedRoot();
+    const build = ["build", "--for", "opentofu", "--out", "terraform.d/plugins", "--platform", HERE];
+    root.write(
+      "tfmux.yaml",
+      "name: tls\nversion: 1.0.0\nproviders:\n  own: { source: hashicorp/tls, version: 3.1.0 }\n",
+    );
+    root.write("main.tf", requiring("1.0.0").replace("hashicorp", "tfmux.local/local") + KEY + REQUEST);
+    expect(await root.tfmux(...build)).toMatchObject({ code: 0 });
+    root.useMirrors(root.path("terraform.d/plugins"));
+    await root.engine("init");
+    await root.engine("apply", "-auto-approve");
+    const { code, output } = await root.tfmux("upgrade", "own@4.3.0", "--no-edit");
+    expect([code, output]).toEqual([2, expect.stringContaining("tls_cert_request stays on 3.1.0")]);
+    expect(Object.values(root.files()).join("").length).toBeLessThan(10_000);
+    await root.engine("init");
+    await root.engine("plan", "-detailed-exitcode");
+
+    root.write("tfmux.yaml", root.read("tfmux.yaml").replace("1.0.0", "4.3.1-tfmux.1"));
+    root.write("main.tf", root.read("main.tf").replace(/"[\d.]+-tfmux\.h\w+"/, '"4.3.1-tfmux.1"'));
+    const carried = await root.tfmux(...build, "--self-contained", "--node", `${HERE}=${process.execPath}`);
+    expect(carried).toMatchObject({ code: 0 });
+    await root.engine("init", "-upgrade");
+    const env = { ...root.options.env, PATH: "", XDG_CACHE_HOME: tempFolder().dir };
+    await runCommand(await tools.tofu(), ["plan", "-detailed-exitcode"], { cwd: root.dir, env });
+  },
+);

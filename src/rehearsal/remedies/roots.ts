@@ -1,14 +1,12 @@
 /** The files of an upgrade for all roots together, since they may share modules. It is the one writer of their pins. */
-import { dirname } from "node:path";
 import { TfmuxError } from "../../base/index.js";
-import { allowsVersion } from "../../install/index.js";
 import { installPinRuntime, type PinPackage, pinPackage } from "../../packaging/index.js";
 import { type ChangeSet, merged } from "../changeset/change-set.js";
 import type { Diagnostic } from "../plans/plan.js";
 import type { Bystander } from "../units/bystanders.js";
 import { isPinPackage } from "../units/root/lock.js";
-import { type Module, reread, type SourceFile } from "../units/root/modules.js";
-import { type Constraint, constraintOn, constraintsOf, shortAddress } from "../units/root/requirements.js";
+import { type Module, reread } from "../units/root/modules.js";
+import { constraintOn, shortAddress } from "../units/root/requirements.js";
 import type { Root } from "../units/root/root.js";
 import type { Context } from "../units/unit.js";
 import { type Blocking, blockingIn, describeBlocking, lockWith, raiseConstraints } from "./raise.js";
@@ -26,49 +24,23 @@ import {
 } from "./root-pins/packages.js";
 import { chooseVersion, needing, relaxing, rulesOut } from "./root-pins/relaxing.js";
 import { requiring } from "./root-pins/requirement.js";
+import { carrying, sharingOf } from "./root-pins/sharing.js";
 import { callOf } from "./root-pins/staying.js";
 
 type Staying = () => readonly Bystander[];
 
-/** What may be done to the files that roots share. */
-function sharingOf(root: Root, moving: readonly Root[], staying: Staying) {
-  const isReadBy = ({ modules }: Root, path: string): boolean =>
-    modules.some(({ files }) => files.some((file) => file.path === path));
-  return {
-    isOwn: ({ origin, hasError, path }: SourceFile): boolean =>
-      origin === "local" &&
-      !hasError &&
-      dirname(path) === root.dir &&
-      !moving.some((other) => other !== root && isReadBy(other, path)) &&
-      !staying().some(({ uses }) => uses(path)),
-    /** A root that stays must still rule the new release out afterwards, or its `init -upgrade` would take it. */
-    canRaise({ file, provider }: Constraint, version: string): boolean {
-      const holdsItself = ({ modules }: Bystander): boolean =>
-        modules
-          .flatMap(constraintsOf)
-          .some(
-            (one) =>
-              one.provider === provider &&
-              !allowsVersion(one.text, version) &&
-              !moving.some((other) => isReadBy(other, one.file.path)),
-          );
-      const isPinned = ({ locked }: Bystander): boolean =>
-        locked.some((one) => shortAddress(one.address) === provider && isPinPackage(one.version));
-      return (
-        file.origin === "local" &&
-        staying().every((other) => !other.uses(file.path) || holdsItself(other) || isPinned(other))
-      );
-    },
-  };
-}
-
 /** The constraints that have to be raised. A pin's version takes the place of the root's own, and a call that stays keeps its. */
 function blockingOf(root: Root, { pinned, calls }: Drafted, base: ChangeSet): Blocking[] {
+  const isUpstream = (provider: string): boolean =>
+    root.steps.some(({ target }) => shortAddress(target.address) === provider);
   return blockingIn(root, base).filter(({ module, constraint: { provider }, version }) => {
     const address = pinned.find((one) => shortAddress(one) === provider);
     return (
       !address ||
-      (module.address !== "" && !isPinPackage(version) && !calls.get(address)?.includes(callOf(module)))
+      (module.address !== "" &&
+        isUpstream(provider) &&
+        !isPinPackage(version) &&
+        !calls.get(address)?.includes(callOf(module)))
     );
   });
 }
@@ -140,6 +112,8 @@ export async function proposeRoots(
     else blocking.push(...own);
   });
   add(raiseConstraints(blocking, staying, changes));
+  const carried = carrying(blocking, moving, staying, changes);
+  add(carried.changes);
 
   const packaged = new Map<Root, ReadonlyMap<string, PinPackage>>();
   await each(async (root) => {
@@ -149,7 +123,11 @@ export async function proposeRoots(
     if (drafted.manifest) add(manifestFiles(root.dir, drafted.manifest));
     if (packages.size > 0) add(requiring(changes, requiringOf(root), versions, new Map()));
     for (const address of new Set([...packages.keys(), ...root.steps.map(({ provider }) => provider)]))
-      if (drafted.manifest) add(staleFiles(root.dir, address, packages.get(address)?.version));
+      if (drafted.manifest) {
+        const build = root.steps.find(({ provider, pinned }) => pinned && provider === address)?.deployed
+          ?.version;
+        add(staleFiles(root.dir, address, packages.get(address)?.version, build));
+      }
     for (const mirror of [mirrorIn(root.dir), ...(context.out ? [context.out] : [])])
       add(...[...packages.values()].map((one) => missingZips(mirror, one)));
 
@@ -158,7 +136,9 @@ export async function proposeRoots(
         .slice(1)
         .map((module) => reread(module, changes))
         .flatMap((module) => (rulesOut(module, address, version) ? [] : constraintOn([module], address)));
-    const plain = root.steps.filter(({ provider }) => !packages.has(provider)).map(({ target }) => target);
+    const plain = root.steps
+      .filter(({ provider }) => !packages.has(provider))
+      .map(({ provider, target }) => ({ ...target, address: provider }));
     const pins = [...packages].map(([address, { version, hashes }]) => ({
       address,
       version,
@@ -196,6 +176,7 @@ export async function proposeRoots(
       }),
     ),
     todo: [
+      ...carried.notes,
       ...[...packaged.keys()].flatMap((root) => drafts.get(root)?.todo ?? []),
       ...(gated.length > 0
         ? [

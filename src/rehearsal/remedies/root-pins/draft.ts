@@ -92,7 +92,10 @@ export async function draftRoot(
   base: ChangeSet,
   { isOwn, canRaise }: Sharing,
 ): Promise<Drafted> {
-  const packages = packagesOf(root.dir);
+  const builds = root.steps.flatMap(({ provider, deployed, pinned }) =>
+    pinned && deployed ? [[provider, deployed.version] as const] : [],
+  );
+  const packages = new Map([...builds, ...packagesOf(root.dir)]);
   const pinned = new Set(packages.keys());
   let manifest = pinned.size > 0 ? await readRootManifest(root.dir, context.manifest) : undefined;
   let changes = NO_CHANGES;

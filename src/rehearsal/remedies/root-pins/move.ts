@@ -68,12 +68,14 @@ export function withPlain(manifest: RootManifest, modules: readonly Module[], de
 }
 
 /** State that the plain provider wrote does not name its release, so the manifest does: the oldest that it has had. */
-function withOrigin(data: ManifestData, key: string, oldest: string): ManifestData {
-  const stated = Object.values(data.providers).find(({ adoptedFrom }) => adoptedFrom)?.adoptedFrom;
-  const entries = Object.entries(data.providers).map(([name, { adoptedFrom: _, ...entry }]) => [
-    name,
-    name === key ? { ...entry, adoptedFrom: stated ?? oldest } : entry,
-  ]);
+function withAdoption(data: ManifestData, key: string, oldest: string): ManifestData {
+  const own = data.providers[key] as Entry;
+  const entries = Object.entries(data.providers).map(([name, entry]) => {
+    const { adoptedFrom, ...rest } = entry;
+    if (name === key) return [name, { ...entry, adoptedFrom: adoptedFrom ?? oldest }];
+    // A release that has just been left behind has a copy of the entry that moved.
+    return [name, entry.source === own.source && adoptedFrom === own.adoptedFrom ? rest : entry];
+  });
   return { ...data, providers: Object.fromEntries(entries) };
 }
 
@@ -103,7 +105,9 @@ export async function moveProvider(
 ): Promise<Moved> {
   const { context, root, step, base } = moving;
   const { provider: address, target } = step;
-  const [newest, ...older] = releasesIn(manifest, address);
+  // A build may be served under an address of its own. Modules' constraints on that say nothing of the releases in it.
+  const isUpstream = shortAddress(target.address) === shortAddress(address);
+  const [newest, ...older] = releasesIn(manifest, target.address);
   if (!newest)
     throw new TfmuxError(
       "manifest",
@@ -138,7 +142,7 @@ export async function moveProvider(
   const calls: Calls = { modules, provider: shortAddress(address), isOwn: moving.isOwn };
   const aliases = new Map(Object.entries(manifest.data.aliases ?? {}));
   const byRelease = [...aliases].flatMap(([name, alias]) =>
-    versionOf(alias.provider) && !alias.config ? name : [],
+    isUpstream && versionOf(alias.provider) && !alias.config ? name : [],
   );
   const aliased = aliasedCalls(calls, byRelease);
   const releaseOf = ({ kind, type }: TypeName) => versionOf(present.target(kind, type)?.owner.key);
@@ -147,7 +151,7 @@ export async function moveProvider(
       moving,
       [newest, ...older].map(([, version]) => version),
     ),
-    modules,
+    modules: isUpstream ? modules : [],
     aliased: new Map(
       [...aliased].map(([call, name]) => [call, versionOf(aliases.get(name)?.provider) ?? ""]),
     ),
@@ -187,7 +191,7 @@ export async function moveProvider(
   );
   const changes = withAliases(base, calls, byRelease, wanted);
 
-  const isPinned = !isPlain(draft.data);
+  const isPinned = !isUpstream || !isPlain(draft.data);
   const members = [...draft.providers].map(([name, one]) => ({ ...one.member, key: name }));
   const settled = await withSettings(draft.data, members, {
     modules,
@@ -197,10 +201,16 @@ export async function moveProvider(
     isNew: newest[1] !== target.version,
   });
   const { accepted } = moving.decision;
-  const own = accepted === "all" ? accepted : accepted.filter(({ provider }) => provider === address);
+  const own =
+    accepted === "all"
+      ? accepted
+      : accepted.filter(
+          (type) =>
+            type.provider === address && (present.members.size === older.length + 1 || releaseOf(type)),
+        );
   const [, oldest] = older.at(-1) ?? newest;
   const after = isPinned
-    ? withAccepted(withOrigin(settled.data, key, oldest), own, () => step.to)
+    ? withAccepted(withAdoption(settled.data, key, oldest), own, () => step.to)
     : withoutAll(draft.data);
   const others = [...manifest.pins].filter(([name]) => !providers.has(name));
   const kept = isPinned ? [...draft.providers].map(([name, one]) => [name, one.pin] as const) : [];

@@ -47,11 +47,16 @@ export function missingZips(mirror: string, { zips }: PinPackage): ChangeSet {
   return new Map(all.filter(([path]) => !isFile(path)));
 }
 
-/** Deletes a root's other packages and builds of tfmux's for an address. One that stayed would hide the registry. */
-export function staleFiles(dir: string, address: string, version: string | undefined): ChangeSet {
+/** Deletes a root's other packages and builds of tfmux's for an address, and the one of version `build`. One that stayed would hide the registry. */
+export function staleFiles(
+  dir: string,
+  address: string,
+  version: string | undefined,
+  build?: string,
+): ChangeSet {
   const folder = join(mirrorIn(dir), address);
   const isStale = (name: string): boolean =>
-    isPinPackage(name) && !(version && name.includes(`_${version}_`));
+    (name === build || isPinPackage(name)) && !(version && name.includes(`_${version}_`));
   const names = namesIn(NO_CHANGES, folder).filter(isStale);
   return new Map(names.flatMap((name) => filesAt(join(folder, name))).map((file) => [file, null]));
 }

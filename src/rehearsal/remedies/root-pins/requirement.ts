@@ -17,7 +17,7 @@ export interface Requiring {
 }
 
 /** Sets a version in the root's own entries. Nothing, if they cannot say it alone. */
-function settingVersion(
+export function settingVersion(
   { module, isOwn }: Requiring,
   provider: string,
   version: string,

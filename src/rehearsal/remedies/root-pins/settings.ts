@@ -70,7 +70,9 @@ export async function withSettings(
   const releases = members.filter(
     (one) => !one.isPatch && shortAddress(one.release.address) === shortAddress(address),
   );
-  const next = releases.find((one) => one.key === key) as Member;
+  const next = releases.find((one) => one.key === key);
+  // A build under an address of its own has each provider's settings where its author put them.
+  if (!next) return { data, notes: [] };
   const main = releases.find((one) => isWrittenFor(written, blockOf(one), blockOf(next)));
   const [providers, notes]: [Record<string, Entry>, string[]] = [{ ...data.providers }, []];
   for (const member of releases) {

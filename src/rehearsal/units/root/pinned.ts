@@ -3,12 +3,21 @@ import { dirname, join } from "node:path";
 import semver from "semver";
 import { PIN_MANIFEST } from "../../../assembly/index.js";
 import { TfmuxError } from "../../../base/index.js";
-import { lockOf, type Pin, readLock } from "../../../install/index.js";
-import { readManifest } from "../../../manifest/index.js";
+import { lockOf, type Pin, platformName, readLock } from "../../../install/index.js";
+import { type Manifest, readManifest } from "../../../manifest/index.js";
 import { isExact, matcherOf, type Rule } from "../../../muxer/index.js";
 import { isFile } from "../../changeset/change-set.js";
 import type { Change, TypeName } from "../../plans/plan.js";
-import { shortAddress } from "./requirements.js";
+import { isPinPackage } from "./lock.js";
+
+/** Whether a locked provider is a pin or a build. A build of any version shows by its `parameter`, once it is installed. */
+export function isServedByTfmux(dir: string, dataDir: string, { address, version }: Pin): boolean {
+  const mirrors = [join(dir, "terraform.d", "plugins"), join(dataDir, "providers")];
+  return (
+    isPinPackage(version) ||
+    mirrors.some((one) => isFile(join(one, address, version, platformName(), "parameter")))
+  );
+}
 
 /** The manifest of a root that has pins. Version 0.2.0 let it lie above the root, or wherever `given` says. */
 export function manifestOf(dir: string, given: string | undefined): string {
@@ -24,6 +33,9 @@ export function manifestOf(dir: string, given: string | undefined): string {
 
 /** The releases of one provider within a pin. */
 export interface PinnedReleases {
+  /** The provider's own address, which a build need not be served under, and its keys in the manifest. */
+  readonly address: string;
+  readonly keys: readonly string[];
   /** Newest first. */
   readonly releases: readonly Pin[];
   /** The versions that may serve a type: the one that the rules name, and those that aliases pick. */
@@ -32,14 +44,22 @@ export interface PinnedReleases {
   accepts(change: Change, version: string): boolean;
 }
 
-export async function readPinned(file: string, address: string): Promise<PinnedReleases> {
-  const { providers, rules } = (await readManifest(file)).manifest;
+/** The providers of a manifest that come from a registry. */
+export async function readPinned(file: string): Promise<PinnedReleases[]> {
+  const { manifest } = await readManifest(file);
   const lock = readLock(lockOf(file));
+  const addresses = manifest.providers.flatMap(({ key }) => lock.get(key)?.address ?? []);
+  return [...new Set(addresses)].map((address) => releasesOf(address, manifest, lock));
+}
+
+function releasesOf(
+  address: string,
+  { providers, rules }: Manifest,
+  lock: ReadonlyMap<string, Pin>,
+): PinnedReleases {
   const own = providers.flatMap(({ key, serves }) => {
     const pin = lock.get(key);
-    return pin && shortAddress(pin.address) === shortAddress(address)
-      ? { key, pin, isPicked: serves !== undefined }
-      : [];
+    return pin && pin.address === address ? { key, pin, isPicked: serves !== undefined } : [];
   });
   own.sort((a, b) => semver.rcompare(a.pin.version, b.pin.version));
   /** The most specific first. */
@@ -49,6 +69,8 @@ export async function readPinned(file: string, address: string): Promise<PinnedR
       .filter(({ provider }) => provider === undefined || own.some(({ key }) => key === provider))
       .sort((a, b) => Number(isExact(b)) - Number(isExact(a)) || b.pattern.length - a.pattern.length);
   return {
+    address,
+    keys: own.map(({ key }) => key),
     releases: own.map(({ pin }) => pin),
     versionsOf(type) {
       const owner = rulesFor(type).find(({ provider }) => provider)?.provider;

@@ -14,7 +14,8 @@ import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineFor } from "./engine.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
 import { callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
-import { manifestOf, type PinnedReleases, readPinned } from "./pinned.js";
+import { isServedByTfmux, type PinnedReleases } from "./pinned.js";
+import { pinnedSteps } from "./pinned-steps.js";
 import { enterRoot, type Place } from "./place.js";
 import { dataName, type Planning, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
 import { asConstraint, resolveRelease, withPlatformsOf } from "./releases.js";
@@ -27,7 +28,7 @@ export interface RootStep extends Step {
   readonly deployed: Pin | undefined;
   readonly target: Pin;
   /** What that package serves, if it is the one that the root has now. */
-  readonly pinned: PinnedReleases | undefined;
+  readonly pinned?: PinnedReleases;
 }
 
 export interface RootUnit extends Unit {
@@ -156,6 +157,12 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   }
 
   async function stepFor(address: string): Promise<RootStep[]> {
+    const served = find(locked, address);
+    if (served && context.wanted.length > 0 && isServedByTfmux(dir, opened.dataDir, served)) {
+      const others = required.filter((other) => other !== address);
+      const own = await pinnedSteps(context, dir, served, await deployedOf(address), others);
+      if (own.length > 0 || !context.since) return own;
+    }
     const wanted = context.wanted.find(({ name }) => isNamed(address, name));
     if (!wanted && !context.since) return [];
     const [present, deployed, constraint] = [
@@ -180,23 +187,17 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
         ? present
         : await resolveRelease(context, address, wanted ? asConstraint(wanted.version) : constraint);
     if (!wanted && (release.version === deployed?.version || (!deployed && earlier.length > 0))) return [];
-    const isPinned = present && isPinPackage(present.version);
-    const pinned =
-      isPinned && wanted ? await readPinned(manifestOf(dir, context.manifest), address) : undefined;
-    const known = pinned?.releases ?? (present ? [present] : []);
     const target =
-      known.find(({ version }) => version === release.version) ??
-      (await withPlatformsOf(context, isPinned ? pinned?.releases[0] : present, release));
+      release.version === present?.version ? present : await withPlatformsOf(context, present, release);
     return [
       {
         name: typeIn(address),
         provider: address,
-        from: (deployed?.version === present?.version && pinned?.releases[0]?.version) || deployed?.version,
-        pinned,
+        from: deployed?.version,
         to: target.version,
         wanted,
         deployed,
-        target: { ...target, address },
+        target,
       },
     ];
   }
@@ -235,7 +236,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   // A lock that names the new release already says nothing of what is deployed.
   const hasBaseline =
     steps.every(({ from }) => from !== undefined) &&
-    (isRaised || steps.some(({ deployed, to }) => deployed?.version !== to));
+    (isRaised || steps.some(({ deployed, pinned, to }) => pinned || deployed?.version !== to));
   const isRunRemotely = [
     ...settingsIn(modules[0] as Module, "cloud"),
     ...settingsIn(modules[0] as Module, "backend", 1),
@@ -294,8 +295,11 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
   /** A module that rules out the deployed release can have nothing in the baseline. */
   const isAhead = (module: Module): boolean =>
     steps.some(
-      ({ provider, from }) =>
-        from && !isPinPackage(from) && !allowsVersion(constraintOn([module], provider), from),
+      ({ provider, from, target }) =>
+        from &&
+        !isPinPackage(from) &&
+        shortAddress(target.address) === shortAddress(provider) &&
+        !allowsVersion(constraintOn([module], provider), from),
     );
   const ahead = lazy(() =>
     modules.filter((module) => module.address && isAhead(module)).map(({ address }) => address),
@@ -319,7 +323,8 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
       files.has(path) || dirs.some((one) => isWithin(one, path)) || isWithin(join(path, ".."), dir),
     states: lazy(() => statesOf(opened, modules[0] as Module, found.kind === "terragrunt", planned)),
     deployedOf(type) {
-      const step = steps.find(({ provider }) => provider === type.provider);
+      const own = steps.filter(({ provider }) => provider === type.provider);
+      const step = own.find(({ name }) => type.type.startsWith(`${name}_`)) ?? own[0];
       return (step?.pinned?.versionsOf(type) ?? [step?.from]).find((version) => version !== step?.to);
     },
     accepts: (change) =>
