@@ -153,6 +153,18 @@ test("what version 0.2.0 wrote still plans, and the next upgrade turns it into t
   expect(readdirSync(root.path("legacy"))).toEqual(["main.tf"]);
   await root.engine("init");
   await root.engine("plan", "-detailed-exitcode");
+  if (!LONG) return;
+
+  root.write("main.tf", root.read("main.tf").replace(/resource "tls_cert_request".*?\n\}\n/s, ""));
+  await root.engine("apply", "-auto-approve");
+  const pruned = await root.tfmux("history", "prune", "--root", ".");
+  expect([pruned.code, pruned.output]).toEqual([
+    0,
+    expect.stringContaining("Dropped pins: tls_cert_request"),
+  ]);
+  expect(root.read("tfmux.lock.json")).not.toContain("3.1.0");
+  await root.engine("init");
+  await root.engine("plan", "-detailed-exitcode");
 });
 
 test.runIf(LONG)("helm is pinned although its settings change shape", async () => {

@@ -163,6 +163,7 @@ export async function proposeRoots(
   const downloads = new Set(
     moving.flatMap(({ modules }) => modules.flatMap((one) => (one.isDownloaded ? one.dir : []))),
   );
+  const isPackaged = [...changes].some(([path, file]) => file && path.endsWith(".zip"));
   const advice = gated.flatMap(([root]) => mirrorAdvice(root.dir, context.out) ?? []);
   return {
     changes: await withGitExceptions(changes, (dir) => downloads.has(dir), context.scratch.signal),
@@ -178,7 +179,7 @@ export async function proposeRoots(
     todo: [
       ...carried.notes,
       ...[...packaged.keys()].flatMap((root) => drafts.get(root)?.todo ?? []),
-      ...(gated.length > 0
+      ...(isPackaged
         ? [
             "Commit the pins, with terraform.d/plugins. In a fresh clone and in CI, run `tfmux install` before `init`.",
           ]

@@ -62,7 +62,7 @@ export function staleFiles(
 }
 
 /** A mirror in the cache with the packages of every root that was pinned or installed here. */
-export const sharedMirror = (): string => join(cacheDir(), "pins");
+const sharedMirror = (): string => join(cacheDir(), "pins");
 
 export async function shareZips(packages: readonly PinPackage[]): Promise<void> {
   for (const [path, file] of packages.flatMap((one) => [...missingZips(sharedMirror(), one)])) {
