@@ -73,7 +73,8 @@ export function createJudge(history: History, account: string): Judge {
     const differs = own !== newest(alone.before, name)?.fields[arg];
     // An argument that is taken out falls to the default of the release that serves it.
     if (given === undefined) return editedArgs(name, declared).has(arg);
-    if (typeof given === "string" || given.output === "ip") return differs && arg !== "rules";
+    if (typeof given === "string") return differs && arg !== "rules";
+    if (given.output === "ip") return differs || isReplaced(run, alone, given.to);
     const type = given.to === SOURCE ? "sim_a" : (run.program[given.to] as Declared).type;
     if (released.has(type) || run.routes[type].settings.includes("upgradeOutputs")) return true;
     if (given.to === SOURCE) return differs && !own?.endsWith(`-${run.before.image}`);

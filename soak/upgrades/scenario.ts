@@ -205,11 +205,11 @@ export function drawScenario(seed: number, family: string): Scenario {
     earlier: maybe(0.4, ["listed", "listed", "listed", "missing"] as const),
     adoptedFrom: isTofu ? maybe(0.25, ["1.0.0"]) : undefined,
   };
-  return {
-    setup,
-    history: { sim_a: drawType(), sim_b: drawType() },
-    program,
-    keepsSpelling: chance(0.4),
-    steps,
-  };
+  const history = { sim_a: drawType(), sim_b: drawType() };
+  // An edit inside the very set that a release changes is too rare to leave to chance.
+  const withSet = names.find(
+    (name) => program[name]?.args.rules === "n1" && history[typeOf(name)].since.changedSetDefault,
+  );
+  if (withSet) steps.splice(1, 0, { edit: withSet, arg: "rules", value: "n2" });
+  return { setup, history, program, keepsSpelling: chance(0.4), steps };
 }

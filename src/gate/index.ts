@@ -1,13 +1,12 @@
 export {
   type Change,
-  type Difference,
   differences,
   isEmpty,
   isSet,
   plannedChanges,
   withValuesOf,
 } from "./changes.js";
-export type { Decision, Outcome } from "./decide.js";
+export type { Decision } from "./decide.js";
 export { differencesBetween, type Earlier, planOnEarlier, proposalOf, quietOperation } from "./earlier.js";
 export {
   type ChangedSource,
@@ -22,4 +21,4 @@ export { policyOf } from "./policy.js";
 export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
 export { createSources, type Sources } from "./sources.js";
 export { describeFindings, describeStop, describeUpgrade } from "./stop.js";
-export { type ShownFinding, type Verdict, verdictOf } from "./verdict.js";
+export { type Verdict, verdictOf } from "./verdict.js";

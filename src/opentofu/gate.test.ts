@@ -182,6 +182,13 @@ describe.each([{}, { earlier: "listed" }])("a rename, with %j,", (setup) => {
   });
 });
 
+test("a value that an import dropped before its rename was declared replaces nothing", async () => {
+  const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } });
+  await story.run("import");
+  Object.assign(story, { settings: ["renamed"], resources: { p: { region: "z1" } } });
+  expect(await story.up()).toMatchObject(stoppedWith("without a read"));
+});
+
 test("an object that only the new release misses is named, and is not forgotten", async () => {
   const story = await upgrade({ since: { cannotFind: 1 } });
   const result = await story.run("refresh");

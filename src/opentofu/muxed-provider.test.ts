@@ -129,7 +129,7 @@ test.each([
   },
 );
 
-test("an invalid plan is laid at its provider's door, unless the engine forgives it", async () => {
+test("the provider behind an invalid plan is named, unless the engine forgives it", async () => {
   const config = fromPlain({ id: null, arn: null, name: "wanted", note: "" });
   const plan = async (legacy) =>
     (

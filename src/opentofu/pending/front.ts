@@ -15,7 +15,7 @@ import {
   type Sources,
 } from "../../gate/index.js";
 import { readInstance } from "../../lifecycle/index.js";
-import type { Muxer } from "../../muxer/index.js";
+import { inBothSpellings, type Muxer } from "../../muxer/index.js";
 import { absentBlock, impliedType } from "../../schema/index.js";
 import { schemaOf } from "../../upgrade/index.js";
 import { compareReads, readOnEarlier } from "./compare-reads.js";
@@ -36,9 +36,11 @@ async function isConfirmed(
 ): Promise<boolean> {
   const { block } = schemaOf(earlier.target);
   const { state } = earlier.instance;
+  const given = inBothSpellings(target, config);
+  const last = inBothSpellings(target, new Map(stamp.arguments?.map((name) => [name, true])));
   const isEdit = (name: string): boolean =>
     stamp.arguments !== undefined &&
-    stamp.arguments.includes(name) !== isSet(schemaOf(target).block, config, [name]);
+    (attributeOf(last, name) !== null) !== isSet(schemaOf(target).block, given, [name]);
   const names = changes.flatMap(({ path: [name], computed }) =>
     computed === "unknown" || isEdit(String(name)) ? [] : String(name),
   );
