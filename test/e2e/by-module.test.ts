@@ -56,6 +56,7 @@ test("a root that is stuck on two modules' constraints is pinned by alias, and l
     code: 0,
     stdout: expect.stringMatching(/module\.legacy +hashicorp\/tls +< 4 +3\.1\.0 \(tls_3\)/),
   });
+  if (!LONG) return;
 
   root.write("main.tf", root.read("main.tf").replace("ref=v1", "ref=v2"));
   await root.engine("init");
@@ -76,7 +77,7 @@ test("a root that is stuck on two modules' constraints is pinned by alias, and l
   await root.engine(...plan);
 });
 
-test("dev's pins leave prod's constraint alone, and share one manifest", async () => {
+test.runIf(LONG)("dev's pins leave prod's constraint alone, and share one manifest", async () => {
   const repo = await pinnedRoot({ TF_PLUGIN_CACHE_DIR: tempFolder().dir });
   const [dev, prod] = [repo.at("dev"), repo.at("prod")];
   repo.write(".git/HEAD", "");

@@ -26,7 +26,7 @@ afterAll(() => registry.close());
 const KEY = 'resource "tls_private_key" "key" {\n  algorithm = "ECDSA"\n}\n';
 const IGNORED = ".terraform/\n*.tfstate*\n*_override.tf\n*.zip\n";
 
-test.each(["tofu", "terraform"])(
+test.each(LONG ? ["tofu", "terraform"] : ["tofu"])(
   "under %s, a pin is small, plans in a fresh clone, and goes by itself",
   async (engine) => {
     const executable = await tools[engine]();
@@ -113,7 +113,6 @@ test.each(["tofu", "terraform"])(
     await clone.git("checkout", ".");
     const relative = { cwd: top.dir, env: { ...clone.env, TF_CLI_CONFIG_FILE: "./cli.tfrc" } };
     await clone.engine(["-chdir=clone", ...plan], relative);
-    if (engine === "terraform" && !LONG) return;
 
     rmSync(clone.path("request.tf"));
     await clone.engine(["apply", "-auto-approve"]);
