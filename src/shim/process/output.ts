@@ -7,6 +7,8 @@ const LONGEST_LINE = 1 << 16;
 const PANIC_LINES = 30;
 const TAIL_LINES = 10;
 const MOST_HELD = 1 << 23;
+/** How the SDKs log a map's key in a diagnostic's path, in a JSON string. The map may be a secret one. */
+const MAP_KEY = /ElementKeyString\(\\".*?\\"\)/g;
 const OMITTED = "(a very long line was left out)";
 
 /** Collects what a provider prints, in bounded memory. */
@@ -33,7 +35,7 @@ export function createOutput(forward?: (line: string) => void): Output {
     const waiting = held.findIndex((entry) => entry.lastHold >= oldest);
     for (const { line } of held.splice(0, waiting < 0 ? held.length : waiting)) {
       heldSize -= line.length + 32;
-      forward?.(redact(line));
+      forward?.(redact(line).replaceAll(MAP_KEY, "ElementKeyString(...)"));
     }
   }
 
