@@ -3,18 +3,12 @@ import type { Upgraders } from "./definition.js";
 import type { Fields } from "./field.js";
 
 /** The meta-arguments that OpenTofu and Terraform read themselves, and never pass to a provider. */
-const RESERVED = {
-  provider: ["alias", "count", "depends_on", "for_each", "source", "version"],
-  resource: ["connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner"],
-};
+const RESERVED = ["connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner"];
 
-export function reservedNames(subject: string, kind: keyof typeof RESERVED, fields: Fields): string[] {
-  return RESERVED[kind]
-    .filter((name) => Object.hasOwn(fields, name))
-    .map(
-      (name) =>
-        `${subject} has a field "${name}", which OpenTofu and Terraform keep for themselves. Rename it.`,
-    );
+export function reservedNames(type: string, fields: Fields): string[] {
+  return RESERVED.filter((name) => Object.hasOwn(fields, name)).map(
+    (name) => `${type} has a field "${name}", which OpenTofu and Terraform keep for themselves. Rename it.`,
+  );
 }
 
 /** The oldest upgraders may be left out, but each that is there has to lead to the current version. */

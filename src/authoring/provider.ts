@@ -57,7 +57,7 @@ export function defineProvider<M extends Fields = Record<never, never>, C = Valu
     functions: new Map(),
   };
   const provider = schemaOf({ ...definition, schema: definition.config ?? {} });
-  const faults = reservedNames("The configuration", "provider", definition.config ?? {});
+  const faults: string[] = [];
   return {
     faults,
     resource(type, typed) {
@@ -67,7 +67,7 @@ export function defineProvider<M extends Fields = Record<never, never>, C = Valu
       const published = schemaOf({ ...definition, schema: fields });
       add(parts.resources, type, { definition, schema: schemaOf(definition), identity, fields, published });
       faults.push(
-        ...reservedNames(type, "resource", fields),
+        ...reservedNames(type, fields),
         ...upgraderFaults(type, definition),
         ...upgraderFaults(`The identity of ${type}`, definition.identity ?? {}),
       );
@@ -76,7 +76,7 @@ export function defineProvider<M extends Fields = Record<never, never>, C = Valu
     dataSource(type, typed) {
       const definition = typed as unknown as DataSourceDefinition;
       add(parts.dataSources, type, { definition, schema: schemaOf(definition) });
-      faults.push(...reservedNames(type, "resource", definition.schema));
+      faults.push(...reservedNames(type, definition.schema));
       return this;
     },
     function(name, typed) {

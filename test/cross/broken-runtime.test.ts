@@ -22,14 +22,15 @@ const BROKEN_CALLS = `
 import { connect as sound } from "./sound-connection.js";
 export * from "./sound-connection.js";
 export function connect(member, settings) {
-  const [call, fault] = [sound(member, settings), process.env.FAULT];
-  return async (name, request) => {
+  const [{ call, isReady }, fault] = [sound(member, settings), process.env.FAULT];
+  const broken = async (name, request) => {
     if (fault === "validate" && name === "validateResource") return { diagnostics: [] };
     if (fault === "read" && name === "read") return { ...request, diagnostics: [] };
     if (fault === "configure") return member.provider.call(name, request);
     if (fault === "apply" && name === "apply") request = { ...request, planned: { ...request.planned, private: Buffer.from("{}") } };
     return call(name, request);
   };
+  return { call: broken, isReady };
 }
 `;
 

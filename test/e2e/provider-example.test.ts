@@ -111,7 +111,9 @@ test("under OpenTofu, its schema changes with no write", async () => {
   }
   const second = project.read("tfmux.yaml");
   await release(FIRST, config.replace(/timeouts \{[^}]*\}/, 'size = "5 seats"'));
-  const { state } = await release(second, config);
+  expect((await release(second, config.replace(/timeouts \{[^}]*\}/, ""))).actions).toEqual({});
+  project.setConfig(config);
+  const { state } = await project.apply();
   expect(state.attributes("tickets_queue.support")).toMatchObject({
     id: "q-1",
     name: "Support",
