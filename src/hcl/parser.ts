@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { Language, type Node, Parser } from "web-tree-sitter";
 import { lazy } from "../base/index.js";
+import { requireWasm } from "../base/wasm.js";
 
 /** The parser's runtime and its grammar. The build copies both beside the command's bundle. */
 export const WASM_FILES = [
@@ -20,6 +21,7 @@ let parser: Parser | undefined;
 
 /** Has to be awaited once before anything is parsed. */
 export const loadHcl = lazy(async (): Promise<void> => {
+  requireWasm("read HCL");
   const [runtime, grammar] = WASM_FILES;
   await Parser.init({ wasmBinary: readWasm(runtime) });
   parser = new Parser().setLanguage(await Language.load(readWasm(grammar)));
