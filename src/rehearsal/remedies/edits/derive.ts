@@ -7,6 +7,7 @@ import { SecretFinder } from "../../../secrets/index.js";
 import { dotted, fieldsOf } from "./evidence/fields.js";
 import { createTrial, type Trial } from "./evidence/trial.js";
 import { fitted, withoutEmptyBlocks } from "./evidence/values.js";
+import { namingUnused } from "./kinds/idle.js";
 import {
   type Destination,
   destinationOf,
@@ -183,7 +184,7 @@ export async function deriveEdits(
   }
   const all = [...ledgers.values()];
   return {
-    edits: all.flatMap(({ edits }) => edits),
+    edits: namingUnused(all.flatMap(({ edits }) => edits)),
     questions: all.flatMap(({ questions }) => questions),
     isSecret,
   };

@@ -4,6 +4,7 @@ import { redact } from "../../../secrets/index.js";
 import type { Location } from "../../plans/plan.js";
 import { nameOf } from "../../units/find.js";
 import { type Edits, editsInEffect, renamesInEffect } from "./chosen.js";
+import { fieldAt } from "./evidence/fields.js";
 import type { Judged, Question } from "./ledger.js";
 import type { EditReport } from "./proposal.js";
 import { isSuggestion } from "./rules.js";
@@ -39,11 +40,13 @@ function placeOf({ path, text }: HclFile, at: number): Location {
 export function describeEdit(edit: Judged, diff: readonly string[], isSecret: Edits["isSecret"]): EditReport {
   const { kind, summary, evidence, write } = edit.proposal;
   const at = typeof write === "function" ? edit.declaration.block.start : (write.splices?.[0]?.start ?? 0);
+  const { literal, path, target = path } = edit.proposal;
+  const isSensitive = Boolean(literal && fieldAt(edit.screening.trial.after, target)?.sensitive);
   // The user's own lines may spell a secret out.
   const hidden = (line: string): string =>
     redact(
-      line.replace(/"((?:[^"\\]|\\.)*)"|\b\d{4,}\b/g, (token, text = token) =>
-        isSecret(text.replace(/\\(["\\])/g, "$1")) ? "(sensitive)" : token,
+      line.replace(/"((?:[^"\\]|\\.)*)"|\b\d+\b/g, (token, text = token) =>
+        isSensitive || isSecret(text.replace(/\\(["\\])/g, "$1")) ? "(sensitive)" : token,
       ),
     );
   return {

@@ -1,4 +1,6 @@
 /** An argument that does nothing goes, such as `classic = null` or a dynamic block with nothing to repeat. */
+
+import { memoize } from "../../../../base/index.js";
 import { attributeOf, equals, isWhollyKnown } from "../../../../cty/index.js";
 import { holdersAt, membersAt, removals, textAt } from "../../../../hcl/index.js";
 import { depthOf, dotted, fieldAt, type Names, startsWith } from "../evidence/fields.js";
@@ -6,7 +8,7 @@ import { pathsNear } from "../evidence/links.js";
 import { shareAWord } from "../evidence/names.js";
 import { gist, isAbsent, setAt, valuesAt } from "../evidence/values.js";
 import type { Broken, Proposal } from "../proposal.js";
-import type { Observed } from "../source/declarations.js";
+import type { Declaration, Observed, SourceModule } from "../source/declarations.js";
 import { isAllLiteral } from "../source/move.js";
 
 /** Whether the old release would create the same object without the argument. */
@@ -61,7 +63,7 @@ export function heirOf({
 export async function idle(broken: Broken): Promise<Proposal[]> {
   const { trial, path, members, uses } = broken;
   const { declaration } = trial;
-  const { file, module, instances, unit } = declaration;
+  const { file, instances, unit } = declaration;
   const isNull = members.every((one) => one.form === "attribute" && one.value.kind === "null");
   // Under `ignore_changes` the provider is sent the stored value, so what the user wrote was never seen.
   const isHidden =
@@ -80,19 +82,12 @@ export async function idle(broken: Broken): Promise<Proposal[]> {
     : isHidden
       ? [false]
       : await Promise.all(instances.map((one) => changesNothing(broken, one)));
-  const written = members.map((one) => textAt(file, one)).join("\n");
-  const count = (text: string, name: string): number =>
-    text.split(new RegExp(`\\bvar\\.${name}(?![\\w-])`)).length - 1;
-  const variables = [...new Set([...written.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name))];
-  const unused = variables.filter(
-    (name) => module.files.reduce((sum, { text }) => sum + count(text, name), 0) === count(written, name),
-  );
   const isUnset = instances.every(({ config }) => valuesAt(config, path).every(isAbsent));
   return [
     {
       kind: "idle",
       path,
-      summary: `\`${dotted(path)}\` goes.${unused.map((name) => ` Nothing uses \`var.${name}\` any more.`).join("")}`,
+      summary: `\`${dotted(path)}\` goes.`,
       evidence: `${broken.reason}, and ${isUnset ? "it is null or empty in every instance" : `${unit.before.version} plans the same create without it in every instance`}`,
       removal: {
         changesNothing: results.every(Boolean),
@@ -107,4 +102,36 @@ export async function idle(broken: Broken): Promise<Proposal[]> {
         ),
     },
   ];
+}
+
+const variablesIn = (text: string): string[] =>
+  [...text.matchAll(/\bvar\.([\w-]+)/g)].map(([, name = ""]) => name);
+
+/** Has each removal name the variables that nothing uses once all the removals are made. */
+export function namingUnused<T extends { readonly declaration: Declaration; readonly proposal: Proposal }>(
+  edits: readonly T[],
+): T[] {
+  const removedBy = ({ declaration: { file, holder }, proposal: { kind, path } }: T): string[] =>
+    kind === "idle" ? membersAt(holder, path).flatMap((one) => variablesIn(textAt(file, one))) : [];
+  const usesIn = memoize(({ files }: SourceModule) => {
+    const counts = new Map<string, number>();
+    for (const name of files.flatMap(({ text }) => variablesIn(text)))
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    return counts;
+  });
+  for (const edit of edits)
+    for (const name of removedBy(edit)) {
+      const counts = usesIn(edit.declaration.module);
+      counts.set(name, (counts.get(name) ?? 0) - 1);
+    }
+  return edits.map((edit) => {
+    const unused = [...new Set(removedBy(edit))].filter(
+      (name) => usesIn(edit.declaration.module).get(name) === 0,
+    );
+    const summary = [
+      edit.proposal.summary,
+      ...unused.map((name) => `Nothing uses \`var.${name}\` any more.`),
+    ].join(" ");
+    return { ...edit, proposal: { ...edit.proposal, summary } };
+  });
 }

@@ -106,6 +106,13 @@ table([
     one + output("a_b.x.url"),
   ],
   [
+    "a name that is also looked up in another object stays",
+    moved,
+    one + output('lookup(var.own ? a_b.x : var.given, "link", "")'),
+    null,
+    { left: ["rule 6"] },
+  ],
+  [
     "an empty value proves nothing",
     [release({ link: computed }, { create: made({ link: "" }) }), moved[1]],
     one + output("a_b.x.link"),

@@ -11,7 +11,7 @@ import type { Mapping } from "../../../../naming/index.js";
 import { configure } from "../../../../pulumi/calls/index.js";
 import { openPackage } from "../../../../pulumi/package/index.js";
 import { fromProperties, type memberShape } from "../../../../pulumi/values/index.js";
-import { redact } from "../../../../secrets/index.js";
+import { redact, SecretFinder } from "../../../../secrets/index.js";
 import type { ChangeSet } from "../../../changeset/change-set.js";
 import { keyOf, type TypeName } from "../../../plans/plan.js";
 import { nameOf } from "../../../units/find.js";
@@ -117,7 +117,7 @@ async function editsOf(
         ? [{ resource, before, after }]
         : [];
     });
-    const found: ProgramEdit[] = [];
+    const [found, secrets] = [[] as ProgramEdit[], new SecretFinder()];
     for (const [, all] of groupBy(moving, ({ before, after }) => [
       `${before.target.owner.key} ${after.target.owner.key}`,
     ])) {
@@ -126,8 +126,12 @@ async function editsOf(
         old,
         next,
         fromProperties(old.config.shape, provider.config()).value,
+        secrets,
       );
-      const { edits, isSecret } = await deriveEdits([evidence], (text) => redact(text) !== text);
+      const { edits, isSecret } = await deriveEdits(
+        [evidence],
+        (text) => secrets.reveals(text) || redact(text) !== text,
+      );
       const byAddress = new Map(all.map((one, index) => [addressAt(one, index), one]));
       // Blocks and attributes are written alike in a program.
       for (const edit of edits.filter(({ proposal }) => proposal.kind !== "shape"))

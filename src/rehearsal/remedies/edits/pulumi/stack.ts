@@ -7,7 +7,7 @@ import type { Package, ServedResource } from "../../../../pulumi/package/index.j
 import { readState } from "../../../../pulumi/state/index.js";
 import { fromProperties, parsePropertyPath, terraformPath } from "../../../../pulumi/values/index.js";
 import { decodeConfig } from "../../../../schema/index.js";
-import { keepSecrets } from "../../../../secrets/index.js";
+import type { SecretFinder } from "../../../../secrets/index.js";
 import { hasErrors, type SubProvider } from "../../../../shim/index.js";
 import { isBookkeeping } from "../../../plans/from-pulumi.js";
 import { type Fields, fieldsOf } from "../evidence/fields.js";
@@ -51,12 +51,13 @@ function bodyOf(fields: Fields, config: Value): string {
 /** The address under which the edits know the resource at an index. */
 export const addressAt = ({ before }: Moving, index: number): string => `${before.target.upstream}.r${index}`;
 
-/** All of `moving` have one provider in each package, and both packages are configured. */
+/** All of `moving` have one provider in each package, and both packages are configured. `secrets` gains their inputs'. */
 export async function stackEvidence(
   moving: readonly [Moving, ...Moving[]],
   old: Package,
   next: Package,
   settings: Value,
+  secrets: SecretFinder,
 ): Promise<UnitEvidence> {
   const [before, after] = [
     releaseOf(old.muxer, moving[0].before.target),
@@ -70,7 +71,7 @@ export async function stackEvidence(
       mapping.shape,
       new Map([...saved.inputs].filter(([key]) => !isBookkeeping(key))),
     );
-    keepSecrets(given.texts);
+    for (const text of given.texts) secrets.add(text);
     const { stored } = readState(one.before, saved);
     const read = await before.plain().call("upgradeState", { ...stored, type });
     const { value: config, problems } = decodeConfig(mapping.block, given.value);

@@ -69,6 +69,15 @@ const repeats = ({ members }: Holder): number =>
   Number(members.some(({ name }) => name === "count" || name === "for_each"));
 const whole = (target: Declaration, depth: number): Thing => ({ target, path: [], uses: [], depth });
 
+/** Something that is none of the provider's objects, at any depth. */
+const FOREIGN: Thing = { over: [], depth: Number.POSITIVE_INFINITY };
+
+/** What one of several expressions may be. A name that is also looked up in something foreign must stay as it is. */
+const eitherOf = (branches: readonly (readonly [text: string, things: readonly Thing[]])[]): Thing[] =>
+  branches.flatMap(([text, things]) =>
+    things.length > 0 || /^(null|\[\s*\]|\{\s*\}|"")$/.test(text) ? things : FOREIGN,
+  );
+
 const STEPS = new Set(["get_attr", "index", "splat"]);
 const PICKING = new Set(["one", "element"]);
 const PASSING = new Set(
@@ -113,7 +122,7 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     return once;
   }
   const lookUp = (module: SourceModule, name: string): Thing[] =>
-    (named.get(module)?.get(name) ?? []).flatMap((source) => source());
+    (named.get(module)?.get(name) ?? []).flatMap((source) => eitherOf([["", source()]]));
 
   function note(use: Use): Use {
     uses.set(`${use.file.path}:${use.nameAt.start}`, use);
@@ -233,7 +242,9 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     if (nameAt) return member(scope, first, { nameAt, form: "key", isInSplat: false });
     if (name === "lookup" || PICKING.has(name)) return deeper(first, -1);
     if (name === "flatten") return first.map((thing) => ({ ...thing, depth: 1 }));
-    return PASSING.has(name) ? things.flat() : [];
+    return PASSING.has(name)
+      ? eitherOf(given.map((one, index) => [textOf(scope, one), things[index] ?? []]))
+      : [];
   }
 
   /** Binds the names of a `for`, whose last one is the member. */
@@ -254,16 +265,18 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     const intro = parts.find(({ type }) => type === "for_intro" || type === "template_for_start");
     const inner = intro ? iterating(scope, intro) : scope;
     if (intro) parts = parts.filter(({ id }) => id !== intro.id);
-    const values: Thing[][] = [];
+    const branches: [string, Thing[]][] = [];
     for (let at = 0, end = 1; at < parts.length; at = end, end = at + 1) {
       while (STEPS.has(parts[end]?.type ?? "")) end++;
       const root = parts[at] as Node;
       const things = traversal(inner, root, parts.slice(at + 1, end));
-      if (!/^(for_cond|ellipsis)$|_(start|end)$/.test(root.type)) values.push(things);
+      if (!/^(for_cond|ellipsis)$|_(start|end)$/.test(root.type))
+        branches.push([textOf(scope, root), things]);
     }
+    const values = branches.map(([, things]) => things);
     if (/^(expression|collection_value|for_expr)$/.test(node.type)) return values.flat();
-    if (node.type === "conditional") return values.slice(1).flat();
-    if (node.type === "tuple") return deeper(values.flat(), 1);
+    if (node.type === "conditional") return eitherOf(branches.slice(1));
+    if (node.type === "tuple") return deeper(eitherOf(branches), 1);
     if (node.type.startsWith("for_") && intro) return deeper(values.at(-1) ?? [], 1);
     const isWrapper = /^(template_expr|quoted_template|template_interpolation)$/.test(node.type);
     return isWrapper && values.length === 1 ? values.flat() : [];
