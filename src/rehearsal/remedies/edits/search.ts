@@ -160,7 +160,15 @@ export async function editArguments(trial: Trial, uses: readonly Use[], ledger: 
       changes: ledger.changes(),
     };
     if (current.isShape) {
-      for (const proposal of shapes(broken)) yield screen(proposal, current);
+      // The provider receives the same values, so what it would change within them is not the edit's doing.
+      const screened: Judged[] = [];
+      for (const proposal of shapes(broken)) screened.push(await screen(proposal, current));
+      yield* screened;
+      for (const { proposal, screening } of screened)
+        yield ledger.judge(proposal, {
+          ...screening,
+          problems: screening.problems.filter(({ error }) => error),
+        });
       return;
     }
     for (const kinds of declaration.mode === "provider"

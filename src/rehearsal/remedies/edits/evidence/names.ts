@@ -4,7 +4,9 @@ import type { Names } from "./fields.js";
 const list = (words: string): ReadonlySet<string> => new Set(words.split(" "));
 
 /** Words that a name may gain or lose without a change of meaning. */
-const NEUTRAL = list("use force enable enabled is has with option config configuration setting");
+const NEUTRAL = list(
+  "use force enable enabled is has with option config configuration setting specification",
+);
 
 const NEGATING = list(
   "no not non disable disabled skip without off deny block ignore exclude prevent insecure",

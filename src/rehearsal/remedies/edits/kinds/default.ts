@@ -103,7 +103,9 @@ export async function defaults(trial: Trial, path: Names, changes: readonly Chan
       path,
       target: path,
       summary: `\`${dotted(path)}\` is written out, to keep the value that it has.`,
-      evidence: `this is what ${unit.before.version} gives where \`${dotted(path)}\` is not set, and ${unit.after.version} ${field.required ? "requires a value" : "has another default"}`,
+      evidence: fieldAt(trial.before, path)
+        ? `this is what ${unit.before.version} gives where \`${dotted(path)}\` is not set, and ${unit.after.version} ${field.required ? "requires a value" : "has another default"}`
+        : `\`${dotted(path)}\` is new, and this is what ${unit.after.version} makes of every object that ${unit.before.version} created`,
       literal: {
         values,
         standsFor: isExpression ? "expression" : "unset",
