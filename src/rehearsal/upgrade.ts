@@ -9,6 +9,8 @@ import { recover, writeChanges } from "./changeset/write.js";
 import type { Allowances } from "./judge.js";
 import { laterReleases } from "./later.js";
 import { allOf, type LoopOptions, rehearse } from "./loop.js";
+import { editPrograms } from "./remedies/edits/pulumi/remedy.js";
+import { makeEdits } from "./remedies/edits/remedy.js";
 import { holdBack } from "./remedies/hold.js";
 import { propose } from "./remedies/propose.js";
 import type { Proposal } from "./remedies/remedy.js";
@@ -140,7 +142,10 @@ async function rehearseAll(
   const outcome = await rehearse(projects, {
     ...options,
     jobs: jobsOf(options),
-    remedies: [holdBack(options.pin)],
+    remedies: [
+      ...(options.edit ? [makeEdits({ context, jobs: jobsOf(options), everyRoot }), editPrograms] : []),
+      holdBack(options.pin),
+    ],
     propose: (choices) => propose(choices, everyRoot, context),
   });
   const report = buildReport(outcome, { skipped: [...skipped, ...unconcerned], failed });

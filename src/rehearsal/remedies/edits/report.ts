@@ -29,7 +29,7 @@ export interface EditsReport {
 }
 
 export const sentence = (clause: string): string =>
-  `${clause.replace(/^[a-z]/, (letter) => letter.toUpperCase())}.`;
+  `${clause.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())}.`;
 
 function placeOf({ path, text }: HclFile, at: number): Location {
   let line = 1;

@@ -67,11 +67,10 @@ test("a rename goes into the manifest, and another edit is printed in Pulumi's n
     ],
     locate: () => ({ file: join(process.cwd(), "index.ts"), line: 3 }),
   };
-  const of = { kind: "resources", type: "shop_disk", provider: served.target.owner.release.address };
   const trial = {
     choices: { edits: NO_EDITS },
     proposal: { obstacles: new Map() },
-    results: new Map([[project, [{ findings: [{ of }] }]]]),
+    results: new Map([[project, [{ findings: [{}] }]]]),
   };
 
   const { edits } = await editPrograms(trial, async (choices) => choices);

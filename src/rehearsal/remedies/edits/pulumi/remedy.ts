@@ -13,7 +13,6 @@ import { openPackage } from "../../../../pulumi/package/index.js";
 import { fromProperties, type memberShape } from "../../../../pulumi/values/index.js";
 import { redact, SecretFinder } from "../../../../secrets/index.js";
 import type { ChangeSet } from "../../../changeset/change-set.js";
-import { keyOf, type TypeName } from "../../../plans/plan.js";
 import { nameOf } from "../../../units/find.js";
 import type { OwnPackage } from "../../../units/pulumi/own-package.js";
 import type { PulumiProject } from "../../../units/pulumi/project.js";
@@ -95,7 +94,6 @@ async function editsOf(
   stack: Stack,
   provider: StackProvider,
   changes: ChangeSet,
-  suspects: ReadonlySet<string>,
 ): Promise<ProgramEdit[]> {
   if (provider.name !== own.name || provider.base?.plugin !== "tfmux") return [];
   const open = (parameter: Uint8Array) => openPackage(parameter, own.current.loaded.baseDir, () => {});
@@ -107,15 +105,9 @@ async function editsOf(
     for (const pkg of [old, next]) await configure({ pkg, secrets: new Set() }, provider.config());
     const moving = stack.resources.flatMap((resource): Moving[] => {
       const [before, after] = [old.resource(resource.token), next.resource(resource.token)];
-      const type = (target: Moving["before"]["target"]): TypeName => ({
-        kind: "resources",
-        type: target.name,
-        provider: target.owner.release.address,
-      });
       const isOwn = resource.provider.urn === provider.urn && !resource.doomed;
-      return isOwn && before && after && suspects.has(keyOf(type(before.target)))
-        ? [{ resource, before, after }]
-        : [];
+      const moves = before?.target.owner.release.fingerprint !== after?.target.owner.release.fingerprint;
+      return isOwn && moves && before && after ? [{ resource, before, after }] : [];
     });
     const [found, secrets] = [[] as ProgramEdit[], new SecretFinder()];
     for (const [, all] of groupBy(moving, ({ before, after }) => [
@@ -152,13 +144,13 @@ export const editPrograms: Remedy = async (trial, attempt) => {
   for (const project of [...trial.results.keys()].filter(
     (one): one is PulumiProject => one.kind === "pulumi",
   )) {
-    const suspects = new Set(findingsOf(trial, project).flatMap(({ of }) => (of ? keyOf(of) : [])));
-    if (suspects.size === 0 || trial.proposal.obstacles.has(project)) continue;
+    // One error may hide what else would change, so every resource that moves is tried.
+    if (findingsOf(trial, project).length === 0 || trial.proposal.obstacles.has(project)) continue;
     await loadHcl();
     for (const own of project.packages.filter((one): one is OwnPackage => one.kind === "own"))
       for (const stack of project.stacks)
         for (const provider of stack.providers)
-          programs.push(...(await editsOf(project, own, stack, provider, trial.proposal.changes, suspects)));
+          programs.push(...(await editsOf(project, own, stack, provider, trial.proposal.changes)));
   }
   return programs.length === 0
     ? trial
