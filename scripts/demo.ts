@@ -1,8 +1,9 @@
-/** `npm run demo`: upgrades one resource type of examples/demo in place, on a throw-away local stack. */
+/** `npm run demo`: finishes an upgrade by edits, and then upgrades one type of examples/demo in place, on a throw-away local stack. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { PulumiResult } from "../src/testing/index.js";
 import { mirrorProvider, pulumiProject } from "../test/support/index.js";
+import { demonstrateEdits } from "./demo-edits.js";
 
 const example = (file: string): string =>
   readFileSync(join(import.meta.dirname, "../examples/demo", file), "utf8");
@@ -20,6 +21,9 @@ function report({ ops, diagnostics, state }: PulumiResult): unknown {
   return result;
 }
 
+await demonstrateEdits(heading, show);
+
+heading("Where no edit helps, a type is pinned. Under Pulumi, that looks like this.");
 await mirrorProvider("random", "3.1.0");
 await mirrorProvider("random", "3.9.0");
 await mirrorProvider("tls", "4.3.0");

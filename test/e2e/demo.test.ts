@@ -6,8 +6,11 @@ import { LONG } from "../support/long.js";
 const example = (file: string) =>
   readFileSync(new URL(`../../examples/demo/${file}`, import.meta.url), "utf8");
 
-it("shows one password on both releases, the second time with its hash", async () => {
+it("shows the README's upgrade, and one password on both releases, the second time with its hash", async () => {
   const { stdout } = await runCommand("npm", ["run", "demo"]);
+  const [, promised] = /```console\n.*\n([^`]*)\n```/.exec(readFileSync("README.md", "utf8"));
+  expect(stdout.replace(/^ {4}/gm, "")).toContain(promised);
+  expect(stdout).toContain("No changes.");
   const shown = (property: string) =>
     [...stdout.matchAll(new RegExp(`password.${property} += (.*)`, "g"))].map((m) => m[1]);
   const [before, after] = shown("result");

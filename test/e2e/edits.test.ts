@@ -107,7 +107,7 @@ test.runIf(LONG)("under Pulumi, a rename goes into the manifest and another edit
     program: { resources },
   });
   await project.up();
-  const { code, stdout, output } = await project.tfmux(["upgrade", "shop@./two.js"], { allowFailure: true });
+  const { code, stdout } = await project.tfmux(["upgrade", "shop@./two.js"], { allowFailure: true });
   expect(stdout).toMatch(
     /data: diskSize becomes volumeSize\. The manifest gains renamed.*\n +- diskSize: 8\n +\+ volumeSize: 8/,
   );

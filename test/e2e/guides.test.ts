@@ -55,8 +55,6 @@ test("the start with OpenTofu", async () => {
   const plugins = dirname(root.write("terraform.d/plugins/.keep", ""));
   project.write("cli.tfrc", project.read("cli.tfrc").replace(project.mirror, plugins));
   await follow("docs/start-opentofu.md", root, env);
-  const [shown] = blocksOf("README.md");
-  expect(read("docs/start-opentofu.md")).toContain(shown.text.replace(/.*\n/, ""));
 });
 
 test("the start with Pulumi", async () => {
