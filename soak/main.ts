@@ -1,3 +1,4 @@
 /** `npm run soak`: random operations under faults; with `--upgrades`, random upgrades; with `--edits`, random edits. */
-const chosen = ["upgrades", "edits"].find((name) => process.argv.includes(`--${name}`));
-await import(chosen ? `./${chosen}/main.js` : "./faults.js");
+if (process.argv.includes("--upgrades")) await import("./upgrades/main.js");
+else if (process.argv.includes("--edits")) await import("./edits/main.js");
+else await import("./faults.js");

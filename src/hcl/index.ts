@@ -23,7 +23,6 @@ export {
   type Attribute,
   attributeOf,
   type Block,
-  type Body,
   type Expression,
   type HclFile,
   literalOf,

@@ -28,7 +28,7 @@ export interface EditsReport {
   readonly questions: readonly QuestionReport[];
 }
 
-export const sentence = (clause: string): string =>
+const sentence = (clause: string): string =>
   `${clause.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())}.`;
 
 function placeOf({ path, text }: HclFile, at: number): Location {
@@ -59,7 +59,7 @@ export function describeEdit(edit: Judged, diff: readonly string[], isSecret: Ed
   };
 }
 
-export function describeQuestion(
+function describeQuestion(
   { declaration, file, at, reason, nearest }: Question,
   isSecret: Edits["isSecret"],
 ): QuestionReport {

@@ -27,7 +27,7 @@ export function valuesAt(value: Value, path: Names): Value[] {
 }
 
 /** Passes each object at a path through `change`. */
-export function changeAt(value: Value, path: Names, change: (object: ObjectValue) => Value): Value {
+function changeAt(value: Value, path: Names, change: (object: ObjectValue) => Value): Value {
   if (isArray(value)) return value.map((item) => changeAt(item, path, change));
   if (!isMap(value)) return value;
   const [name, ...rest] = path;

@@ -8,6 +8,7 @@ import {
   textAt,
 } from "../../../../hcl/index.js";
 import type { ProviderSchema, Schema } from "../../../../schema/index.js";
+import { blockOf } from "../../../plans/from-terraform.js";
 import type { Mode, RecordedCall } from "../evidence/recording.js";
 import type { Release } from "../evidence/release.js";
 
@@ -84,8 +85,6 @@ function localNameOf(file: HclFile, { type, labels, body }: Block): string | und
   return type === "provider" ? labels[0] : labels[0]?.split("_")[0];
 }
 
-export const keyless = (address: string): string => address.replace(/\[(?:"(?:[^"\\]|\\.)*"|\d+)\]/g, "");
-
 const MODES = [
   ["provider", 1],
   ["resource", 2],
@@ -140,7 +139,7 @@ export async function readDeclarations(
     const schemas = { before: await unit.before.schema(), after: await unit.after.schema() };
     const addresses = new Map<string, string[]>();
     for (const address of unit.calls.keys())
-      addresses.get(keyless(address))?.push(address) ?? addresses.set(keyless(address), [address]);
+      addresses.get(blockOf(address))?.push(address) ?? addresses.set(blockOf(address), [address]);
     const byKey = new Map<string, SourceModule>();
     for (const called of unit.modules.toSorted((a, b) => a.key.length - b.key.length)) {
       const module = modules.get(called.dir) ?? read(called, unit, schemas);

@@ -26,7 +26,7 @@ export type Rewrite = (file: HclFile, value: Expression) => string | undefined;
 export const asWritten: Rewrite = textAt;
 
 /** Whether the expression is the same whatever the variables are. */
-export function isLiteral(file: HclFile, value: Expression): boolean {
+function isLiteral(file: HclFile, value: Expression): boolean {
   if (value.kind === "tuple") return value.items.every((item) => isLiteral(file, item));
   if (value.kind === "object")
     return value.members.every(
