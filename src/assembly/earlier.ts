@@ -48,7 +48,7 @@ export function createEarlierOpener(around: Omit<Surroundings, "call">, call: Mu
       function memberOf(opened: Opened): Member {
         const { release, schema, provider, beneath } = opened;
         const layers = { ...like.layers, serves: undefined, main: undefined };
-        const key = `${like.key}_${release.version.replace(/\W/g, "_")}`;
+        const key = `${like.key}-${release.version}`;
         const member = members.get(opened) ?? {
           ...like,
           key,

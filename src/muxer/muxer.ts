@@ -181,6 +181,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     direct,
     async earlier(own, release, upstream) {
       const owner = await findRelease(release, own.owner);
+      providers.add(owner.provider);
       const other = direct(owner, own.kind, upstream);
       return other && upstream === own.upstream ? onRelease(own)(owner) : other;
     },

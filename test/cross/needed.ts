@@ -12,10 +12,12 @@ export const NEEDED = {
   ],
   upgrades: [
     "a read that changes only private bytes is not saved",
-    "the gate plans without the edits",
+    "the gate asks the earlier release",
+    "the earlier release is asked for drift",
     "what was just read is not upgraded again",
   ],
   identity: [
+    "a read tries whether private bytes are taken as JSON",
     "a delete always gets the identity",
     "an import asks which inputs it needs",
     "the gate reads what has moved",

@@ -4,13 +4,13 @@
  * earlier release's read shows to be drift is put back. Any other difference is the upgrade's.
  */
 import { isDeepStrictEqual } from "node:util";
+import { TfmuxError } from "../../base/index.js";
 import { isWhollyKnown, type Path, PathSet, toPlain, type Value } from "../../cty/index.js";
 import {
   differences,
   differencesBetween,
   type Earlier,
-  isNotKnown,
-  orNotKnown,
+  policyOf,
   proposalOf,
   quietOperation,
   refit,
@@ -33,6 +33,25 @@ async function driftOf({ target, instance }: Earlier, serving: Target): Promise<
     { block, state: refit(was, block, state).value },
   );
   return PathSet.of(found.map(({ path }) => path));
+}
+
+/**
+ * With no earlier release to ask, nothing counts as drift. One that fails may work the next time, and until then the
+ * resource stops, since drift would be held for good.
+ */
+async function askForDrift(earlier: () => Promise<Earlier>, target: Target): Promise<PathSet> {
+  try {
+    return await driftOf(await earlier(), target);
+  } catch (error) {
+    if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
+    if (error.code === "not-found" || error.code === "config" || policyOf(target).upgradeOutputs)
+      return PathSet.none;
+    const without = `\`${target.name}: { upgradeOutputs: ${target.owner.release.version} }\``;
+    throw new TfmuxError(
+      "provider",
+      `${error.message}\nThat is the earlier release. To go on without it, set ${without} in the manifest.`,
+    );
+  }
 }
 
 /** Outputs do not say whether a dynamic value held a list or a tuple, so state rebuilt from them takes the plan's word. */
@@ -61,11 +80,10 @@ export async function readBaseline(
   );
   const isNew = (path: Path): boolean =>
     storedAt(target, stored, path) === undefined && !target.options.renamed;
-  const drift =
-    changed.every(isNew) && stored.version === schemaOf(target).version
-      ? PathSet.none
-      : await orNotKnown(async () => (changed.length > 0 ? driftOf(await earlier(), target) : PathSet.none));
-  const drifted = isNotKnown(drift) ? [] : changed.filter((path) => drift.touches(path));
+  const isExplained =
+    changed.length === 0 || (changed.every(isNew) && stored.version === schemaOf(target).version);
+  const drift = isExplained ? PathSet.none : await askForDrift(earlier, target);
+  const drifted = changed.filter((path) => drift.touches(path));
   const baseline = { ...read, state: withValuesOf(instance.state, read.state, drifted) };
   return stored.exact && stored.release ? baseline : retyped(target, baseline, config);
 }

@@ -50,11 +50,30 @@ const isChange = (call: Call): boolean =>
   call.kind === "plan" && !isDelete(call) && call.request.prior !== "null";
 const hasUnknown = ({ request }: Call): boolean => render(request.config).includes("(unknown)");
 
-function asProvider({ step, reference }: Scene): Rules {
-  const planned = new Set(reference.filter(isChange).map(objectOf));
+/** Any call but a write, to a release that the reference no longer uses, or about a type that it has moved from. */
+function asksEarlier({ step, reference }: Scene): Rule {
+  const moves = reference.some(({ kind }) => kind === "move");
   return {
-    "the gate plans without the edits": {
-      adds: (call) => step.do === "switch" && isChange(call) && planned.has(objectOf(call)),
+    adds({ kind, type, version }) {
+      const alike = reference.filter((call) => call.type === type);
+      if (step.do === "switch" && kind !== "apply" && !alike.some((call) => call.version === version))
+        return true;
+      return moves && kind === "read" && !alike.some((call) => call.kind === kind);
+    },
+  };
+}
+
+function asProvider(scene: Scene): Rules {
+  const planned = new Set(scene.reference.filter(isChange).map(({ type }) => type));
+  return {
+    "the gate asks the earlier release": {
+      // After an apply it also plans once more, to see whether `ignore_changes` hides a change.
+      adds: (call) =>
+        asksEarlier(scene).adds?.(call) ||
+        (scene.step.do === "switch" && isChange(call) && planned.has(call.type)),
+    },
+    "a read tries whether private bytes are taken as JSON": {
+      adds: ({ kind, request }) => kind === "read" && render(request.private) === '"tfmux"',
     },
   };
 }
@@ -124,6 +143,7 @@ function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
       adds: ({ kind, type }) =>
         imported.has(type) && (kind === "validate" || kind === "plan" || kind === "upgrade"),
     },
+    "the earlier release is asked for drift": asksEarlier({ step, reference, actual, replacing }),
     "the gate reads what has moved": {
       adds: (call) => moved.has(call.type) && (call.kind === "read" || isChange(call)),
     },

@@ -60,7 +60,9 @@ export function manifestOf(
   const written = mapValues((tfmux.manifest?.providers ?? {}) as Record<string, JsonObject>, (entry) =>
     mapValues(entry, (value, key) => (key === "import" || key === "path" ? resolve(String(value)) : value)),
   );
-  const own = mapValues(providers, ({ path }, name) => ({
+  const own = mapValues(providers, ({ path, version: own }, name) => ({
+    // A provider that keeps no JSON in its private bytes leaves state that names no release.
+    ...(/^\d+\.\d+\.\d+$/.test(own) && { adoptedFrom: own }),
     ...written[name],
     path,
     address: addressOf(name),
