@@ -1,9 +1,8 @@
 export { formatAddress, parseSourceAddress } from "./address.js";
 export { allowsVersion, parseConstraints } from "./constraints.js";
-export { filesystemMirrors, hclString, overridingConfig } from "./engine-config.js";
+export { filesystemMirrors, hclString } from "./engine-config.js";
 export { h1 } from "./hashes.js";
-export { childOf, childrenOf, type HclEntry, parseHcl, stringOf, stringsOf } from "./hcl.js";
-export { LOCK_FILE, type LockPlace, lockOf, lockText, mergeLock, readLock, writeLock } from "./lock.js";
+export { LOCK_FILE, lockOf, lockText, mergeLock, readLock, writeLock } from "./lock.js";
 export { openpgpFile } from "./openpgp.js";
 export { checkPlatform, platformName } from "./platform.js";
 export { resolvePins } from "./resolve.js";

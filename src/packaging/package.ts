@@ -42,7 +42,7 @@ export async function loadForBuild(options: BuildOptions): Promise<LoadedDefinit
 }
 
 /** The `path` and `import` providers, which travel with every build. */
-export async function pinnedFiles(definition: Definition, baseDir: string): Promise<PluginFiles> {
+async function pinnedFiles(definition: Definition, baseDir: string): Promise<PluginFiles> {
   const carried = await filesToCarry(definition, baseDir);
   return new Map(
     carried.map(({ name, from, executable }) => [name, { content: { copyOf: from }, executable }]),
