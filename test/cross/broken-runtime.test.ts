@@ -82,7 +82,12 @@ it("catches a broken encoder, through the built `tfmux/testing` and its defaults
     sound: { type: "fw_attributes", config: { name: "sound", list_item: ["a"] } },
   };
   const providers = { fw: await testProvider("fw") };
-  const { mismatches, report } = await crossBroken({ providers, steps: [{ do: "apply", resources }] });
+  const { mismatches, report } = await crossBroken({
+    providers,
+    // The checks would stop the plan that follows from the mistake, before any apply could be compared.
+    manifest: { checks: "warn" },
+    steps: [{ do: "apply", resources }],
+  });
 
   expect(report).toContain(
     "Step 1, under Pulumi: apply of fw_attributes at config.list_item\n  reference: []\n  tfmux:     null",

@@ -111,9 +111,8 @@ test("under OpenTofu, its schema changes with no write", async () => {
   }
   const second = project.read("tfmux.yaml");
   await release(FIRST, config.replace(/timeouts \{[^}]*\}/, 'size = "5 seats"'));
-  expect((await release(second, config.replace(/timeouts \{[^}]*\}/, ""))).actions).toEqual({});
-  project.setConfig(config);
-  const { state } = await project.apply();
+  const { actions, state } = await release(second, config.replace(/timeouts \{[^}]*\}/, ""));
+  expect(actions).toEqual({});
   expect(state.attributes("tickets_queue.support")).toMatchObject({
     id: "q-1",
     name: "Support",
@@ -122,4 +121,6 @@ test("under OpenTofu, its schema changes with no write", async () => {
   });
   await project.destroy();
   expect(desk.queues.size).toBe(0);
+  project.setConfig(config);
+  expect((await project.apply()).state.attributes("tickets_queue.support").id).toBe("q-2");
 });
