@@ -116,7 +116,7 @@ test.runIf(LONG)("under Pulumi, a rename goes into the manifest and another edit
     2,
     expect.stringMatching(/renamed:\s+\{? ?disk_size: volume_size/),
   ]);
-  expect((await project.up()).state.resource("data").outputs.volumeSize).toBe(8);
+  expect((await project.up()).state.resource("data").outputs.diskSize).toBe(8);
 });
 
 test.runIf(LONG).each([5, 500])("%i edits take four plans", async (amount) => {
