@@ -62,6 +62,14 @@ test.each([
     { serving: plan([change("a", { before: null })]), earlier: { ...added, droppedArgument: true } },
     "update upgradeUpdate",
   ],
+  [
+    "new timeouts beside a dropped argument",
+    {
+      serving: plan([change("timeouts", { before: null })]),
+      earlier: { ...plan([]), newArguments: paths("timeouts"), droppedArgument: true },
+    },
+    "update",
+  ],
   ["a new argument that forces", { serving: plan([a], "a"), earlier: added }, "replace upgradeReplace"],
   ["a forcing edit", { serving: plan([a, b], "a", "b"), earlier: plan([a], "a") }, "replace"],
   [

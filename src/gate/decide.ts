@@ -138,7 +138,8 @@ function isAsked(change: Change, { earlier, sources, masked }: Planned, replaces
   return isAmong(change, forcedChanges(earlier));
 }
 
-/** A value that appears while another argument goes may only be following a rename. */
+/** A value that appears while another argument goes may only be following a rename. `timeouts` is never a new name. */
 function setsNewArgument({ path, before }: Change, earlier: EarlierProposal): boolean {
-  return earlier.newArguments.covers(path) && !(isEmpty(before) && earlier.droppedArgument);
+  const mayBeRename = isEmpty(before) && earlier.droppedArgument && path[0] !== "timeouts";
+  return earlier.newArguments.covers(path) && !mayBeRename;
 }

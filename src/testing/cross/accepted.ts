@@ -51,8 +51,9 @@ const isChange = (call: Call): boolean =>
 const hasUnknown = ({ request }: Call): boolean => render(request.config).includes("(unknown)");
 
 /** Any call but a write, to a release that the reference no longer uses, or about a type that it has moved from. */
-function asksEarlier({ step, reference }: Scene): Rule {
-  const moves = reference.some(({ kind }) => kind === "move");
+function asksEarlier({ step, reference }: Scene, isProvider = false): Rule {
+  // Under OpenTofu, the first read after a move may come in a later step.
+  const moves = reference.some(({ kind }) => kind === "move" || (isProvider && kind === "read"));
   return {
     adds({ kind, type, version }) {
       const alike = reference.filter((call) => call.type === type);
@@ -69,7 +70,7 @@ function asProvider(scene: Scene): Rules {
     "the gate asks the earlier release": {
       // After an apply it also plans once more, to see whether `ignore_changes` hides a change.
       adds: (call) =>
-        asksEarlier(scene).adds?.(call) ||
+        asksEarlier(scene, true).adds?.(call) ||
         (scene.step.do === "switch" && isChange(call) && planned.has(call.type)),
     },
     "a read tries whether private bytes are taken as JSON": {
