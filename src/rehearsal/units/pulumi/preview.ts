@@ -53,6 +53,8 @@ function contentOf(file: number): string {
 }
 
 function stepsOf(events: readonly Event[], planned: ReadonlyMap<string, Planned>): Step[] {
+  // A refresh applies an alias, so the step after it no longer has the URN that is in the state.
+  const storedUrns = new Map<string | undefined, string | undefined>();
   return events.flatMap(({ resourcePreEvent }): Step[] => {
     if (!resourcePreEvent) return [];
     const { op, urn, type, old, new: next, keys = [], diffs = [] } = resourcePreEvent.metadata;
@@ -65,7 +67,9 @@ function stepsOf(events: readonly Event[], planned: ReadonlyMap<string, Planned>
         ...toProperties({ ...adds, ...updates }),
       ]);
     const outputs = (): Properties | undefined => (state ? toProperties(state) : undefined);
-    return [{ op, urn, oldUrn: old?.urn, diffs: diffs ?? [], forcing: keys ?? [], inputs, outputs }];
+    if (op === "refresh" && old) storedUrns.set(urn, old.urn);
+    const oldUrn = storedUrns.get(old?.urn) ?? old?.urn;
+    return [{ op, urn, oldUrn, diffs: diffs ?? [], forcing: keys ?? [], inputs, outputs }];
   });
 }
 
