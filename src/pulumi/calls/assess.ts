@@ -21,9 +21,10 @@ import {
   verdictOf,
 } from "../../gate/index.js";
 import { planChange, secretPaths } from "../../lifecycle/index.js";
+import { spellingsOf } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import type { Instance } from "../../shim/index.js";
-import { schemaOf, storedAt } from "../../upgrade/index.js";
+import { schemaOf, storedAt, storedAttributes } from "../../upgrade/index.js";
 import {
   type Altered,
   findHolds,
@@ -225,9 +226,14 @@ function alteredOutputs(
   const { target, mapping } = resource;
   // Another bridge's outputs are not this package's, and its state does not say which attributes it had.
   const isForeign = recordOf(saved.outputs) === undefined;
+  // Inside an object, the second name of a renamed attribute only repeats the first.
+  const isOtherName = (path: Path): boolean =>
+    path.length > 1 &&
+    (spellingsOf(target)?.all ?? []).some(({ own, other }) => [own, other].includes(String(path.at(-1))));
   const had = (path: Path): boolean =>
     !isForeign &&
-    (storedAt(target, prior.stored, path.slice(0, 1)) !== undefined ||
+    !isOtherName(path) &&
+    (storedAttributes(prior.stored).has(String(path[0])) ||
       prior.memory.lacking?.includes(String(path[0])) === true);
   const found = findHolds(mapping.shape, prior.shown(), viewOf(resource, baseline, secrets).view, had);
   return isForeign ? found.filter(({ kind }) => kind === "changed") : found;

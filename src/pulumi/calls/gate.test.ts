@@ -215,7 +215,7 @@ test("a rename stops until the manifest names it, and then either spelling chang
     output: expect.stringContaining("renamed: { zone: region }"),
   });
   story.settings = ["renamed"];
-  expect(await story.up()).toMatchObject(QUIET);
+  expect(await story.up()).toMatchObject({ ...QUIET, output: expect.not.stringContaining("alone changes") });
   story.resources.p = { zone: "z1", size: "s1" };
   expect(await story.up()).toMatchObject(QUIET);
   story.resources.p = { zone: "z1", region: "z2", size: "s1" };

@@ -67,14 +67,14 @@ function asksEarlier({ step, reference }: Scene, isProvider = false): Rule {
 function asProvider(scene: Scene): Rules {
   const planned = new Set(scene.reference.filter(isChange).map(({ type }) => type));
   return {
+    "a read tries whether private bytes are taken as JSON": {
+      adds: ({ kind, request }) => kind === "read" && render(request.private) === '"tfmux"',
+    },
     "the gate asks the earlier release": {
       // After an apply it also plans once more, to see whether `ignore_changes` hides a change.
       adds: (call) =>
         asksEarlier(scene, true).adds?.(call) ||
         (scene.step.do === "switch" && isChange(call) && planned.has(call.type)),
-    },
-    "a read tries whether private bytes are taken as JSON": {
-      adds: ({ kind, request }) => kind === "read" && render(request.private) === '"tfmux"',
     },
   };
 }
@@ -144,13 +144,13 @@ function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
       adds: ({ kind, type }) =>
         imported.has(type) && (kind === "validate" || kind === "plan" || kind === "upgrade"),
     },
-    "the earlier release is asked for drift": asksEarlier({ step, reference, actual, replacing }),
     "the gate reads what has moved": {
       adds: (call) => moved.has(call.type) && (call.kind === "read" || isChange(call)),
     },
     "what was read is upgraded and planned": {
       adds: (call) => refreshes && read.has(call.type) && (call.kind === "upgrade" || isChange(call)),
     },
+    "the earlier release is asked for drift": asksEarlier({ step, reference, actual, replacing }),
   };
 }
 
