@@ -11,7 +11,7 @@ import type { Setup } from "./scenario.js";
 export const ADDRESS = "example.com/acme/sim";
 
 /** The program's layer of the configuration. */
-export const programLayer = (setup: Setup): lib.ObjectValue =>
+const programLayer = (setup: Setup): lib.ObjectValue =>
   new Map(Object.entries(layersOf(setup).program ?? {}));
 
 /** Makes what `open` makes of a configured muxer, once for each manifest. */

@@ -1,6 +1,6 @@
 export { type Applied, applyPlan } from "./apply.js";
 export { configFromState, leanConfig } from "./config-from-state.js";
-export { configurablePart, ignoreChanges } from "./ignore-changes.js";
+export { configurablePart } from "./ignore-changes.js";
 export { createLeases, type Leases } from "./leases.js";
 export {
   ask,

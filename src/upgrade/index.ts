@@ -1,4 +1,4 @@
-export { isBlank, isJsonObject, type JsonObject, sameData, withoutUndeclared } from "./json.js";
+export { isJsonObject, type JsonObject, sameData, withoutUndeclared } from "./json.js";
 export { describeRelease } from "./messages.js";
 export {
   isSameRelease,

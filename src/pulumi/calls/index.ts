@@ -1,7 +1,6 @@
 export type { Checked } from "./check.js";
 export { checkConfig, configure, decodeSetting, diffConfig, ENGINE_KEYS } from "./config.js";
 export { create } from "./create.js";
-export { withoutDefaults } from "./defaults.js";
 export { remove } from "./delete.js";
 export type { Difference } from "./diff.js";
 export { LARGEST_FAILURE, refuseIfLarge } from "./fit.js";

@@ -141,7 +141,7 @@ export function findHolds(
 }
 
 /** The value at a path, as a secret if it lies within one. */
-export function valueAtSteps(property: Property, [step, ...rest]: Steps): Property {
+function valueAtSteps(property: Property, [step, ...rest]: Steps): Property {
   if (step === undefined) return property;
   const content = reveal(property);
   const member = isObject(content)

@@ -1,4 +1,4 @@
-export { type Altered, applyHolds, findHolds, inShape, valueAtSteps } from "./holds.js";
+export { type Altered, applyHolds, findHolds, inShape } from "./holds.js";
 export { snakeCase } from "./rebuild.js";
 export { type Hold, type Memory, NO_MEMORY } from "./record.js";
 export {
