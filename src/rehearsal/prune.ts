@@ -14,7 +14,7 @@ import { buildPulumi, isPinVersion, type PulumiBuild } from "../packaging/index.
 import { forgetRetired, HISTORY_FILE, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { type ChangeSet, merged, type NewFile, withoutIdle } from "./changeset/change-set.js";
 import { writeChanges } from "./changeset/write.js";
-import { type Candidate, createMove } from "./pins/move.js";
+import { type Candidate, createMove } from "./remedies/manifest-pins/move.js";
 import { withGitExceptions } from "./remedies/root-pins/ignored.js";
 import { openInPlace } from "./remedies/root-pins/in-place.js";
 import { repackage } from "./remedies/root-pins/install.js";

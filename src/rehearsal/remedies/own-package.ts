@@ -10,12 +10,12 @@ import { buildPulumi } from "../../packaging/index.js";
 import { HISTORY_FILE, type Package } from "../../pulumi/package/index.js";
 import { type NewFile, withoutIdle } from "../changeset/change-set.js";
 import type { Finish } from "../changeset/write.js";
-import { draftManifest } from "../pins/draft.js";
 import { nameOf } from "../units/find.js";
 import type { OwnPackage } from "../units/pulumi/own-package.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import { withAccepted } from "./accept.js";
 import type { ProgramEdit } from "./edits/chosen.js";
+import { draftManifest } from "./manifest-pins/draft.js";
 import type { PackageProposal } from "./packages.js";
 import type { Decision } from "./remedy.js";
 

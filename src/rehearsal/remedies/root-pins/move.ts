@@ -8,7 +8,6 @@ import type { Entry, ManifestData } from "../../../manifest/index.js";
 import { type Member, RULE_KINDS } from "../../../muxer/index.js";
 import { firstFree } from "../../../naming/index.js";
 import type { ChangeSet } from "../../changeset/change-set.js";
-import { draftManifest } from "../../pins/draft.js";
 import type { TypeName } from "../../plans/plan.js";
 import { admitting } from "../../units/root/constraints.js";
 import { type Module, reread } from "../../units/root/modules.js";
@@ -16,6 +15,7 @@ import { type Constraint, constraintOn, shortAddress } from "../../units/root/re
 import type { Root, RootStep } from "../../units/root/root.js";
 import type { Context } from "../../units/unit.js";
 import { withAccepted } from "../accept.js";
+import { draftManifest } from "../manifest-pins/draft.js";
 import { type Decision, GATE_KEYS } from "../remedy.js";
 import { aliasedCalls, aliasesInUse, type Calls, canAlias, withAliases } from "./aliases.js";
 import { keysFor, type RootManifest, releasesIn, typeIn } from "./manifest.js";

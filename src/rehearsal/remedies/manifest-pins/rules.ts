@@ -1,4 +1,4 @@
-import type { Entry, Section } from "../../manifest/index.js";
+import type { Entry, Section } from "../../../manifest/index.js";
 import {
   isExact,
   type Member,
@@ -8,8 +8,8 @@ import {
   type Rule,
   type RuleKind,
   route,
-} from "../../muxer/index.js";
-import { sharedPrefix } from "../../naming/index.js";
+} from "../../../muxer/index.js";
+import { sharedPrefix } from "../../../naming/index.js";
 
 /** A manifest's rules as they are written, open to change. */
 export type Rules = Record<RuleKind, Map<string, Entry>>;

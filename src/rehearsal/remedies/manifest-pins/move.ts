@@ -1,9 +1,9 @@
-import type { Definition, LoadedDefinition, PinnedProvider } from "../../assembly/index.js";
-import type { Available } from "../../inventory/manifest.js";
-import { type Current, earlierReleases } from "../../inventory/manifest.js";
-import { editManifest, manifestData, parseManifest } from "../../manifest/index.js";
-import type { Release } from "../../muxer/index.js";
-import type { TypeName } from "../plans/plan.js";
+import type { Definition, LoadedDefinition, PinnedProvider } from "../../../assembly/index.js";
+import type { Available } from "../../../inventory/manifest.js";
+import { type Current, earlierReleases } from "../../../inventory/manifest.js";
+import { editManifest, manifestData, parseManifest } from "../../../manifest/index.js";
+import type { Release } from "../../../muxer/index.js";
+import type { TypeName } from "../../plans/plan.js";
 import { draftManifest, type Moving, type TypePin } from "./draft.js";
 
 /** A manifest as it would be. */

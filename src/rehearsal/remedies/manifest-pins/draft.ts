@@ -1,7 +1,7 @@
-import type { Available } from "../../inventory/manifest.js";
-import type { Entry, ManifestData, Section } from "../../manifest/index.js";
-import { RULE_KINDS, type RuleKind } from "../../muxer/index.js";
-import { firstFree } from "../../naming/index.js";
+import type { Available } from "../../../inventory/manifest.js";
+import type { Entry, ManifestData, Section } from "../../../manifest/index.js";
+import { RULE_KINDS, type RuleKind } from "../../../muxer/index.js";
+import { firstFree } from "../../../naming/index.js";
 import { assignShared, dropIdleRules, type Rules, rulesOf, simplifyRule } from "./rules.js";
 
 /** A type that stays on an earlier release. */
