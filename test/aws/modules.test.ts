@@ -1,4 +1,4 @@
-/** The guide in docs/opentofu.md: from plain 5 through a mixed state to plain 6. */
+/** The guide in docs/upgrade/pins.md: from plain 5 through a mixed state to plain 6. */
 import { cpSync, existsSync, renameSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { addToMirror } from "../../src/testing/files.js";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { tempFolder, tfmux } from "../support/index.js";
 
 const sections = new Map(
-  readFileSync("docs/cli.md", "utf8")
+  readFileSync("docs/reference/cli.md", "utf8")
     .split(/^## /m)
     .flatMap((text) => {
       const command = /^`tfmux (.*)`/.exec(text)?.[1];
@@ -13,14 +13,14 @@ const sections = new Map(
 const flagsIn = (text: string, pattern: RegExp) =>
   [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
 
-test("docs/cli.md has a section for each command", async () => {
+test("docs/reference/cli.md has a section for each command", async () => {
   const listed = /^Commands:\n(.*?)\n\n/ms.exec((await tfmux(["--help"])).stdout)?.[1] ?? "";
   const documented = [...sections.keys()].map((command) => command.split(" ")[0]);
   expect([...documented, "help"].sort()).toEqual(flagsIn(listed, /^ {2}([a-z-]+)/gm));
 });
 
 test.each([...sections])(
-  "docs/cli.md names the flags of `tfmux %s`, whose help has an example",
+  "docs/reference/cli.md names the flags of `tfmux %s`, whose help has an example",
   async (command, text) => {
     const { stdout } = await tfmux([...command.split(" "), "--help"]);
     expect(flagsIn(text, /`(--[a-z-]+)/g)).toEqual(flagsIn(stdout, /^ {2}(?:-\w, )?(--(?!help)[a-z-]+)/gm));

@@ -25,19 +25,26 @@ const PAGES = [
   "CONTRIBUTING.md",
   ...["docs", "examples"].flatMap((dir) => filesIn(dir, /\.md$/)),
 ];
-const blocksOf = (page) =>
-  [...read(page).matchAll(/^ *```(\w+)\n(.*?)^ *```/gms)].map(([, language, text]) => ({ language, text }));
+const blocksOf = (text) =>
+  [...text.matchAll(/^ *```(\w+)\n(.*?)^ *```/gms)].map(([, language, text]) => ({ language, text }));
 
 beforeAll(() => Promise.all([mirrorProvider("tls", "3.1.0"), mirrorProvider("tls", "4.3.0")]));
 
-/** Writes each block that starts with a file's name, runs each command, and compares what a page shows of its output. */
+/**
+ * Follows a page's numbered steps: writes each block that starts with a file's name, runs each command, and compares
+ * what the page shows of its output.
+ */
 async function follow(page, folder, given) {
   const bin = tempFolder();
   chmodSync(bin.write("tfmux", `#!/bin/sh\nexec '${process.execPath}' '${await builtCli()}' "$@"\n`), 0o755);
   const env = { ...sharedEnv(), ...given, PATH: [bin.dir, given.PATH].join(delimiter) };
   const shell = (script, allowFailure) =>
     runCommand("sh", ["-ec", script], { cwd: folder.dir, env, allowFailure });
-  for (const { language, text } of blocksOf(page)) {
+  const steps = read(page)
+    .split(/^## /m)
+    .filter((section) => /^\d\. /.test(section));
+  expect(steps).not.toEqual([]);
+  for (const { language, text } of steps.flatMap(blocksOf)) {
     const [first, ...rest] = text.split("\n");
     if (language === "sh") await shell(text, false);
     else if (language !== "console") folder.write(first.slice("# ".length), rest.join("\n"));
@@ -54,18 +61,19 @@ test("the start with OpenTofu", async () => {
   // This stands for the registry, and so has to name the folder that the engine would otherwise find by itself.
   const plugins = dirname(root.write("terraform.d/plugins/.keep", ""));
   project.write("cli.tfrc", project.read("cli.tfrc").replace(project.mirror, plugins));
-  await follow("docs/start-opentofu.md", root, env);
+  await follow("docs/upgrade/tutorial.md", root, env);
 });
 
 test("the start with Pulumi", async () => {
   const { env } = await pulumiProject({ home: "empty" });
   const folder = tempFolder();
-  await follow("docs/start-pulumi.md", folder, { ...env, PULUMI_STACK: undefined });
+  await follow("docs/pulumi/start.md", folder, { ...env, PULUMI_STACK: undefined });
   expect(folder.read("tfmux.yaml")).toContain("tls_self_signed_cert");
 });
 
 test("every command on any page exists, with its flags", async () => {
-  const lines = PAGES.flatMap(blocksOf)
+  const lines = PAGES.map(read)
+    .flatMap(blocksOf)
     .filter(({ language }) => language === "sh" || language === "console")
     .flatMap(({ text }) => [...text.replaceAll("\\\n", "").matchAll(/(?:^ *|\$ |[|&] )tfmux ([^#|&\n]+)/gm)]);
   const flags = new Map();
@@ -109,6 +117,6 @@ test("the page of errors quotes messages that exist", () => {
   const source = filesIn("src", /(?<!\.test)\.ts$/)
     .map(read)
     .join("\n");
-  const quoted = [...read("docs/errors.md").matchAll(/^\| "(.*?)" \|/gm)].map(([, text]) => text);
+  const quoted = [...read("docs/reference/errors.md").matchAll(/^\| "(.*?)" \|/gm)].map(([, text]) => text);
   expect([quoted.length > 10, quoted.filter((text) => !source.includes(text))]).toEqual([true, []]);
 });

@@ -10,7 +10,7 @@ const withBuiltLibrary = async (source: string) =>
     JSON.stringify(pathToFileURL(join(dirname(await builtCli()), "index.js")).href),
   );
 
-const page = readFileSync(join(import.meta.dirname, "../../docs/library.md"), "utf8");
+const page = readFileSync(join(import.meta.dirname, "../../docs/reference/library.md"), "utf8");
 const examples = [...page.matchAll(/```js\n(.*?)```/gs)].map(([, source = ""]) => source);
 
 test("the examples of the library's page print what their comments say", async () => {

@@ -1,4 +1,4 @@
-/** The differences from Terraform that are accepted. docs/compatibility.md lists each, with its reason. */
+/** The differences from Terraform that are accepted. docs/reference/guarantees.md lists each, with its reason. */
 import { type Call, type CallKind, render } from "../recording/index.js";
 import type { CaseStep } from "./case.js";
 import type { State } from "./side.js";
