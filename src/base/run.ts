@@ -16,7 +16,7 @@ export interface RunOptions {
 }
 
 /** A finished program. Its output stays in memory, since it may hold secrets. */
-export interface Ran {
+export interface RunResult {
   readonly ok: boolean;
   readonly stdout: Buffer;
   /** Without colours. */
@@ -28,7 +28,7 @@ const GRACE_MS = 3000;
 const HAS_GROUPS = process.platform !== "win32";
 
 /** Runs a program to its end. Cancelling interrupts it and all that it started, and waits for that. */
-export async function run(command: string, args: readonly string[], options: RunOptions): Promise<Ran> {
+export async function run(command: string, args: readonly string[], options: RunOptions): Promise<RunResult> {
   const { cwd, env, signal, files = [], watch } = options;
   signal?.throwIfAborted();
   const child = execa(command, args, {

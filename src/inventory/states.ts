@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { findBaseDir } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { outputOf, type Ran, run } from "../base/run.js";
+import { outputOf, type RunResult, run } from "../base/run.js";
 import { isRoot, openRoot } from "./root.js";
 import { parseState, readStateFile, type StateFile } from "./state/file.js";
 
@@ -75,7 +75,7 @@ export const workspaceName = (root: string, workspace: string, count: number): s
   count === 1 && workspace === "default" ? root : `${root} (workspace ${workspace})`;
 
 /** The names that `workspace list` printed. Nothing, if it failed. */
-export function listedWorkspaces({ ok, stdout, stderr }: Ran): string[] | undefined {
+export function listedWorkspaces({ ok, stdout, stderr }: RunResult): string[] | undefined {
   if (/workspaces not supported/.test(stderr)) return ["default"];
   return ok ? [...stdout.toString().matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name) : undefined;
 }

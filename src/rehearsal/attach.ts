@@ -7,9 +7,9 @@ import { checkedRoutes, plainManifest, requireProject, staticStatus } from "../i
 import { parseManifest } from "../manifest/index.js";
 import { projectFileIn } from "../packaging/index.js";
 import { newestFirst } from "../static/index.js";
-import { merged, NO_CHANGES, withoutIdle } from "./changeset/change-set.js";
+import { merged, NO_CHANGES, withoutUnchanged } from "./changeset/change-set.js";
 import { recover, writeChanges } from "./changeset/write.js";
-import { attaching, detaching, INSTALL_PLUGIN } from "./remedies/launchers.js";
+import { attachChanges, detachChanges, INSTALL_PLUGIN } from "./remedies/pulumi/launchers.js";
 
 interface Options {
   readonly manifest: string;
@@ -51,7 +51,7 @@ export async function attachPackage(
   const written = new Map(text ? [[file, { content: text }]] : []);
   await writeChanges(
     project,
-    merged(written, attaching(NO_CHANGES, project, file, pkg.name, versions)),
+    merged(written, attachChanges(NO_CHANGES, project, file, pkg.name, versions)),
     options.signal,
     [INSTALL_PLUGIN],
   );
@@ -72,7 +72,7 @@ export async function detachPackage(options: Options): Promise<{ name: string; c
         `Nothing was changed. Lift the pins with \`tfmux upgrade ${pkg.name}@${sdks.at(-1)} --all-stacks\`, and run \`pulumi up\` first.`,
     );
   }
-  const changes = withoutIdle(detaching(project, pkg.name));
+  const changes = withoutUnchanged(detachChanges(project, pkg.name));
   await writeChanges(project, changes, options.signal);
   return { name: pkg.name, changed: changes.size > 0 };
 }

@@ -4,8 +4,8 @@ import { redact } from "../secrets/index.js";
 import { keyOf, type Location, type TypeName } from "./plans/plan.js";
 import { readDifferently } from "./plans/suspects.js";
 import { ancestorsOf, type Leaves, UNKNOWN } from "./plans/values.js";
-import type { Decision, Judged, Trial } from "./remedies/remedy.js";
-import { nameOf } from "./units/find.js";
+import type { Decision, Trial, UnitFinding } from "./remedies/remedy.js";
+import { displayPath } from "./units/find.js";
 import type { Project } from "./units/unit.js";
 
 /** Worst first. `invalid`: the plan fails there. `undetermined`: the plan left it out. */
@@ -53,7 +53,7 @@ const rank = ({ outcome }: Pick<ResourceReport, "outcome">): number => OUTCOMES.
 export const worstFirst = <T extends Pick<ResourceReport, "outcome">>(all: readonly T[]): T[] =>
   all.toSorted((a, b) => rank(a) - rank(b));
 const shownPlace = (location: Location | undefined): Location | undefined =>
-  location && { ...location, file: nameOf(location.file) };
+  location && { ...location, file: displayPath(location.file) };
 
 const LONGEST_VALUE = 200;
 
@@ -89,7 +89,7 @@ function shownChanges(
 
 export function describe(
   project: Project,
-  { unit, address, cause, change, paths, error, baseline }: Judged,
+  { unit, address, cause, change, paths, error, baseline }: UnitFinding,
 ): ResourceReport {
   const hasValues = change && ["update", "replace", "output"].includes(cause);
   const old = address === undefined ? undefined : baseline?.instances.get(address)?.values();
@@ -104,7 +104,11 @@ export function describe(
 }
 
 /** The instances of a type that the new release only reads differently, which is why their dependents change. */
-function sourcesOf(project: Project, type: TypeName, { unit, proof, baseline }: Judged): ResourceReport[] {
+function sourcesOf(
+  project: Project,
+  type: TypeName,
+  { unit, proof, baseline }: UnitFinding,
+): ResourceReport[] {
   const all = [...proof.instances].flatMap(([address, { of, values }]) => {
     const old = keyOf(of) === keyOf(type) && baseline?.instances.get(address)?.values();
     return old ? { address, old, next: values(), ...readDifferently(old, values()) } : [];
@@ -123,7 +127,7 @@ function sourcesOf(project: Project, type: TypeName, { unit, proof, baseline }: 
 }
 
 /** The type that a finding is put under: its likeliest suspect that is pinned or, with no pins, that is certain. */
-function blamedFor(finding: Judged, { held }: Decision): TypeName | undefined {
+function blamedFor(finding: UnitFinding, { held }: Decision): TypeName | undefined {
   const { groups } = finding.suspects();
   const pinned = new Set(held.map(keyOf));
   if (pinned.size > 0) return groups.flatMap((group) => group.filter((one) => pinned.has(keyOf(one))))[0];

@@ -11,8 +11,8 @@ import {
   type TypeName,
 } from "./plans/plan.js";
 import { suspectsIn } from "./plans/suspects.js";
-import { type Acceptance, GATE_KEYS, type Judged, type Result } from "./remedies/remedy.js";
-import { nameOf } from "./units/find.js";
+import { type Acceptance, GATE_KEYS, type Result, type UnitFinding } from "./remedies/remedy.js";
+import { displayPath } from "./units/find.js";
 import type { Project, Unit } from "./units/unit.js";
 
 /** The types and addresses of `--allow` and `--allow-replace`. */
@@ -60,7 +60,7 @@ function withLosses(open: Plan, { errors }: Plan): Plan {
 
 function describeFailure({ errors }: Plan): string {
   const lines = errors.map(({ message, location }) =>
-    location ? `${nameOf(location.file)}:${location.line}: ${message}` : message,
+    location ? `${displayPath(location.file)}:${location.line}: ${message}` : message,
   );
   return [...new Set(lines)].slice(0, 5).join("\n");
 }
@@ -105,13 +105,13 @@ async function verdictOn(
   if (!hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
   if (baseline && findsNothing(project, baseline)) throw new TfmuxError("state", ELSEWHERE);
 
-  function judged(plan: Plan): { findings: Judged[]; allowed: Judged[] } {
+  function judged(plan: Plan): { findings: UnitFinding[]; allowed: UnitFinding[] } {
     const found = compare(plan, baseline);
     const suspects = lazy(() =>
       suspectsIn(found, plan, baseline, (type) => project.deployedOf(type) !== undefined),
     );
     const all = found.map(
-      (one): Judged => ({ ...one, unit, proof: plan, baseline, suspects: lazy(() => suspects()(one)) }),
+      (one): UnitFinding => ({ ...one, unit, proof: plan, baseline, suspects: lazy(() => suspects()(one)) }),
     );
     const passes = ({ change }: Finding): boolean =>
       change !== undefined && (isAllowed(change, allowances) || project.accepts(change));

@@ -12,14 +12,14 @@ import { readStatus, type Status } from "../inventory/status.js";
 import { editManifest, manifestData } from "../manifest/index.js";
 import { buildPulumi, isPinVersion, type PulumiBuild } from "../packaging/index.js";
 import { forgetRetired, HISTORY_FILE, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
-import { type ChangeSet, merged, type NewFile, withoutIdle } from "./changeset/change-set.js";
+import { type ChangeSet, merged, type NewFile, withoutUnchanged } from "./changeset/change-set.js";
 import { writeChanges } from "./changeset/write.js";
 import { type Candidate, createMove } from "./remedies/manifest-pins/move.js";
 import { withGitExceptions } from "./remedies/root-pins/ignored.js";
 import { openInPlace } from "./remedies/root-pins/in-place.js";
 import { repackage } from "./remedies/root-pins/install.js";
 import { packagesOf, shareZips } from "./remedies/root-pins/packages.js";
-import { nameOf } from "./units/find.js";
+import { displayPath } from "./units/find.js";
 import { repositoryOf } from "./units/git.js";
 
 export interface PruneOptions extends SiteOptions {
@@ -91,7 +91,7 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
     await shareZips(repackaged.packages);
     changes = await withGitExceptions(merged(changes, repackaged.changes), root.isDownloaded, signal);
   }
-  changes = withoutIdle(changes);
+  changes = withoutUnchanged(changes);
 
   const served = new Set(status.sites.flatMap(({ types }) => types.map(({ type }) => type)));
   const history = join(dir, HISTORY_FILE);
@@ -108,14 +108,14 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
     if (out) plugin = await buildPulumi({ manifest: file, out, warn });
   }
   const made = [...(sdk ? projectFiles(sdk, manifest.name) : []), ...(out ? [out] : [])];
-  const finishes = isPinned && !project ? [] : [{ paths: [history, ...made], run: finish }];
-  await writeChanges(repositoryOf(dir) ?? dir, changes, signal, finishes);
+  const postWriteSteps = isPinned && !project ? [] : [{ paths: [history, ...made], run: finish }];
+  await writeChanges(repositoryOf(dir) ?? dir, changes, signal, postWriteSteps);
 
   const files = [
     ...changes.keys(),
     ...(existsSync(history) ? [history] : []),
     ...made.slice(0, sdk ? 1 : 0),
-  ].map(nameOf);
+  ].map(displayPath);
   const forRoots = isPinned
     ? "Commit that, and run `init`."
     : `Run \`tfmux build\` again, and require version ${version}.`;

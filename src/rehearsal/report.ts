@@ -5,7 +5,7 @@ import { describe, type ResourceReport, type TypeReport, typeReports, worstFirst
 import type { Action } from "./plans/plan.js";
 import { type EditsReport, reportEdits } from "./remedies/edits/report.js";
 import { type Decision, decisionOf, type Result, type Trial } from "./remedies/remedy.js";
-import { nameOf } from "./units/find.js";
+import { displayPath } from "./units/find.js";
 import type { Skipped, Unit } from "./units/unit.js";
 
 export interface UnitReport {
@@ -91,21 +91,21 @@ function deprecationsIn(results: readonly Result[]): Report["deprecations"] {
     .filter(({ message }) => /deprecat/i.test(message));
   return groupBy(warnings, ({ message }) => [message]).map(([message, alike]) => {
     const places = alike.flatMap(({ location, address }) =>
-      location ? `${nameOf(location.file)}:${location.line}` : (address ?? []),
+      location ? `${displayPath(location.file)}:${location.line}` : (address ?? []),
     );
     return { message: redact(message), places: [...new Set(places)] };
   });
 }
 
 /** What went before the loop: the folders that are not rehearsed, and those that could not be opened. */
-export interface Surroundings {
+export interface LeftOut {
   readonly skipped: readonly Skipped[];
   readonly failed: readonly (Pick<UnitReport, "kind" | "name"> & { readonly error: string })[];
 }
 
 export function buildReport(
   { first, last, errors }: { first: Trial; last: Trial; errors: readonly Result[] },
-  { skipped, failed }: Surroundings,
+  { skipped, failed }: LeftOut,
 ): Report {
   const projects = [...first.results.keys()];
   const proven = [...last.results.values()].flat();
@@ -146,9 +146,9 @@ export function buildReport(
   const others = [
     ...skipped,
     ...projects.flatMap((project) => project.skipped),
-    ...last.proposal.sharers.filter(({ name }) => !rehearsed.has(name)),
+    ...last.proposal.unrehearsedUsers.filter(({ name }) => !rehearsed.has(name)),
   ];
-  const { changes, finishes, todo, programEdits = [] } = last.proposal;
+  const { changes, postWriteSteps, todo, programEdits = [] } = last.proposal;
   const allowed = proven.flatMap(({ project, allowed: own }) => own.map((one) => describe(project, one)));
   const edits = reportEdits(last.choices.edits, last.choices.decisions);
   return {
@@ -170,8 +170,8 @@ export function buildReport(
     files:
       worst === "error"
         ? []
-        : [...new Set([...changes.keys(), ...finishes.flatMap(({ paths }) => paths.slice(0, 1))])]
-            .map(nameOf)
+        : [...new Set([...changes.keys(), ...postWriteSteps.flatMap(({ paths }) => paths.slice(0, 1))])]
+            .map(displayPath)
             .sort(),
     todo,
     programEdits,

@@ -7,20 +7,20 @@ import { createCopies } from "./changeset/copy.js";
 import { openScratch } from "./changeset/scratch.js";
 import { recover, writeChanges } from "./changeset/write.js";
 import type { Allowances } from "./judge.js";
-import { laterReleases } from "./later.js";
+import { laterReleases } from "./later-release.js";
 import { allOf, type LoopOptions, rehearse } from "./loop.js";
 import { editPrograms } from "./remedies/edits/pulumi/remedy.js";
 import { makeEdits } from "./remedies/edits/remedy.js";
 import { holdBack } from "./remedies/hold.js";
 import { propose } from "./remedies/propose.js";
 import type { Proposal } from "./remedies/remedy.js";
-import { buildReport, type Report, type Surroundings } from "./report.js";
-import { rootsUnder } from "./units/bystanders.js";
-import { type Found, findFolders, nameOf, type Selection, topOf } from "./units/find.js";
+import { buildReport, type LeftOut, type Report } from "./report.js";
+import { displayPath, enclosingFolder, type FoundFolder, findFolders, type Selection } from "./units/find.js";
 import { readRevision, repositoryOf, requireRevision } from "./units/git.js";
 import { type Listed, listUnits, openProjects } from "./units/open.js";
 import { type Engine, namedEngine } from "./units/root/engine.js";
-import type { Context, Project, Skipped, Wanted } from "./units/unit.js";
+import { rootsUnder } from "./units/scanned-roots.js";
+import type { Context, Project, RequestedProvider, Skipped } from "./units/unit.js";
 
 export interface UnitsOptions extends Selection {
   readonly offline?: boolean | undefined;
@@ -43,7 +43,7 @@ export interface UpgradeOptions extends UnitsOptions, Allowances, Pick<LoopOptio
 /** A plan mostly waits for a cloud's answers, but one of AWS takes most of a gigabyte. */
 const jobsOf = ({ jobs }: UnitsOptions): number => jobs ?? Math.min(4, availableParallelism());
 
-function wantedIn(argument: string): Wanted {
+function wantedIn(argument: string): RequestedProvider {
   const [, name, version] = /^([^@]+)(?:@(.+))?$/s.exec(argument) ?? [];
   if (name) return { name, version };
   throw new TfmuxError("usage", "Name a provider, and perhaps a version, as in aws@6.46.0.");
@@ -55,8 +55,8 @@ interface Session {
   readonly skipped: readonly Skipped[];
   /** Runs `work` for each folder. One that fails does not hide the others. */
   each<T>(
-    work: (found: Found, engine: Engine | undefined) => Promise<T[]>,
-  ): Promise<{ results: T[] } & Pick<Surroundings, "failed">>;
+    work: (found: FoundFolder, engine: Engine | undefined) => Promise<T[]>,
+  ): Promise<{ results: T[] } & Pick<LeftOut, "failed">>;
 }
 
 async function withSession<T>(
@@ -66,7 +66,7 @@ async function withSession<T>(
   const { signal, warn, offline, since, manifest, out } = options;
   const { found, skipped } = await findFolders(options);
   const engine = options.engine === undefined ? undefined : await namedEngine(options.engine, signal);
-  const tops = found.map(topOf);
+  const tops = found.map(enclosingFolder);
   const context: Omit<Context, "scratch" | "withCopy"> = {
     install: { offline, warn, signal },
     wanted: (options.providers ?? []).map(wantedIn),
@@ -80,7 +80,7 @@ async function withSession<T>(
   const scratch = openScratch(signal);
   const limit = pLimit(jobsOf(options));
   const each: Session["each"] = async (work) => {
-    const failed: Surroundings["failed"][number][] = [];
+    const failed: LeftOut["failed"][number][] = [];
     const opening = found.map((one) =>
       limit(work, one, engine).catch((error: unknown) => {
         if (!(error instanceof TfmuxError) || signal.aborted) throw error;
@@ -110,7 +110,7 @@ async function withSession<T>(
 }
 
 /** What an upgrade would rehearse. */
-export function findUnits(options: UnitsOptions): Promise<{ units: Listed[] } & Surroundings> {
+export function findUnits(options: UnitsOptions): Promise<{ units: Listed[] } & LeftOut> {
   return withSession(options, async ({ context, skipped, each }) => {
     const { results, failed } = await each((found, engine) => listUnits(found, context, engine));
     return { units: results, skipped, failed };
@@ -159,7 +159,7 @@ export async function upgrade(options: UpgradeOptions): Promise<Report> {
   const restored = await recover(process.cwd());
   if (restored.length > 0)
     options.warn(
-      `An earlier run was killed while it wrote. These are as they were before it: ${restored.map(nameOf).join(", ")}.`,
+      `An earlier run was killed while it wrote. These are as they were before it: ${restored.map(displayPath).join(", ")}.`,
     );
 
   return withSession(options, async (session) => {
@@ -178,7 +178,7 @@ export async function upgrade(options: UpgradeOptions): Promise<Report> {
         repositoryOf(process.cwd()) ?? process.cwd(),
         proposal.changes,
         options.signal,
-        proposal.finishes,
+        proposal.postWriteSteps,
       );
     const isClean = later && ["safe", "edited"].includes(later.report.verdict);
     return isClean

@@ -50,42 +50,48 @@ test("the pins, launchers and marks that tfmux 0.2.0 wrote hold the right types,
     "2.0.0 delete bucket assets in dev",
   ]);
   await project.tfmux(["detach"]);
-  expect([project.read("Pulumi.yaml"), existsSync(project.path("tfmux-plugins"))]).toEqual(["name: test\nruntime: yaml\n", false]);
+  expect([project.read("Pulumi.yaml"), existsSync(project.path("tfmux-plugins"))]).toEqual([
+    "name: test\nruntime: yaml\n",
+    false,
+  ]);
 });
 
-test.runIf(LONG)("an SDK that is moved by hand, with an explicit provider and no `up` since `attach`", async () => {
-  const project = await staticProject();
-  const program = (version, site, more) => {
-    const options = { provider: "${main}" };
-    project.setResources(version, {
-      main: { type: "pulumi:providers:cloud", properties: { site } },
-      db: {
-        type: "cloud:Database",
-        properties: { name: "db", storage: { size: "1" } },
-        options: { ...options, ...more },
-      },
-    });
-  };
-  const ignoring = { ignoreChanges: ["storage.encrypted"] };
-  program(OLD, "North", ignoring);
-  await project.up();
-  await project.tfmux(["attach", "cloud"]);
-  program(NEW, "North", ignoring);
-  await project.tfmux(["attach"]);
-  project.journal();
-  expect((await project.up({ allowFailure: true })).output).toMatch(/would replace the provider.*\* site/s);
+test.runIf(LONG)(
+  "an SDK that is moved by hand, with an explicit provider and no `up` since `attach`",
+  async () => {
+    const project = await staticProject();
+    const program = (version, site, more) => {
+      const options = { provider: "${main}" };
+      project.setResources(version, {
+        main: { type: "pulumi:providers:cloud", properties: { site } },
+        db: {
+          type: "cloud:Database",
+          properties: { name: "db", storage: { size: "1" } },
+          options: { ...options, ...more },
+        },
+      });
+    };
+    const ignoring = { ignoreChanges: ["storage.encrypted"] };
+    program(OLD, "North", ignoring);
+    await project.up();
+    await project.tfmux(["attach", "cloud"]);
+    program(NEW, "North", ignoring);
+    await project.tfmux(["attach"]);
+    project.journal();
+    expect((await project.up({ allowFailure: true })).output).toMatch(/would replace the provider.*\* site/s);
 
-  const stack = JSON.parse(await project.exportStack());
-  await project.importStack(JSON.stringify(stack).replaceAll('"north"', '"1"'));
-  program(NEW, "1", ignoring);
-  await project.up();
-  program(NEW, "1", {});
-  expect((await project.up({ allowFailure: true })).output).toMatch(
-    /from cloud 1.0.0 to 2.0.0 would replace.*storage.encrypted: null => true/s,
-  );
+    const stack = JSON.parse(await project.exportStack());
+    await project.importStack(JSON.stringify(stack).replaceAll('"north"', '"1"'));
+    program(NEW, "1", ignoring);
+    await project.up();
+    program(NEW, "1", {});
+    expect((await project.up({ allowFailure: true })).output).toMatch(
+      /from cloud 1.0.0 to 2.0.0 would replace.*storage.encrypted: null => true/s,
+    );
 
-  program(NEW, "1", ignoring);
-  await project.tfmux(["detach"]);
-  const { ops } = await project.up({ args: ["--refresh"] });
-  expect([ops.db, project.journal()]).toEqual(["same", []]);
-});
+    program(NEW, "1", ignoring);
+    await project.tfmux(["detach"]);
+    const { ops } = await project.up({ args: ["--refresh"] });
+    expect([ops.db, project.journal()]).toEqual(["same", []]);
+  },
+);

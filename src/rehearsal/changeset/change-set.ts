@@ -48,7 +48,7 @@ export function spliced(changes: ChangeSet, path: string, splices: readonly Spli
 }
 
 /** Without the entries that leave a file as it is. */
-export function withoutIdle(changes: ChangeSet): ChangeSet {
+export function withoutUnchanged(changes: ChangeSet): ChangeSet {
   const isIdle = (path: string): boolean => {
     const [before, after] = [bytesIn(NO_CHANGES, path), bytesIn(changes, path)];
     return before && after ? before.equals(after) : before === after;

@@ -5,14 +5,18 @@ import { closeSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync } fro
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { cacheDir } from "../../base/index.js";
-import { type Ran, type RunOptions, run } from "../../base/run.js";
+import { type RunOptions, type RunResult, run } from "../../base/run.js";
 
 export interface Scratch {
   readonly dir: string;
   readonly signal: AbortSignal;
   /** A new, empty folder within it. */
   folder(): string;
-  run(command: string, args: readonly string[], options: Omit<RunOptions, "signal" | "watch">): Promise<Ran>;
+  run(
+    command: string,
+    args: readonly string[],
+    options: Omit<RunOptions, "signal" | "watch">,
+  ): Promise<RunResult>;
   /** Has a process group killed if tfmux is, until the function that this gives is called. */
   watch(group: number): () => void;
   /** Runs `work` with a file that has no name on disk, for a program to get as this descriptor. */

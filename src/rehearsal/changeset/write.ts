@@ -14,7 +14,7 @@ const JOURNAL = ".tfmux-undo";
 const INDEX = "files.json";
 
 /** What another program writes once the change set is in place, such as an SDK. */
-export interface Finish {
+export interface PostWriteStep {
   /** The files and folders that it may change. */
   readonly paths: readonly string[];
   run(): Promise<void>;
@@ -105,7 +105,7 @@ export async function writeChanges(
   top: string,
   changes: ChangeSet,
   signal: AbortSignal,
-  finishes: readonly Finish[] = [],
+  postWriteSteps: readonly PostWriteStep[] = [],
 ): Promise<void> {
   const journal = join(top, JOURNAL);
   const entries: Entries = [
@@ -113,7 +113,9 @@ export async function writeChanges(
       path,
       digests: [digestIn(NO_CHANGES, path), digestIn(changes, path)],
     })),
-    ...finishes.flatMap(({ paths }) => paths.filter((path) => !changes.has(path)).map((path) => ({ path }))),
+    ...postWriteSteps.flatMap(({ paths }) =>
+      paths.filter((path) => !changes.has(path)).map((path) => ({ path })),
+    ),
   ].map((entry) => ({ ...entry, path: relative(journal, entry.path) }));
   if (entries.length === 0) return;
   await mkdir(journal, { mode: 0o700 });
@@ -131,7 +133,7 @@ export async function writeChanges(
         await writeFileAtomic(path, Buffer.from(file.content), file.executable ? { mode: 0o755 } : {});
       }
     }
-    for (const finish of finishes) await finish.run();
+    for (const step of postWriteSteps) await step.run();
     signal.throwIfAborted();
   } catch (cause) {
     await undo(journal, hasBegun ? entries : []);

@@ -12,7 +12,15 @@ import {
   Secret,
 } from "../../pulumi/values/index.js";
 import type { Action, Change, Instance, Plan, TypeName } from "./plan.js";
-import { ancestorsOf, changedPaths, type Leaves, leavesOf, pathTo, topOf, UNKNOWN } from "./values.js";
+import {
+  ancestorsOf,
+  changedPaths,
+  type Leaves,
+  leavesOf,
+  pathTo,
+  topAttributeOf,
+  UNKNOWN,
+} from "./values.js";
 
 /** One step of the engine, for a resource that a provider manages. */
 export interface Step {
@@ -117,7 +125,9 @@ export function readPreview(
     const before = old ? resourceLeaves(old.inputs, old.outputs) : new Map();
     const [given, next] = [old?.inputs ?? new Map(), inputs(old?.inputs ?? new Map())];
     const after = op === "delete" ? new Map() : resourceLeaves(next, outputs());
-    const edited = lazy(() => new Set(changedPaths(propertyLeaves(given), propertyLeaves(next)).map(topOf)));
+    const edited = lazy(
+      () => new Set(changedPaths(propertyLeaves(given), propertyLeaves(next)).map(topAttributeOf)),
+    );
     const of = typeOf("resources", tokenIn(address));
     changes.set(address, {
       address,
@@ -126,7 +136,7 @@ export function readPreview(
       before,
       after: withDiffs(before, after, diffs),
       forcing: forcing.map((key) => pathTo("", key)),
-      mayFollow: (path) => edited().has(topOf(path)),
+      mayFollow: (path) => edited().has(topAttributeOf(path)),
     });
   }
   const hasUnknowns = mayHide && [...changes.values()].some(({ action }) => action !== "delete");

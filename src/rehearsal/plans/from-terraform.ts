@@ -8,7 +8,7 @@ import {
   membersOf,
   pathTo,
   secretsIn,
-  topOf,
+  topAttributeOf,
   UNKNOWN,
 } from "./values.js";
 
@@ -165,10 +165,10 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
 
   const expressions = lazy(() => new Map(expressionsIn(shown.configuration?.root_module ?? {})));
   function mayFollow(address: string, path: string): boolean {
-    const expression = at(expressions().get(blockOf(address)), topOf(path));
+    const expression = at(expressions().get(blockOf(address)), topAttributeOf(path));
     // The engine leaves `dynamic` blocks out.
     return expression === undefined
-      ? path !== topOf(path)
+      ? path !== topAttributeOf(path)
       : JSON.stringify(expression).includes('"references"');
   }
   const [changes, planned] = [new Map<string, Change>(), new Set<string>()];

@@ -25,7 +25,7 @@ export function ancestorsOf(path: string): string[] {
 }
 
 /** The attribute of the resource itself that a path lies in. */
-export const topOf = (path: string): string => ancestorsOf(path)[1] ?? "";
+export const topAttributeOf = (path: string): string => ancestorsOf(path)[1] ?? "";
 
 /** One engine's way of marking what is unknown or sensitive. `N` is a part of a value with its marks. */
 export type Reader<N> = (node: N) => {

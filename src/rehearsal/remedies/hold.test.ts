@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { search } from "./hold.js";
+import { searchForPins } from "./hold.js";
 import { UNDECIDED } from "./remedy.js";
 
 const types = (names) => [...names].map((type) => ({ kind: "resources", type, provider: "x" }));
@@ -21,7 +21,7 @@ function run(faults, mayPin = true) {
         }),
       })),
   });
-  const searching = search(UNDECIDED, seen(UNDECIDED), mayPin);
+  const searching = searchForPins(UNDECIDED, seen(UNDECIDED), mayPin);
   const tried = new Set([""]);
   let decision = UNDECIDED;
   const held = () =>

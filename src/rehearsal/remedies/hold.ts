@@ -8,26 +8,26 @@ import type { Project } from "../units/unit.js";
 import {
   type Acceptance,
   type Decision,
-  deciding,
   decisionOf,
   findingsOf,
-  type Judged,
   type Remedy,
   type Trial,
+  type UnitFinding,
   withCauses,
+  withDecisions,
 } from "./remedy.js";
 
 /** What the plans of one project showed for a decision. */
-export interface Seen {
-  readonly findings: readonly Judged[];
+export interface PlanOutcome {
+  readonly findings: readonly UnitFinding[];
   readonly unaccepted: readonly Acceptance[];
 }
 
 /** It yields each decision that it wants planned, and the last one is its choice. */
-type Search<T> = Generator<Decision, T, Seen>;
+type Search<T> = Generator<Decision, T, PlanOutcome>;
 
 /** Plans a decision, with the keys that its gate asks for. */
-function* settle(start: Decision, first?: Seen): Search<readonly [Decision, Seen]> {
+function* planWithGateKeys(start: Decision, first?: PlanOutcome): Search<readonly [Decision, PlanOutcome]> {
   let [decision, seen] = [start, first ?? (yield start)];
   for (;;) {
     const written = decision.accepted === "all" ? [] : decision.accepted;
@@ -38,7 +38,7 @@ function* settle(start: Decision, first?: Seen): Search<readonly [Decision, Seen
   }
 }
 
-function holding(decision: Decision, held: readonly TypeName[]): Decision {
+function withHeld(decision: Decision, held: readonly TypeName[]): Decision {
   const keys = new Set(held.map(keyOf));
   const accepted =
     decision.accepted === "all" ? [] : decision.accepted.filter((one) => !keys.has(keyOf(one)));
@@ -46,14 +46,18 @@ function holding(decision: Decision, held: readonly TypeName[]): Decision {
 }
 
 /** What comes back when one type alone is let go is caused by that type, whatever was suspected at first. */
-function blaming(decision: Decision, type: readonly TypeName[], findings: readonly Judged[]): Decision {
-  const placeOf = ({ unit, address, cause }: Judged): string => `${unit.name} ${address} ${cause}`;
+function withProvenCause(
+  decision: Decision,
+  type: readonly TypeName[],
+  findings: readonly UnitFinding[],
+): Decision {
+  const placeOf = ({ unit, address, cause }: UnitFinding): string => `${unit.name} ${address} ${cause}`;
   const places = new Set(findings.map(placeOf));
   // It is told as it was first seen, which was on the plain release if at all.
   const seen = new Map(decision.causes.toReversed().map((one) => [placeOf(one), one]));
   const others = decision.causes.filter((one) => !places.has(placeOf(one)) || one.suspects().isCertain);
   const proven = findings.map(
-    (one): Judged => ({
+    (one): UnitFinding => ({
       ...(seen.get(placeOf(one)) ?? one),
       suspects: () => ({ isCertain: true, groups: [type] }),
     }),
@@ -62,8 +66,8 @@ function blaming(decision: Decision, type: readonly TypeName[], findings: readon
 }
 
 /** The search for one project. Without `mayPin`, it only lets the gate pass what is safe. */
-export function* search(start: Decision, first: Seen, mayPin: boolean): Search<void> {
-  let [decision, seen] = yield* settle(start, first);
+export function* searchForPins(start: Decision, first: PlanOutcome, mayPin: boolean): Search<void> {
+  let [decision, seen] = yield* planWithGateKeys(start, first);
   const certain = new Set<string>();
   while (mayPin && seen.findings.length > 0) {
     const held = new Set(decision.held.map(keyOf));
@@ -82,7 +86,9 @@ export function* search(start: Decision, first: Seen, mayPin: boolean): Search<v
       ({ of, error }) =>
         !(error && held.size > 0 && (!of || held.has(keyOf(of)))) || error.refersTo.length > 0,
     );
-    [decision, seen] = yield* settle(holding(withCauses(decision, own), [...decision.held, ...more]));
+    [decision, seen] = yield* planWithGateKeys(
+      withHeld(withCauses(decision, own), [...decision.held, ...more]),
+    );
   }
   if (seen.findings.length > 0) return;
 
@@ -90,16 +96,16 @@ export function* search(start: Decision, first: Seen, mayPin: boolean): Search<v
   for (const group of doubtful) {
     if (group.length === 0) continue;
     const rest = decision.held.filter((type) => !group.includes(type));
-    const [fewer, { findings }] = yield* settle(holding(decision, rest));
+    const [fewer, { findings }] = yield* planWithGateKeys(withHeld(decision, rest));
     if (findings.length === 0) decision = fewer;
     else if (group.length > 1)
       doubtful.push(group.slice(0, group.length >> 1), group.slice(group.length >> 1));
-    else decision = blaming(decision, group, findings);
+    else decision = withProvenCause(decision, group, findings);
   }
   yield decision;
 }
 
-const seenIn = (trial: Trial, project: Project): Seen => ({
+const seenIn = (trial: Trial, project: Project): PlanOutcome => ({
   findings: findingsOf(trial, project),
   unaccepted: (trial.results.get(project) ?? []).flatMap(({ unaccepted }) => unaccepted),
 });
@@ -109,7 +115,7 @@ export function holdBack(mayPin: boolean): Remedy {
     const searches = new Map(
       [...start.results.keys()].map((project) => [
         project,
-        search(decisionOf(start, project), seenIn(start, project), mayPin),
+        searchForPins(decisionOf(start, project), seenIn(start, project), mayPin),
       ]),
     );
     for (let trial = start; ; ) {
@@ -118,7 +124,7 @@ export function holdBack(mayPin: boolean): Remedy {
         return done ? [] : [[project, value] as const];
       });
       if (steps.length === 0) return trial;
-      trial = await attempt(deciding(trial, steps));
+      trial = await attempt(withDecisions(trial, steps));
     }
   };
 }

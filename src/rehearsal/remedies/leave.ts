@@ -1,4 +1,4 @@
-import { deciding, decisionOf, findingsOf, type Remedy, withCauses } from "./remedy.js";
+import { decisionOf, findingsOf, type Remedy, withCauses, withDecisions } from "./remedy.js";
 
 /**
  * The last resort: a project that is not safe is left as it is. That may change a file which it shares with others,
@@ -12,5 +12,5 @@ export const leaveUnsafe: Remedy = async (trial, attempt) => {
     const causes = withCauses(decision, decision.causes.length > 0 ? [] : findings).causes;
     return [[project, { held: [], accepted: [], isLeft: true, causes }] as const];
   });
-  return left.length === 0 ? trial : leaveUnsafe(await attempt(deciding(trial, left)), attempt);
+  return left.length === 0 ? trial : leaveUnsafe(await attempt(withDecisions(trial, left)), attempt);
 };

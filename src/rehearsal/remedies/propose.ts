@@ -1,20 +1,20 @@
 /** Turns choices into files. */
 import { lazy } from "../../base/index.js";
-import { merged, withoutIdle } from "../changeset/change-set.js";
-import type { Bystander } from "../units/bystanders.js";
-import { nameOf } from "../units/find.js";
+import { merged, withoutUnchanged } from "../changeset/change-set.js";
+import { displayPath } from "../units/find.js";
 import type { PulumiProject } from "../units/pulumi/project.js";
 import type { Root } from "../units/root/root.js";
+import type { ScannedRoot } from "../units/scanned-roots.js";
 import type { Context, Project } from "../units/unit.js";
 import { editedFiles, renamesInEffect } from "./edits/chosen.js";
-import { proposePackages } from "./packages.js";
+import { proposePackages } from "./pulumi/packages.js";
 import type { Choices, Decision, Proposal } from "./remedy.js";
 import { proposeRoots } from "./roots.js";
 
 /** `everyRoot` gives all roots of the repository, rehearsed or not. */
 export async function propose(
   { edits, decisions }: Choices,
-  everyRoot: () => readonly Bystander[],
+  everyRoot: () => readonly ScannedRoot[],
   context: Context,
 ): Promise<Proposal> {
   const moving = [...decisions].filter(([, { isLeft }]) => !isLeft);
@@ -35,17 +35,17 @@ export async function propose(
     ...(await Promise.all(stacks)),
   ];
 
-  const changes = withoutIdle(merged(...parts.map((part) => part.changes)));
+  const changes = withoutUnchanged(merged(...parts.map((part) => part.changes)));
   const sources = [...changes.keys()].filter((path) => /\.(tf|tofu)(\.json)?$/.test(path));
-  const sharers = (sources.length > 0 ? staying() : []).flatMap(({ dir, uses }) => {
-    const shared = sources.filter(uses).map(nameOf);
+  const unrehearsedUsers = (sources.length > 0 ? staying() : []).flatMap(({ dir, uses }) => {
+    const shared = sources.filter(uses).map(displayPath);
     const reason = `It shares ${shared.join(", ")}, and stays on the releases in its own lock.`;
-    return shared.length > 0 ? { name: nameOf(dir), reason } : [];
+    return shared.length > 0 ? { name: displayPath(dir), reason } : [];
   });
   return {
     changes,
-    sharers,
-    finishes: parts.flatMap(({ finishes }) => finishes),
+    unrehearsedUsers,
+    postWriteSteps: parts.flatMap(({ postWriteSteps }) => postWriteSteps),
     obstacles: new Map(parts.flatMap(({ obstacles }) => [...obstacles])),
     gated: new Set(parts.flatMap(({ gated }) => [...gated])),
     pinned: new Map(parts.flatMap(({ pinned = [] }) => [...pinned])),

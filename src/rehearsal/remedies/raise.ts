@@ -3,22 +3,22 @@ import { groupBy } from "../../base/group-by.js";
 import { allowsVersion } from "../../install/index.js";
 import { type ChangeSet, textIn } from "../changeset/change-set.js";
 import type { Diagnostic } from "../plans/plan.js";
-import type { Bystander } from "../units/bystanders.js";
-import { admittingAll, withConstraints } from "../units/root/constraints.js";
+import { constraintAllowingAll, withConstraints } from "../units/root/constraints.js";
 import { type Locked, withLocked } from "../units/root/lock.js";
 import { type Module, reread } from "../units/root/modules.js";
 import { type Constraint, constraintOn, constraintsOf, shortAddress } from "../units/root/requirements.js";
 import type { Root } from "../units/root/root.js";
+import type { ScannedRoot } from "../units/scanned-roots.js";
 
 /** A constraint that rules out the release which a root is to get. */
-export interface Blocking {
+export interface BlockingConstraint {
   readonly root: Root;
   readonly module: Module;
   readonly constraint: Constraint;
   readonly version: string;
 }
 
-export function blockingIn(root: Root, base: ChangeSet): Blocking[] {
+export function blockingIn(root: Root, base: ChangeSet): BlockingConstraint[] {
   return root.modules.flatMap((module) =>
     constraintsOf(reread(module, base)).flatMap((constraint) => {
       const version = root.steps.find(({ provider }) => shortAddress(provider) === constraint.provider)?.to;
@@ -28,7 +28,7 @@ export function blockingIn(root: Root, base: ChangeSet): Blocking[] {
 }
 
 /** Why a constraint that is not in one of the user's own files stands in the way. */
-export function describeBlocking({ module, constraint, version }: Blocking): Diagnostic {
+export function describeBlocking({ module, constraint, version }: BlockingConstraint): Diagnostic {
   const { file, attribute, name, text } = constraint;
   const asks = `asks for ${name} ${text}, which rules out ${version}`;
   const message =
@@ -48,15 +48,15 @@ export function describeBlocking({ module, constraint, version }: Blocking): Dia
  * that it still admits that root's release.
  */
 export function raiseConstraints(
-  blocking: readonly Blocking[],
-  staying: () => readonly Bystander[],
+  blocking: readonly BlockingConstraint[],
+  staying: () => readonly ScannedRoot[],
   base: ChangeSet,
 ): ChangeSet {
   const alike = groupBy(blocking, ({ constraint }) => [
     `${constraint.file.path}:${constraint.attribute.start}`,
   ]);
   const texts = alike.map(([, users]) => {
-    const { constraint } = users[0] as Blocking;
+    const { constraint } = users[0] as BlockingConstraint;
     const kept = staying()
       .filter((other) => other.uses(constraint.file.path))
       .flatMap(({ locked }) => locked.filter(({ address }) => shortAddress(address) === constraint.provider))
@@ -64,7 +64,7 @@ export function raiseConstraints(
       .filter((version) => allowsVersion(constraint.text, version));
     return [
       constraint,
-      admittingAll(constraint.text, [...users.map(({ version }) => version), ...kept]),
+      constraintAllowingAll(constraint.text, [...users.map(({ version }) => version), ...kept]),
     ] as const;
   });
   return withConstraints(base, texts);

@@ -6,7 +6,7 @@ import { lockOf, readLock } from "../../install/index.js";
 import { isNamed } from "../../inventory/root.js";
 import { readManifest } from "../../manifest/index.js";
 import { NO_CHANGES, textIn } from "../changeset/change-set.js";
-import { nameOf } from "../units/find.js";
+import { displayPath } from "../units/find.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn } from "../units/root/lock.js";
 import type { Module } from "../units/root/modules.js";
 import { constraintOn, providersOf, shortAddress } from "../units/root/requirements.js";
@@ -102,7 +102,7 @@ export async function relax(options: RelaxOptions): Promise<Relaxed> {
   if (!options.check) await root.write(changes);
 
   const shown = (isWritten: boolean): string[] =>
-    [...changes].flatMap(([path, file]) => ((file !== null) === isWritten ? nameOf(path) : []));
+    [...changes].flatMap(([path, file]) => ((file !== null) === isWritten ? displayPath(path) : []));
   const constraints = called.flatMap((module) =>
     (options.undo ? [] : providers).flatMap((provider) => {
       const constraint = constraintOn([module], provider);

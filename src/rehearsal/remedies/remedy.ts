@@ -1,6 +1,6 @@
 /** What the loop and its remedies say to each other. A remedy chooses and proposes, and never writes. */
 import type { ChangeSet } from "../changeset/change-set.js";
-import type { Finish } from "../changeset/write.js";
+import type { PostWriteStep } from "../changeset/write.js";
 import type { Finding } from "../plans/compare.js";
 import type { Diagnostic, Plan, TypeName } from "../plans/plan.js";
 import type { Suspects } from "../plans/suspects.js";
@@ -24,7 +24,7 @@ export interface Decision {
   /** Whether it is left as it is, since no remedy makes it safe. */
   readonly isLeft: boolean;
   /** The findings that led to this. */
-  readonly causes: readonly Judged[];
+  readonly causes: readonly UnitFinding[];
 }
 
 export const UNDECIDED: Decision = { held: [], accepted: [], isLeft: false, causes: [] };
@@ -38,7 +38,7 @@ export interface Choices {
 /** The files that some choices come to. */
 export interface Proposal {
   readonly changes: ChangeSet;
-  readonly finishes: readonly Finish[];
+  readonly postWriteSteps: readonly PostWriteStep[];
   /** Why no files could be proposed for a project. These count as the errors of its proofs. */
   readonly obstacles: ReadonlyMap<Project, readonly Diagnostic[]>;
   /** The projects that are served through tfmux, and so have a gate. */
@@ -46,15 +46,22 @@ export interface Proposal {
   /** The projects in which an upgraded provider stays pinned whatever types are held, each with the reasons. */
   readonly pinned?: ReadonlyMap<Project, readonly string[]>;
   /** The units that use a changed file, and are not rehearsed. */
-  readonly sharers: readonly Skipped[];
+  readonly unrehearsedUsers: readonly Skipped[];
   /** What the user has to do besides, each as a sentence. */
   readonly todo: readonly string[];
   /** The edits that the proof took as made, and that only the user can make: those that go with a new SDK. */
   readonly programEdits?: readonly string[];
 }
 
+/** The part of a proposal that is for one package of a Pulumi project. */
+export interface PackageProposal
+  extends Pick<Proposal, "changes" | "postWriteSteps" | "todo" | "programEdits"> {
+  /** Whether tfmux serves the package, so that its gate checks every change. */
+  readonly isGated: boolean;
+}
+
 /** A finding, with the plans that it comes from. */
-export interface Judged extends Finding {
+export interface UnitFinding extends Finding {
   readonly unit: Unit;
   readonly proof: Plan;
   readonly baseline: Plan | undefined;
@@ -70,9 +77,9 @@ export interface Result {
   readonly proof: Plan;
   /** It is planned only if the proof has a change or an error. */
   readonly baseline?: Plan | undefined;
-  readonly findings: readonly Judged[];
+  readonly findings: readonly UnitFinding[];
   /** The changes that a flag or the manifest accepts. */
-  readonly allowed: readonly Judged[];
+  readonly allowed: readonly UnitFinding[];
   /** If the gate stops a plan that is safe otherwise, the keys that would let it pass. */
   readonly unaccepted: readonly Acceptance[];
 }
@@ -94,17 +101,17 @@ export type Remedy = (trial: Trial, attempt: Attempt) => Promise<Trial>;
 export const decisionOf = ({ choices }: Trial, project: Project): Decision =>
   choices.decisions.get(project) ?? UNDECIDED;
 
-export const findingsOf = ({ results }: Trial, project: Project): Judged[] =>
+export const findingsOf = ({ results }: Trial, project: Project): UnitFinding[] =>
   (results.get(project) ?? []).flatMap(({ findings }) => findings);
 
 /** A trial's choices, with other decisions for some projects. */
-export function deciding({ choices }: Trial, changed: Iterable<readonly [Project, Decision]>): Choices {
+export function withDecisions({ choices }: Trial, changed: Iterable<readonly [Project, Decision]>): Choices {
   return { ...choices, decisions: new Map([...choices.decisions, ...changed]) };
 }
 
 /** Each finding once, as it was first seen. */
-export function withCauses(decision: Decision, findings: readonly Judged[]): Decision {
-  const causes = new Map<string, Judged>();
+export function withCauses(decision: Decision, findings: readonly UnitFinding[]): Decision {
+  const causes = new Map<string, UnitFinding>();
   for (const one of [...decision.causes, ...findings]) {
     const key = JSON.stringify([one.unit.name, one.address, one.cause, one.error?.message]);
     if (!causes.has(key)) causes.set(key, one);

@@ -3,13 +3,19 @@ import { TfmuxError } from "../../base/index.js";
 import { installPinRuntime, type PinPackage, pinPackage } from "../../packaging/index.js";
 import { type ChangeSet, merged } from "../changeset/change-set.js";
 import type { Diagnostic } from "../plans/plan.js";
-import type { Bystander } from "../units/bystanders.js";
 import { isPinPackage } from "../units/root/lock.js";
 import { type Module, reread } from "../units/root/modules.js";
 import { constraintOn, shortAddress } from "../units/root/requirements.js";
 import type { Root } from "../units/root/root.js";
+import type { ScannedRoot } from "../units/scanned-roots.js";
 import type { Context } from "../units/unit.js";
-import { type Blocking, blockingIn, describeBlocking, lockWith, raiseConstraints } from "./raise.js";
+import {
+  type BlockingConstraint,
+  blockingIn,
+  describeBlocking,
+  lockWith,
+  raiseConstraints,
+} from "./raise.js";
 import type { Decision, Proposal } from "./remedy.js";
 import { type Drafted, draftRoot } from "./root-pins/draft.js";
 import { withGitExceptions } from "./root-pins/ignored.js";
@@ -27,10 +33,10 @@ import { requiring } from "./root-pins/requirement.js";
 import { carrying, sharingOf } from "./root-pins/sharing.js";
 import { callOf } from "./root-pins/staying.js";
 
-type Staying = () => readonly Bystander[];
+type Staying = () => readonly ScannedRoot[];
 
 /** The constraints that have to be raised. A pin's version takes the place of the root's own, and a call that stays keeps its. */
-function blockingOf(root: Root, { pinned, calls }: Drafted, base: ChangeSet): Blocking[] {
+function blockingOf(root: Root, { pinned, calls }: Drafted, base: ChangeSet): BlockingConstraint[] {
   const isUpstream = (provider: string): boolean =>
     root.steps.some(({ target }) => shortAddress(target.address) === provider);
   return blockingIn(root, base).filter(({ module, constraint: { provider }, version }) => {
@@ -70,7 +76,7 @@ export async function proposeRoots(
   staying: Staying,
   base: ChangeSet,
   context: Context,
-): Promise<Omit<Proposal, "sharers">> {
+): Promise<Omit<Proposal, "unrehearsedUsers">> {
   const moving = [...decisions.keys()];
   const obstacles = new Map<Root, Diagnostic[]>();
   const changes = new Map(base);
@@ -92,7 +98,7 @@ export async function proposeRoots(
   });
 
   const drafts = new Map<Root, Drafted>();
-  const blocking: Blocking[] = [];
+  const blocking: BlockingConstraint[] = [];
   await each(async (root) => {
     const drafted = await draftRoot(
       context,
@@ -168,7 +174,7 @@ export async function proposeRoots(
   return {
     changes: await withGitExceptions(changes, (dir) => downloads.has(dir), context.scratch.signal),
     obstacles,
-    finishes: gated.length > 0 ? [{ paths: [], run: () => shareZips(packages) }] : [],
+    postWriteSteps: gated.length > 0 ? [{ paths: [], run: () => shareZips(packages) }] : [],
     gated: new Set(gated.map(([root]) => root)),
     pinned: new Map(
       gated.flatMap(([root]) => {

@@ -40,7 +40,7 @@ export interface Settings {
   readonly states: readonly string[];
 }
 
-export interface Found {
+export interface FoundFolder {
   readonly kind: "root" | "terragrunt" | "pulumi";
   /** Absolute, with links resolved. */
   readonly dir: string;
@@ -49,15 +49,15 @@ export interface Found {
   readonly settings: Settings;
 }
 
-type Folder = Pick<Found, "kind" | "dir">;
+type Folder = Pick<FoundFolder, "kind" | "dir">;
 
-export const nameOf = (dir: string): string => relative(process.cwd(), dir).replaceAll(sep, "/") || ".";
+export const displayPath = (dir: string): string => relative(process.cwd(), dir).replaceAll(sep, "/") || ".";
 
 const has = (dir: string, ...names: string[]): boolean => names.some((name) => existsSync(join(dir, name)));
 const hasConfiguration = (dir: string): boolean =>
   namesIn(NO_CHANGES, dir).some((name) => isConfiguration(name) && isFile(join(dir, name)));
 
-function kindOf(dir: string): Found["kind"] | undefined {
+function kindOf(dir: string): FoundFolder["kind"] | undefined {
   if (has(dir, "Pulumi.yaml", "Pulumi.yml")) return "pulumi";
   return has(dir, "terragrunt.hcl") ? "terragrunt" : hasConfiguration(dir) ? "root" : undefined;
 }
@@ -127,7 +127,7 @@ export function search(top: string): { folders: Folder[]; modules: string[] } {
 }
 
 /** The folder that holds all that a unit may refer to: its repository, or else itself with its local modules. */
-export function topOf({ kind, dir }: Folder): string {
+export function enclosingFolder({ kind, dir }: Folder): string {
   let top = repositoryOf(dir);
   if (top) return top;
   top = isWithin(process.cwd(), dir) ? process.cwd() : dir;
@@ -162,7 +162,9 @@ function declares(dir: string, assignment: string): boolean {
   return variables.some(({ block }) => assignment.startsWith(`${block.labels[0]}=`));
 }
 
-export async function findFolders(selection: Selection): Promise<{ found: Found[]; skipped: Skipped[] }> {
+export async function findFolders(
+  selection: Selection,
+): Promise<{ found: FoundFolder[]; skipped: Skipped[] }> {
   await loadHcl();
   const { root = [], stack = [], state = [], allStacks, manifest = "tfmux.yaml" } = selection;
   const invalid = selection.var?.find((one) => !/^[^=]+=/.test(one));
@@ -193,11 +195,11 @@ export async function findFolders(selection: Selection): Promise<{ found: Found[
     const left = all.filter(({ dir }) => !folders.some((one) => one.dir === dir));
     skipped.push(
       ...left.map(({ dir }) => ({
-        name: nameOf(dir),
+        name: displayPath(dir),
         reason: "It was not asked for. Give it with --root, or run this there.",
       })),
       ...(here ? [] : below.modules.filter((dir) => !listed.includes(dir))).map((dir) => ({
-        name: nameOf(dir),
+        name: displayPath(dir),
         reason: `It has no backend, state, lock or provider block, so it was taken for a module. If it is a root, list it in ${UNITS_FILE}.`,
       })),
     );
@@ -215,8 +217,8 @@ export async function findFolders(selection: Selection): Promise<{ found: Found[
     );
 
   const found = [...new Map(folders.map((one) => [one.dir, one])).values()].flatMap(
-    ({ kind, dir }): Found[] => {
-      const [name, own] = [nameOf(dir), entries.filter((entry) => entry.matches(dir))];
+    ({ kind, dir }): FoundFolder[] => {
+      const [name, own] = [displayPath(dir), entries.filter((entry) => entry.matches(dir))];
       if (own.some(({ skip }) => skip) && root.length === 0) {
         skipped.push({ name, reason: `${UNITS_FILE} skips it.` });
         return [];

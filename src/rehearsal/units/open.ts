@@ -1,6 +1,6 @@
 /** Opens a folder by its kind. */
 import { workspaceName } from "../../inventory/index.js";
-import type { Found } from "./find.js";
+import type { FoundFolder } from "./find.js";
 import { openPulumiProject } from "./pulumi/project.js";
 import { chooseStacks } from "./pulumi/stacks.js";
 import type { Engine } from "./root/engine.js";
@@ -16,7 +16,7 @@ export interface Listed extends Pick<Unit, "kind" | "name"> {
 }
 
 export async function listUnits(
-  found: Found,
+  found: FoundFolder,
   context: Context,
   engine: Engine | undefined,
 ): Promise<Listed[]> {
@@ -39,7 +39,7 @@ export async function listUnits(
 
 /** The projects that an upgrade concerns in a folder, or the reason why it concerns none. */
 export async function openProjects(
-  found: Found,
+  found: FoundFolder,
   context: Context,
   engine: Engine | undefined,
 ): Promise<(Project | Skipped)[]> {

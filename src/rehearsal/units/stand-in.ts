@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
 /** How the stand-in was started. */
-export interface Told {
+export interface StandInCall {
   readonly cwd: string;
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
@@ -30,7 +30,7 @@ export async function writeStandIn(dir: string, name: string, args: readonly str
 const TOLD = /^.*tfmux-stand-in:([\w-]+).*\n?/gm;
 
 /** What the stand-in printed among other output, and that output without it, since it holds secrets. */
-export function toldIn(output: string): { told: Told[]; rest: string } {
+export function standInCallsIn(output: string): { told: StandInCall[]; rest: string } {
   const told = [...output.matchAll(TOLD)].map(([, text = ""]) =>
     JSON.parse(Buffer.from(text, "base64url").toString()),
   );

@@ -28,7 +28,7 @@ export interface Step {
   readonly from: string | undefined;
   readonly to: string;
   /** The argument that asked for it, unless `--since` found it. */
-  readonly wanted: Wanted | undefined;
+  readonly wanted: RequestedProvider | undefined;
 }
 
 /** A unit that exists, and is not rehearsed. */
@@ -60,7 +60,7 @@ export interface Project {
 }
 
 /** A provider that the command names. */
-export interface Wanted {
+export interface RequestedProvider {
   /** Its key in a manifest, its type or its address, or a static package's name. */
   readonly name: string;
   /** A version, a constraint or a file. Without one, the newest release. */
@@ -72,7 +72,7 @@ export interface Context {
   readonly scratch: Scratch;
   readonly withCopy: WithCopy;
   readonly install: InstallOptions;
-  readonly wanted: readonly Wanted[];
+  readonly wanted: readonly RequestedProvider[];
   /** The revision of `--since`. */
   readonly since: Revision | undefined;
   /** The last commit, if this is a repository that has one. */
@@ -86,7 +86,7 @@ export interface Context {
 }
 
 /** The first of these plans that runs to the end, or else the first. */
-export async function firstSound(
+export async function firstWithoutErrors(
   ...attempts: readonly (() => Promise<Plan | undefined>)[]
 ): Promise<Plan | undefined> {
   let first: Plan | undefined;

@@ -6,9 +6,9 @@ import { createBinaryProvider, serveReattached } from "../../../shim/index.js";
 import type { Plan } from "../../plans/plan.js";
 import type { Leaves } from "../../plans/values.js";
 import { engineEnv } from "../../units/root/engine.js";
-import type { Place } from "../../units/root/place.js";
 import { resolveRelease } from "../../units/root/releases.js";
 import type { RootStep, RootUnit } from "../../units/root/root.js";
+import type { Workdir } from "../../units/root/workdir.js";
 import type { Context } from "../../units/unit.js";
 import { callsByAddress, createRecorder, type Listed, type Recorder } from "./evidence/recording.js";
 import { openRelease, type Release } from "./evidence/release.js";
@@ -54,7 +54,7 @@ export interface Gatherer {
 export function createGatherer(context: Context): Gatherer {
   const shared = new Map<string, Release>();
 
-  function open(pin: Pin, place: Place | undefined): Release {
+  function open(pin: Pin, place: Workdir | undefined): Release {
     const executable = lazy(async () => (await packageFor(pin, platformName(), context.install)).binary);
     // Some providers write files when they plan, so none is started in the user's own folder.
     const surroundings = {
@@ -67,7 +67,7 @@ export function createGatherer(context: Context): Gatherer {
   }
 
   /** A large provider takes hundreds of megabytes, so units with one environment share their direct calls' processes. */
-  function releaseFor(pin: Pin, place: Place | undefined): Release {
+  function releaseFor(pin: Pin, place: Workdir | undefined): Release {
     const key = JSON.stringify([pin.address, pin.version, place?.env]);
     return shared.get(key) ?? (shared.set(key, open(pin, place)).get(key) as Release);
   }
@@ -91,7 +91,7 @@ export function createGatherer(context: Context): Gatherer {
         serveReattached(async () => (recorders.get(step) as Recorder).connect(), { isPrivate: true }),
       ),
     );
-    let last: { place: Place; isToday: boolean } | undefined;
+    let last: { place: Workdir; isToday: boolean } | undefined;
     try {
       const plan = await unit.baseline((place, isToday) => {
         last = { place, isToday };

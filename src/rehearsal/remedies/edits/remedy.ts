@@ -5,12 +5,12 @@ import { groupBy } from "../../../base/group-by.js";
 import { redact } from "../../../secrets/index.js";
 import { bytesIn, NO_CHANGES } from "../../changeset/change-set.js";
 import { allOf } from "../../loop.js";
-import type { Bystander } from "../../units/bystanders.js";
-import { nameOf } from "../../units/find.js";
+import { displayPath } from "../../units/find.js";
 import { isPinPackage } from "../../units/root/lock.js";
 import { callsOf, type Module, type SourceFile } from "../../units/root/modules.js";
 import { requirementsOf, shortAddress, sourceOf } from "../../units/root/requirements.js";
 import type { Root } from "../../units/root/root.js";
+import type { ScannedRoot } from "../../units/scanned-roots.js";
 import type { Context } from "../../units/unit.js";
 import { findingsOf, type Remedy } from "../remedy.js";
 import { type Derived, deriveEdits } from "./derive.js";
@@ -48,7 +48,7 @@ export interface EditOptions {
   readonly context: Context;
   readonly jobs: number;
   /** All roots of the repository, rehearsed or not. */
-  everyRoot(): readonly Bystander[];
+  everyRoot(): readonly ScannedRoot[];
 }
 
 export function makeEdits({ context, jobs, everyRoot }: EditOptions): Remedy {
@@ -72,7 +72,7 @@ export function makeEdits({ context, jobs, everyRoot }: EditOptions): Remedy {
         return "Its file is not UTF-8 text. Save it as UTF-8.";
       const other = everyRoot().find(({ dir, uses }) => uses(path) && !roots.some((one) => one.dir === dir));
       if (other)
-        return `\`${nameOf(other.dir)}\` uses its file too, and is not rehearsed. Upgrade both in one run.`;
+        return `\`${displayPath(other.dir)}\` uses its file too, and is not rehearsed. Upgrade both in one run.`;
       const partial = users.get(path)?.find(({ isPartial }) => isPartial);
       return (
         partial &&

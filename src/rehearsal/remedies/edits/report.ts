@@ -2,7 +2,7 @@
 import type { HclFile } from "../../../hcl/index.js";
 import { redact } from "../../../secrets/index.js";
 import type { Location } from "../../plans/plan.js";
-import { nameOf } from "../../units/find.js";
+import { displayPath } from "../../units/find.js";
 import { type Edits, editsInEffect, renamesInEffect } from "./chosen.js";
 import { fieldAt } from "./evidence/fields.js";
 import type { Judged, Question } from "./ledger.js";
@@ -34,7 +34,7 @@ const sentence = (clause: string): string =>
 function placeOf({ path, text }: HclFile, at: number): Location {
   let line = 1;
   for (let next = text.indexOf("\n"); next >= 0 && next < at; next = text.indexOf("\n", next + 1)) line++;
-  return { file: nameOf(path), line };
+  return { file: displayPath(path), line };
 }
 
 export function describeEdit(edit: Judged, diff: readonly string[], isSecret: Edits["isSecret"]): EditReport {

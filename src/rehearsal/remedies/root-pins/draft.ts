@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
 import { platformName } from "../../../install/index.js";
 import { type ChangeSet, merged, NO_CHANGES } from "../../changeset/change-set.js";
-import { nameOf } from "../../units/find.js";
+import { displayPath } from "../../units/find.js";
 import { isPinPackage } from "../../units/root/lock.js";
 import { reread, type SourceFile } from "../../units/root/modules.js";
 import { type Constraint, constraintOn, shortAddress } from "../../units/root/requirements.js";
@@ -76,7 +76,7 @@ function describeBuilds(root: Root, manifest: RootManifest, packages: ReadonlyMa
   return [
     ...(dirname(file) === root.dir
       ? []
-      : [`${root.name} no longer reads ${nameOf(file)}. Delete that once nothing else does.`]),
+      : [`${root.name} no longer reads ${displayPath(file)}. Delete that once nothing else does.`]),
     ...([...packages].some(isCarried)
       ? [
           `${root.name} had a self-contained build. If a hosted runner plans it and a pin is left, run \`tfmux build --self-contained\` again.`,

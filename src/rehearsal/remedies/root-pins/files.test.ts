@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/index.js";
 import { loadHcl } from "../../../hcl/index.js";
-import { merged, NO_CHANGES, textIn, withoutIdle } from "../../changeset/change-set.js";
-import { rootsUnder } from "../../units/bystanders.js";
+import { merged, NO_CHANGES, textIn, withoutUnchanged } from "../../changeset/change-set.js";
 import { readModules, reread } from "../../units/root/modules.js";
 import { constraintOn, constraintsOf } from "../../units/root/requirements.js";
+import { rootsUnder } from "../../units/scanned-roots.js";
 import { aliasedCalls, canAlias, withAliases } from "./aliases.js";
 import { withGitExceptions } from "./ignored.js";
 import { withOverride } from "./overrides.js";
@@ -38,7 +38,7 @@ describe("required_providers", () => {
     const own = { dir, module: modules[0], isOwn };
     const pinned = requiring(NO_CHANGES, own, new Map([[AWS, PIN]]), new Map());
     const lifted = merged(pinned, requiring(pinned, own, new Map(), new Map([[AWS, constraint]])));
-    return { pinned, text, left: [...withoutIdle(lifted).keys()], module: reread(modules[0], pinned) };
+    return { pinned, text, left: [...withoutUnchanged(lifted).keys()], module: reread(modules[0], pinned) };
   };
 
   test.each([
@@ -353,7 +353,7 @@ test("a file that git would ignore gets an exception, which goes with it", async
     [".", "a", "p"].map((at) => text(added, `${at}/.gitignore`)?.includes("!tfmux_override.tf")),
   ).toEqual([true, true, undefined]);
   const removed = await withGitExceptions(merged(added, files(null)), () => false, undefined);
-  expect(withoutIdle(removed).size).toBe(0);
+  expect(withoutUnchanged(removed).size).toBe(0);
 });
 
 test("a second provider's `*` is narrowed to its own types, and a clash is refused", () => {

@@ -6,11 +6,11 @@ import { run } from "../../../base/run.js";
 import { loadHcl } from "../../../hcl/index.js";
 import type { ChangeSet } from "../../changeset/change-set.js";
 import { writeChanges } from "../../changeset/write.js";
-import { rootsUnder } from "../../units/bystanders.js";
-import { nameOf, topOf } from "../../units/find.js";
+import { displayPath, enclosingFolder } from "../../units/find.js";
 import { repositoryOf } from "../../units/git.js";
 import { type Engine, engineFor } from "../../units/root/engine.js";
 import { readModules } from "../../units/root/modules.js";
+import { rootsUnder } from "../../units/scanned-roots.js";
 import { withGitExceptions } from "./ignored.js";
 import type { Surrounded } from "./relaxing.js";
 
@@ -27,14 +27,17 @@ export async function openInPlace(dir: string, fetch: boolean, signal: AbortSign
   await loadHcl();
   const isTerragrunt = existsSync(join(dir, "terragrunt.hcl"));
   // Where nothing tells the engine, nothing is installed either, and only the files have to be read.
-  const engine = await engineFor(dir, nameOf(dir), undefined, signal).catch(() =>
+  const engine = await engineFor(dir, displayPath(dir), undefined, signal).catch(() =>
     engineFor(dir, "", "tofu", signal),
   );
   const isTofu = engine.name === "tofu";
   if (fetch && !isTerragrunt && readModules(dir, { isTofu }).missing.length > 0) {
     const fetched = await run(engine.command, ["get", "-no-color"], { cwd: dir, signal });
     if (!fetched.ok)
-      throw new TfmuxError("state", `The modules of ${nameOf(dir)} cannot be fetched.\n${fetched.stderr}`);
+      throw new TfmuxError(
+        "state",
+        `The modules of ${displayPath(dir)} cannot be fetched.\n${fetched.stderr}`,
+      );
   }
   const dataDir = resolve(dir, process.env.TF_DATA_DIR || ".terraform");
   const { modules, missing } = isTerragrunt
@@ -43,7 +46,7 @@ export async function openInPlace(dir: string, fetch: boolean, signal: AbortSign
   if (missing[0])
     throw new TfmuxError(
       "state",
-      `In ${nameOf(dir)}, ${missing[0]} is not installed. Run \`${engine.name} get\` there first.`,
+      `In ${displayPath(dir)}, ${missing[0]} is not installed. Run \`${engine.name} get\` there first.`,
     );
   const isDownloaded = (at: string): boolean =>
     modules.some((module) => module.isDownloaded && module.dir === at);
@@ -53,7 +56,9 @@ export async function openInPlace(dir: string, fetch: boolean, signal: AbortSign
     modules,
     isTerragrunt,
     isDownloaded,
-    others: lazy(() => rootsUnder([topOf({ kind: "root", dir })]).filter((other) => other.dir !== dir)),
+    others: lazy(() =>
+      rootsUnder([enclosingFolder({ kind: "root", dir })]).filter((other) => other.dir !== dir),
+    ),
     write: async (changes) =>
       writeChanges(repositoryOf(dir) ?? dir, await withGitExceptions(changes, isDownloaded, signal), signal),
   };

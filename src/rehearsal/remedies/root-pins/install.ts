@@ -12,9 +12,9 @@ import {
   namesIn,
   spliced,
   textIn,
-  withoutIdle,
+  withoutUnchanged,
 } from "../../changeset/change-set.js";
-import { nameOf, search } from "../../units/find.js";
+import { displayPath, search } from "../../units/find.js";
 import { ENGINE_LOCK, withLocked } from "../../units/root/lock.js";
 import { isConfiguration, OVERRIDE_FILE } from "../../units/root/modules.js";
 import { type InPlace, openInPlace } from "./in-place.js";
@@ -86,7 +86,7 @@ export async function repackage(
   const overrides = [...relaxing(changes, [needing(root.modules, versions)], root.others)].filter(
     ([path, file]) => file !== null || root.isDownloaded(dirname(path)) || changes.size > 0,
   );
-  return { changes: withoutIdle(merged(changes, new Map(overrides))), packages };
+  return { changes: withoutUnchanged(merged(changes, new Map(overrides))), packages };
 }
 
 /** What was done for one root. */
@@ -114,7 +114,7 @@ export async function installRoot(
   if (options.frozen && stale.length > 0)
     throw new TfmuxError(
       "install",
-      `The pins of ${nameOf(dir)} do not match its manifest or its modules. Run \`tfmux install\` without --frozen, and commit what it changes.`,
+      `The pins of ${displayPath(dir)} do not match its manifest or its modules. Run \`tfmux install\` without --frozen, and commit what it changes.`,
     );
   await installPinRuntime();
   await shareZips(packages);
@@ -123,9 +123,9 @@ export async function installRoot(
     mirrorAdvice(dir) ??
     `With -chdir, the engine does not look in terraform.d/plugins. It then needs this in its CLI configuration: ${mirrorBlock()}`;
   return {
-    root: nameOf(dir),
+    root: displayPath(dir),
     engine: root.isTerragrunt ? "terragrunt" : root.engine.name,
-    changed: own.map(nameOf),
+    changed: own.map(displayPath),
     advice,
   };
 }

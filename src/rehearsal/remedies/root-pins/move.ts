@@ -9,7 +9,7 @@ import { type Member, RULE_KINDS } from "../../../muxer/index.js";
 import { firstFree } from "../../../naming/index.js";
 import type { ChangeSet } from "../../changeset/change-set.js";
 import type { TypeName } from "../../plans/plan.js";
-import { admitting } from "../../units/root/constraints.js";
+import { constraintAllowing } from "../../units/root/constraints.js";
 import { type Module, reread } from "../../units/root/modules.js";
 import { type Constraint, constraintOn, shortAddress } from "../../units/root/requirements.js";
 import type { Root, RootStep } from "../../units/root/root.js";
@@ -127,7 +127,7 @@ export async function moveProvider(
   const versionOf = (name: unknown) => [newest, ...older].find(([own]) => own === name)?.[1];
 
   const { source, version: written } = manifest.data.providers[key] as Entry;
-  const raised = admitting(String(written ?? ""), target.version);
+  const raised = constraintAllowing(String(written ?? ""), target.version);
   const constraint = raised || undefined;
   const origin = { source, ...(constraint && { version: constraint }) };
   // A release that is locked already keeps its hashes, which may be of more platforms.

@@ -6,18 +6,18 @@ import { TfmuxError } from "../../../base/index.js";
 import { allowsVersion } from "../../../install/index.js";
 import { pinVersions } from "../../../packaging/index.js";
 import { type ChangeSet, merged, NO_CHANGES } from "../../changeset/change-set.js";
-import type { Bystander } from "../../units/bystanders.js";
-import { nameOf } from "../../units/find.js";
+import { displayPath } from "../../units/find.js";
 import { isPinPackage } from "../../units/root/lock.js";
 import { type Module, OVERRIDE_FILE, reread } from "../../units/root/modules.js";
 import { constraintOn, shortAddress } from "../../units/root/requirements.js";
+import type { ScannedRoot } from "../../units/scanned-roots.js";
 import { liftedIn, withOverride } from "./overrides.js";
 
 /** A root, and the roots of its repository that are not changed with it. */
 export interface Surrounded {
   readonly modules: readonly Module[];
   readonly isTerragrunt: boolean;
-  others(): readonly Bystander[];
+  others(): readonly ScannedRoot[];
 }
 
 /** A prerelease passes a constraint only beside one that names it, which the root's does. */
@@ -26,10 +26,10 @@ export function rulesOut(module: Module, address: string, version: string): bool
   return constraint !== "" && !allowsVersion(`${constraint}, ${version}`, version);
 }
 
-const usersOf = (module: Module, others: Surrounded["others"]): Bystander[] =>
+const usersOf = (module: Module, others: Surrounded["others"]): ScannedRoot[] =>
   module.isDownloaded ? [] : others().filter(({ uses }) => uses(join(module.dir, OVERRIDE_FILE)));
 
-const lockedBy = ({ locked }: Bystander, provider: string): string | undefined =>
+const lockedBy = ({ locked }: ScannedRoot, provider: string): string | undefined =>
   locked.find(({ address }) => shortAddress(address) === provider)?.version;
 
 /** Why a module's constraint on a provider may not be lifted. */
@@ -44,7 +44,7 @@ function objectionTo(
     return `${asks} Terragrunt downloads it again, so tfmux cannot lift that. Raise the module's version.`;
   if (liftedIn(NO_CHANGES, module.dir).includes(provider)) return undefined;
   const plain = usersOf(module, others).filter((other) => !isPinPackage(lockedBy(other, provider) ?? ""));
-  const names = plain.map(({ dir }) => nameOf(dir)).join(", ");
+  const names = plain.map(({ dir }) => displayPath(dir)).join(", ");
   return names
     ? `${asks} Lifting it would lift it for ${names} too. Upgrade them in the same run.`
     : undefined;

@@ -6,8 +6,7 @@ import { dirname, join } from "node:path";
 import { addition, holderOf } from "../../../hcl/index.js";
 import { allowsVersion, hclString } from "../../../install/index.js";
 import { type ChangeSet, isFile, merged, NO_CHANGES } from "../../changeset/change-set.js";
-import type { Bystander } from "../../units/bystanders.js";
-import { nameOf } from "../../units/find.js";
+import { displayPath } from "../../units/find.js";
 import { isPinPackage } from "../../units/root/lock.js";
 import { isOverride, reread, type SourceFile, settingsIn } from "../../units/root/modules.js";
 import {
@@ -18,12 +17,13 @@ import {
   requirementsOf,
   shortAddress,
 } from "../../units/root/requirements.js";
+import type { ScannedRoot } from "../../units/scanned-roots.js";
 import { edited, type FileSplice } from "./edit.js";
 import { settingVersion } from "./requirement.js";
 
 /** A root of either kind: one that moves, or one that stays. */
-type Reader = Pick<Bystander, "dir" | "modules">;
-type Staying = () => readonly Bystander[];
+type Reader = Pick<ScannedRoot, "dir" | "modules">;
+type Staying = () => readonly ScannedRoot[];
 
 const reads = ({ modules }: Reader, path: string): boolean =>
   modules.some(({ files }) => files.some((file) => file.path === path));
@@ -43,7 +43,7 @@ function relyingOn(
   version: string,
   moving: readonly Reader[],
   staying: Staying,
-): Bystander[] {
+): ScannedRoot[] {
   const holds = (one: Constraint): boolean =>
     one.provider === provider &&
     !allowsVersion(one.text, version) &&
@@ -127,7 +127,7 @@ export function carrying(
       if (!splices) continue;
       changes = merged(changes, edited(present, splices));
       notes.add(
-        `${nameOf(other.dir)} is not upgraded, and now asks for ${constraint.provider} ${constraint.text} itself, as ${nameOf(constraint.file.path)} did.`,
+        `${displayPath(other.dir)} is not upgraded, and now asks for ${constraint.provider} ${constraint.text} itself, as ${displayPath(constraint.file.path)} did.`,
       );
     }
   return { changes, notes: [...notes] };

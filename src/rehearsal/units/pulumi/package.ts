@@ -6,7 +6,7 @@ import type { Callable } from "../../../static/index.js";
 import type { ChangeSet } from "../../changeset/change-set.js";
 import type { Scratch } from "../../changeset/scratch.js";
 import type { TypeName } from "../../plans/plan.js";
-import { bundle, type Told } from "../stand-in.js";
+import { bundle, type StandInCall } from "../stand-in.js";
 import type { Project } from "../unit.js";
 import { launch, type OpenPlugin } from "./plugins.js";
 import type { Recorder } from "./recorder.js";
@@ -51,11 +51,11 @@ export function tfmuxFolders({ providers }: Stack): string[] {
 
 /** Opens plugins as these packages want them served, with the recorder in front. */
 export function pluginsFor(scratch: Scratch, servings: readonly Serving[], recorder: Recorder): OpenPlugin {
-  return async (folder: string, told: Told, stop: AbortSignal) => {
+  return async (folder: string, call: StandInCall, stop: AbortSignal) => {
     const own = servings.filter(({ folders }) => folders.includes(folder));
     const command =
-      own.map((one) => one.command?.(folder, told.args)).find(Boolean) ?? tfmuxCommand(...told.args);
-    const started = await launch(scratch, command, told, stop);
+      own.map((one) => one.command?.(folder, call.args)).find(Boolean) ?? tfmuxCommand(...call.args);
+    const started = await launch(scratch, command, call, stop);
     const plugin = own.reduce((inner, one) => one.around?.(inner) ?? inner, started);
     return recorder.around(plugin, command[1] === bundle("pulumi"));
   };

@@ -12,20 +12,20 @@ import type { Callable } from "../../../static/index.js";
 import { serveAny } from "../../../wire/any-server.js";
 import { connectPlugin } from "../../../wire/plugin-client.js";
 import type { Scratch } from "../../changeset/scratch.js";
-import { type Told, writeStandIn } from "../stand-in.js";
+import { type StandInCall, writeStandIn } from "../stand-in.js";
 
-/** Starts a plugin's program as it was told to. It runs until the signal says to stop. */
+/** Starts a plugin's program as it was call to. It runs until the signal says to stop. */
 export async function launch(
   scratch: Scratch,
   [command = "", ...args]: readonly string[],
-  told: Omit<Told, "args">,
+  call: Omit<StandInCall, "args">,
   stop: AbortSignal,
 ): Promise<Callable> {
   // The private home has stand-ins where this plugin would look for the real ones.
-  const env = { ...told.env, PULUMI_HOME: dirname(pluginsDir()) };
+  const env = { ...call.env, PULUMI_HOME: dirname(pluginsDir()) };
   const detached = process.platform !== "win32";
   stop.throwIfAborted();
-  const child = spawn(command, args, { cwd: told.cwd, env, detached, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, { cwd: call.cwd, env, detached, stdio: ["ignore", "pipe", "pipe"] });
   let said = "";
   child.stderr.on("data", (chunk: Buffer) => {
     said = (said + chunk).slice(-2000);
@@ -79,7 +79,7 @@ async function privateHome(
 }
 
 /** Gives the plugin for a folder such as `resource-aws-v6.80.0`, which is needed until the signal says to stop. */
-export type OpenPlugin = (folder: string, told: Told, stop: AbortSignal) => Promise<Callable>;
+export type OpenPlugin = (folder: string, call: StandInCall, stop: AbortSignal) => Promise<Callable>;
 
 /** Runs `work` with a `PULUMI_HOME` in which the engine, for each of these folders, gets the plugin that `open` gives. */
 export async function withStandIns<T>(
@@ -93,11 +93,11 @@ export async function withStandIns<T>(
   const sockets = new Set<Socket>();
   let failure: unknown;
   async function serve(socket: Socket, line: string, stop: AbortSignal): Promise<void> {
-    const { key, ...told }: Told & { key: string } = JSON.parse(line);
+    const { key, ...call }: StandInCall & { key: string } = JSON.parse(line);
     const folder = byKey.get(key);
     if (!folder) return void socket.destroy();
     try {
-      const plugin = await open(folder, told, stop);
+      const plugin = await open(folder, call, stop);
       socket.write(`${await serveAny((path, request) => plugin.call(path, request), stop)}\n`);
     } catch (error) {
       if (!stop.aborted) failure ??= error;

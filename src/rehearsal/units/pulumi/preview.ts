@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 import { toProperties } from "../../../inventory/index.js";
 import type { Properties } from "../../../pulumi/values/index.js";
 import type { Preview, Step } from "../../plans/from-pulumi.js";
-import type { Found } from "../find.js";
+import type { FoundFolder } from "../find.js";
 import type { Context } from "../unit.js";
 import { pluginsFor, type Serving } from "./package.js";
 import { withStandIns } from "./plugins.js";
@@ -93,7 +93,7 @@ export interface Previewing {
 }
 
 export async function preview(
-  found: Found,
+  found: FoundFolder,
   context: Context,
   { stack, dir, refresh, servings }: Previewing,
 ): Promise<Preview & { messages: Message[] }> {

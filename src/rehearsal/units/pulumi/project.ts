@@ -9,21 +9,21 @@ import { isWithin } from "../../changeset/copy.js";
 import { type Preview, propertyLeaves, readPreview, tokenIn } from "../../plans/from-pulumi.js";
 import type { Change, Diagnostic, Location, Plan, TypeName } from "../../plans/plan.js";
 import { readDifferently, uniqueTypes } from "../../plans/suspects.js";
-import type { Found } from "../find.js";
-import { type Context, firstSound, type Project, type Skipped, type Unit } from "../unit.js";
-import { openOwnPackage } from "./own-package.js";
+import type { FoundFolder } from "../find.js";
+import { type Context, firstWithoutErrors, type Project, type Skipped, type Unit } from "../unit.js";
 import type { PackageMove, Serving } from "./package.js";
 import { preview } from "./preview.js";
 import { type Message, noteSecrets } from "./recorder.js";
 import { replay } from "./replay.js";
 import { chooseStacks, type NamedStack, projectSettings, readStack } from "./stacks.js";
 import { openStaticPackages } from "./static-package.js";
+import { openTfmuxPackage } from "./tfmux-package.js";
 
 export interface PulumiProject extends Project {
   readonly kind: "pulumi";
   readonly packages: readonly PackageMove[];
   readonly stacks: readonly Stack[];
-  readonly found: Found;
+  readonly found: FoundFolder;
   readonly context: Context;
 }
 
@@ -33,7 +33,7 @@ const OLD_SDK =
   "The program ran with the SDK that it has now, which drops or refuses an argument that only the new release takes. If the program has one, move the SDK first, and run this again before `pulumi up`.";
 
 /** The manifests of a project: the one that was given, or else the usual one and those that its stacks name. */
-function manifestsOf({ dir }: Found, stacks: readonly Stack[], { manifest }: Context): string[] {
+function manifestsOf({ dir }: FoundFolder, stacks: readonly Stack[], { manifest }: Context): string[] {
   if (manifest) return existsSync(manifest) ? [realpathSync(manifest)] : [];
   const named = stacks
     .flatMap(({ providers }) => providers)
@@ -43,10 +43,14 @@ function manifestsOf({ dir }: Found, stacks: readonly Stack[], { manifest }: Con
   return [...new Set(all.map((path) => realpathSync(path)))];
 }
 
-async function packagesOf(found: Found, stacks: readonly Stack[], context: Context): Promise<PackageMove[]> {
+async function packagesOf(
+  found: FoundFolder,
+  stacks: readonly Stack[],
+  context: Context,
+): Promise<PackageMove[]> {
   const packages: PackageMove[] = [];
   for (const file of manifestsOf(found, stacks, context)) {
-    const own = (await loadStatic(file)) ? undefined : await openOwnPackage(file, stacks, context);
+    const own = (await loadStatic(file)) ? undefined : await openTfmuxPackage(file, stacks, context);
     if (own) packages.push(own);
   }
   return [...packages, ...(await openStaticPackages(found, stacks, context, packages))];
@@ -110,7 +114,10 @@ function withChangedOutputs(plan: Plan, stack: Stack): Plan {
   };
 }
 
-export async function openPulumiProject(found: Found, context: Context): Promise<PulumiProject | Skipped> {
+export async function openPulumiProject(
+  found: FoundFolder,
+  context: Context,
+): Promise<PulumiProject | Skipped> {
   const { dir, name } = found;
   const { chosen, others } = await chooseStacks(found, context);
   const states = new Map<NamedStack, Stack | TfmuxError>();
@@ -182,7 +189,7 @@ export async function openPulumiProject(found: Found, context: Context): Promise
       name: unit,
       notes: isExported ? [STORED_INPUTS] : runtime === "yaml" ? [] : [OLD_SDK],
       plan: (changes) => plan(changes),
-      baseline: () => firstSound(() => plan(undefined), earlier),
+      baseline: () => firstWithoutErrors(() => plan(undefined), earlier),
     };
   }
 

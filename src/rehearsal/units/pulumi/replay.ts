@@ -16,7 +16,7 @@ import { Engine } from "../../../wire/generated/pulumi_engine.js";
 import { ResourceProvider as rpc } from "../../../wire/generated/pulumi_provider.js";
 import { field, type Init, type Method, serveGrpc, unary } from "../../../wire/index.js";
 import { isBookkeeping, type Preview, type Step } from "../../plans/from-pulumi.js";
-import type { Found } from "../find.js";
+import type { FoundFolder } from "../find.js";
 import type { Context } from "../unit.js";
 import { pluginsFor, type Serving } from "./package.js";
 import { createRecorder, type Message } from "./recorder.js";
@@ -114,7 +114,7 @@ async function stepOf(
 
 /** `servings` are by the package's name. Other packages' resources count as unchanged. */
 export async function replay(
-  { dir, settings }: Found,
+  { dir, settings }: FoundFolder,
   { scratch }: Context,
   stack: Stack,
   servings: ReadonlyMap<string, Serving>,

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { readText, TfmuxError } from "../../../base/index.js";
-import type { Ran } from "../../../base/run.js";
+import type { RunResult } from "../../../base/run.js";
 import { parseState, readStateFile, type Stack, shortStackName } from "../../../inventory/index.js";
-import type { Found } from "../find.js";
+import type { FoundFolder } from "../find.js";
 import type { Context } from "../unit.js";
 
 export interface NamedStack {
@@ -20,11 +20,11 @@ export interface NamedStack {
 
 /** Runs `pulumi`, without the variables that give its commands more flags, or that name plugins which are running. */
 export function runPulumi(
-  { dir, settings }: Found,
+  { dir, settings }: FoundFolder,
   { scratch }: Context,
   args: readonly string[],
   more: { readonly cwd?: string; readonly env?: NodeJS.ProcessEnv; readonly files?: readonly number[] } = {},
-): Promise<Ran> {
+): Promise<RunResult> {
   const unwanted = Object.keys(process.env).filter((name) =>
     /^PULUMI_(OPTION_|DEBUG_(PROVIDERS|GRPC))/.test(name),
   );
@@ -37,7 +37,7 @@ export function runPulumi(
   return scratch.run("pulumi", [...args, "--non-interactive", "--color=never"], { cwd: dir, ...more, env });
 }
 
-async function outputOf(found: Found, context: Context, ...args: readonly string[]): Promise<Buffer> {
+async function outputOf(found: FoundFolder, context: Context, ...args: readonly string[]): Promise<Buffer> {
   const { ok, stdout, stderr } = await runPulumi(found, context, args);
   if (ok) return stdout;
   throw new TfmuxError("state", `\`pulumi ${args.slice(0, 2).join(" ")}\` failed: ${stderr}`);
@@ -45,7 +45,7 @@ async function outputOf(found: Found, context: Context, ...args: readonly string
 
 /** The stacks that the settings ask for, and the others that have resources. */
 export async function chooseStacks(
-  found: Found,
+  found: FoundFolder,
   context: Context,
 ): Promise<{ chosen: NamedStack[]; others: NamedStack[] }> {
   const { stacks: asked, states } = found.settings;
@@ -93,7 +93,7 @@ export async function chooseStacks(
 
 /** A stack's state with its secrets, which stays in memory. */
 export async function readStack(
-  found: Found,
+  found: FoundFolder,
   context: Context,
   { stack, isExported }: NamedStack,
 ): Promise<Stack> {

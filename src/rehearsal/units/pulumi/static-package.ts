@@ -36,9 +36,9 @@ import { ResourceProvider as rpc } from "../../../wire/generated/pulumi_provider
 import { type ChangeSet, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { tokenIn } from "../../plans/from-pulumi.js";
 import type { TypeName } from "../../plans/plan.js";
-import type { Found } from "../find.js";
+import type { FoundFolder } from "../find.js";
 import { asConstraint } from "../root/releases.js";
-import type { Context, Wanted } from "../unit.js";
+import type { Context, RequestedProvider } from "../unit.js";
 import { type PackageMove, type Serving, tfmuxCommand, tfmuxFolders } from "./package.js";
 import { chooseStacks, projectSettings, runPulumi } from "./stacks.js";
 
@@ -76,7 +76,7 @@ const versionsIn = (stacks: readonly Stack[], name: string): string[] =>
 
 /** The manifest that was given, or that the launchers name, or else the usual one if it is free. */
 function manifestFor(
-  { dir }: Found,
+  { dir }: FoundFolder,
   { manifest }: Context,
   name: string,
 ): { file: string; text: string; pkg: StaticPackage } | undefined {
@@ -151,7 +151,7 @@ function withoutStateOnly(plugin: Callable, types: Set<string>): Callable {
 }
 
 /** An exported stack does not say how it is deployed. A stack's history does. */
-async function mayBeInline(found: Found, context: Context): Promise<boolean> {
+async function mayBeInline(found: FoundFolder, context: Context): Promise<boolean> {
   for (const { stack, isExported } of (await chooseStacks(found, context)).chosen) {
     if (isExported) return true;
     const { stdout } = await runPulumi(found, context, [
@@ -167,10 +167,10 @@ async function mayBeInline(found: Found, context: Context): Promise<boolean> {
 }
 
 async function openMove(
-  found: Found,
+  found: FoundFolder,
   stacks: readonly Stack[],
   context: Context,
-  { name, asked, wanted }: { name: string; asked: readonly string[]; wanted: Wanted },
+  { name, asked, wanted }: { name: string; asked: readonly string[]; wanted: RequestedProvider },
 ): Promise<StaticMove | undefined> {
   const manifest = manifestFor(found, context, name);
   if (!manifest) return undefined;
@@ -308,7 +308,7 @@ async function openMove(
 
 /** The static packages that the command names or, with `--since`, whose SDK is not the one that the stacks are deployed with. */
 export async function openStaticPackages(
-  found: Found,
+  found: FoundFolder,
   stacks: readonly Stack[],
   context: Context,
   own: readonly PackageMove[],

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { loadHcl } from "../../../hcl/index.js";
 import { allowsVersion } from "../../../install/index.js";
-import { admitting, admittingAll, normalised } from "./constraints.js";
+import { constraintAllowing, constraintAllowingAll, normalised } from "./constraints.js";
 import { lockedIn, withLocked } from "./lock.js";
 
 beforeAll(loadHcl);
@@ -21,7 +21,7 @@ test.each([
   [">= 4.0, != 6.46.1", ">= 4.0"],
   [">= 4.0", ">= 4.0"],
 ])("%s admits 6.46.1 as %s", (before, after) => {
-  expect(admitting(before, "6.46.1")).toBe(after);
+  expect(constraintAllowing(before, "6.46.1")).toBe(after);
 });
 
 test.each([
@@ -29,7 +29,7 @@ test.each([
   ["5.100.0", ">= 5.100.0, <= 6.46.1"],
   [">= 5.0, < 6.0", ">= 5.0, < 7.0"],
 ])("%s admits both releases as %s", (before, after) => {
-  expect(admittingAll(before, ["6.46.1", "5.100.0"])).toBe(after);
+  expect(constraintAllowingAll(before, ["6.46.1", "5.100.0"])).toBe(after);
 });
 
 test("any constraint can be made to admit any versions, and the lock's spelling of it means the same", () => {
@@ -44,7 +44,7 @@ test("any constraint can be made to admit any versions, and the lock's spelling 
       (terms, versions) => {
         const constraint = terms.join(",");
         for (const version of versions) {
-          expect(allowsVersion(admittingAll(constraint, versions), version)).toBe(true);
+          expect(allowsVersion(constraintAllowingAll(constraint, versions), version)).toBe(true);
           expect(allowsVersion(normalised(constraint), version)).toBe(allowsVersion(constraint, version));
         }
       },

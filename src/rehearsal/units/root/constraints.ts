@@ -26,7 +26,7 @@ function boundFor(operator: string, bound: string, version: string): string {
 }
 
 /** A constraint that admits a version. Terms that do so already stay as they are. */
-export function admitting(constraint: string, version: string): string {
+export function constraintAllowing(constraint: string, version: string): string {
   if (allowsVersion(constraint, version)) return constraint;
   if (semver.prerelease(version)) return version;
   const terms = constraint.split(",").flatMap((term) => {
@@ -39,10 +39,10 @@ export function admitting(constraint: string, version: string): string {
 }
 
 /** A constraint that admits all of these versions. If no rewriting in its style does, it becomes a range. */
-export function admittingAll(constraint: string, versions: readonly string[]): string {
+export function constraintAllowingAll(constraint: string, versions: readonly string[]): string {
   const sorted = semver.sort([...versions]);
   const [oldest = "", newest = ""] = [sorted[0], sorted.at(-1)];
-  const rewritten = admitting(constraint, newest);
+  const rewritten = constraintAllowing(constraint, newest);
   if (versions.every((version) => allowsVersion(rewritten, version))) return rewritten;
   const lower = constraint.split(",").flatMap((term) => {
     const [, , operator = "", , bound] = TERM.exec(term) ?? [];

@@ -3,14 +3,14 @@ import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { groupBy } from "../../../base/group-by.js";
 import { lazy } from "../../../base/index.js";
-import type { Ran } from "../../../base/run.js";
+import type { RunResult } from "../../../base/run.js";
 import { blockOf } from "../../plans/from-terraform.js";
 import type { Diagnostic, Location, Plan, TypeName } from "../../plans/plan.js";
 import { uniqueTypes } from "../../plans/suspects.js";
 import { blocksIn, type Module } from "./modules.js";
-import type { Place } from "./place.js";
 import { type Declared, declaredIn, sourceOf } from "./requirements.js";
 import { sensitiveExpressions } from "./sensitive.js";
+import type { Workdir } from "./workdir.js";
 
 interface Printed {
   readonly severity: string;
@@ -31,7 +31,7 @@ const FUNCTION = /provider::([\w-]+)::(\w+)/g;
 
 export interface Diagnostics {
   /** The errors and warnings of a command. One that failed has at least one error. */
-  read(ran: Ran, place: Place, prefix: string): Pick<Plan, "errors" | "warnings">;
+  read(ran: RunResult, workdir: Workdir, prefix: string): Pick<Plan, "errors" | "warnings">;
   locate(address: string): Location | undefined;
 }
 
@@ -92,10 +92,10 @@ export function diagnosticsOf(
     return [...resources, ...functions];
   }
 
-  function diagnostic(printed: Printed, place: Place, prefix: string): Diagnostic {
+  function diagnostic(printed: Printed, workdir: Workdir, prefix: string): Diagnostic {
     const { summary, detail, range, snippet } = printed;
     const location = range && {
-      file: place.original(resolve(place.dir, range.filename)).path,
+      file: workdir.original(resolve(workdir.dir, range.filename)).path,
       line: range.start.line,
     };
     const [, keyword, ...labels] =
@@ -139,14 +139,14 @@ export function diagnosticsOf(
   }
 
   return {
-    read({ ok, stdout, stderr }, place, prefix) {
+    read({ ok, stdout, stderr }, workdir, prefix) {
       const all: Printed[] = stdout
         .toString()
         .split("\n")
         .filter((line) => line.startsWith("{") && line.includes('"type":"diagnostic"'))
         .map((line) => JSON.parse(line).diagnostic);
       const of = (severity: string): Diagnostic[] =>
-        all.filter((one) => one.severity === severity).map((one) => diagnostic(one, place, prefix));
+        all.filter((one) => one.severity === severity).map((one) => diagnostic(one, workdir, prefix));
       const errors = of("error");
       if (!ok && errors.length === 0)
         errors.push({

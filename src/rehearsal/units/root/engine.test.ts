@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argsFromEnv, shellWords } from "./engine.js";
-import { keptFlags } from "./place.js";
+import { keptFlags } from "./workdir.js";
 
 test("of TF_CLI_ARGS, only variables, backend settings and parallelism count", () => {
   const env = {

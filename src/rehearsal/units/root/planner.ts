@@ -4,7 +4,7 @@ import { cp, mkdir, rm } from "node:fs/promises";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Node } from "web-tree-sitter";
 import { TfmuxError } from "../../../base/index.js";
-import type { Ran } from "../../../base/run.js";
+import type { RunResult } from "../../../base/run.js";
 import { applySplices } from "../../../hcl/index.js";
 import { filesystemMirrors, hclString } from "../../../install/index.js";
 import { keepSecrets } from "../../../secrets/index.js";
@@ -17,17 +17,17 @@ import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineEnv } from "./engine.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
 import { type Module, reread } from "./modules.js";
-import type { Enter, Place } from "./place.js";
 import { mirrorOf } from "./releases.js";
 import { providersOf } from "./requirements.js";
 import { sensitiveValues } from "./sensitive.js";
+import type { PrepareWorkdir, Workdir } from "./workdir.js";
 
 /** A root, as far as running its engine needs to know it. */
-export interface Runnable {
+export interface RunnableRoot {
   readonly context: Context;
   readonly dir: string;
   readonly engine: Engine;
-  readonly enter: Enter;
+  readonly prepareWorkdir: PrepareWorkdir;
   /** The user's own data folder, which is `.terraform` unless `TF_DATA_DIR` says otherwise. */
   readonly dataDir: string;
   /** The folder that has its downloaded modules. */
@@ -40,29 +40,29 @@ export function dataName(env: NodeJS.ProcessEnv): string {
   return isAbsolute(name) || name.includes("..") ? ".terraform" : name;
 }
 
-/** Runs one of the engine's commands in a place. */
+/** Runs one of the engine's commands in a workdir. */
 export function runEngine(
-  { context, engine }: Pick<Runnable, "context" | "engine">,
-  place: Place,
+  { context, engine }: Pick<RunnableRoot, "context" | "engine">,
+  workdir: Workdir,
   args: readonly string[],
   more: { readonly env?: NodeJS.ProcessEnv; readonly files?: readonly number[] } = {},
-): Promise<Ran> {
-  const env = { ...engineEnv(place.env), TF_DATA_DIR: dataName(place.env), ...more.env };
-  return context.scratch.run(engine.command, [`-chdir=${place.dir}`, ...args], {
+): Promise<RunResult> {
+  const env = { ...engineEnv(workdir.env), TF_DATA_DIR: dataName(workdir.env), ...more.env };
+  return context.scratch.run(engine.command, [`-chdir=${workdir.dir}`, ...args], {
     ...more,
-    cwd: place.cwd,
+    cwd: workdir.cwd,
     env,
   });
 }
 
 /** Gives a place a new data folder, with the downloaded modules and the backend settings that `init` has kept. */
-export async function resetData({ dataDir, downloads }: Runnable, place: Place): Promise<string> {
-  const data = join(place.dir, dataName(place.env));
+export async function resetData({ dataDir, downloads }: RunnableRoot, workdir: Workdir): Promise<string> {
+  const data = join(workdir.dir, dataName(workdir.env));
   await rm(data, { recursive: true, force: true });
   await mkdir(data, { recursive: true });
   if (existsSync(downloads)) await copyFolder(downloads, join(data, "modules"));
   const saved = join(dataDir, "terraform.tfstate");
-  if (existsSync(saved) && place.backend.length === 0) await cp(saved, join(data, "terraform.tfstate"));
+  if (existsSync(saved) && workdir.backend.length === 0) await cp(saved, join(data, "terraform.tfstate"));
   return data;
 }
 
@@ -91,12 +91,12 @@ export interface Planning {
   readonly modules: readonly Module[];
   readonly workspace: string;
   /** More variables for the engine. */
-  readonly env?: ((place: Place) => NodeJS.ProcessEnv | undefined) | undefined;
+  readonly env?: ((workdir: Workdir) => NodeJS.ProcessEnv | undefined) | undefined;
   addressOf(source: string): string;
 }
 
 /** `init` and `plan`, with exactly the providers that the lock among the changes names. */
-export async function planRoot(root: Runnable, changes: ChangeSet, planning: Planning): Promise<Plan> {
+export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning: Planning): Promise<Plan> {
   const { context, dir, engine } = root;
   const modules = planning.modules.map((module) => reread(module, changes));
   const lockFile = join(dir, ENGINE_LOCK);
@@ -127,16 +127,16 @@ export async function planRoot(root: Runnable, changes: ChangeSet, planning: Pla
 
   async function inCopy(copy: Copy): Promise<Plan> {
     const all = merged(changes, usable, withRealPaths(modules, copy.prefix));
-    const place = await root.enter(copy, all, planning.workspace);
-    const data = await resetData(root, place);
+    const workdir = await root.prepareWorkdir(copy, all, planning.workspace);
+    const data = await resetData(root, workdir);
     // The new data folder has none of the changes to downloaded modules.
     if ([...all.keys()].some((path) => isWithin(copy.original(data), path))) await copy.apply(all);
-    keepSecrets(sensitiveValues(modules, place));
+    keepSecrets(sensitiveValues(modules, workdir));
 
     // These have the packages that tfmux made, and the providers that the user's own `init` installed.
     const others = [
-      join(place.dir, "terraform.d", "plugins"),
-      ...[context.out ?? [], filesystemMirrors(place.env) ?? []]
+      join(workdir.dir, "terraform.d", "plugins"),
+      ...[context.out ?? [], filesystemMirrors(workdir.env) ?? []]
         .flat()
         .map((one) => copy.path(resolve(dir, one))),
       join(root.dataDir, "providers"),
@@ -147,26 +147,31 @@ export async function planRoot(root: Runnable, changes: ChangeSet, planning: Pla
       context.scratch.folder(),
     ];
     const env = { TF_WORKSPACE: planning.workspace };
-    const read = (ran: Ran): Pick<Plan, "errors" | "warnings"> =>
-      diagnosticsOf(modules, planning.addressOf).read(ran, place, copy.prefix);
-    const common = ["-input=false", "-lock=false", "-no-color", ...place.variables];
-    const init = ["init", ...common, ...place.backend, ...pluginDirs.map((one) => `-plugin-dir=${one}`)];
-    const ready = await runEngine(root, place, init, { env });
+    const read = (ran: RunResult): Pick<Plan, "errors" | "warnings"> =>
+      diagnosticsOf(modules, planning.addressOf).read(ran, workdir, copy.prefix);
+    const common = ["-input=false", "-lock=false", "-no-color", ...workdir.variables];
+    const init = ["init", ...common, ...workdir.backend, ...pluginDirs.map((one) => `-plugin-dir=${one}`)];
+    const ready = await runEngine(root, workdir, init, { env });
     if (!ready.ok) return failedPlan(read(ready).errors);
 
     return context.scratch.withHiddenFile(3, async (name, file) => {
-      const options = { env: { ...env, ...planning.env?.(place) }, files: [file] };
+      const options = { env: { ...env, ...planning.env?.(workdir) }, files: [file] };
       const planned = await runEngine(
         root,
-        place,
-        ["plan", "-json", `-out=${name}`, ...common, ...place.pace],
+        workdir,
+        ["plan", "-json", `-out=${name}`, ...common, ...workdir.parallelism],
         options,
       );
       const { errors, warnings } = read(planned);
       // A plan that failed is saved as far as it got.
       if (!planned.ok && fstatSync(file).size === 0) return { ...failedPlan(errors), warnings };
-      const variables = engine.name === "tofu" ? place.variables : [];
-      const shown = await runEngine(root, place, ["show", "-json", "-no-color", ...variables, name], options);
+      const variables = engine.name === "tofu" ? workdir.variables : [];
+      const shown = await runEngine(
+        root,
+        workdir,
+        ["show", "-json", "-no-color", ...variables, name],
+        options,
+      );
       if (!shown.ok) return failedPlan(planned.ok ? read(shown).errors : errors);
       const { secrets, ...plan } = readShownPlan(shown.stdout.toString());
       keepSecrets(secrets());

@@ -7,20 +7,27 @@ import { installPinRuntime } from "../../../packaging/index.js";
 import { type ChangeSet, merged, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { copyFolder, isWithin } from "../../changeset/copy.js";
 import type { Plan } from "../../plans/plan.js";
-import type { Found } from "../find.js";
-import { type Context, firstSound, type Project, type Skipped, type Step, type Unit } from "../unit.js";
-import { admitting, withConstraints } from "./constraints.js";
+import type { FoundFolder } from "../find.js";
+import {
+  type Context,
+  firstWithoutErrors,
+  type Project,
+  type Skipped,
+  type Step,
+  type Unit,
+} from "../unit.js";
+import { constraintAllowing, withConstraints } from "./constraints.js";
 import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineFor } from "./engine.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
 import { callsOf, type Module, readModules, reread, settingsIn } from "./modules.js";
 import { isServedByTfmux, type PinnedReleases } from "./pinned.js";
 import { pinnedSteps } from "./pinned-steps.js";
-import { enterRoot, type Place } from "./place.js";
-import { dataName, type Planning, planRoot, type Runnable, resetData, runEngine } from "./planner.js";
+import { dataName, type Planning, planRoot, type RunnableRoot, resetData, runEngine } from "./planner.js";
 import { asConstraint, resolveRelease, withPlatformsOf } from "./releases.js";
 import { constraintOn, constraintsOf, providersOf, shortAddress } from "./requirements.js";
-import { enterTerragrunt } from "./terragrunt.js";
+import { terragruntWorkdir } from "./terragrunt.js";
+import { rootWorkdir, type Workdir } from "./workdir.js";
 import { statesOf, type Workspace, workspacesOf } from "./workspaces.js";
 
 export interface RootStep extends Step {
@@ -34,7 +41,7 @@ export interface RootStep extends Step {
 export interface RootUnit extends Unit {
   readonly workspace: string;
   /** The baseline once more, with more variables for the engine. `isToday`: it plans today's files, not a commit's. */
-  baseline(env?: (place: Place, isToday: boolean) => NodeJS.ProcessEnv): Promise<Plan | undefined>;
+  baseline(env?: (workdir: Workdir, isToday: boolean) => NodeJS.ProcessEnv): Promise<Plan | undefined>;
 }
 
 export interface Root extends Project {
@@ -55,8 +62,8 @@ export interface Root extends Project {
 }
 
 /** A root before anything is known of an upgrade. */
-export interface OpenedRoot extends Runnable {
-  readonly found: Found;
+export interface OpenedRoot extends RunnableRoot {
+  readonly found: FoundFolder;
   readonly modules: readonly Module[];
 }
 
@@ -64,7 +71,7 @@ const typeIn = (address: string): string => address.slice(address.lastIndexOf("/
 
 /** Reads a root's modules. Those that are not local are fetched, in a copy. */
 export async function openRoot(
-  found: Found,
+  found: FoundFolder,
   context: Context,
   chosen: Engine | undefined,
 ): Promise<OpenedRoot> {
@@ -73,22 +80,27 @@ export async function openRoot(
   const engine = chosen ?? (await engineFor(dir, name, given, context.scratch.signal));
   const isTofu = engine.name === "tofu";
   const local = readModules(dir, { isTofu });
-  const enter = kind === "terragrunt" ? enterTerragrunt(found, context, engine) : enterRoot(found);
+  const prepareWorkdir =
+    kind === "terragrunt" ? terragruntWorkdir(found, context, engine) : rootWorkdir(found);
   const dataDir = resolve(dir, found.settings.env.TF_DATA_DIR ?? (process.env.TF_DATA_DIR || ".terraform"));
-  const root = { context, dir, engine, enter, dataDir, downloads: "", found };
+  const root = { context, dir, engine, prepareWorkdir, dataDir, downloads: "", found };
   if (kind === "root" && local.missing.length === 0) return { ...root, modules: local.modules };
 
   return context.withCopy(async (copy) => {
-    const place = await enter(copy, NO_CHANGES, undefined);
-    const isInPlace = dataDir === join(dir, dataName(place.env));
-    const data = await resetData({ ...root, downloads: isInPlace ? join(dataDir, "modules") : "" }, place);
-    const fetched = await runEngine(root, place, ["get", "-no-color", ...(isTofu ? place.variables : [])]);
+    const workdir = await prepareWorkdir(copy, NO_CHANGES, undefined);
+    const isInPlace = dataDir === join(dir, dataName(workdir.env));
+    const data = await resetData({ ...root, downloads: isInPlace ? join(dataDir, "modules") : "" }, workdir);
+    const fetched = await runEngine(root, workdir, [
+      "get",
+      "-no-color",
+      ...(isTofu ? workdir.variables : []),
+    ]);
     if (!fetched.ok)
       throw new TfmuxError(
         "state",
         `Its modules cannot be fetched.\n${fetched.stderr.replaceAll(copy.prefix, "")}`,
       );
-    const { modules } = readModules(place.dir, { isTofu, dataDir: data, original: place.original });
+    const { modules } = readModules(workdir.dir, { isTofu, dataDir: data, original: workdir.original });
     if (!modules.some(({ address, isDownloaded }) => address && isDownloaded)) return { ...root, modules };
     const downloads = context.scratch.folder();
     await copyFolder(join(data, "modules"), downloads);
@@ -228,7 +240,7 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
       .flatMap((one) => {
         const version = deployed.find(({ address }) => shortAddress(address) === one.provider)?.version;
         const isOpen = version && !isPinPackage(version) && one.file.origin === "local";
-        return isOpen ? [[one, admitting(one.text, version)] as const] : [];
+        return isOpen ? [[one, constraintAllowing(one.text, version)] as const] : [];
       });
     const content = withLocked(textIn(base, lockFile), engine.name, [...deployed, ...unlocked]);
     return merged(base, withConstraints(base, texts), new Map([[lockFile, { content }]]));
@@ -247,11 +259,11 @@ export async function upgradeRoot(opened: OpenedRoot): Promise<Root | Skipped> {
       planRoot(opened, changes, { modules, workspace, addressOf, env });
     async function baseline(env?: Parameters<RootUnit["baseline"]>[0]): Promise<Plan | undefined> {
       if (!hasBaseline) return undefined;
-      const planned = await firstSound(
-        async () => (isRaised ? undefined : plan(onDeployed(NO_CHANGES), (place) => env?.(place, true))),
+      const planned = await firstWithoutErrors(
+        async () => (isRaised ? undefined : plan(onDeployed(NO_CHANGES), (workdir) => env?.(workdir, true))),
         async () => {
           const { changes = NO_CHANGES } = context.since ?? (await context.lastCommit()) ?? {};
-          return changes.size > 0 ? plan(onDeployed(changes), (place) => env?.(place, false)) : undefined;
+          return changes.size > 0 ? plan(onDeployed(changes), (workdir) => env?.(workdir, false)) : undefined;
         },
       );
       if (!isRunRemotely || !planned?.changes.size) return planned;

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { attributeOf, type Expression, literalOf, parseHcl } from "../../../hcl/index.js";
 import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
 import { blocksIn, type Module } from "./modules.js";
-import type { Place } from "./place.js";
+import type { Workdir } from "./workdir.js";
 
 const REFERENCE = /\b(?:var|local|module)\.[\p{L}\p{N}_-]+|\bsensitive(?=\()/gu;
 
@@ -50,7 +50,7 @@ function textsIn(value: Expression, source: string): string[] {
 /** The values that the sensitive variables get, from wherever they come, and the backend's settings. */
 export function sensitiveValues(
   modules: readonly Module[],
-  { dir, env, variables, backend }: Place,
+  { dir, env, variables, backend }: Workdir,
 ): string[] {
   const declared = modules.flatMap((module) => blocksIn(module, "variable", 1).filter(isMarked));
   const names = new Set(declared.map(({ block }) => block.labels[0]));

@@ -8,11 +8,11 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { memoize, TfmuxError } from "../../../base/index.js";
 import { bytesIn, isFile, NO_CHANGES } from "../../changeset/change-set.js";
 import { type Copy, isWithin } from "../../changeset/copy.js";
-import type { Found } from "../find.js";
-import { type Told, toldIn, writeStandIn } from "../stand-in.js";
+import type { FoundFolder } from "../find.js";
+import { type StandInCall, standInCallsIn, writeStandIn } from "../stand-in.js";
 import type { Context } from "../unit.js";
 import { argsFromEnv, type Engine, engineEnv } from "./engine.js";
-import { type Enter, keptFlags, type Place, settingsFor } from "./place.js";
+import { keptFlags, type PrepareWorkdir, settingsFor, type Workdir } from "./workdir.js";
 
 const CACHE = ".terragrunt-cache";
 
@@ -31,7 +31,7 @@ function cachedState(dir: string): string | undefined {
 
 const usedIn = memoize((_: Copy) => new Set<string>());
 
-export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engine): Enter {
+export function terragruntWorkdir(found: FoundFolder, { scratch }: Context, engine: Engine): PrepareWorkdir {
   /** The real folder of the unit's module. Null if that is downloaded. */
   let source: string | null | undefined;
 
@@ -56,7 +56,7 @@ export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engi
         TG_NO_AUTO_PROVIDER_CACHE_DIR: "true",
       },
     });
-    const said = toldIn(ran.stderr).rest.replaceAll(copy.prefix, "");
+    const said = standInCallsIn(ran.stderr).rest.replaceAll(copy.prefix, "");
     if (!ran.ok) throw new TfmuxError("state", `Terragrunt failed.\n${said}`);
     if (/mock outputs/i.test(said))
       throw new TfmuxError(
@@ -84,8 +84,8 @@ export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engi
     if (source) await rm(cache, { recursive: true, force: true });
     usedIn(copy).add(cache);
     const said = await terragrunt(copy, settings.env, ["run", "--", "plan"]);
-    const told = toldIn(`${said.stderr}\n${said.stdout}`).told;
-    const [init, plan] = ["init", "plan"].map((name): Told | undefined =>
+    const told = standInCallsIn(`${said.stderr}\n${said.stdout}`).told;
+    const [init, plan] = ["init", "plan"].map((name): StandInCall | undefined =>
       told.findLast(({ args }) => args[0] === name),
     );
     if (!plan)
@@ -103,7 +103,7 @@ export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engi
       name,
       name.startsWith("TF_VAR_") ? value.replaceAll(copy.prefix, "") : value,
     ]);
-    const original: Place["original"] = (path) => {
+    const original: Workdir["original"] = (path) => {
       const within = relative(dir, path);
       const own = [found.dir, source ?? []].flat().map((base) => resolve(base, within));
       const real = isFile(path)
@@ -115,7 +115,7 @@ export function enterTerragrunt(found: Found, { scratch }: Context, engine: Engi
         origin: !isWithin(cache, path) ? "local" : source ? "generated" : "downloaded",
       };
     };
-    const args = (name: string, own: Told | undefined, given: readonly string[]): string[] => [
+    const args = (name: string, own: StandInCall | undefined, given: readonly string[]): string[] => [
       ...argsFromEnv(plan.env, name),
       ...(own?.args ?? []),
       ...given,

@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
-import type { Ran } from "../../../base/run.js";
+import type { RunResult } from "../../../base/run.js";
 import { listedWorkspaces } from "../../../inventory/index.js";
 import { keepSecrets } from "../../../secrets/index.js";
 import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
 import { ENGINE_LOCK } from "./lock.js";
 import { isConfiguration, type Module, type SourceFile, settingsIn } from "./modules.js";
-import type { Place } from "./place.js";
-import { type Runnable, resetData, runEngine } from "./planner.js";
+import { type RunnableRoot, resetData, runEngine } from "./planner.js";
 import { sensitiveValues } from "./sensitive.js";
+import type { Workdir } from "./workdir.js";
 
 export interface Workspace {
   readonly name: string;
@@ -55,13 +55,13 @@ function backendOnly({ text, isJson, body }: SourceFile): string {
 
 /** An open backend, and what `init` said. */
 interface Backend {
-  readonly init: Ran;
+  readonly init: RunResult;
   readonly prefix: string;
-  run(args: readonly string[], workspace?: string): Promise<Ran>;
+  run(args: readonly string[], workspace?: string): Promise<RunResult>;
 }
 
 function withBackend<T>(
-  root: Runnable,
+  root: RunnableRoot,
   module: Module,
   isTerragrunt: boolean,
   work: (backend: Backend) => Promise<T>,
@@ -76,21 +76,26 @@ function withBackend<T>(
         (file) => [join(root.dir, basename(file.path)), { content: backendOnly(file) }] as const,
       ),
     ]);
-    const place = await root.enter(copy, isTerragrunt ? NO_CHANGES : changes, undefined);
-    if (isTerragrunt) await rm(join(place.dir, ENGINE_LOCK), { force: true });
-    const data = await resetData(isTerragrunt ? root : { ...root, downloads: "" }, place);
+    const workdir = await root.prepareWorkdir(copy, isTerragrunt ? NO_CHANGES : changes, undefined);
+    if (isTerragrunt) await rm(join(workdir.dir, ENGINE_LOCK), { force: true });
+    const data = await resetData(isTerragrunt ? root : { ...root, downloads: "" }, workdir);
     const selected = textIn(NO_CHANGES, join(root.dataDir, "environment"));
     if (selected) await writeFile(join(data, "environment"), selected);
-    keepSecrets(sensitiveValues([module], place));
+    keepSecrets(sensitiveValues([module], workdir));
 
     // Only OpenTofu, whose backend and encryption may use variables, takes them with every command.
-    const variablesOf = ({ variables }: Place): readonly string[] =>
+    const variablesOf = ({ variables }: Workdir): readonly string[] =>
       root.engine.name === "tofu" ? variables : [];
     // This fails at the providers that the state needs, or at the choice of a workspace. The backend is ready by then.
     const args = ["-input=false", "-lock=false", "-no-color", `-plugin-dir=${root.context.scratch.folder()}`];
-    const init = await runEngine(root, place, ["init", ...args, ...place.backend, ...variablesOf(place)]);
+    const init = await runEngine(root, workdir, [
+      "init",
+      ...args,
+      ...workdir.backend,
+      ...variablesOf(workdir),
+    ]);
     const run: Backend["run"] = (command, name) =>
-      runEngine(root, place, [...command, ...variablesOf(place)], {
+      runEngine(root, workdir, [...command, ...variablesOf(workdir)], {
         env: name ? { TF_WORKSPACE: name } : {},
       });
     return work({ init, run, prefix: copy.prefix });
@@ -99,7 +104,7 @@ function withBackend<T>(
 
 /** The raw states of some workspaces. */
 export function statesOf(
-  root: Runnable,
+  root: RunnableRoot,
   module: Module,
   isTerragrunt: boolean,
   workspaces: readonly Workspace[],
@@ -115,7 +120,7 @@ export function statesOf(
   });
 }
 
-export async function workspacesOf(root: Runnable, module: Module): Promise<Workspace[]> {
+export async function workspacesOf(root: RunnableRoot, module: Module): Promise<Workspace[]> {
   const hasBackend = settingsIn(module, "backend", 1).length + settingsIn(module, "cloud").length > 0;
   if (!hasBackend && !existsSync(join(root.dir, "terraform.tfstate.d")))
     return [{ name: "default", isEmpty: false }];

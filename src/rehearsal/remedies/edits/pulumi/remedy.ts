@@ -13,9 +13,9 @@ import { openPackage } from "../../../../pulumi/package/index.js";
 import { fromProperties, type memberShape } from "../../../../pulumi/values/index.js";
 import { redact, SecretFinder } from "../../../../secrets/index.js";
 import type { ChangeSet } from "../../../changeset/change-set.js";
-import { nameOf } from "../../../units/find.js";
-import type { OwnPackage } from "../../../units/pulumi/own-package.js";
+import { displayPath } from "../../../units/find.js";
 import type { PulumiProject } from "../../../units/pulumi/project.js";
+import type { TfmuxPackageMove } from "../../../units/pulumi/tfmux-package.js";
 import { findingsOf, type Remedy } from "../../remedy.js";
 import type { ProgramEdit } from "../chosen.js";
 import { deriveEdits } from "../derive.js";
@@ -83,14 +83,14 @@ function describe(
       summary: named(summary),
       evidence: named(evidence),
       resource: resource.urn.split("::").slice(3).join("::"),
-      location: place && { ...place, file: nameOf(place.file) },
+      location: place && { ...place, file: displayPath(place.file) },
     },
   };
 }
 
 async function editsOf(
   project: PulumiProject,
-  own: OwnPackage,
+  own: TfmuxPackageMove,
   stack: Stack,
   provider: StackProvider,
   changes: ChangeSet,
@@ -147,7 +147,7 @@ export const editPrograms: Remedy = async (trial, attempt) => {
     // One error may hide what else would change, so every resource that moves is tried.
     if (findingsOf(trial, project).length === 0 || trial.proposal.obstacles.has(project)) continue;
     await loadHcl();
-    for (const own of project.packages.filter((one): one is OwnPackage => one.kind === "own"))
+    for (const own of project.packages.filter((one): one is TfmuxPackageMove => one.kind === "own"))
       for (const stack of project.stacks)
         for (const provider of stack.providers)
           programs.push(...(await editsOf(project, own, stack, provider, trial.proposal.changes)));

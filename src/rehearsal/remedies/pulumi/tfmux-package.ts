@@ -2,25 +2,30 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import semver from "semver";
-import { TfmuxError } from "../../base/index.js";
-import { lockOf, lockText } from "../../install/index.js";
-import { type Available, addPackage, projectFiles, sdkFolder, sdkParameter } from "../../inventory/index.js";
-import { editManifest, manifestData } from "../../manifest/index.js";
-import { buildPulumi } from "../../packaging/index.js";
-import { HISTORY_FILE, type Package } from "../../pulumi/package/index.js";
-import { type NewFile, withoutIdle } from "../changeset/change-set.js";
-import type { Finish } from "../changeset/write.js";
-import { nameOf } from "../units/find.js";
-import type { OwnPackage } from "../units/pulumi/own-package.js";
-import type { PulumiProject } from "../units/pulumi/project.js";
-import { withAccepted } from "./accept.js";
-import type { ProgramEdit } from "./edits/chosen.js";
-import { draftManifest } from "./manifest-pins/draft.js";
-import type { PackageProposal } from "./packages.js";
-import type { Decision } from "./remedy.js";
+import { TfmuxError } from "../../../base/index.js";
+import { lockOf, lockText } from "../../../install/index.js";
+import {
+  type Available,
+  addPackage,
+  projectFiles,
+  sdkFolder,
+  sdkParameter,
+} from "../../../inventory/index.js";
+import { editManifest, manifestData } from "../../../manifest/index.js";
+import { buildPulumi } from "../../../packaging/index.js";
+import { HISTORY_FILE, type Package } from "../../../pulumi/package/index.js";
+import { type NewFile, withoutUnchanged } from "../../changeset/change-set.js";
+import type { PostWriteStep } from "../../changeset/write.js";
+import { displayPath } from "../../units/find.js";
+import type { PulumiProject } from "../../units/pulumi/project.js";
+import type { TfmuxPackageMove } from "../../units/pulumi/tfmux-package.js";
+import { withAccepted } from "../accept.js";
+import type { ProgramEdit } from "../edits/chosen.js";
+import { draftManifest } from "../manifest-pins/draft.js";
+import type { Decision, PackageProposal } from "../remedy.js";
 
 /** The engine writes the SDK, in the program's language. It has to hold the very package that was proven. */
-function sdkOf({ dir, context }: PulumiProject, file: string, { name, parameter }: Package): Finish {
+function sdkOf({ dir, context }: PulumiProject, file: string, { name, parameter }: Package): PostWriteStep {
   return {
     paths: projectFiles(dir, name),
     async run() {
@@ -35,9 +40,9 @@ function sdkOf({ dir, context }: PulumiProject, file: string, { name, parameter 
   };
 }
 
-export async function proposeOwnPackage(
+export async function proposeTfmuxPackage(
   project: PulumiProject,
-  own: OwnPackage,
+  own: TfmuxPackageMove,
   { held, accepted }: Decision,
   renames: readonly ProgramEdit[],
 ): Promise<PackageProposal> {
@@ -75,7 +80,7 @@ export async function proposeOwnPackage(
   if (lock) changes.set(lockOf(file).lockFile, { content: lock });
   const isBuilt = out !== undefined && own.isStandalone;
   // The engine knows a plugin by its version alone, so each build needs its own.
-  if (isBuilt && withoutIdle(changes).size > 0)
+  if (isBuilt && withoutUnchanged(changes).size > 0)
     changes.set(file, {
       content: editManifest(text, file, { ...data, version: semver.inc(manifest.version, "minor") }),
     });
@@ -84,20 +89,20 @@ export async function proposeOwnPackage(
 
   const sdk = sdkFolder(project.dir, name);
   const embedded = existsSync(sdk) ? sdkParameter(sdk) : undefined;
-  if (withoutIdle(changes).size === 0 && (!embedded || Buffer.compare(embedded, pkg.parameter) === 0))
-    return { changes, finishes: [], todo: [], isGated: true };
+  if (withoutUnchanged(changes).size === 0 && (!embedded || Buffer.compare(embedded, pkg.parameter) === 0))
+    return { changes, postWriteSteps: [], todo: [], isGated: true };
   if (isBuilt) {
     const run = async (): Promise<void> =>
       void (await buildPulumi({ manifest: file, out, warn: install.warn ?? (() => {}) }));
     const todo = [
-      `Install the plugin with \`pulumi plugin install resource ${name} ${pkg.version} --file ${nameOf(out)}\`.`,
+      `Install the plugin with \`pulumi plugin install resource ${name} ${pkg.version} --file ${displayPath(out)}\`.`,
     ];
-    return { changes, finishes: [{ paths: [out], run }], todo, isGated: true };
+    return { changes, postWriteSteps: [{ paths: [out], run }], todo, isGated: true };
   }
   const remake = own.isStandalone
     ? "Build the plugin again with `tfmux build --for pulumi`, under a new version."
     : "Make the SDK again with `pulumi install`.";
   return existsSync(sdk) && !own.isStandalone
-    ? { changes, finishes: [sdkOf(project, file, pkg)], todo: [], isGated: true }
-    : { changes, finishes: [], todo: [remake], isGated: true };
+    ? { changes, postWriteSteps: [sdkOf(project, file, pkg)], todo: [], isGated: true }
+    : { changes, postWriteSteps: [], todo: [remake], isGated: true };
 }

@@ -7,12 +7,12 @@ import {
   detachment,
   installPlugin,
   projectFileIn,
-} from "../../packaging/index.js";
-import { type ChangeSet, isFile, type NewFile } from "../changeset/change-set.js";
-import type { Finish } from "../changeset/write.js";
+} from "../../../packaging/index.js";
+import { type ChangeSet, isFile, type NewFile } from "../../changeset/change-set.js";
+import type { PostWriteStep } from "../../changeset/write.js";
 
 /** The launchers start the plugin that this installs. */
-export const INSTALL_PLUGIN: Finish = { paths: [], run: async () => void (await installPlugin()) };
+export const INSTALL_PLUGIN: PostWriteStep = { paths: [], run: async () => void (await installPlugin()) };
 
 function changesOf({ projectFile, text, folder, launchers }: Attachment): ChangeSet {
   const present = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
@@ -26,7 +26,7 @@ function changesOf({ projectFile, text, folder, launchers }: Attachment): Change
 }
 
 /** `base` may have changed Pulumi.yaml already, for another package. */
-export function attaching(
+export function attachChanges(
   base: ChangeSet,
   project: string,
   manifest: string,
@@ -37,4 +37,5 @@ export function attaching(
   return changesOf(attachment(project, manifest, name, versions, text));
 }
 
-export const detaching = (project: string, name: string): ChangeSet => changesOf(detachment(project, name));
+export const detachChanges = (project: string, name: string): ChangeSet =>
+  changesOf(detachment(project, name));

@@ -2,20 +2,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
-import { groupBy } from "../../base/group-by.js";
-import { TfmuxError } from "../../base/index.js";
-import { type Entry, editManifest, type ManifestData, manifestData } from "../../manifest/index.js";
-import { isExact } from "../../muxer/index.js";
-import { firstFree } from "../../naming/index.js";
-import { newestFirst, providerToken, sdkChanges } from "../../static/index.js";
-import { type ChangeSet, merged, NO_CHANGES } from "../changeset/change-set.js";
-import type { TypeName } from "../plans/plan.js";
-import type { PulumiProject } from "../units/pulumi/project.js";
-import type { StaticMove } from "../units/pulumi/static-package.js";
-import { withAccepted } from "./accept.js";
-import { attaching, INSTALL_PLUGIN } from "./launchers.js";
-import type { PackageProposal } from "./packages.js";
-import type { Decision } from "./remedy.js";
+import { groupBy } from "../../../base/group-by.js";
+import { TfmuxError } from "../../../base/index.js";
+import { type Entry, editManifest, type ManifestData, manifestData } from "../../../manifest/index.js";
+import { isExact } from "../../../muxer/index.js";
+import { firstFree } from "../../../naming/index.js";
+import { newestFirst, providerToken, sdkChanges } from "../../../static/index.js";
+import { type ChangeSet, merged, NO_CHANGES } from "../../changeset/change-set.js";
+import type { TypeName } from "../../plans/plan.js";
+import type { PulumiProject } from "../../units/pulumi/project.js";
+import type { StaticMove } from "../../units/pulumi/static-package.js";
+import { withAccepted } from "../accept.js";
+import type { Decision, PackageProposal } from "../remedy.js";
+import { attachChanges, INSTALL_PLUGIN } from "./launchers.js";
 
 const KINDS = ["resources", "dataSources"] as const;
 
@@ -175,7 +174,7 @@ export async function proposeStaticPackage(
   const todo = from
     ? [`Move the program's SDK to ${name} ${to}${move.hasSdk ? ", with its package manager" : ""}.`]
     : [];
-  const proposal = { finishes: [], todo, programEdits: [...edits], isGated: true };
+  const proposal = { postWriteSteps: [], todo, programEdits: [...edits], isGated: true };
 
   // A clean upgrade leaves nothing of tfmux behind, unless the gate has to look after stacks that were not rehearsed.
   const accepted = decision.accepted === "all" ? "all" : decision.accepted.filter(isOwn);
@@ -205,8 +204,8 @@ export async function proposeStaticPackage(
   const releases = Object.values(data.providers).flatMap(({ version }) =>
     version === undefined ? [] : String(version),
   );
-  const attached = attaching(base, project.dir, file, name, [to, ...newestFirst([...sdks, ...releases])]);
+  const attached = attachChanges(base, project.dir, file, name, [to, ...newestFirst([...sdks, ...releases])]);
   if (await move.mayBeInline())
     todo.push(`${WORK_DIR}: if one deploys these stacks, give it this project's folder.`);
-  return { ...proposal, changes: merged(changes, attached), finishes: [INSTALL_PLUGIN] };
+  return { ...proposal, changes: merged(changes, attached), postWriteSteps: [INSTALL_PLUGIN] };
 }

@@ -4,11 +4,11 @@ import { basename, dirname, resolve } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
 import type { ChangeSet } from "../../changeset/change-set.js";
 import type { Copy } from "../../changeset/copy.js";
-import type { Found } from "../find.js";
+import type { FoundFolder } from "../find.js";
 import { argsFromEnv, flagsIn } from "./engine.js";
 import type { SourceFile } from "./modules.js";
 
-export interface Place {
+export interface Workdir {
   /** The root module's folder in the copy. */
   readonly dir: string;
   /** The folder that the engine is started in, which is `path.cwd`. */
@@ -17,23 +17,27 @@ export interface Place {
   /** `-var` and `-var-file`, `-backend-config`, and `-parallelism`. */
   readonly variables: readonly string[];
   readonly backend: readonly string[];
-  readonly pace: readonly string[];
+  readonly parallelism: readonly string[];
   /** The user's own path for a path in the copy. */
   original(path: string): Pick<SourceFile, "path" | "origin">;
 }
 
 /** Puts the changes into a copy, and makes it ready for the engine. With no workspace, any will do. */
-export type Enter = (copy: Copy, changes: ChangeSet, workspace: string | undefined) => Promise<Place>;
+export type PrepareWorkdir = (
+  copy: Copy,
+  changes: ChangeSet,
+  workspace: string | undefined,
+) => Promise<Workdir>;
 
 /** The flags of `init` and `plan` that a rehearsal keeps. */
 export function keptFlags(
   init: readonly string[],
   plan: readonly string[],
-): Pick<Place, "variables" | "backend" | "pace"> {
+): Pick<Workdir, "variables" | "backend" | "parallelism"> {
   return {
     variables: flagsIn(plan, "var", "var-file"),
     backend: flagsIn(init, "backend-config"),
-    pace: flagsIn(plan, "parallelism"),
+    parallelism: flagsIn(plan, "parallelism"),
   };
 }
 
@@ -53,7 +57,7 @@ function workspaceWithFile(path: string): string | undefined {
 
 /** A unit's settings for one workspace, as the engine's arguments. */
 export function settingsFor(
-  { dir, name, settings }: Found,
+  { dir, name, settings }: FoundFolder,
   workspace: string | undefined,
 ): { env: NodeJS.ProcessEnv; init: string[]; plan: string[] } {
   const named = (text: string): string => text.replaceAll("{root}", basename(dir));
@@ -83,7 +87,7 @@ export function settingsFor(
   };
 }
 
-export function enterRoot(found: Found): Enter {
+export function rootWorkdir(found: FoundFolder): PrepareWorkdir {
   return async (copy, changes, workspace) => {
     const { env, init, plan } = settingsFor(found, workspace);
     await copy.apply(changes);

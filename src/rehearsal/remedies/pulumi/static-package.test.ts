@@ -3,11 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { packageOf, schemaOf, toProperty } from "../../../test/support/static-front.js";
-import { createRoutes } from "../../static/index.js";
-import { createFolder } from "../../testing/files.js";
-import { NO_CHANGES, textIn } from "../changeset/change-set.js";
-import { UNDECIDED } from "./remedy.js";
+import { packageOf, schemaOf, toProperty } from "../../../../test/support/static-front.js";
+import { createRoutes } from "../../../static/index.js";
+import { createFolder } from "../../../testing/files.js";
+import { NO_CHANGES, textIn } from "../../changeset/change-set.js";
+import { UNDECIDED } from "../remedy.js";
 import { proposeStaticPackage } from "./static-package.js";
 
 const [A, B] = ["p:index:A", "p:index:B"];

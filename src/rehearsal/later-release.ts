@@ -2,16 +2,16 @@
 import { major } from "semver";
 import { TfmuxError } from "../base/index.js";
 import { resolveRelease } from "./units/root/releases.js";
-import type { Context, Project, Wanted } from "./units/unit.js";
+import type { Context, Project, RequestedProvider } from "./units/unit.js";
 
 /** What to ask for in place of `context.wanted`. Nothing, if each release is the newest of its major version already. */
 export async function laterReleases(
   projects: readonly Project[],
   context: Context,
-): Promise<Wanted[] | undefined> {
+): Promise<RequestedProvider[] | undefined> {
   const steps = projects.flatMap((project) => project.steps);
   const later = await Promise.all(
-    context.wanted.map(async (wanted): Promise<Wanted> => {
+    context.wanted.map(async (wanted): Promise<RequestedProvider> => {
       const step = steps.find((one) => one.wanted === wanted);
       // A file or a static package has no registry to ask.
       if (step?.provider.split("/").length !== 3 || !/^\d+\.\d+\.\d+$/.test(step.to)) return wanted;

@@ -7,7 +7,7 @@ import { ENGINE_LOCK, lockedIn } from "./root/lock.js";
 import type { Module } from "./root/modules.js";
 
 /** A root, as far as its files tell without an engine. */
-export interface Bystander {
+export interface ScannedRoot {
   readonly dir: string;
   readonly modules: readonly Module[];
   readonly locked: readonly Pin[];
@@ -16,7 +16,7 @@ export interface Bystander {
 }
 
 /** Every root and Terragrunt unit below these folders. */
-export function rootsUnder(tops: readonly string[]): Bystander[] {
+export function rootsUnder(tops: readonly string[]): ScannedRoot[] {
   const found = [...new Set(tops)].map(search);
   const folders = found.flatMap((one) => one.folders).filter(({ kind }) => kind !== "pulumi");
   return [...new Map(folders.map((one) => [one.dir, one])).values()].map(({ kind, dir }) => {

@@ -24,21 +24,21 @@ import { ask, type Callable } from "../../../static/index.js";
 import { ResourceProvider as rpc } from "../../../wire/generated/pulumi_provider.js";
 import { bytesIn, type ChangeSet, digestOf, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import type { TypeName } from "../../plans/plan.js";
-import { admitting } from "../root/constraints.js";
+import { constraintAllowing } from "../root/constraints.js";
 import { asConstraint } from "../root/releases.js";
-import type { Context, Step, Wanted } from "../unit.js";
+import type { Context, RequestedProvider, Step } from "../unit.js";
 import { type PackageMove, type Serving, tfmuxFolders } from "./package.js";
 
-export interface OwnStep extends Step {
+export interface TfmuxPackageStep extends Step {
   readonly target: Available;
   /** The keys of the provider's earlier releases in the manifest. */
   readonly earlier: ReadonlySet<string>;
 }
 
-export interface OwnPackage extends PackageMove {
+export interface TfmuxPackageMove extends PackageMove {
   readonly kind: "own";
   readonly current: Current;
-  readonly steps: readonly OwnStep[];
+  readonly steps: readonly TfmuxPackageStep[];
   /** Whether the stacks use it as a plugin of its own, which `tfmux build --for pulumi` wrote. */
   readonly isStandalone: boolean;
   /** The release that a pin keeps a type on. */
@@ -99,7 +99,7 @@ function standalone(plugin: Callable, pkg: Package): Callable {
 }
 
 /** The providers whose version in the manifest or its lock is not the one at the revision of `--since`. */
-function raisedSince({ since }: Context, { file, manifest, providers }: Current): Wanted[] {
+function raisedSince({ since }: Context, { file, manifest, providers }: Current): RequestedProvider[] {
   const then = since && textIn(since.changes, file);
   if (!since || then === undefined) return [];
   const [earlier, lock] = [
@@ -118,29 +118,32 @@ function raisedSince({ since }: Context, { file, manifest, providers }: Current)
 /** A release as the manifest is to name it: by the constraint that the command gave, or else in the style that it has. */
 function inStyle(
   release: Available,
-  { version: given = "" }: Wanted,
+  { version: given = "" }: RequestedProvider,
   written: Origin | undefined,
 ): Available {
   if (release.pin.kind !== "source" || written?.kind !== "source" || /[<>~]/.test(given)) return release;
   const { version } = release.pin;
   return {
     ...release,
-    origin: { ...release.origin, version: written.version ? admitting(written.version, version) : version },
+    origin: {
+      ...release.origin,
+      version: written.version ? constraintAllowing(written.version, version) : version,
+    },
   };
 }
 
 /** Nothing, if the upgrade concerns none of the manifest's providers. `stacks` are those that are rehearsed. */
-export async function openOwnPackage(
+export async function openTfmuxPackage(
   file: string,
   stacks: readonly Stack[],
   context: Context,
-): Promise<OwnPackage | undefined> {
+): Promise<TfmuxPackageMove | undefined> {
   const { install, scratch } = context;
   const current = await openCurrent({ ...install, manifest: file });
   await current.muxer.close();
   const { manifest, providers, loaded } = current;
   const { name } = manifest;
-  const isOwn = (wanted: Wanted): boolean =>
+  const isOwn = (wanted: RequestedProvider): boolean =>
     providers.has(wanted.name) ||
     [...providers.values()].some(({ pin }) => isNamed(pin.address, wanted.name));
   const asked = [...raisedSince(context, current), ...context.wanted.filter(isOwn)];
@@ -167,7 +170,7 @@ export async function openOwnPackage(
   const deployed = await Promise.all(stacks.flatMap((stack) => deployedIn(stack) ?? []));
   const isStandalone = stacks.some((stack) => providerIn(stack)?.base === undefined && deployedIn(stack));
 
-  const steps: OwnStep[] = [];
+  const steps: TfmuxPackageStep[] = [];
   for (const [key, wanted] of moving) {
     const target = inStyle(
       await fetchRelease(current, key, asConstraint(wanted.version), install),
@@ -244,8 +247,8 @@ export async function openOwnPackage(
   }
 
   const [lockFile, historyFile] = [lockOf(file).lockFile, join(dirname(file), HISTORY_FILE)];
-  const made = new Map<string, ReturnType<OwnPackage["published"]>>();
-  async function publish(changes: ChangeSet): ReturnType<OwnPackage["published"]> {
+  const made = new Map<string, ReturnType<TfmuxPackageMove["published"]>>();
+  async function publish(changes: ChangeSet): ReturnType<TfmuxPackageMove["published"]> {
     // Publishing writes the history beside the manifest, so it is given a folder of its own.
     const beside = join(scratch.folder(), basename(file));
     for (const [path, content] of [
@@ -269,12 +272,12 @@ export async function openOwnPackage(
     );
     return { pkg, history: textIn(NO_CHANGES, join(dirname(beside), HISTORY_FILE)) ?? "" };
   }
-  function published(changes: ChangeSet): ReturnType<OwnPackage["published"]> {
+  function published(changes: ChangeSet): ReturnType<TfmuxPackageMove["published"]> {
     const key = digestOf(
       new Map([file, lockFile].map((path) => [path, { content: bytesIn(changes, path) ?? "" }])),
     );
     if (!made.has(key)) made.set(key, publish(changes));
-    return made.get(key) as ReturnType<OwnPackage["published"]>;
+    return made.get(key) as ReturnType<TfmuxPackageMove["published"]>;
   }
 
   async function serve(stack: Stack, changes: ChangeSet | undefined): Promise<Serving> {

@@ -1,30 +1,25 @@
 /** The files of an upgrade for a Pulumi project, which are those of each of its packages. */
-import { TfmuxError } from "../../base/index.js";
-import { merged, NO_CHANGES } from "../changeset/change-set.js";
-import type { OwnPackage } from "../units/pulumi/own-package.js";
-import type { PulumiProject } from "../units/pulumi/project.js";
-import type { StaticMove } from "../units/pulumi/static-package.js";
-import type { ProgramEdit } from "./edits/chosen.js";
-import { proposeOwnPackage } from "./own-package.js";
-import type { Decision, Proposal } from "./remedy.js";
+import { TfmuxError } from "../../../base/index.js";
+import { merged, NO_CHANGES } from "../../changeset/change-set.js";
+import type { PulumiProject } from "../../units/pulumi/project.js";
+import type { StaticMove } from "../../units/pulumi/static-package.js";
+import type { TfmuxPackageMove } from "../../units/pulumi/tfmux-package.js";
+import type { ProgramEdit } from "../edits/chosen.js";
+import type { Decision, PackageProposal, Proposal } from "../remedy.js";
 import { proposeStaticPackage } from "./static-package.js";
-
-export interface PackageProposal extends Pick<Proposal, "changes" | "finishes" | "todo" | "programEdits"> {
-  /** Whether tfmux serves it, and so has a gate. */
-  readonly isGated: boolean;
-}
+import { proposeTfmuxPackage } from "./tfmux-package.js";
 
 export async function proposePackages(
   project: PulumiProject,
   decision: Decision,
   renames: readonly ProgramEdit[],
-): Promise<Omit<Proposal, "sharers">> {
+): Promise<Omit<Proposal, "unrehearsedUsers">> {
   try {
     const parts: PackageProposal[] = [];
     for (const one of project.packages)
       parts.push(
         one.kind === "own"
-          ? await proposeOwnPackage(project, one as OwnPackage, decision, renames)
+          ? await proposeTfmuxPackage(project, one as TfmuxPackageMove, decision, renames)
           : await proposeStaticPackage(
               project,
               one as StaticMove,
@@ -34,7 +29,7 @@ export async function proposePackages(
       );
     return {
       changes: merged(...parts.map(({ changes }) => changes)),
-      finishes: parts.flatMap(({ finishes }) => finishes),
+      postWriteSteps: parts.flatMap(({ postWriteSteps }) => postWriteSteps),
       todo: parts.flatMap(({ todo }) => todo),
       programEdits: parts.flatMap(({ programEdits = [] }) => programEdits),
       gated: new Set(parts.some(({ isGated }) => isGated) ? [project] : []),
@@ -43,6 +38,6 @@ export async function proposePackages(
   } catch (error) {
     if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
     const obstacles = new Map([[project, [{ message: error.message, refersTo: [] }]]]);
-    return { changes: NO_CHANGES, finishes: [], todo: [], gated: new Set(), obstacles };
+    return { changes: NO_CHANGES, postWriteSteps: [], todo: [], gated: new Set(), obstacles };
   }
 }
