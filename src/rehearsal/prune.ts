@@ -5,7 +5,6 @@ import semver from "semver";
 import { TfmuxError } from "../base/index.js";
 import { loadHcl } from "../hcl/index.js";
 import { lockOf, lockText, readLock } from "../install/index.js";
-import { type Current, earlierReleases } from "../inventory/manifest.js";
 import { addPackage, projectFiles, sdkFolder } from "../inventory/sdk.js";
 import { projectOf, type SiteOptions } from "../inventory/states.js";
 import { readStatus, type Status } from "../inventory/status.js";
@@ -14,10 +13,10 @@ import { buildPulumi, isPinVersion, type PulumiBuild } from "../packaging/index.
 import { forgetRetired, HISTORY_FILE, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { type ChangeSet, merged, type NewFile, withoutUnchanged } from "./changeset/change-set.js";
 import { writeChanges } from "./changeset/write.js";
-import { type Candidate, createMove } from "./remedies/manifest-pins/move.js";
-import { withGitExceptions } from "./remedies/root-pins/ignored.js";
-import { openInPlace } from "./remedies/root-pins/in-place.js";
+import { withoutPins } from "./remedies/manifest-pins/lift.js";
+import { withGitExceptions } from "./remedies/root-pins/gitignore.js";
 import { repackage } from "./remedies/root-pins/install.js";
+import { openRoot } from "./remedies/root-pins/open-root.js";
 import { packagesOf, shareZips } from "./remedies/root-pins/packages.js";
 import { displayPath } from "./units/find.js";
 import { repositoryOf } from "./units/git.js";
@@ -85,7 +84,7 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
   const data = { ...manifestData(candidate.text, file), ...(isBuilt && { version }) };
   let changes = manifestChanges(file, editManifest(candidate.text, file, data));
   if (isPinned) {
-    const root = await openInPlace(dir, false, signal);
+    const root = await openRoot(dir, false, signal);
     const pins = new Map(candidate.loaded.definition.providers.map(({ key, pin }) => [key, pin]));
     const repackaged = await repackage(root, { read: undefined, data, pins });
     await shareZips(repackaged.packages);
@@ -123,24 +122,4 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
     unused,
     written: { files, plugin, next: hasRoots ? forRoots : "Commit that, and run `pulumi up`." },
   };
-}
-
-/** Each pin is lifted as an upgrade to the release in use would lift it. */
-function withoutPins(current: Current, types: ReadonlySet<string>): Candidate {
-  let result: Current = current;
-  for (const [key, release] of current.providers) {
-    const earlier = earlierReleases(current, key);
-    const isNewest = ![...current.providers.keys()].some((other) => earlierReleases(current, other).has(key));
-    if (!isNewest || earlier.size === 0) continue;
-    const written = manifestData(result.text, result.file).providers[key] ?? {};
-    const origin = { ...release.origin, ...("version" in written && { version: written.version }) };
-    const move = createMove(
-      result,
-      key,
-      { ...release, origin },
-      (kind, pattern) => kind === "resources" && types.has(pattern),
-    );
-    result = { ...result, ...move.candidate([]) };
-  }
-  return result;
 }

@@ -10,9 +10,9 @@ import { displayPath } from "../units/find.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn } from "../units/root/lock.js";
 import type { Module } from "../units/root/modules.js";
 import { constraintOn, providersOf, shortAddress } from "../units/root/requirements.js";
-import { openInPlace } from "./root-pins/in-place.js";
-import { liftedIn } from "./root-pins/overrides.js";
-import { checkLifting, relaxing, rulesOut } from "./root-pins/relaxing.js";
+import { checkLifting, rulesOut, updateOverrides } from "./root-pins/configuration/module-constraints.js";
+import { liftedIn } from "./root-pins/configuration/override-file.js";
+import { openRoot } from "./root-pins/open-root.js";
 
 export interface RelaxOptions {
   readonly manifest: string;
@@ -63,7 +63,7 @@ async function releasesIn(
 }
 
 export async function relax(options: RelaxOptions): Promise<Relaxed> {
-  const root = await openInPlace(realpathSync("."), false, options.signal);
+  const root = await openRoot(realpathSync("."), false, options.signal);
   if (!root.modules[0]?.files.length)
     throw new TfmuxError(
       "usage",
@@ -98,7 +98,7 @@ export async function relax(options: RelaxOptions): Promise<Relaxed> {
     if (isNeeded && !options.undo) checkLifting(module, provider, root);
     return isNeeded && !options.undo;
   }
-  const changes = relaxing(NO_CHANGES, [{ modules: root.modules, providers, needs }], root.others);
+  const changes = updateOverrides(NO_CHANGES, [{ modules: root.modules, providers, needs }], root.others);
   if (!options.check) await root.write(changes);
 
   const shown = (isWritten: boolean): string[] =>

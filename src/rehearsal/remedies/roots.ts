@@ -17,9 +17,17 @@ import {
   raiseConstraints,
 } from "./raise.js";
 import type { Decision, Proposal } from "./remedy.js";
-import { type Drafted, draftRoot } from "./root-pins/draft.js";
-import { withGitExceptions } from "./root-pins/ignored.js";
-import { manifestFiles, recordFor, versionsIn } from "./root-pins/manifest.js";
+import {
+  chooseVersion,
+  overrideNeeds,
+  rulesOut,
+  updateOverrides,
+} from "./root-pins/configuration/module-constraints.js";
+import { requireVersions } from "./root-pins/configuration/required-providers.js";
+import { copyRaisedConstraints, editRightsOf } from "./root-pins/configuration/shared-constraints.js";
+import { draftRoot, type RootDraft } from "./root-pins/draft.js";
+import { withGitExceptions } from "./root-pins/gitignore.js";
+import { manifestFiles, recordFor, versionsIn } from "./root-pins/manifest/root-manifest.js";
 import {
   mirrorAdvice,
   mirrorIn,
@@ -28,15 +36,12 @@ import {
   shareZips,
   staleFiles,
 } from "./root-pins/packages.js";
-import { chooseVersion, needing, relaxing, rulesOut } from "./root-pins/relaxing.js";
-import { requiring } from "./root-pins/requirement.js";
-import { carrying, sharingOf } from "./root-pins/sharing.js";
-import { callOf } from "./root-pins/staying.js";
+import { callOf } from "./root-pins/what-stays.js";
 
 type Staying = () => readonly ScannedRoot[];
 
 /** The constraints that have to be raised. A pin's version takes the place of the root's own, and a call that stays keeps its. */
-function blockingOf(root: Root, { pinned, calls }: Drafted, base: ChangeSet): BlockingConstraint[] {
+function blockingOf(root: Root, { pinned, calls }: RootDraft, base: ChangeSet): BlockingConstraint[] {
   const isUpstream = (provider: string): boolean =>
     root.steps.some(({ target }) => shortAddress(target.address) === provider);
   return blockingIn(root, base).filter(({ module, constraint: { provider }, version }) => {
@@ -52,7 +57,7 @@ function blockingOf(root: Root, { pinned, calls }: Drafted, base: ChangeSet): Bl
 }
 
 /** The packages of a root's pins, by address. */
-async function packagesFor(root: Root, { manifest, pinned }: Drafted, base: ChangeSet, others: Staying) {
+async function packagesFor(root: Root, { manifest, pinned }: RootDraft, base: ChangeSet, others: Staying) {
   const packages = new Map<string, PinPackage>();
   const modules = root.modules.map((module) => reread(module, base));
   if (!manifest) return packages;
@@ -92,12 +97,12 @@ export async function proposeRoots(
       });
   }
   const requiringOf = (root: Root) => ({
-    ...sharingOf(root, moving, staying),
+    ...editRightsOf(root, moving, staying),
     dir: root.dir,
     module: root.modules[0] as Module,
   });
 
-  const drafts = new Map<Root, Drafted>();
+  const drafts = new Map<Root, RootDraft>();
   const blocking: BlockingConstraint[] = [];
   await each(async (root) => {
     const drafted = await draftRoot(
@@ -105,29 +110,29 @@ export async function proposeRoots(
       root,
       decisions.get(root) as Decision,
       changes,
-      sharingOf(root, moving, staying),
+      editRightsOf(root, moving, staying),
     );
     drafts.set(root, drafted);
     add(drafted.changes);
-    if (drafted.lifted.size > 0) add(requiring(changes, requiringOf(root), new Map(), drafted.lifted));
+    if (drafted.lifted.size > 0) add(requireVersions(changes, requiringOf(root), new Map(), drafted.lifted));
   });
   await each(async (root) => {
-    const own = blockingOf(root, drafts.get(root) as Drafted, changes);
+    const own = blockingOf(root, drafts.get(root) as RootDraft, changes);
     const fixed = own.filter(({ constraint }) => constraint.file.origin !== "local");
     if (fixed.length > 0) obstacles.set(root, fixed.map(describeBlocking));
     else blocking.push(...own);
   });
   add(raiseConstraints(blocking, staying, changes));
-  const carried = carrying(blocking, moving, staying, changes);
+  const carried = copyRaisedConstraints(blocking, moving, staying, changes);
   add(carried.changes);
 
   const packaged = new Map<Root, ReadonlyMap<string, PinPackage>>();
   await each(async (root) => {
-    const drafted = drafts.get(root) as Drafted;
+    const drafted = drafts.get(root) as RootDraft;
     const packages = await packagesFor(root, drafted, changes, staying);
     const versions = new Map([...packages].map(([address, { version }]) => [shortAddress(address), version]));
     if (drafted.manifest) add(manifestFiles(root.dir, drafted.manifest));
-    if (packages.size > 0) add(requiring(changes, requiringOf(root), versions, new Map()));
+    if (packages.size > 0) add(requireVersions(changes, requiringOf(root), versions, new Map()));
     for (const address of new Set([...packages.keys(), ...root.steps.map(({ provider }) => provider)]))
       if (drafted.manifest) {
         const build = root.steps.find(({ provider, pinned }) => pinned && provider === address)?.deployed
@@ -156,12 +161,12 @@ export async function proposeRoots(
   });
 
   const needs = [...packaged].map(([{ modules, steps }, packages]) =>
-    needing(modules, [
+    overrideNeeds(modules, [
       ...steps.map(({ provider, to }) => [provider, to] as const),
       ...[...packages].map(([address, { version }]) => [address, version] as const),
     ]),
   );
-  add(relaxing(changes, needs, staying));
+  add(updateOverrides(changes, needs, staying));
 
   const gated = [...packaged].filter(([, packages]) => packages.size > 0);
   const packages = gated.flatMap(([, own]) => [...own.values()]);

@@ -11,17 +11,19 @@ export interface TypePin {
   readonly release: Available;
 }
 
-/** A manifest, and the move of one of its providers. */
-export interface Moving {
+/** A request to move one provider of a manifest to another release. */
+export interface ManifestMove {
   readonly data: ManifestData;
-  /** The manifest's providers as they are, by key. */
+  /** The manifest's providers before the move, by key. */
   readonly providers: ReadonlyMap<string, Available>;
-  /** The provider that moves. */
+  /** The key of the provider that moves. */
   readonly key: string;
   readonly to: Available;
-  /** The keys of its earlier releases, which go once nothing is pinned to them. */
+  /** The keys of that provider's earlier releases. Each is removed once nothing is pinned to it. */
   readonly earlier: ReadonlySet<string>;
-  /** Whether a pin of the manifest may be lifted. */
+  /**
+   * Whether the rule with this pattern, which pins types to an earlier release, may move to the new release.
+   */
   mayLift(kind: RuleKind, pattern: string): boolean;
 }
 
@@ -29,20 +31,26 @@ export interface Moving {
 export interface Draft {
   readonly data: ManifestData;
   readonly providers: ReadonlyMap<string, Available>;
-  /** The name of the alias that picks the release which is `kept`. */
+  /** The name of the alias that selects the `kept` release of `draftManifest`, if one was given. */
   readonly alias: string | undefined;
 }
 
 const ORIGIN_KEYS = ["source", "version", "path", "import"];
 
-/** A provider's entry with another origin. Keys that stay keep their place. */
+/**
+ * Replaces the keys of a provider's entry that say where it comes from. The keys that remain keep their
+ * order.
+ */
 function withOrigin(entry: Entry, origin: Entry): Entry {
   const kept = Object.entries(entry).filter(([name]) => !ORIGIN_KEYS.includes(name) || name in origin);
   return { ...Object.fromEntries(kept), ...origin };
 }
 
-/** Such as `aws_5`, or `random_3_1_0` within one major version. */
-function nameFor({ member: { release }, pin }: Available, to: Available): string {
+/**
+ * A manifest key for a release that is added beside `to`: `aws_5`, or `random_3_1_0` if both have one major
+ * version.
+ */
+function keyForRelease({ member: { release }, pin }: Available, to: Available): string {
   const type = release.address.slice(release.address.lastIndexOf("/") + 1);
   if (pin.kind !== "source") return `${type}_old`;
   const [major] = release.version.split(".");
@@ -50,13 +58,16 @@ function nameFor({ member: { release }, pin }: Available, to: Available): string
   return `${type}_${isOtherMajor ? major : release.version.replace(/\W/g, "_")}`;
 }
 
-/** A patch names the provider that it wraps by its key. So for a patch to stay, that key does, and another one moves. */
-function besidePatch(move: Moving, present: Available): Moving {
+/**
+ * Rewrites a move so that the new release gets a key of its own. A patch names the provider that it wraps by
+ * key, so if a patched type is to stay behind, the present key must keep the present release.
+ */
+function besidePatch(move: ManifestMove, present: Available): ManifestMove {
   const { data, key: old, to, providers, earlier } = move;
   const [known] =
     [...providers].find(([, { member }]) => member.release.fingerprint === to.member.release.fingerprint) ??
     [];
-  const key = known ?? firstFree(nameFor(to, present), (name) => providers.has(name), "_");
+  const key = known ?? firstFree(keyForRelease(to, present), (name) => providers.has(name), "_");
   const aliases = data.aliases && { aliases: withAliasConfigs(data.aliases, old, known ? [] : [key], []) };
   return {
     ...move,
@@ -71,8 +82,11 @@ function besidePatch(move: Moving, present: Available): Moving {
   };
 }
 
-/** The manifest in which the provider has moved, and exactly these types stay behind. An alias picks a release that is `kept`. */
-export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Available): Draft {
+/**
+ * Returns the manifest in which the provider has moved and the types in `pins` stay on their earlier
+ * releases. If `kept` is given, the manifest also gets an alias that selects that release.
+ */
+export function draftManifest(move: ManifestMove, pins: readonly TypePin[], kept?: Available): Draft {
   const { data, key, to, earlier } = move;
   const present = move.providers.get(key);
   const isPatch = ({ release }: TypePin): boolean =>
@@ -91,7 +105,8 @@ export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Ava
 
   const lifted = RULE_KINDS.flatMap((kind) =>
     [...rules[kind]].flatMap(([pattern, rule]) => {
-      // A clone of an earlier release is there to stay on it.
+      // A rule with `type` serves a type of the earlier release under another name, and exists to stay on
+      // that release.
       if (!earlier.has(String(rule.provider)) || rule.type || !move.mayLift(kind, pattern)) return [];
       rules[kind].set(pattern, { ...rule, provider: key });
       return [[kind, pattern] as const];
@@ -105,7 +120,7 @@ export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Ava
       (other) => providers.get(other)?.member.release.fingerprint === fingerprint,
     );
     if (holder === undefined) {
-      holder = firstFree(nameFor(release, to), (name) => providers.has(name), "_");
+      holder = firstFree(keyForRelease(release, to), (name) => providers.has(name), "_");
       added.push(holder);
       providers.set(holder, release);
       entries.set(holder, withOrigin(original, release.origin));
@@ -149,7 +164,7 @@ export function draftManifest(move: Moving, pins: readonly TypePin[], kept?: Ava
 }
 
 /** Whether a rule, an alias or a patch still names a provider. */
-function isNeeded(key: string, { data, providers }: Moving, rules: Rules): boolean {
+function isNeeded(key: string, { data, providers }: ManifestMove, rules: Rules): boolean {
   const entries = [
     ...RULE_KINDS.flatMap((kind) => [...rules[kind].values()]),
     ...Object.values(data.aliases ?? {}),
@@ -161,7 +176,11 @@ function isNeeded(key: string, { data, providers }: Moving, rules: Rules): boole
   );
 }
 
-/** An alias configures providers by key, and a pinned type must go on running under the same configuration. */
+/**
+ * Gives each added release the configuration that an alias has for `key`, and removes that of each dropped
+ * release. An alias configures providers by key, and a pinned type must keep running under the same
+ * configuration.
+ */
 function withAliasConfigs(
   aliases: Section,
   key: string,

@@ -11,26 +11,26 @@ import {
 } from "../../../muxer/index.js";
 import { sharedPrefix } from "../../../naming/index.js";
 
-/** A manifest's rules as they are written, open to change. */
+/** An editable copy of a manifest's routing rules, by kind and then by pattern. */
 export type Rules = Record<RuleKind, Map<string, Entry>>;
 
-/** A copy of the rules in a manifest's data. */
+/** Copies the rules out of a manifest's data. */
 export function rulesOf(data: { readonly [K in RuleKind]?: Section | null | undefined }): Rules {
   const sections = RULE_KINDS.map((kind) => [kind, new Map(Object.entries(data[kind] ?? {}))]);
   return Object.fromEntries(sections) as Rules;
 }
 
-/** What the muxer makes of some rules, for one kind. */
+/** How the muxer routes the names of one kind under some rules. */
 interface Routing {
-  /** Each served name's owner and options, as text to compare. */
+  /** For each served name, its provider and options, serialised so that two routings can be compared. */
   readonly served: ReadonlyMap<string, string>;
   /** The served names that several providers offer and no rule assigns. */
   readonly conflicts: ReadonlySet<string>;
-  /** The rules at fault. */
+  /** The patterns of the rules that the muxer refuses. */
   readonly faulty: readonly string[];
 }
 
-/** Asks the muxer itself, so that no edit rests on a second reading of how rules combine. */
+/** Runs the muxer's own routing, so that this file needs no second implementation of how rules combine. */
 function routing(members: readonly Member[], rules: Rules, kind: RuleKind): Routing {
   const all = RULE_KINDS.flatMap((each) =>
     [...rules[each]].map(
@@ -49,7 +49,10 @@ function routing(members: readonly Member[], rules: Rules, kind: RuleKind): Rout
   };
 }
 
-/** Sets or removes a rule, unless that changes what is served, or how, beyond settling conflicts. */
+/**
+ * Sets a rule, or removes it if `entry` is undefined, and returns true. Leaves the rules alone and returns
+ * false if that would change how any name is served, other than by resolving a conflict.
+ */
 function tryRule(
   members: readonly Member[],
   rules: Rules,
@@ -71,7 +74,10 @@ function tryRule(
   return isHarmless;
 }
 
-/** Removes the rules that name nothing that the providers offer, which a manifest may not have. */
+/**
+ * Removes the rules that match nothing that the providers offer, since a manifest with such a rule is
+ * refused.
+ */
 export function dropIdleRules(members: readonly Member[], rules: Rules): void {
   for (const kind of RULE_KINDS) {
     const offered = members.flatMap(({ key, schema }) =>
@@ -87,8 +93,9 @@ export function dropIdleRules(members: readonly Member[], rules: Rules): void {
 }
 
 /**
- * Gives `owner` every name that it and another release both offer, with as few rules as will do. Naming a provider
- * asks for a type, so a wide rule could undo an exclusion; narrower ones are then used.
+ * Routes to `owner` every name that both it and another release offer, with as few rules as possible. A rule
+ * that names a provider also includes the types that it matches, so a wide pattern could undo an exclusion.
+ * Narrower patterns are used in that case.
  */
 export function assignShared(members: readonly Member[], rules: Rules, owner: Member): void {
   for (const kind of RULE_KINDS) {
@@ -110,7 +117,7 @@ export function assignShared(members: readonly Member[], rules: Rules, owner: Me
   }
 }
 
-/** Takes the provider out of a rule, and the rule out of the manifest, as far as that changes nothing. */
+/** Removes a rule, or else only its `provider` key, provided that every name is still served as before. */
 export function simplifyRule(
   members: readonly Member[],
   rules: Rules,

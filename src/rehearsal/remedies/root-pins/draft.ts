@@ -11,38 +11,46 @@ import { type Constraint, constraintOn, shortAddress } from "../../units/root/re
 import type { Root } from "../../units/root/root.js";
 import type { Context } from "../../units/unit.js";
 import type { Decision } from "../remedy.js";
-import { newManifest, type RootManifest, readRootManifest } from "./manifest.js";
-import { type Moving, moveProvider, question, withPlain } from "./move.js";
+import { newManifest, type RootManifest, readRootManifest } from "./manifest/root-manifest.js";
+import { moveProvider, type ProviderMove, stayInputsOf, withDeployedProvider } from "./move-provider.js";
 import { mirrorIn, packagesOf } from "./packages.js";
-import { callOf, whatStays } from "./staying.js";
+import { callOf, whatStays } from "./what-stays.js";
 
-export interface Drafted {
-  /** Nothing, if the root neither had a pin nor gets one. */
+export interface RootDraft {
+  /** The manifest after the upgrade. Undefined if the root had no pin and gets none. */
   readonly manifest: RootManifest | undefined;
-  /** The addresses of the providers that tfmux serves afterwards. */
+  /** The addresses of the providers that tfmux serves after the upgrade. */
   readonly pinned: readonly string[];
-  /** By `NAMESPACE/TYPE`: the providers that it no longer does, with the root's constraint on each. */
+  /**
+   * The providers whose last pin is lifted, by `NAMESPACE/TYPE`, each with the constraint that the root gets
+   * back.
+   */
   readonly lifted: ReadonlyMap<string, string | undefined>;
-  /** By address: the module calls that stay on an earlier release. */
+  /** The names of the module calls that stay on an earlier release, by provider address. */
   readonly calls: ReadonlyMap<string, readonly string[]>;
-  /** The provider blocks and `providers` lines for those. */
+  /** The edits to provider blocks and `providers` arguments that keep those calls on their release. */
   readonly changes: ChangeSet;
-  /** What a reader has to know of the pins of the upgraded providers. Nothing, if those are all plain. */
+  /**
+   * What the report should say about the pins of the upgraded providers. Undefined if none of them is pinned.
+   */
   readonly notes: readonly string[] | undefined;
   readonly todo: readonly string[];
 }
 
-interface Sharing {
+interface EditRights {
   isOwn(file: SourceFile): boolean;
   canRaise(constraint: Constraint, version: string): boolean;
 }
 
-/** Whether anything keeps a root from the plain new release. A clean upgrade opens no schema. */
-function needsPin(moving: Moving): boolean {
+/**
+ * Whether any type or module call has to stay on the deployed release. This reads no provider schema, so that
+ * an upgrade that needs no pin does not pay for one.
+ */
+function needsPin(moving: ProviderMove): boolean {
   const { root, step, base, context } = moving;
   if (!step.deployed) return false;
   const { calls, types } = whatStays({
-    ...question(moving, [step.deployed.version]),
+    ...stayInputsOf(moving, [step.deployed.version]),
     modules: root.modules.map((module) => reread(module, base)),
     aliased: new Map(),
     releaseOf: () => step.deployed?.version,
@@ -51,12 +59,12 @@ function needsPin(moving: Moving): boolean {
   if (calls.length > 0 && !context.mayPin)
     throw new TfmuxError(
       "config",
-      `${describeStaying(moving, calls).join("\n")}\nThat takes a pin, and --no-pin was given.`,
+      `${describeStaying(moving, calls).join("\n")}\nKeeping a module on an earlier release takes a pin, but --no-pin was given. Run this again without it, or change the module so that it can move.`,
     );
   return calls.length + types.length > 0;
 }
 
-function describeStaying({ root, step }: Moving, calls: readonly string[]): string[] {
+function describeStaying({ root, step }: ProviderMove, calls: readonly string[]): string[] {
   return calls.map((call) => {
     const asked = constraintOn(
       root.modules.filter((module) => callOf(module) === call),
@@ -66,7 +74,10 @@ function describeStaying({ root, step }: Moving, calls: readonly string[]): stri
   });
 }
 
-/** What a root that version 0.2.0 pinned, or that has a build of its own, has to be told. */
+/**
+ * The steps that are left to the user when a root's pins replace a build: one that tfmux 0.2.0 wrote as a
+ * pin, or a self-contained one.
+ */
 function describeBuilds(root: Root, manifest: RootManifest, packages: ReadonlyMap<string, string>): string[] {
   const file = manifest.read?.file ?? "";
   const isCarried = ([address, version]: [string, string]): boolean =>
@@ -76,7 +87,7 @@ function describeBuilds(root: Root, manifest: RootManifest, packages: ReadonlyMa
   return [
     ...(dirname(file) === root.dir
       ? []
-      : [`${root.name} no longer reads ${displayPath(file)}. Delete that once nothing else does.`]),
+      : [`${root.name} no longer reads ${displayPath(file)}. Delete that file once no other root reads it.`]),
     ...([...packages].some(isCarried)
       ? [
           `${root.name} had a self-contained build. If a hosted runner plans it and a pin is left, run \`tfmux build --self-contained\` again.`,
@@ -85,13 +96,16 @@ function describeBuilds(root: Root, manifest: RootManifest, packages: ReadonlyMa
   ];
 }
 
+/**
+ * Moves each upgraded provider of a root in its manifest, and creates the manifest if a first pin is needed.
+ */
 export async function draftRoot(
   context: Context,
   root: Root,
   decision: Decision,
   base: ChangeSet,
-  { isOwn, canRaise }: Sharing,
-): Promise<Drafted> {
+  { isOwn, canRaise }: EditRights,
+): Promise<RootDraft> {
   const builds = root.steps.flatMap(({ provider, deployed, pinned }) =>
     pinned && deployed ? [[provider, deployed.version] as const] : [],
   );
@@ -103,10 +117,10 @@ export async function draftRoot(
   const [lifted, calls] = [new Map<string, string | undefined>(), new Map<string, readonly string[]>()];
   const todo = manifest ? describeBuilds(root, manifest, packages) : [];
 
-  // With `--since`, the release to move to may be a pin that someone has made already.
+  // With `--since`, the version to move to may be the package of a pin that someone has already written.
   for (const step of root.steps.filter(({ to }) => !isPinPackage(to))) {
     const { provider: address, deployed } = step;
-    const moving: Moving = {
+    const moving: ProviderMove = {
       context,
       root,
       step,
@@ -117,7 +131,7 @@ export async function draftRoot(
     };
     if (!manifest || !pinned.has(address)) {
       if (!deployed || isPinPackage(deployed.version) || !needsPin(moving)) continue;
-      manifest = withPlain(manifest ?? newManifest(address), root.modules, deployed);
+      manifest = withDeployedProvider(manifest ?? newManifest(address), root.modules, deployed);
       pinned.add(address);
     }
     const moved = await moveProvider(moving, manifest, [...pinned]);

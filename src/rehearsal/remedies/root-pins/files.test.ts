@@ -1,21 +1,24 @@
 /** What a pin does to a root's and its modules' own files, and that lifting it gives them back. No engine runs. */
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tempFolder } from "../../../../test/support/index.js";
 import { loadHcl } from "../../../hcl/index.js";
+import { manifestData } from "../../../manifest/index.js";
 import { merged, NO_CHANGES, textIn, withoutUnchanged } from "../../changeset/change-set.js";
 import { readModules, reread } from "../../units/root/modules.js";
 import { constraintOn, constraintsOf } from "../../units/root/requirements.js";
 import { rootsUnder } from "../../units/scanned-roots.js";
-import { aliasedCalls, canAlias, withAliases } from "./aliases.js";
-import { withGitExceptions } from "./ignored.js";
-import { withOverride } from "./overrides.js";
-import { putPart } from "./part.js";
-import { chooseVersion, needing, relaxing } from "./relaxing.js";
-import { requiring } from "./requirement.js";
-import { carrying, sharingOf } from "./sharing.js";
+import { aliasedCalls, canAlias, withAliases } from "./configuration/module-aliases.js";
+import { chooseVersion, overrideNeeds, updateOverrides } from "./configuration/module-constraints.js";
+import { withOverride } from "./configuration/override-file.js";
+import { requireVersions } from "./configuration/required-providers.js";
+import { copyRaisedConstraints, editRightsOf } from "./configuration/shared-constraints.js";
+import { withGitExceptions } from "./gitignore.js";
+import { putPart } from "./manifest/provider-part.js";
+import { manifestFiles } from "./manifest/root-manifest.js";
 import { needsUpgrader } from "./state.js";
-import { whatStays } from "./staying.js";
+import { whatStays } from "./what-stays.js";
 
 beforeAll(loadHcl);
 
@@ -36,8 +39,8 @@ describe("required_providers", () => {
   const pinAndLift = (files, constraint, isOwn = () => true) => {
     const { dir, modules, text } = root(files);
     const own = { dir, module: modules[0], isOwn };
-    const pinned = requiring(NO_CHANGES, own, new Map([[AWS, PIN]]), new Map());
-    const lifted = merged(pinned, requiring(pinned, own, new Map(), new Map([[AWS, constraint]])));
+    const pinned = requireVersions(NO_CHANGES, own, new Map([[AWS, PIN]]), new Map());
+    const lifted = merged(pinned, requireVersions(pinned, own, new Map(), new Map([[AWS, constraint]])));
     return { pinned, text, left: [...withoutUnchanged(lifted).keys()], module: reread(modules[0], pinned) };
   };
 
@@ -144,6 +147,12 @@ describe("aliases", () => {
       "two configurations and another provider",
       `${PROVIDER}\n${WEST}\n${call("\n  providers = {\n    aws.dr = aws.west\n    tls    = tls\n  }\n")}`,
       "aws.dr = aws.west_v5\n    tls    = tls\n    aws    = aws.v5\n",
+    ],
+    ["a quoted reference", `${WEST}\n${call('  providers = { aws = "aws.west" }\n')}`, '"aws.west_v5" }'],
+    [
+      "a reference in parentheses",
+      `${WEST}\n${call("  providers = { aws = (aws.west) }\n")}`,
+      "(aws.west_v5)",
     ],
     ["an alias of that name already", `${WEST.replace("west", "v5")}\n${call("")}`, "aws = aws.tfmux_v5"],
   ])("with %s, taking the alias away gives the same bytes", (_, main, expected) => {
@@ -263,7 +272,7 @@ describe("modules' constraints", () => {
     const choose = () =>
       chooseVersion({ modules: made.modules, isTerragrunt: false, others }, record, ["6.1.0", "5.0.0"]);
     const relax = (version, base = NO_CHANGES) =>
-      relaxing(base, [needing(made.modules, [[ADDRESS, version]])], others);
+      updateOverrides(base, [overrideNeeds(made.modules, [[ADDRESS, version]])], others);
     return { ...made, choose, relax };
   }
 
@@ -333,8 +342,13 @@ test.each([
   const { dir } = root({ "a/main.tf": asking("~> 5.0"), "dev/main.tf": main, "prod/main.tf": own + main });
   const [dev, prod] = rootsUnder([dir]);
   const [constraint] = constraintsOf(dev.modules[1]);
-  const mayRaise = sharingOf(dev, [dev], () => [prod]).canRaise(constraint, "6.1.0");
-  const { changes } = carrying([{ constraint, version: "6.1.0" }], [dev], () => [prod], NO_CHANGES);
+  const mayRaise = editRightsOf(dev, [dev], () => [prod]).canRaise(constraint, "6.1.0");
+  const { changes } = copyRaisedConstraints(
+    [{ constraint, version: "6.1.0" }],
+    [dev],
+    () => [prod],
+    NO_CHANGES,
+  );
   const module = reread(prod.modules[0], changes);
   expect([mayRaise, constraintOn([module], AWS), module.files[0].hasError]).toEqual([
     expected !== undefined,
@@ -354,6 +368,15 @@ test("a file that git would ignore gets an exception, which goes with it", async
   ).toEqual([true, true, undefined]);
   const removed = await withGitExceptions(merged(added, files(null)), () => false, undefined);
   expect(withoutUnchanged(removed).size).toBe(0);
+});
+
+test("a manifest in UTF-16 that needs no change keeps its bytes", () => {
+  const text = "name: aws\nversion: 1.0.0\nproviders:\n  aws: { source: hashicorp/aws }\n";
+  const { dir, path } = root({ "main.tf": "" });
+  const file = path("tfmux.yaml");
+  writeFileSync(file, `\ufeff${text}`, "utf16le");
+  const manifest = { read: { file, text }, data: manifestData(text, file), pins: new Map() };
+  expect(withoutUnchanged(manifestFiles(dir, manifest)).size).toBe(0);
 });
 
 test("a second provider's `*` is narrowed to its own types, and a clash is refused", () => {

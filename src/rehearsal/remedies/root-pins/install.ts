@@ -17,8 +17,9 @@ import {
 import { displayPath, search } from "../../units/find.js";
 import { ENGINE_LOCK, withLocked } from "../../units/root/lock.js";
 import { isConfiguration, OVERRIDE_FILE } from "../../units/root/modules.js";
-import { type InPlace, openInPlace } from "./in-place.js";
-import { type RootManifest, readRootManifest, recordFor, versionsIn } from "./manifest.js";
+import { chooseVersion, overrideNeeds, updateOverrides } from "./configuration/module-constraints.js";
+import { type RootManifest, readRootManifest, recordFor, versionsIn } from "./manifest/root-manifest.js";
+import { type OpenedRoot, openRoot } from "./open-root.js";
 import {
   mirrorAdvice,
   mirrorBlock,
@@ -28,7 +29,6 @@ import {
   shareZips,
   staleFiles,
 } from "./packages.js";
-import { chooseVersion, needing, relaxing } from "./relaxing.js";
 
 /** The pinned roots and Terragrunt units at or below a folder. */
 export async function pinnedRootsUnder(top: string): Promise<string[]> {
@@ -37,7 +37,9 @@ export async function pinnedRootsUnder(top: string): Promise<string[]> {
   return [...dirs].filter((dir) => packagesOf(dir).size > 0);
 }
 
-/** A root's own files, with a package's new version wherever they name the old one. */
+/**
+ * Replaces a package's old version with its new one in a root's configuration files and in the engine's lock.
+ */
 function renamed(base: ChangeSet, dir: string, from: string, to: string): ChangeSet {
   const paths = namesIn(base, dir).flatMap((name) =>
     isConfiguration(name) || name === ENGINE_LOCK ? join(dir, name) : [],
@@ -52,9 +54,12 @@ function renamed(base: ChangeSet, dir: string, from: string, to: string): Change
   );
 }
 
-/** The files by which a root's packages serve a manifest that was changed with no rehearsal. The gate still stands. */
+/**
+ * Returns the packages for a manifest that was edited without a rehearsal, and the changes that make the root
+ * use them. Nothing is proven here; the gate still judges each resource when the engine plans.
+ */
 export async function repackage(
-  root: InPlace,
+  root: OpenedRoot,
   manifest: RootManifest,
 ): Promise<{ changes: ChangeSet; packages: PinPackage[] }> {
   const { dir, engine } = root;
@@ -62,10 +67,11 @@ export async function repackage(
   const [versions, packages] = [new Map(present), [] as PinPackage[]];
   const lockFile = join(dir, ENGINE_LOCK);
   let changes = NO_CHANGES;
-  // A build of version 0.2.0 carries its own manifest, and stays as it is until the next upgrade.
+  // A build that tfmux 0.2.0 wrote carries its own manifest, so it is left alone until the next upgrade.
   for (const [address, old] of [...present].filter(([, version]) => isPinVersion(version))) {
     const record = recordFor(manifest, address, [...present.keys()]);
-    // The modules of a Terragrunt unit are not at hand, so its version keeps the number that was chosen for them.
+    // The modules of a Terragrunt unit are not read here, so its version keeps the number that was chosen to
+    // suit them, and only the digest changes.
     const version = root.isTerragrunt
       ? old.replace(/[0-9a-f]+$/, record.digest)
       : chooseVersion(root, record, versionsIn(manifest, address), old);
@@ -82,32 +88,37 @@ export async function repackage(
     packages.push(made);
     versions.set(address, version);
   }
-  // An override that version 0.2.0 committed may be needless, and is not this command's to remove.
-  const overrides = [...relaxing(changes, [needing(root.modules, versions)], root.others)].filter(
-    ([path, file]) => file !== null || root.isDownloaded(dirname(path)) || changes.size > 0,
-  );
+  // An override file that tfmux 0.2.0 committed may be needless. It is kept unless the packages change too,
+  // because `install` must not change a committed file in a fresh clone.
+  const overrides = [
+    ...updateOverrides(changes, [overrideNeeds(root.modules, versions)], root.others),
+  ].filter(([path, file]) => file !== null || root.isDownloaded(dirname(path)) || changes.size > 0);
   return { changes: withoutUnchanged(merged(changes, new Map(overrides))), packages };
 }
 
-/** What was done for one root. */
+/** What `installRoot` did to one root. */
 export interface InstalledRoot {
   readonly root: string;
   readonly engine: string;
   /** The files that changed, outside the engine's own data folder. */
   readonly changed: readonly string[];
-  /** What its engine needs in order to find the packages. */
+  /** What to add to the engine's CLI configuration if the engine does not find the packages by itself. */
   readonly advice: string;
 }
 
-/** Makes `init` work in a root. Unless its manifest was edited, no file that is in git changes. */
+/**
+ * Prepares a pinned root so that the engine's `init` works. No committed file changes unless the manifest was
+ * edited.
+ */
 export async function installRoot(
   dir: string,
   options: { readonly manifest: string; readonly frozen?: boolean | undefined; readonly signal: AbortSignal },
 ): Promise<InstalledRoot> {
-  const root = await openInPlace(dir, true, options.signal);
+  const root = await openRoot(dir, true, options.signal);
   const { changes, packages } = await repackage(root, await readRootManifest(dir, options.manifest));
   const own = [...changes.keys()].filter((path) => !root.isDownloaded(dirname(path)));
-  // A zip or an override that git does not have is only made again.
+  // A missing zip or override file, which git may have ignored, is simply written again, even with
+  // `--frozen`.
   const stale = own.filter(
     (path) => isFile(path) || !(path.endsWith(".zip") || path.endsWith(OVERRIDE_FILE)),
   );

@@ -1,4 +1,7 @@
-/** The packages of a root's pins, in the folder where engines look without being told. */
+/**
+ * Manages the zips of a root's pins in `terraform.d/plugins`, where the engines look for providers by
+ * default.
+ */
 import { readdirSync, statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
@@ -23,7 +26,10 @@ function filesAt(path: string): string[] {
   return readdirSync(path).flatMap((name) => filesAt(join(path, name)));
 }
 
-/** By address, the version of each package of tfmux's that a root locks. Where git has no lock, its zips tell. */
+/**
+ * The version of each tfmux package that a root locks, by address. If the root has no lock, as when git
+ * ignores it, the names of its zips are read instead.
+ */
 export function packagesOf(dir: string, changes: ChangeSet = NO_CHANGES): Map<string, string> {
   const lockFile = join(dir, ENGINE_LOCK);
   const lock = textIn(changes, lockFile);
@@ -41,13 +47,20 @@ export function packagesOf(dir: string, changes: ChangeSet = NO_CHANGES): Map<st
   return new Map(found.flatMap((match) => (match ? [[match[1] ?? "", match[2] ?? ""]] : [])));
 }
 
-/** The zips that a mirror lacks. One that it has stays, since another zlib may pack the same files as other bytes. */
+/**
+ * The zips of a package that a mirror lacks. An existing zip is not rewritten, since another version of zlib
+ * may compress the same files to other bytes.
+ */
 export function missingZips(mirror: string, { zips }: PinPackage): ChangeSet {
   const all = [...zips].map(([path, content]): [string, NewFile] => [join(mirror, path), { content }]);
   return new Map(all.filter(([path]) => !isFile(path)));
 }
 
-/** Deletes a root's other packages and builds of tfmux's for an address, and the one of version `build`. One that stayed would hide the registry. */
+/**
+ * Deletes a root's tfmux packages for an address, except that of `version`, and also the build whose version
+ * is `build`. Any package that stayed in the folder would stop the engine from asking the registry for that
+ * provider.
+ */
 export function staleFiles(
   dir: string,
   address: string,
@@ -61,9 +74,13 @@ export function staleFiles(
   return new Map(names.flatMap((name) => filesAt(join(folder, name))).map((file) => [file, null]));
 }
 
-/** A mirror in the cache with the packages of every root that was pinned or installed here. */
+/**
+ * A filesystem mirror in tfmux's cache, which holds the packages of every root that was pinned or installed
+ * on this machine.
+ */
 const sharedMirror = (): string => join(cacheDir(), "pins");
 
+/** Copies packages into the mirror in the cache. */
 export async function shareZips(packages: readonly PinPackage[]): Promise<void> {
   for (const [path, file] of packages.flatMap((one) => [...missingZips(sharedMirror(), one)])) {
     await mkdir(dirname(path), { recursive: true });
@@ -71,10 +88,13 @@ export async function shareZips(packages: readonly PinPackage[]): Promise<void> 
   }
 }
 
-/** What a CLI configuration needs whose engine does not look in a root's own folder. */
+/**
+ * The block to add to a CLI configuration when the engine does not look in the root's own
+ * `terraform.d/plugins`.
+ */
 export const mirrorBlock = (): string => `filesystem_mirror { path = ${JSON.stringify(sharedMirror())} }`;
 
-/** What to add to a `provider_installation` block that leads to none of a root's packages. */
+/** Advice for a user whose `provider_installation` block lists no mirror that has this root's packages. */
 export function mirrorAdvice(dir: string, out?: string): string | undefined {
   const mirrors = filesystemMirrors(process.env);
   if (!mirrors || [mirrorIn(dir), sharedMirror(), out].some((one) => one && mirrors.includes(one)))

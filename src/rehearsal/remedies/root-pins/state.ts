@@ -1,4 +1,4 @@
-/** What the writer of pins has to know of a root's raw states. */
+/** Reads the few facts that the writer of pins needs from a root's state, as `state pull` prints it. */
 import * as z from "zod";
 
 const Instance = z.object({
@@ -18,13 +18,14 @@ function resourcesIn(state: string, address: string): z.infer<typeof State>["res
   return resources.filter(({ mode, provider }) => mode === "managed" && provider.includes(`"${address}"`));
 }
 
-/** The types of a provider that a state has resources of. */
+/** The resource types of a provider that have instances in a state. */
 export const typesIn = (state: string, address: string): string[] =>
   resourcesIn(state, address).flatMap(({ type, instances }) => (instances.length > 0 ? type : []));
 
 /**
- * Under an alias, the engine stores the new release's schema version with the earlier release's data. The plain
- * provider would believe that version, and never upgrade the data.
+ * Whether a state has an instance that only tfmux can upgrade. Under an alias, the engine stores the new
+ * release's schema version with the earlier release's data. The plain provider would believe that version,
+ * and never run its state upgraders.
  */
 export function needsUpgrader(state: string, address: string): boolean {
   return resourcesIn(state, address)

@@ -8,28 +8,34 @@ import {
   pinRecord,
   portablePath,
   withLockedPins,
-} from "../../../assembly/index.js";
-import { readText, TfmuxError } from "../../../base/index.js";
-import { lockOf, lockText, type Pin, readLock } from "../../../install/index.js";
-import { editManifest, type ManifestData, manifestData, parseManifest } from "../../../manifest/index.js";
-import { type ChangeSet, isFile, NO_CHANGES, textIn } from "../../changeset/change-set.js";
-import { manifestOf } from "../../units/root/pinned.js";
-import { shortAddress } from "../../units/root/requirements.js";
+} from "../../../../assembly/index.js";
+import { readText, TfmuxError } from "../../../../base/index.js";
+import { lockOf, lockText, type Pin, readLock } from "../../../../install/index.js";
+import { editManifest, type ManifestData, manifestData, parseManifest } from "../../../../manifest/index.js";
+import { bytesIn, type ChangeSet, isFile, NO_CHANGES } from "../../../changeset/change-set.js";
+import { manifestOf } from "../../../units/root/pinned.js";
+import { shortAddress } from "../../../units/root/requirements.js";
 
 export interface RootManifest {
-  /** The file that it was read from, and that file's text. A root's first pin has neither. */
+  /**
+   * The file that the manifest was read from, and its text. Undefined while a root's first pin is drafted.
+   */
   readonly read: { readonly file: string; readonly text: string } | undefined;
-  /** Its paths start from the root. */
+  /** The manifest's content, with relative paths that start from the root's folder. */
   readonly data: ManifestData;
-  /** By the providers' keys. */
+  /** The locked release, or the local file, of each provider, by its key in the manifest. */
   readonly pins: ReadonlyMap<string, ProviderPin>;
 }
 
-export const typeIn = (address: string): string => address.slice(address.lastIndexOf("/") + 1);
+/** The last part of a provider's address, such as `aws`. */
+export const providerTypeIn = (address: string): string => address.slice(address.lastIndexOf("/") + 1);
 
-/** A manifest with no provider yet. */
+/** A manifest that has no provider yet, named after the provider at `address` if that is a valid name. */
 export function newManifest(address: string): RootManifest {
-  const name = /^[a-z]/.test(typeIn(address)) && typeIn(address) !== "pulumi" ? typeIn(address) : "pins";
+  const name =
+    /^[a-z]/.test(providerTypeIn(address)) && providerTypeIn(address) !== "pulumi"
+      ? providerTypeIn(address)
+      : "pins";
   return { read: undefined, data: { name, version: "1.0.0", providers: {} }, pins: new Map() };
 }
 
@@ -58,17 +64,18 @@ export async function readRootManifest(dir: string, given?: string): Promise<Roo
 }
 
 /**
- * The keys of the providers that one address's package serves: its own releases. Any that someone added by hand, such
- * as a patch, go with the package that the manifest is named after, or else with the first.
+ * The manifest keys of the providers that the package for `address` serves. These are the releases of that
+ * provider. Any other provider that someone added by hand, such as a patch, is served by the package that the
+ * manifest is named after, or else by the first of the `pinned` addresses.
  */
 export function keysFor({ data, pins }: RootManifest, address: string, pinned: readonly string[]): string[] {
-  const host = pinned.find((one) => typeIn(one) === data.name) ?? pinned.toSorted()[0];
+  const host = pinned.find((one) => providerTypeIn(one) === data.name) ?? pinned.toSorted()[0];
   const packageOf = (pin: ProviderPin) =>
     pinned.find((one) => shortAddress(one) === shortAddress(pin.address)) ?? host;
   return [...pins].flatMap(([key, pin]) => (packageOf(pin) === address ? key : []));
 }
 
-/** The keys of a provider's releases from a registry, newest first, each with its version. */
+/** The manifest key and the version of each registry release of a provider, newest first. */
 export function releasesIn({ pins }: RootManifest, address: string): [string, string][] {
   const all = [...pins].flatMap(([key, pin]): [string, string][] =>
     pin.kind === "source" && shortAddress(pin.address) === shortAddress(address) ? [[key, pin.version]] : [],
@@ -89,13 +96,18 @@ function lockIn({ pins }: RootManifest): Map<string, Pin> {
   );
 }
 
+/**
+ * What the package for `address` records of the manifest. Its digest becomes part of the package's version.
+ */
 export const recordFor = (manifest: RootManifest, address: string, pinned: readonly string[]): PinRecord =>
   pinRecord(address, keysFor(manifest, address, pinned), manifest.data, lockIn(manifest));
 
 const HEADER =
   "# The pins of this root. `tfmux upgrade` writes and lifts them. In a fresh clone, run `tfmux install`.\n";
 
-/** The manifest and its lock in a root's folder. With no provider left, both go. */
+/**
+ * The changes that write a manifest and its lock into a root's folder, or delete both if no provider is left.
+ */
 export function manifestFiles(dir: string, manifest: RootManifest): ChangeSet {
   const { read, data } = manifest;
   const file = join(dir, PIN_MANIFEST);
@@ -105,11 +117,11 @@ export function manifestFiles(dir: string, manifest: RootManifest): ChangeSet {
   if (!read && isFile(file))
     throw new TfmuxError(
       "usage",
-      `This root needs a pin, and ${file} is not the manifest of one: the root's lock names no package of tfmux's. Move that file away, and run this again.`,
+      `This root needs a pin, whose manifest would overwrite ${file}. That file does not belong to a pin, since the root's lock names no tfmux package. Move the file away, and run this again.`,
     );
   const lock = lockText({ lockFile }, lockIn(manifest));
   const seed = `${HEADER}name: x\nversion: 1.0.0\nproviders:\n`;
-  const original = read?.file === file ? (textIn(NO_CHANGES, file) ?? "") : undefined;
+  const original = read?.file === file ? bytesIn(NO_CHANGES, file) : undefined;
   const text = first && editManifest(read?.text ?? seed, file, data);
   return new Map([
     [file, text === undefined ? null : { content: original && text === read?.text ? original : text }],

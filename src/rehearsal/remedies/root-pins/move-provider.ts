@@ -1,4 +1,7 @@
-/** Moves one provider of a root's manifest to a new release, and leaves behind what has to stay. */
+/**
+ * Moves one provider of a root's manifest to a new release, and pins the types and module calls that cannot
+ * follow.
+ */
 import type { ProviderPin } from "../../../assembly/index.js";
 import { TfmuxError } from "../../../base/index.js";
 import type { Pin } from "../../../install/index.js";
@@ -17,30 +20,36 @@ import type { Context } from "../../units/unit.js";
 import { withAccepted } from "../accept.js";
 import { draftManifest } from "../manifest-pins/draft.js";
 import { type Decision, GATE_KEYS } from "../remedy.js";
-import { aliasedCalls, aliasesInUse, type Calls, canAlias, withAliases } from "./aliases.js";
-import { keysFor, type RootManifest, releasesIn, typeIn } from "./manifest.js";
-import { openPart, putPart, takePart } from "./part.js";
-import { withSettings } from "./settings.js";
+import {
+  type AliasScope,
+  aliasedCalls,
+  aliasesInUse,
+  canAlias,
+  withAliases,
+} from "./configuration/module-aliases.js";
+import { openPart, putPart, takePart } from "./manifest/provider-part.js";
+import { withSettings } from "./manifest/provider-settings.js";
+import { keysFor, providerTypeIn, type RootManifest, releasesIn } from "./manifest/root-manifest.js";
 import { needsUpgrader } from "./state.js";
-import { type Staying, whatStays } from "./staying.js";
+import { type Staying, whatStays } from "./what-stays.js";
 
-export interface Moving {
+export interface ProviderMove {
   readonly context: Context;
   readonly root: Root;
   readonly step: RootStep;
   readonly decision: Decision;
-  /** The changes so far. */
+  /** The changes that the upgrade has made so far. */
   readonly base: ChangeSet;
-  readonly isOwn: Calls["isOwn"];
+  readonly isOwn: AliasScope["isOwn"];
   canRaise(constraint: Constraint): boolean;
 }
 
-export interface Moved {
+export interface MoveResult {
   readonly manifest: RootManifest;
-  /** The provider blocks and `providers` lines. */
+  /** The edits to provider blocks and `providers` arguments. */
   readonly changes: ChangeSet;
   readonly staying: Staying;
-  /** False if the plain provider can take over. The manifest then has nothing of it. */
+  /** False if the plain provider can take over. The provider is then removed from the manifest. */
   readonly isPinned: boolean;
   /** The constraint that the root had, raised to admit the new release. */
   readonly constraint: string | undefined;
@@ -54,10 +63,17 @@ const sourcePin = ({ address, version, hashes }: Pin): ProviderPin => ({
   hashes,
 });
 
-/** A manifest that also serves a plain root's provider, just as the root has it. */
-export function withPlain(manifest: RootManifest, modules: readonly Module[], deployed: Pin): RootManifest {
+/**
+ * Adds a provider that the root uses directly to its manifest, at the deployed release and with the root's
+ * constraint.
+ */
+export function withDeployedProvider(
+  manifest: RootManifest,
+  modules: readonly Module[],
+  deployed: Pin,
+): RootManifest {
   const { data, pins } = manifest;
-  const key = firstFree(typeIn(deployed.address), (name) => pins.has(name), "_");
+  const key = firstFree(providerTypeIn(deployed.address), (name) => pins.has(name), "_");
   const version = constraintOn(modules.slice(0, 1), deployed.address);
   const entry = { source: shortSource(deployed.address), ...(version && { version }) };
   return {
@@ -67,19 +83,25 @@ export function withPlain(manifest: RootManifest, modules: readonly Module[], de
   };
 }
 
-/** State that the plain provider wrote does not name its release, so the manifest does: the oldest that it has had. */
+/**
+ * Sets `adoptedFrom`, unless it is set already. State that the plain provider wrote does not name its
+ * release, so the manifest names the oldest release that it has had.
+ */
 function withAdoption(data: ManifestData, key: string, oldest: string): ManifestData {
   const own = data.providers[key] as Entry;
   const entries = Object.entries(data.providers).map(([name, entry]) => {
     const { adoptedFrom, ...rest } = entry;
     if (name === key) return [name, { ...entry, adoptedFrom: adoptedFrom ?? oldest }];
-    // A release that has just been left behind has a copy of the entry that moved.
+    // The entry of a newly pinned release is a copy of the entry that moved, and must not inherit its
+    // `adoptedFrom`.
     return [name, entry.source === own.source && adoptedFrom === own.adoptedFrom ? rest : entry];
   });
   return { ...data, providers: Object.fromEntries(entries) };
 }
 
-/** Whether a part of a manifest serves just what one release does by itself. */
+/**
+ * Whether one provider's part of a manifest serves exactly what its one release would serve without tfmux.
+ */
 function isPlain({ providers, ...data }: ManifestData): boolean {
   const isIdle = (entry: Entry, keys: readonly string[]): boolean =>
     Object.keys(entry).every((name) => keys.includes(name));
@@ -97,15 +119,19 @@ function isPlain({ providers, ...data }: ManifestData): boolean {
   );
 }
 
-/** `pinned` are the addresses that the manifest serves, this provider's among them. */
+/**
+ * Moves the provider of `moving.step`. `pinned` lists every address that the manifest serves, including this
+ * provider's.
+ */
 export async function moveProvider(
-  moving: Moving,
+  moving: ProviderMove,
   manifest: RootManifest,
   pinned: readonly string[],
-): Promise<Moved> {
+): Promise<MoveResult> {
   const { context, root, step, base } = moving;
   const { provider: address, target } = step;
-  // A build may be served under an address of its own. Modules' constraints on that say nothing of the releases in it.
+  // A build may be served under an address of its own. A module's constraint on that address says nothing
+  // about the releases inside the build.
   const isUpstream = shortAddress(target.address) === shortAddress(address);
   const [newest, ...older] = releasesIn(manifest, target.address);
   if (!newest)
@@ -130,7 +156,7 @@ export async function moveProvider(
   const raised = constraintAllowing(String(written ?? ""), target.version);
   const constraint = raised || undefined;
   const origin = { source, ...(constraint && { version: constraint }) };
-  // A release that is locked already keeps its hashes, which may be of more platforms.
+  // A release that is already locked keeps its hashes, which may cover more platforms than the new ones do.
   const pin = manifest.pins.get(keyAt(target.version) ?? "") ?? sourcePin(target);
   const alone = {
     data: { name: "next", version: "1.0.0", providers: { [key]: origin } },
@@ -139,7 +165,7 @@ export async function moveProvider(
   const member = (await openPart(context, root.dir, address, alone, [key])).members.get(key) as Member;
 
   const modules = root.modules.map((module) => reread(module, base));
-  const calls: Calls = { modules, provider: shortAddress(address), isOwn: moving.isOwn };
+  const calls: AliasScope = { modules, provider: shortAddress(address), isOwn: moving.isOwn };
   const aliases = new Map(Object.entries(manifest.data.aliases ?? {}));
   const byRelease = [...aliases].flatMap(([name, alias]) =>
     isUpstream && versionOf(alias.provider) && !alias.config ? name : [],
@@ -147,7 +173,7 @@ export async function moveProvider(
   const aliased = aliasedCalls(calls, byRelease);
   const releaseOf = ({ kind, type }: TypeName) => versionOf(present.target(kind, type)?.owner.key);
   const staying = whatStays({
-    ...question(
+    ...stayInputsOf(
       moving,
       [newest, ...older].map(([, version]) => version),
     ),
@@ -159,7 +185,8 @@ export async function moveProvider(
     canAlias: (call) => canAlias(calls, call),
   });
 
-  // First the calls that no longer stay lose their aliases, which shows which of those the manifest still needs.
+  // First take the aliases away from the calls that no longer stay. That shows which aliases the manifest
+  // still needs.
   const keeping = new Map([...aliased].filter(([call]) => staying.aliased.has(call)));
   const fewer = withAliases(base, calls, byRelease, keeping);
   const used = aliasesInUse({ ...calls, modules: modules.map((module) => reread(module, fewer)) });
@@ -211,11 +238,11 @@ export async function moveProvider(
   const [, oldest] = older.at(-1) ?? newest;
   const after = isPinned
     ? withAccepted(withAdoption(settled.data, key, oldest), own, () => step.to)
-    : withoutAll(draft.data);
+    : withoutProviders(draft.data);
   const others = [...manifest.pins].filter(([name]) => !providers.has(name));
   const kept = isPinned ? [...draft.providers].map(([name, one]) => [name, one.pin] as const) : [];
   const data = putPart(manifest.data, before, after, members);
-  const settling = `It has state that the earlier release of ${step.name} wrote, in a form that only tfmux can have upgraded. Apply once, and run this again to lift the pin.`;
+  const settling = `Some of its state is still in the form that the earlier release of ${step.name} wrote, and the plain provider would not upgrade it. Apply once, so that tfmux does, and then run this again to lift the pin.`;
   return {
     manifest: { ...manifest, data, pins: new Map([...others, ...kept]) },
     changes,
@@ -226,7 +253,7 @@ export async function moveProvider(
   };
 }
 
-function withoutAll(data: ManifestData): ManifestData {
+function withoutProviders(data: ManifestData): ManifestData {
   return {
     ...data,
     providers: {},
@@ -234,8 +261,8 @@ function withoutAll(data: ManifestData): ManifestData {
   };
 }
 
-/** What `whatStays` asks, as far as it takes no schema. */
-export function question({ step, decision, canRaise }: Moving, releases: readonly string[]) {
+/** The arguments of `whatStays` that can be given without reading a provider's schema. */
+export function stayInputsOf({ step, decision, canRaise }: ProviderMove, releases: readonly string[]) {
   return {
     address: step.provider,
     to: step.to,

@@ -1,47 +1,54 @@
-/** Which modules' constraints a pin's version needs lifted, and the version that needs the fewest. */
+/**
+ * An engine picks one version that meets every module's constraint, so a pin's version may need some
+ * constraints lifted. This file chooses the version that needs the fewest, and writes the override files that
+ * lift them.
+ */
 import { join } from "node:path";
-import type { PinRecord } from "../../../assembly/index.js";
-import { groupBy } from "../../../base/group-by.js";
-import { TfmuxError } from "../../../base/index.js";
-import { allowsVersion } from "../../../install/index.js";
-import { pinVersions } from "../../../packaging/index.js";
-import { type ChangeSet, merged, NO_CHANGES } from "../../changeset/change-set.js";
-import { displayPath } from "../../units/find.js";
-import { isPinPackage } from "../../units/root/lock.js";
-import { type Module, OVERRIDE_FILE, reread } from "../../units/root/modules.js";
-import { constraintOn, shortAddress } from "../../units/root/requirements.js";
-import type { ScannedRoot } from "../../units/scanned-roots.js";
-import { liftedIn, withOverride } from "./overrides.js";
+import type { PinRecord } from "../../../../assembly/index.js";
+import { groupBy } from "../../../../base/group-by.js";
+import { TfmuxError } from "../../../../base/index.js";
+import { allowsVersion } from "../../../../install/index.js";
+import { pinVersions } from "../../../../packaging/index.js";
+import { type ChangeSet, merged, NO_CHANGES } from "../../../changeset/change-set.js";
+import { displayPath } from "../../../units/find.js";
+import { isPinPackage } from "../../../units/root/lock.js";
+import { type Module, OVERRIDE_FILE, reread } from "../../../units/root/modules.js";
+import { constraintOn, shortAddress } from "../../../units/root/requirements.js";
+import type { ScannedRoot } from "../../../units/scanned-roots.js";
+import { liftedIn, withOverride } from "./override-file.js";
 
-/** A root, and the roots of its repository that are not changed with it. */
-export interface Surrounded {
+/** A root's modules, and the other roots of its repository, which are not changed along with it. */
+export interface RootAmongOthers {
   readonly modules: readonly Module[];
   readonly isTerragrunt: boolean;
   others(): readonly ScannedRoot[];
 }
 
-/** A prerelease passes a constraint only beside one that names it, which the root's does. */
+/**
+ * Whether a module's constraint excludes this version. A prerelease meets a constraint only when another
+ * constraint names it exactly. The root's does, so that term is added here.
+ */
 export function rulesOut(module: Module, address: string, version: string): boolean {
   const constraint = constraintOn([module], address);
   return constraint !== "" && !allowsVersion(`${constraint}, ${version}`, version);
 }
 
-const usersOf = (module: Module, others: Surrounded["others"]): ScannedRoot[] =>
+const usersOf = (module: Module, others: RootAmongOthers["others"]): ScannedRoot[] =>
   module.isDownloaded ? [] : others().filter(({ uses }) => uses(join(module.dir, OVERRIDE_FILE)));
 
 const lockedBy = ({ locked }: ScannedRoot, provider: string): string | undefined =>
   locked.find(({ address }) => shortAddress(address) === provider)?.version;
 
-/** Why a module's constraint on a provider may not be lifted. */
+/** The reason why a module's constraint on a provider may not be lifted, or undefined if it may. */
 function objectionTo(
   module: Module,
   address: string,
-  { isTerragrunt, others }: Surrounded,
+  { isTerragrunt, others }: RootAmongOthers,
 ): string | undefined {
   const provider = shortAddress(address);
   const asks = `${module.address} asks for ${provider} ${constraintOn([module], provider)}, which rules out the version that the root needs.`;
   if (module.isDownloaded && isTerragrunt)
-    return `${asks} Terragrunt downloads it again, so tfmux cannot lift that. Raise the module's version.`;
+    return `${asks} Terragrunt downloads the module again, so tfmux cannot lift that constraint. Raise the module's version.`;
   if (liftedIn(NO_CHANGES, module.dir).includes(provider)) return undefined;
   const plain = usersOf(module, others).filter((other) => !isPinPackage(lockedBy(other, provider) ?? ""));
   const names = plain.map(({ dir }) => displayPath(dir)).join(", ");
@@ -50,18 +57,19 @@ function objectionTo(
     : undefined;
 }
 
-/** Fails unless a module's constraint may be lifted. */
-export function checkLifting(module: Module, address: string, root: Surrounded): void {
+/** Throws if a module's constraint on a provider may not be lifted. */
+export function checkLifting(module: Module, address: string, root: RootAmongOthers): void {
   const objection = objectionTo(module, address, root);
   if (objection) throw new TfmuxError("config", objection);
 }
 
 /**
- * A version for a pin of these releases, newest first: the one that needs the fewest constraints lifted, where those
- * of downloaded modules count for less. `present` stays if it names the same content.
+ * Chooses the version for the package of a pin of `releases`, which are given newest first. It is the version
+ * that needs the fewest constraints lifted, where a downloaded module counts for less than a local one, since
+ * its override is not committed. The `present` version is kept if its digest is unchanged.
  */
 export function chooseVersion(
-  root: Surrounded,
+  root: RootAmongOthers,
   record: PinRecord,
   releases: readonly string[],
   present?: string,
@@ -89,16 +97,21 @@ export function chooseVersion(
   throw new TfmuxError("config", choices[0]?.objection ?? "");
 }
 
-/** A root's modules, and the providers whose overrides are to be put right in them. */
-export interface Needing {
+/** Which constraints one root needs lifted in its modules. */
+export interface OverrideNeeds {
   readonly modules: readonly Module[];
-  /** As `NAMESPACE/TYPE`. */
+  /** The providers whose overrides are brought up to date, as `NAMESPACE/TYPE`. */
   readonly providers: readonly string[];
   needs(module: Module, provider: string): boolean;
 }
 
-/** What a root needs that locks these versions, by address. A plain release needs nothing lifted. */
-export function needing(modules: readonly Module[], locked: Iterable<readonly [string, string]>): Needing {
+/**
+ * The overrides that a root needs when it locks these versions, by address. Only a tfmux package needs any.
+ */
+export function overrideNeeds(
+  modules: readonly Module[],
+  locked: Iterable<readonly [string, string]>,
+): OverrideNeeds {
   const versions = new Map([...locked].map(([address, version]) => [shortAddress(address), version]));
   return {
     modules,
@@ -110,11 +123,14 @@ export function needing(modules: readonly Module[], locked: Iterable<readonly [s
   };
 }
 
-/** Gives each called module the override that these roots need, and keeps what any of the `others` does. */
-export function relaxing(
+/**
+ * Gives each called module the override file that these roots need, and keeps each override that one of the
+ * `others` needs.
+ */
+export function updateOverrides(
   base: ChangeSet,
-  roots: readonly Needing[],
-  others: Surrounded["others"],
+  roots: readonly OverrideNeeds[],
+  others: RootAmongOthers["others"],
 ): ChangeSet {
   const calls = roots.flatMap((root) => root.modules.slice(1).map((module) => ({ module, root })));
   const changes = groupBy(calls, ({ module }) => [module.dir]).map(([dir, callers]) => {

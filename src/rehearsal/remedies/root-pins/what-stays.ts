@@ -1,6 +1,8 @@
 /**
- * Which of a root's module calls stay on an earlier release, and how. A call stays if its constraints rule the new
- * release out and cannot be raised, or if it has a type that is held back and other code needs that type to move.
+ * Decides which of a root's module calls stay on an earlier release, and whether by an alias or by pinning
+ * their types. A call stays if its constraints rule the new release out and cannot be raised. It also stays
+ * if it has a type that is held back, and it either is on the earlier release already or shares that type
+ * with code that needs the new release.
  */
 import { groupBy } from "../../../base/group-by.js";
 import { allowsVersion } from "../../../install/index.js";
@@ -8,14 +10,15 @@ import { keyOf, type TypeName } from "../../plans/plan.js";
 import type { Module } from "../../units/root/modules.js";
 import { type Constraint, constraintsOf, declaredIn, shortAddress } from "../../units/root/requirements.js";
 
-export interface Question {
+/** What `whatStays` needs to know about a root and the upgrade of one of its providers. */
+export interface StayInputs {
   readonly modules: readonly Module[];
   readonly address: string;
   readonly to: string;
   /** The other releases that the root runs on, newest first. */
   readonly earlier: readonly string[];
   readonly held: readonly TypeName[];
-  /** By the name of each call that has an alias already: the release that it picks. */
+  /** For each call that already has an alias, by name, the release that the alias selects. */
   readonly aliased: ReadonlyMap<string, string>;
   /** The release that serves a type now. */
   releaseOf(type: TypeName): string | undefined;
@@ -26,16 +29,21 @@ export interface Question {
 export interface Staying {
   /** The names of the calls that stay. */
   readonly calls: readonly string[];
-  /** Those among them that need an alias, with its release. The others stay because all their types do. */
+  /**
+   * The calls among those that need an alias, each with its release. The other calls stay because all their
+   * types are pinned.
+   */
   readonly aliased: ReadonlyMap<string, string>;
-  /** The types that keep their release wherever no alias says otherwise. */
+  /** The types that are pinned to their present release wherever no alias selects another. */
   readonly types: readonly TypeName[];
 }
 
-/** The name of the root's call that leads to a module; empty for the root module. */
+/**
+ * The name of the call in the root module through which a module is reached. It is empty for the root module.
+ */
 export const callOf = ({ address }: Module): string => address.split(".")[1] ?? "";
 
-export function whatStays(question: Question): Staying {
+export function whatStays(question: StayInputs): Staying {
   const { modules, address, to, earlier, held, releaseOf } = question;
   const provider = shortAddress(address);
   const heldKeys = new Set(held.map(keyOf));
@@ -71,7 +79,8 @@ export function whatStays(question: Question): Staying {
       releaseOf(type) === to || isNeededAhead(type) || (!isHeld(type) && moving.some((one) => one.has(type)));
     const present = question.aliased.get(name);
     if (present) aliased.set(name, present);
-    // An alias picks one release for the whole call, so it cannot keep types that are on different ones.
+    // An alias selects one release for the whole call, so it cannot keep types that are on different
+    // releases.
     else if (
       release &&
       !other &&

@@ -1,6 +1,7 @@
 /**
- * Most repositories tell git to ignore `*_override.tf`, and many `*.zip`. A pin that is committed without those files
- * cannot be planned, so they get an exception in the `.gitignore` beside them, which goes when they do.
+ * Keeps a pin's files from being ignored by git. Most repositories ignore `*_override.tf`, and many ignore
+ * `*.zip`, but a pin that is committed without those files cannot be planned. So each gets an exception in
+ * the `.gitignore` of its folder, and the exception is removed when the file is.
  */
 import { basename, dirname, join } from "node:path";
 import { run } from "../../../base/run.js";
@@ -23,7 +24,10 @@ async function isIgnored(path: string, signal: AbortSignal | undefined): Promise
   return asked?.ok === true;
 }
 
-/** The changes, with the exceptions that their files need. `isDownloaded` tells the folders that are never committed. */
+/**
+ * Returns the changes together with the `.gitignore` edits that their files need. `isDownloaded` identifies
+ * the folders of downloaded modules, which are never committed.
+ */
 export async function withGitExceptions(
   changes: ChangeSet,
   isDownloaded: (dir: string) => boolean,

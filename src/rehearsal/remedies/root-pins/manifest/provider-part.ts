@@ -1,21 +1,27 @@
-/** One provider's part of a manifest that several share: taking it out, opening its releases, and putting it back. */
+/**
+ * All pinned providers of a root share one manifest. This file takes one provider's part out of that
+ * manifest, opens its releases, and puts the changed part back.
+ */
 import {
   assemble,
   type Definition,
   FORMAT,
   manifestPart,
   type ProviderPin,
-} from "../../../assembly/index.js";
-import { memoize, TfmuxError } from "../../../base/index.js";
-import { type Entry, editManifest, type ManifestData, parseManifest } from "../../../manifest/index.js";
-import { type Member, type Muxer, matcherOf, RULE_KINDS, type RuleKind } from "../../../muxer/index.js";
-import { sharedPrefix } from "../../../naming/index.js";
-import type { Context } from "../../units/unit.js";
-import { type RootManifest, typeIn } from "./manifest.js";
+} from "../../../../assembly/index.js";
+import { memoize, TfmuxError } from "../../../../base/index.js";
+import { type Entry, editManifest, type ManifestData, parseManifest } from "../../../../manifest/index.js";
+import { type Member, type Muxer, matcherOf, RULE_KINDS, type RuleKind } from "../../../../muxer/index.js";
+import { sharedPrefix } from "../../../../naming/index.js";
+import type { Context } from "../../../units/unit.js";
+import { providerTypeIn, type RootManifest } from "./root-manifest.js";
 
 const opened = memoize((_: Context) => new Map<string, Promise<Muxer>>());
 
-/** The routes and schemas of some of a manifest's providers. None of them is left running. */
+/**
+ * Assembles the providers with these keys. The muxer that it returns is already closed, so only its routes
+ * and schemas can be used.
+ */
 export function openPart(
   context: Context,
   dir: string,
@@ -35,7 +41,7 @@ export function openPart(
     const muxer = await assemble(definition, {
       ...context.install,
       baseDir: dir,
-      servedAs: typeIn(address),
+      servedAs: providerTypeIn(address),
       isPart: true,
     });
     await muxer.close();
@@ -49,7 +55,10 @@ export function openPart(
 const offered = (members: readonly Member[], kind: RuleKind): string[] =>
   members.flatMap(({ schema }) => [...schema[kind].keys()]);
 
-/** A manifest's data with only these providers, and the rules that concern them. It keeps every alias's name. */
+/**
+ * A manifest's data with only these providers and the rules that concern them. All aliases are kept, so that
+ * a new alias cannot take the name of another provider's.
+ */
 export function takePart(data: ManifestData, members: readonly Member[]): ManifestData {
   const isOwn = (key: unknown): boolean => members.some((member) => member.key === key);
   const providers = Object.entries(data.providers);
@@ -68,14 +77,20 @@ export function takePart(data: ManifestData, members: readonly Member[]): Manife
   };
 }
 
-/** Rules that mean to one provider what a `*` did, for when another provider has that pattern. */
+/**
+ * Replaces one provider's `*` rule with narrower rules that mean the same, for when another provider already
+ * uses `*`.
+ */
 function narrowed(names: readonly string[], kind: RuleKind, rule: Entry, own: object): [string, Entry][] {
   const prefix = kind === "functions" ? undefined : sharedPrefix(names);
   const patterns = prefix ? [`${prefix}_*`] : names;
   return patterns.map((pattern) => [pattern, { ...rule, ...Reflect.get(own, pattern) }]);
 }
 
-/** The whole manifest, in which `after` has taken the place of `before`. `members` are the providers of `after`. */
+/**
+ * Returns the whole manifest with the part `before` replaced by `after`. `members` are the providers of
+ * `after`.
+ */
 export function putPart(
   whole: ManifestData,
   before: ManifestData,
@@ -99,7 +114,7 @@ export function putPart(
         if (others.has(pattern))
           throw new TfmuxError(
             "usage",
-            `Two providers of this root each need "${pattern}" under \`${section}\` of its one manifest. Lift the pin of one before you pin the other.`,
+            `Two providers of this root each need "${pattern}" under \`${section}\` in the manifest that they share. Lift the pin of one before you pin the other.`,
           );
         entries.set(pattern, rule);
       }

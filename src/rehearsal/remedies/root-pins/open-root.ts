@@ -1,4 +1,4 @@
-/** A root in its own folder, for the commands that change it without a rehearsal. */
+/** Opens a root in its real folder, for `install` and `relax`, which change its files without a rehearsal. */
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { lazy, TfmuxError } from "../../../base/index.js";
@@ -11,22 +11,26 @@ import { repositoryOf } from "../../units/git.js";
 import { type Engine, engineFor } from "../../units/root/engine.js";
 import { readModules } from "../../units/root/modules.js";
 import { rootsUnder } from "../../units/scanned-roots.js";
-import { withGitExceptions } from "./ignored.js";
-import type { Surrounded } from "./relaxing.js";
+import type { RootAmongOthers } from "./configuration/module-constraints.js";
+import { withGitExceptions } from "./gitignore.js";
 
-export interface InPlace extends Surrounded {
+export interface OpenedRoot extends RootAmongOthers {
   readonly dir: string;
   readonly engine: Engine;
-  /** Whether a folder is of a downloaded module. */
+  /** Whether a folder belongs to a downloaded module. */
   isDownloaded(dir: string): boolean;
   write(changes: ChangeSet): Promise<void>;
 }
 
-/** With `fetch`, its engine first downloads the modules that it lacks. Of a Terragrunt unit no module is read. */
-export async function openInPlace(dir: string, fetch: boolean, signal: AbortSignal): Promise<InPlace> {
+/**
+ * Reads a root's modules. With `fetch`, the engine first downloads those that are missing. No modules are
+ * read for a Terragrunt unit, since Terragrunt keeps them in its own cache.
+ */
+export async function openRoot(dir: string, fetch: boolean, signal: AbortSignal): Promise<OpenedRoot> {
   await loadHcl();
   const isTerragrunt = existsSync(join(dir, "terragrunt.hcl"));
-  // Where nothing tells the engine, nothing is installed either, and only the files have to be read.
+  // If the files do not show which engine the root uses, no engine has installed anything in it yet. Either
+  // engine then reads it the same way.
   const engine = await engineFor(dir, displayPath(dir), undefined, signal).catch(() =>
     engineFor(dir, "", "tofu", signal),
   );

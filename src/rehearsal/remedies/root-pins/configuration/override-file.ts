@@ -1,10 +1,13 @@
-/** The override file with which tfmux changes what a module asks of a provider's version, where it may not edit that. */
+/**
+ * Writes the override file that replaces a module's version constraints where tfmux may not edit the module's
+ * own files.
+ */
 import { basename, join } from "node:path";
-import { TfmuxError } from "../../../base/index.js";
-import { hclString } from "../../../install/index.js";
-import { type ChangeSet, textIn } from "../../changeset/change-set.js";
-import { isOverride, type Module, OVERRIDE_FILE } from "../../units/root/modules.js";
-import { constraintsOf, localNamesOf, requirementsOf } from "../../units/root/requirements.js";
+import { TfmuxError } from "../../../../base/index.js";
+import { hclString } from "../../../../install/index.js";
+import { type ChangeSet, textIn } from "../../../changeset/change-set.js";
+import { isOverride, type Module, OVERRIDE_FILE } from "../../../units/root/modules.js";
+import { constraintsOf, localNamesOf, requirementsOf } from "../../../units/root/requirements.js";
 
 const HEADER = "# Written by `tfmux relax`, which also removes it. It lifts this module's constraints on: ";
 
@@ -26,7 +29,7 @@ function entryFor(module: Module, name: string, version: string | undefined): st
     );
   if (![name, ...aliases].every((word) => /^[\w.-]+$/.test(word)))
     throw new TfmuxError("usage", `${file?.path} has a provider name or alias that is not valid.`);
-  // An override replaces a whole entry, so the rest of it is repeated.
+  // An override replaces the whole entry in `required_providers`, so the entry's other keys are repeated.
   const settings = [
     ...(version
       ? [`source  = ${hclString(source)}`, `version = ${hclString(version)}`]
@@ -36,7 +39,10 @@ function entryFor(module: Module, name: string, version: string | undefined): st
   return `    ${name} = {\n${settings.map((line) => (line ? `      ${line}\n` : "\n")).join("")}    }\n`;
 }
 
-/** `lifted` has, by `NAMESPACE/TYPE`, the version that takes the place of the module's constraints, or nothing. */
+/**
+ * The text of a module's override file, or undefined if it needs none. `lifted` maps each `NAMESPACE/TYPE` to
+ * the version that replaces the module's constraints, or to undefined if they are only removed.
+ */
 function overrideText(module: Module, lifted: ReadonlyMap<string, string | undefined>): string | undefined {
   const [entries, blocks, named]: [string[], string[], string[]] = [[], [], []];
   for (const [provider, version] of [...lifted].sort(([a], [b]) => (a < b ? -1 : 1))) {
@@ -56,7 +62,10 @@ function overrideText(module: Module, lifted: ReadonlyMap<string, string | undef
   return named.length > 0 ? [`${HEADER}${named.join(", ")}\n`, ...required, ...blocks].join("\n") : undefined;
 }
 
-/** The change after which the override file in `dir` lifts exactly these. Other line ends are no difference. */
+/**
+ * The change after which the override file in `dir` lifts exactly these constraints. A file that differs only
+ * in its line endings is left alone.
+ */
 export function withOverride(
   base: ChangeSet,
   module: Module,
@@ -64,6 +73,7 @@ export function withOverride(
   dir: string = module.dir,
 ): ChangeSet {
   const [file, text] = [join(dir, OVERRIDE_FILE), overrideText(module, lifted)];
+  // This throws if the file exists and tfmux did not write it.
   liftedIn(base, dir);
   if (textIn(base, file)?.replaceAll("\r\n", "\n") === text) return new Map();
   return new Map([[file, text === undefined ? null : { content: text }]]);

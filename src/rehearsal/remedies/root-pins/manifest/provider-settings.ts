@@ -1,12 +1,15 @@
-/** What a manifest must say so that a root's provider blocks, as they are written, configure each release. */
-import { type Holder, holderOf } from "../../../hcl/index.js";
-import type { Entry, ManifestData } from "../../../manifest/index.js";
-import type { Member } from "../../../muxer/index.js";
-import { type Block, nestedAt } from "../../../schema/index.js";
-import { blocksIn, type Module } from "../../units/root/modules.js";
-import { localNamesOf, shortAddress } from "../../units/root/requirements.js";
-import type { Root } from "../../units/root/root.js";
-import { typesIn } from "./state.js";
+/**
+ * Works out the manifest keys that let a root's provider blocks, as they are written, configure each pinned
+ * release.
+ */
+import { type Holder, holderOf } from "../../../../hcl/index.js";
+import type { Entry, ManifestData } from "../../../../manifest/index.js";
+import type { Member } from "../../../../muxer/index.js";
+import { type Block, nestedAt } from "../../../../schema/index.js";
+import { blocksIn, type Module } from "../../../units/root/modules.js";
+import { localNamesOf, shortAddress } from "../../../units/root/requirements.js";
+import type { Root } from "../../../units/root/root.js";
+import { typesIn } from "../state.js";
 
 /** The bodies of a provider's blocks in all modules. */
 function settingsOf(modules: readonly Module[], provider: string): Holder[] {
@@ -17,14 +20,14 @@ function settingsOf(modules: readonly Module[], provider: string): Holder[] {
   );
 }
 
-/** Whether a setting is written as a block that `earlier` has, where `next` has an attribute. */
+/** Whether any setting is written as a block, as `earlier` expects, where `next` expects an attribute. */
 function isWrittenFor(written: readonly Holder[], earlier: Block, next: Block): boolean {
   return written
     .flatMap(({ members }) => members)
     .some(({ form, name }) => form !== "attribute" && earlier.blocks.has(name) && next.attributes.has(name));
 }
 
-/** The dotted names of the written settings that one of `others` has, and `own` lacks. */
+/** The dotted paths of the written settings that `own` lacks and one of `others` has. */
 function settingsMissing(written: readonly Holder[], own: Block, others: readonly Block[]): string[] {
   const has = (block: Block, name: string): boolean => block.attributes.has(name) || block.blocks.has(name);
   const names = written
@@ -38,7 +41,10 @@ function settingsMissing(written: readonly Holder[], own: Block, others: readonl
   return [...new Set(names)].sort();
 }
 
-/** Whether a release serves one of these types, by a rule or an alias. `key` is the release that serves the rest. */
+/**
+ * Whether a release serves one of these types, through a rule or an alias. `key` names the release that
+ * serves every type that has no rule.
+ */
 function servesAny(data: ManifestData, member: Member, key: string, types: readonly string[]): boolean {
   const isPicked = Object.values(data.aliases ?? {}).some(({ provider }) => provider === member.key);
   const ownerOf = (type: string): unknown => data.resources?.[type]?.provider ?? key;
@@ -51,14 +57,16 @@ interface Subject {
   readonly root: Root;
   readonly modules: readonly Module[];
   readonly address: string;
-  /** The provider that moves, and whether its release changes. */
+  /** The manifest key of the provider that moves. */
   readonly key: string;
+  /** Whether that key gets another release than it had. */
   readonly isNew: boolean;
 }
 
 /**
- * Sets `main` and `without`. A release may go without a setting only if it serves a resource that exists, since the
- * proof then shows that it still finds that resource. Otherwise tfmux refuses the release at its first use.
+ * Sets `main` and `without` on each release of a provider. A release may run without a setting only if it
+ * serves an existing resource in every state, because only then does the proof show that it still finds its
+ * resources. Otherwise `without` is not set, and tfmux refuses the release when it is first used.
  */
 export async function withSettings(
   data: ManifestData,
@@ -71,13 +79,14 @@ export async function withSettings(
     (one) => !one.isPatch && shortAddress(one.release.address) === shortAddress(address),
   );
   const next = releases.find((one) => one.key === key);
-  // A build under an address of its own has each provider's settings where its author put them.
+  // In a build that is served under an address of its own, the settings stay where the manifest's author put
+  // them.
   if (!next) return { data, notes: [] };
   const main = releases.find((one) => isWrittenFor(written, blockOf(one), blockOf(next)));
   const [providers, notes]: [Record<string, Entry>, string[]] = [{ ...data.providers }, []];
   for (const member of releases) {
     const { main: _, without: before = [], ...entry } = providers[member.key] as Entry;
-    // What the release before it went without says nothing of a new one.
+    // The settings that the previous release ran without say nothing about the new release.
     const kept = member === next && isNew ? [] : (before as string[]);
     const others = releases.filter((one) => one !== member).map(blockOf);
     const missing = settingsMissing(written, blockOf(member), others).filter((name) => !kept.includes(name));
@@ -86,7 +95,7 @@ export async function withSettings(
     const without = [...kept, ...(isProven ? missing : [])];
     if (isProven)
       notes.push(
-        `${next.release.address} ${member.release.version} has no setting ${missing.join(" or ")}, and runs without. Its resources were found all the same. If it has a counterpart, give it under \`config\` of "${member.key}" in tfmux.yaml.`,
+        `${next.release.address} ${member.release.version} has no setting ${missing.join(" or ")}, so it runs without that. The plan shows that it still finds its resources. If it has the setting under another name, give that under \`config\` of "${member.key}" in tfmux.yaml.`,
       );
     providers[member.key] = {
       ...entry,

@@ -1,24 +1,30 @@
-/** The lines by which a root requires the packages of its pins, and the way back to its own constraints. */
-import { addition, entry, holderOf, removal } from "../../../hcl/index.js";
-import { hclString } from "../../../install/index.js";
-import { type ChangeSet, merged, NO_CHANGES } from "../../changeset/change-set.js";
-import { isPinPackage } from "../../units/root/lock.js";
-import { type Module, reread, type SourceFile } from "../../units/root/modules.js";
-import { constraintsOf, localNamesOf, requirementsOf } from "../../units/root/requirements.js";
-import { edited, type FileSplice } from "./edit.js";
-import { liftedIn, withOverride } from "./overrides.js";
+/**
+ * Makes a root's `required_providers` ask for the packages of its pins, and restores its own constraints
+ * afterwards.
+ */
+import { addition, entry, holderOf, removal } from "../../../../hcl/index.js";
+import { hclString } from "../../../../install/index.js";
+import { type ChangeSet, merged, NO_CHANGES } from "../../../changeset/change-set.js";
+import { isPinPackage } from "../../../units/root/lock.js";
+import { type Module, reread, type SourceFile } from "../../../units/root/modules.js";
+import { constraintsOf, localNamesOf, requirementsOf } from "../../../units/root/requirements.js";
+import { liftedIn, withOverride } from "./override-file.js";
+import { type FileSplice, withSplices } from "./splices.js";
 
-export interface Requiring {
-  /** The root's folder, which under Terragrunt is not its module's. */
+export interface RequiringRoot {
+  /** The root's folder. Under Terragrunt, this differs from the folder of the root module. */
   readonly dir: string;
   readonly module: Module;
-  /** Whether a file is this root's alone, and may be edited. */
+  /** Whether only this root uses a file, so that tfmux may edit it. */
   isOwn(file: SourceFile): boolean;
 }
 
-/** Sets a version in the root's own entries. Nothing, if they cannot say it alone. */
-export function settingVersion(
-  { module, isOwn }: Requiring,
+/**
+ * The splices that set a provider's version in the root's own `required_providers`. Undefined if that is not
+ * enough, because an entry is missing or may not be edited, or a provider block has a `version` too.
+ */
+export function versionSplices(
+  { module, isOwn }: RequiringRoot,
   provider: string,
   version: string,
 ): FileSplice[] | undefined {
@@ -44,12 +50,13 @@ export function settingVersion(
 }
 
 /**
- * Makes a root require these versions, by `NAMESPACE/TYPE`: in its own `required_providers`, or else in an override
- * file. `restored` has, for each provider that is no longer pinned, the constraint that takes the version's place.
+ * Makes a root require these versions, by `NAMESPACE/TYPE`: in its own `required_providers` if possible, and
+ * otherwise in an override file. `restored` has, for each provider that is no longer pinned, the constraint
+ * that replaces the package's version.
  */
-export function requiring(
+export function requireVersions(
   base: ChangeSet,
-  root: Requiring,
+  root: RequiringRoot,
   versions: ReadonlyMap<string, string>,
   restored: ReadonlyMap<string, string | undefined>,
 ): ChangeSet {
@@ -57,7 +64,7 @@ export function requiring(
   const overridden = new Map<string, string>();
   const splices = [...versions].flatMap(([provider, version]) => {
     const isOverridden = liftedIn(NO_CHANGES, root.dir).includes(provider);
-    const own = isOverridden ? undefined : settingVersion({ ...root, module }, provider, version);
+    const own = isOverridden ? undefined : versionSplices({ ...root, module }, provider, version);
     if (!own) overridden.set(provider, version);
     return own ?? [];
   });
@@ -66,10 +73,10 @@ export function requiring(
     const isBare = requirementsOf(module).get(name)?.entry === attribute;
     const constraint = restored.get(provider) ?? (isBare ? ">= 0.0.0" : undefined);
     const { start, end } = attribute.value;
-    // On one line, the comma before it came with it.
+    // In an entry on one line, the comma before `version` was added with it, so it is removed with it.
     const comma = /,[ \t]*$/.exec(file.text.slice(0, attribute.start).slice(-80))?.[0].length;
     const gone = comma ? { start: attribute.start - comma, end, text: "" } : removal(file, attribute);
     splices.push({ file, ...(constraint ? { start, end, text: hclString(constraint) } : gone) });
   }
-  return merged(edited(base, splices), withOverride(base, module, overridden, root.dir));
+  return merged(withSplices(base, splices), withOverride(base, module, overridden, root.dir));
 }

@@ -1,14 +1,14 @@
 /**
- * What an upgrade may do to files that roots share. A root that is not upgraded must rule the new release out afterwards
- * as it did before, or its next `init -upgrade` would take that release with no proof.
+ * Decides what an upgrade may do to files that several roots share. A root that is not upgraded must still
+ * rule the new release out afterwards, or its next `init -upgrade` would take that release without any proof.
  */
 import { dirname, join } from "node:path";
-import { addition, holderOf } from "../../../hcl/index.js";
-import { allowsVersion, hclString } from "../../../install/index.js";
-import { type ChangeSet, isFile, merged, NO_CHANGES } from "../../changeset/change-set.js";
-import { displayPath } from "../../units/find.js";
-import { isPinPackage } from "../../units/root/lock.js";
-import { isOverride, reread, type SourceFile, settingsIn } from "../../units/root/modules.js";
+import { addition, holderOf } from "../../../../hcl/index.js";
+import { allowsVersion, hclString } from "../../../../install/index.js";
+import { type ChangeSet, isFile, merged, NO_CHANGES } from "../../../changeset/change-set.js";
+import { displayPath } from "../../../units/find.js";
+import { isPinPackage } from "../../../units/root/lock.js";
+import { isOverride, reread, type SourceFile, settingsIn } from "../../../units/root/modules.js";
 import {
   type Constraint,
   constraintOn,
@@ -16,19 +16,23 @@ import {
   localNamesOf,
   requirementsOf,
   shortAddress,
-} from "../../units/root/requirements.js";
-import type { ScannedRoot } from "../../units/scanned-roots.js";
-import { edited, type FileSplice } from "./edit.js";
-import { settingVersion } from "./requirement.js";
+} from "../../../units/root/requirements.js";
+import type { ScannedRoot } from "../../../units/scanned-roots.js";
+import { versionSplices } from "./required-providers.js";
+import { type FileSplice, withSplices } from "./splices.js";
 
-/** A root of either kind: one that moves, or one that stays. */
-type Reader = Pick<ScannedRoot, "dir" | "modules">;
-type Staying = () => readonly ScannedRoot[];
+/** Any root, whether it is upgraded or not. */
+type AnyRoot = Pick<ScannedRoot, "dir" | "modules">;
+type OtherRoots = () => readonly ScannedRoot[];
 
-const reads = ({ modules }: Reader, path: string): boolean =>
+const reads = ({ modules }: AnyRoot, path: string): boolean =>
   modules.some(({ files }) => files.some((file) => file.path === path));
 
-function ownership(root: Reader, moving: readonly Reader[], staying: Staying): (file: SourceFile) => boolean {
+function ownership(
+  root: AnyRoot,
+  moving: readonly AnyRoot[],
+  staying: OtherRoots,
+): (file: SourceFile) => boolean {
   return ({ origin, hasError, path }) =>
     origin === "local" &&
     !hasError &&
@@ -37,12 +41,12 @@ function ownership(root: Reader, moving: readonly Reader[], staying: Staying): (
     !staying().some((other) => other !== root && other.uses(path));
 }
 
-/** The roots that stay, and that only this constraint keeps from a release. */
+/** The roots that are not upgraded, and that would admit `version` if this constraint were raised. */
 function relyingOn(
   { file, provider }: Constraint,
   version: string,
-  moving: readonly Reader[],
-  staying: Staying,
+  moving: readonly AnyRoot[],
+  staying: OtherRoots,
 ): ScannedRoot[] {
   const holds = (one: Constraint): boolean =>
     one.provider === provider &&
@@ -56,9 +60,12 @@ function relyingOn(
   );
 }
 
-/** Adds a shared module's constraint to a root's own `required_providers`. Nothing, if its files cannot take it. */
-function adding(
-  root: Reader,
+/**
+ * The splices that add a shared module's constraint to a root's own `required_providers`. Undefined if the
+ * root has no file that tfmux may edit for that.
+ */
+function constraintSplices(
+  root: AnyRoot,
   constraint: Constraint,
   isOwn: (file: SourceFile) => boolean,
   base: ChangeSet,
@@ -74,7 +81,7 @@ function adding(
       .map((term) => term.trim());
     const isSame = shortAddress(required.source ?? name) === provider;
     return isSame
-      ? settingVersion(
+      ? versionSplices(
           { dir: root.dir, module, isOwn },
           provider,
           [...new Set(terms)].filter(Boolean).join(", "),
@@ -95,24 +102,30 @@ function adding(
   return [{ file, start: end, end, text: block }];
 }
 
-/** What may be done to the files of one of the `moving` roots. */
-export function sharingOf(root: Reader, moving: readonly Reader[], staying: Staying) {
+/**
+ * Says which files and constraints the upgrade of `root` may change. `moving` are all the roots that are
+ * upgraded.
+ */
+export function editRightsOf(root: AnyRoot, moving: readonly AnyRoot[], staying: OtherRoots) {
   return {
-    /** Whether a file is this root's alone, and may be edited. */
+    /** Whether only this root uses a file, so that tfmux may edit it. */
     isOwn: ownership(root, moving, staying),
     canRaise: (constraint: Constraint, version: string): boolean =>
       constraint.file.origin === "local" &&
       relyingOn(constraint, version, moving, staying).every((other) =>
-        adding(other, constraint, ownership(other, moving, staying), NO_CHANGES),
+        constraintSplices(other, constraint, ownership(other, moving, staying), NO_CHANGES),
       ),
   };
 }
 
-/** Gives each root that stays the constraints which it relied on, and which are raised for the others. */
-export function carrying(
+/**
+ * Copies each constraint that is raised in a shared module into the roots that are not upgraded and relied on
+ * it.
+ */
+export function copyRaisedConstraints(
   raised: readonly { readonly constraint: Constraint; readonly version: string }[],
-  moving: readonly Reader[],
-  staying: Staying,
+  moving: readonly AnyRoot[],
+  staying: OtherRoots,
   base: ChangeSet,
 ): { changes: ChangeSet; notes: string[] } {
   let changes = NO_CHANGES;
@@ -123,9 +136,9 @@ export function carrying(
   for (const { constraint, version } of unique.values())
     for (const other of relyingOn(constraint, version, moving, staying)) {
       const present = merged(base, changes);
-      const splices = adding(other, constraint, ownership(other, moving, staying), present);
+      const splices = constraintSplices(other, constraint, ownership(other, moving, staying), present);
       if (!splices) continue;
-      changes = merged(changes, edited(present, splices));
+      changes = merged(changes, withSplices(present, splices));
       notes.add(
         `${displayPath(other.dir)} is not upgraded, and now asks for ${constraint.provider} ${constraint.text} itself, as ${displayPath(constraint.file.path)} did.`,
       );
