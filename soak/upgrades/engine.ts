@@ -1,7 +1,7 @@
 /** What a simulation drives: a real engine, or a model of one. */
 import { type History, SOURCE, TYPES, type TypeName } from "./releases.js";
 import type { Remote } from "./remote.js";
-import type { Command, Program, Setting, Setup } from "./scenario.js";
+import type { Command, Link, Program, Setting, Setup } from "./scenario.js";
 
 /** What the manifest says of a type. */
 export interface Route {
@@ -75,3 +75,15 @@ export const rulesFor = (note: string): { port: string; note?: string }[] => [
   { port: "80", note },
   { port: "443" },
 ];
+
+/** A resource's arguments as a real engine takes them. `refer` writes a reference in that engine's language. */
+export function argumentsOf(name: string, program: Program, refer: (link: Link) => string): object {
+  const args = Object.entries(program[name]?.args ?? {});
+  const given = args.map(([arg, value]) => [
+    arg,
+    typeof value === "object" ? `\${${refer(value)}}` : arg === "rules" && value ? rulesFor(value) : value,
+  ]);
+  return { name, ...Object.fromEntries(given) };
+}
+
+export const usesSource = (program: Program): boolean => JSON.stringify(program).includes(SOURCE);

@@ -1,4 +1,4 @@
-/** The simulated releases as a muxer in this process. */
+/** The simulated releases behind a muxer in this process, with no manifest file and no provider process. */
 import { TfmuxError } from "../../src/base/index.js";
 import * as lib from "../../src/cty/index.js";
 import { createMuxer, type Member, type Muxer, type Rule } from "../../src/muxer/index.js";
@@ -10,21 +10,18 @@ import type { Setup } from "./scenario.js";
 
 export const ADDRESS = "example.com/acme/sim";
 
-/** The program's layer of the configuration. */
-const programLayer = (setup: Setup): lib.ObjectValue =>
-  new Map(Object.entries(layersOf(setup).program ?? {}));
-
-/** Makes what `open` makes of a configured muxer, once for each manifest. */
-export function muxersOf<T>(
+/** The muxer that a manifest with these routes would give. It is not configured yet. */
+export async function openMuxer(
   history: History,
   setup: Setup,
   remote: Remote,
-  open: (muxer: Muxer) => T,
-): (routes: Routes) => Promise<T> {
+  routes: Routes,
+): Promise<Muxer> {
   const { config, alias } = layersOf(setup);
   const mainLayers = {
     config: config && JSON.stringify(config),
     aliases: alias && [{ name: "sandbox", config: JSON.stringify(alias) }],
+    adoptedFrom: setup.adoptedFrom,
   };
   async function member(release: number, isMain = false): Promise<Member> {
     const provider = simProvider(lib, history, release, remote);
@@ -35,7 +32,7 @@ export function muxersOf<T>(
       release: { address: ADDRESS, version, fingerprint: version },
       provider,
       schema: await provider.schema(),
-      layers: isMain ? { ...mainLayers, adoptedFrom: setup.adoptedFrom } : {},
+      layers: isMain ? mainLayers : {},
     };
   }
   async function openRelease({ version }: Member["release"]): Promise<Member> {
@@ -43,18 +40,28 @@ export function muxersOf<T>(
     return member(Number.parseInt(version, 10) - 1);
   }
 
+  const rules = Object.entries(rulesOf(routes)).flatMap(([kind, section]) =>
+    Object.entries(section).map(([pattern, rule]) => ({ kind, pattern, ...rule }) as Rule),
+  );
+  const members = await Promise.all(
+    releasesOf(routes, setup).map((release, at) => member(release, at === 0)),
+  );
+  return createMuxer({ members, rules, openRelease });
+}
+
+/** Returns a function that configures a muxer for some routes and passes it to `open`, once for each manifest. */
+export function muxersOf<T>(
+  history: History,
+  setup: Setup,
+  remote: Remote,
+  open: (muxer: Muxer) => T,
+): (routes: Routes) => Promise<T> {
   const opened = new Map<string, T>();
   return async (routes) => {
     const key = JSON.stringify([routes, setup]);
     if (!opened.has(key)) {
-      const rules = Object.entries(rulesOf(routes)).flatMap(([kind, section]) =>
-        Object.entries(section).map(([pattern, rule]) => ({ kind, pattern, ...rule }) as Rule),
-      );
-      const members = await Promise.all(
-        releasesOf(routes, setup).map((release, at) => member(release, at === 0)),
-      );
-      const muxer = createMuxer({ members, rules, openRelease });
-      muxer.configure(programLayer(setup));
+      const muxer = await openMuxer(history, setup, remote, routes);
+      muxer.configure(new Map(Object.entries(layersOf(setup).program ?? {})));
       opened.set(key, open(muxer));
     }
     return opened.get(key) as T;

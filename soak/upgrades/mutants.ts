@@ -1,10 +1,9 @@
 /** Shows that the simulation can fail: each rule of the gate is taken out in turn, and has to be missed. */
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { build } from "esbuild";
-import { tempFolder } from "../../test/support/index.js";
+import { bundleModels } from "./bundle.js";
 import type { Found } from "./simulate.js";
+import type { Subject } from "./worker.js";
 
 interface Mutant {
   readonly rule: string;
@@ -113,36 +112,23 @@ export const MUTANTS: readonly Mutant[] = [
   ),
 ];
 
-const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
-
-/** The first scenario that breaks a promise without the rule. */
+/** Takes a rule out of the gate, and returns the first sequence that then has a violation. */
 export async function missedBy(
   { file, code, becomes }: Mutant,
   sequences: number,
 ): Promise<Found | undefined> {
-  const source = await readFile(here(`../../src/${file}`), "utf8");
+  const source = await readFile(new URL(`../../src/${file}`, import.meta.url), "utf8");
   if (!source.includes(code)) throw new Error(`src/${file} no longer has \`${code}\`.`);
-  const outfile = tempFolder().path("mutant.cjs");
-  await build({
-    entryPoints: [here("simulate.ts")],
-    bundle: true,
-    platform: "node",
-    outfile,
-    logLevel: "error",
-    define: { "import.meta.url": JSON.stringify(pathToFileURL(here("../../src/base/version.ts"))) },
-    plugins: [
-      {
-        name: "mutant",
-        setup: ({ onLoad }) =>
-          onLoad({ filter: new RegExp(`src/${file}$`) }, () => ({
-            contents: source.replace(code, becomes),
-            loader: "ts",
-          })),
-      },
-    ],
-  });
-  const mutated: typeof import("./simulate.js") = createRequire(import.meta.url)(outfile);
-  const kind = file.startsWith("opentofu") ? mutated.modelOpenTofu : mutated.modelPulumi;
-  for await (const found of mutated.simulate(kind, { seed: 1, sequences })) return found;
+  const contents = source.replace(code, becomes);
+  const bundle = await bundleModels([
+    {
+      name: "mutant",
+      setup: ({ onLoad }) =>
+        onLoad({ filter: new RegExp(`src/${file}$`) }, () => ({ contents, loader: "ts" })),
+    },
+  ]);
+  const { simulate, SUBJECTS }: typeof import("./models.js") = createRequire(import.meta.url)(bundle);
+  const { kind } = SUBJECTS[file.startsWith("opentofu") ? "opentofu-model" : "pulumi-model"] as Subject;
+  for await (const found of simulate(kind, { seed: 1, sequences })) return found;
   return undefined;
 }

@@ -20,34 +20,56 @@ type Calls = { [K in Served]: (request: Request<K>) => Response<K> };
 type Planned = Record<string, Value | undefined>;
 
 const NEW_ID = "v2/";
+const [NO_BYTES, JSON_NULL] = [new Uint8Array(), Buffer.from("null")];
 const refusal = (summary: string): Diagnostic[] => [{ severity: "error", summary }];
 
-/** The set `rules` as text, such as `80:n1:tcp 443::tcp`, so that every field is text. */
-const rulesText = (rules: Value | undefined): string | null =>
-  ((rules ?? []) as ObjectValue[])
-    .map((rule) => ["port", "note", "mode"].map((name) => rule.get(name) ?? "").join(":"))
+const RULE_FIELDS = ["port", "note", "mode"];
+
+/** The set `rules` as text, such as `80:n1:tcp 443::tcp`, so that every field of an object is text. */
+function rulesText(rules: readonly Fields[] | null | undefined): string | null {
+  if (!rules?.length) return null;
+  return rules
+    .map(({ port, note, mode }) => `${port ?? ""}:${note ?? ""}:${mode ?? ""}`)
     .sort()
-    .join(" ") || null;
+    .join(" ");
+}
 
 function rulesValue(text: Value | undefined): Value {
   const rules = text ? String(text).split(" ") : [];
   return rules.map(
-    (rule) => new Map(["port", "note", "mode"].map((name, at) => [name, rule.split(":")[at] || null])),
+    (rule) => new Map(rule.split(":").map((part, at) => [RULE_FIELDS[at] as string, part || null])),
   );
 }
 
-const fieldsOf = (state: Value): Fields =>
-  ({
-    ...Object.fromEntries(state as ObjectValue),
-    rules: rulesText((state as ObjectValue).get("rules")),
-  }) as Fields;
+function fieldsOf(state: Value): Fields {
+  const fields: Fields = {};
+  (state as ObjectValue).forEach((value, name) => {
+    fields[name] =
+      name === "rules" ? rulesText((value as Value[] | null)?.map(fieldsOf)) : (value as string | null);
+  });
+  return fields;
+}
 
-function blockOf(lib: Library, settable: readonly string[], computed: readonly string[]): Block {
+const blocks = new Map<string, Block>();
+
+/** Equal blocks are one object, so that what tfmux works out for a schema is not worked out again for each sequence. */
+function blockOf(
+  lib: Library,
+  settable: readonly string[],
+  computed: readonly string[],
+  rule?: Block,
+): Block {
   const attribute = (name: string): [string, Attribute] => [
     name,
     { type: lib.stringType, optional: settable.includes(name), computed: computed.includes(name) },
   ];
-  return { attributes: new Map([...settable, ...computed].map(attribute)), blocks: new Map() };
+  const key = `${settable} ${computed}`;
+  const block = blocks.get(key) ?? {
+    attributes: new Map([...settable, ...computed].map(attribute)),
+    blocks: new Map(rule && [["rules", { nesting: "set", block: rule }]]),
+  };
+  blocks.set(key, block);
+  return block;
 }
 
 export function simProvider(lib: Library, history: History, release: number, remote: Remote): SubProvider {
@@ -104,24 +126,22 @@ function simType(
   const settable = [...attributes, "rules"];
   const outputs = ["id", "host", "ip", "signature", ...(is("droppedOutput") ? [] : ["legacy"])];
   const forcing = ["name", zone, "link", "class", ...(type.guardForces ? ["guard"] : [])];
-  const rule = blockOf(lib, ["port", "note", "mode"], ["mode"]);
+  const rule = blockOf(lib, RULE_FIELDS, ["mode"]);
   const schema: Schema = {
     version: schemaVersion(type, release),
-    block: {
-      ...blockOf(lib, attributes, [...Object.keys(defaults), ...outputs]),
-      blocks: new Map([["rules", { nesting: "set", block: rule }]]),
-    },
+    block: blockOf(lib, attributes, [...Object.keys(defaults), ...outputs], rule),
   };
 
-  /** Like HashiCorp's SDKs, it keeps the private bytes that it is given. */
-  const answer = (fields: Planned | null, bytes: Uint8Array = new Uint8Array()) => ({
-    state:
-      fields &&
-      new Map([...attributes, ...outputs].map((name): [string, Value] => [name, fields[name] ?? null])).set(
-        "rules",
-        rulesValue(fields.rules),
-      ),
-    private: bytes.length === 0 && type.sdk === "legacy" ? Buffer.from("null") : bytes,
+  function stateOf(fields: Planned): ObjectValue {
+    const state = new Map<string, Value>();
+    for (const name of attributes) state.set(name, fields[name] ?? null);
+    for (const name of outputs) state.set(name, fields[name] ?? null);
+    return state.set("rules", rulesValue(fields.rules));
+  }
+  /** Like HashiCorp's SDKs, it returns the private bytes that it was given. */
+  const answer = (fields: Planned | null, bytes: Uint8Array = NO_BYTES) => ({
+    state: fields && stateOf(fields),
+    private: bytes.length === 0 && type.sdk === "legacy" ? JSON_NULL : bytes,
     identity: null,
     legacy: type.sdk === "legacy",
     diagnostics: [],
@@ -161,11 +181,8 @@ function simType(
 
   const calls: Calls = {
     upgradeState({ json, version }) {
-      const { rules, ...rest } = JSON.parse(json);
-      const fields: Fields = {
-        ...rest,
-        rules: rulesText(rules?.map((one: object) => new Map(Object.entries(one)))),
-      };
+      const parsed = JSON.parse(json);
+      const fields: Fields = Object.assign(parsed, { rules: rulesText(parsed.rules) });
       const runs = (change: keyof TypeHistory["since"]): boolean =>
         is(change) && version < (type.since[change] ?? 0);
       if (runs("failing") && fields.size === "s2") return { state: null, diagnostics: refusal("bad size") };
@@ -203,7 +220,7 @@ function simType(
           legacy: `old-${id}`,
           [zone]: type.skipsZone ? stored[zone] : place,
         };
-        return answer({ ...stored, ...fields, ...read }, request.private);
+        return answer(Object.assign(stored, fields, read), request.private);
       }),
 
     plan({ prior, config }) {

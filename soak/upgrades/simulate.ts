@@ -3,9 +3,6 @@ import { shrink, type Tally, violationOf } from "./play.js";
 import { SOURCE } from "./releases.js";
 import { drawScenario, type Scenario } from "./scenario.js";
 
-export { modelOpenTofu } from "./model-opentofu.js";
-export { modelPulumi } from "./model-pulumi.js";
-
 export interface Found {
   readonly seed: number;
   readonly violation: string;

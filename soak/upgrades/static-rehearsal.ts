@@ -5,7 +5,7 @@
 import { existsSync } from "node:fs";
 import type { Routes } from "./engine.js";
 import type { Tally } from "./play.js";
-import { pulumiEngine } from "./real.js";
+import { pulumiEngine } from "./real-pulumi.js";
 import { zoneName } from "./releases.js";
 import type { Program, Scenario } from "./scenario.js";
 import { simProject, versionOf } from "./static.js";

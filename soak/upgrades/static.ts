@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { lazy } from "../../src/base/index.js";
 import { pulumiProject, type TestProject, tempFolder } from "../../test/support/index.js";
 import { type Engine, type EngineKind, type Routes, releasesOf } from "./engine.js";
-import { pulumiEngine, tokenOf } from "./real.js";
+import { pulumiEngine, tokenOf } from "./real-pulumi.js";
 import { type History, REPAIRED, TYPES } from "./releases.js";
 import { noObjects, remoteInFile } from "./remote.js";
 

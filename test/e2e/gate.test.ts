@@ -1,6 +1,7 @@
 /** What only the real engine can show of the gate. Its rules are tested in gate.test.ts, under src/pulumi/calls and src/opentofu. */
 import { expect, test } from "vitest";
-import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
+import { realOpenTofu } from "../../soak/upgrades/real-opentofu.js";
+import { realPulumi } from "../../soak/upgrades/real-pulumi.js";
 import { deployed, linkTo, QUIET, STOPPED } from "../state/story.js";
 import { mirrorProvider, rootEnv, terraformProject, tfmux, tools } from "../support/index.js";
 import { LONG } from "../support/long.js";

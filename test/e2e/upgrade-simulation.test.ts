@@ -1,9 +1,12 @@
 /** A seeded slice of `npm run soak -- --upgrades`. */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { modelOpenTofu } from "../../soak/upgrades/model-opentofu.js";
+import { modelPulumi } from "../../soak/upgrades/model-pulumi.js";
 import { MUTANTS, missedBy } from "../../soak/upgrades/mutants.js";
-import { realOpenTofu, realPulumi } from "../../soak/upgrades/real.js";
-import { modelOpenTofu, modelPulumi, simulate } from "../../soak/upgrades/simulate.js";
+import { realOpenTofu } from "../../soak/upgrades/real-opentofu.js";
+import { realPulumi } from "../../soak/upgrades/real-pulumi.js";
+import { simulate } from "../../soak/upgrades/simulate.js";
 import { LONG } from "../support/long.js";
 
 test.each([

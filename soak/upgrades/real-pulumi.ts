@@ -1,22 +1,22 @@
-/** The real engines, with the simulated releases as TypeScript providers of a manifest. */
+/** The real Pulumi engine, with the simulated releases as TypeScript providers of a manifest. */
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Folder } from "../../src/testing/files.js";
-import { pulumiProject, type TestProject, terraformProject, tfmux } from "../../test/support/index.js";
+import { pulumiProject, type TestProject } from "../../test/support/index.js";
 import {
+  argumentsOf,
   type Engine,
   type EngineKind,
   layersOf,
-  type Result,
   type Routes,
   releasesOf,
-  rulesFor,
   rulesOf,
+  usesSource,
 } from "./engine.js";
 import { ADDRESS } from "./in-process.js";
 import { type History, REPAIRED, SOURCE, type TypeName } from "./releases.js";
 import { noObjects, type Remote, remoteInFile } from "./remote.js";
-import type { Command, Link, Program, Setup } from "./scenario.js";
+import type { Setup } from "./scenario.js";
 
 /** Writes a module for each release, and the file that is their remote side. */
 function stage(folder: Folder, history: History): Remote {
@@ -65,17 +65,6 @@ function manifests(
     await adopt({ ...manifest, ...rulesOf(routes) });
   };
 }
-
-function argumentsOf(name: string, program: Program, refer: (link: Link) => string): object {
-  const args = Object.entries(program[name]?.args ?? {});
-  const given = args.map(([arg, value]) => [
-    arg,
-    typeof value === "object" ? `\${${refer(value)}}` : arg === "rules" && value ? rulesFor(value) : value,
-  ]);
-  return { name, ...Object.fromEntries(given) };
-}
-
-const usesSource = (program: Program): boolean => JSON.stringify(program).includes(SOURCE);
 
 export const tokenOf = (type = ""): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
 
@@ -141,70 +130,5 @@ export const realPulumi: EngineKind = {
     return pulumiEngine(project, stage(project, history), {
       adopt: manifests(setup, (manifest) => project.useManifest(manifest)),
     });
-  },
-};
-
-export const realOpenTofu: EngineKind = {
-  family: "opentofu",
-  async start(history, setup) {
-    const project = await terraformProject("tofu");
-    const use = manifests(setup, async (manifest) => {
-      project.write("tfmux.yaml", manifest);
-      await tfmux(["build", "--for", "opentofu", "--out", project.mirror, "--address", ADDRESS], {
-        cwd: project.dir,
-      });
-      await project.useProviders({ sim: { source: ADDRESS, version: manifest.version } });
-    });
-    const stored = (name: string): string[] =>
-      Object.keys(project.state().instances).filter((address) => address.endsWith(`.${name}`));
-    const COMMANDS = { up: "apply", preview: "plan", refresh: "refresh", destroy: "destroy" } as const;
-    const remote = stage(project, history);
-
-    /** Has the engine save every resource's upgraded state without a read, and leaves nothing else behind. */
-    async function importAnother(): Promise<Result> {
-      const other = {
-        name: "other",
-        maker: REPAIRED,
-        account: setup.account ? "sandbox" : "prod",
-        fields: {},
-      };
-      remote(({ objects }) => Object.assign(objects, { other }));
-      const { code, output } = await project.run(["import", "sim_b.other", "other"], { allowFailure: true });
-      remote(({ objects }) => delete objects.other);
-      if (code === 0) await project.run(["state", "rm", "sim_b.other"]);
-      return { ok: code === 0, output };
-    }
-    return {
-      remote,
-      async forget(name) {
-        for (const address of stored(name)) await project.run(["state", "rm", address]);
-      },
-      async run({ run, refresh, target, replace }: Command, routes, program) {
-        const resource: Record<string, Record<string, object>> = {};
-        const address = (name: string): string =>
-          name === SOURCE ? `data.${SOURCE}.it` : `${program[name]?.type}.${name}`;
-        for (const [name, { type, ignore }] of Object.entries(program)) {
-          const args = argumentsOf(name, program, ({ to, output }) => `${address(to)}.${output}`);
-          const lifecycle = { ignore_changes: ignore === "all" ? ignore : ignore ? [ignore] : [] };
-          resource[type] = { ...resource[type], [name]: { ...args, lifecycle } };
-        }
-        if (run === "import") resource.sim_b = { ...resource.sim_b, other: { name: "other" } };
-        project.setConfig({
-          provider: { sim: layersOf(setup).program ?? {} },
-          ...(Object.keys(resource).length > 0 && { resource }),
-          ...(usesSource(program) && { data: { [SOURCE]: { it: {} } } }),
-        });
-        await use(routes);
-        if (run === "import") return importAnother();
-        for (const tainted of replace ? stored(replace) : []) await project.run(["taint", tainted]);
-        const args = [
-          "-parallelism=1",
-          ...(refresh === false ? ["-refresh=false"] : []),
-          ...(target ? [`-target=${address(target)}`] : []),
-        ];
-        const { ok, errors, warnings } = await project[COMMANDS[run]]({ args, allowFailure: true });
-        return { ok, output: [...warnings, ...errors].join("\n") };
-      },
-    };
   },
 };
