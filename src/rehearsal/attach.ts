@@ -25,7 +25,7 @@ async function requireStatic(manifest: string): Promise<StaticPackage> {
   );
 }
 
-/** `name` is for a project that has no manifest yet. */
+/** Puts tfmux in front of a static package. `name` is only needed in a project that has no manifest yet. */
 export async function attachPackage(
   name: string | undefined,
   options: Options,
@@ -59,7 +59,10 @@ export async function attachPackage(
   return { name: pkg.name, files: files.map((path) => relative(".", path)) };
 }
 
-/** Refuses while the real plugin would take over something that tfmux keeps from it. Says whether anything changed. */
+/**
+ * Lets the engine start the real plugin again. It refuses while a pin or the gate still holds something back from that
+ * plugin. `changed` is false if tfmux was not attached.
+ */
 export async function detachPackage(options: Options): Promise<{ name: string; changed: boolean }> {
   const project = realpathSync(requireProject(options.manifest));
   await recover(project);

@@ -1,4 +1,4 @@
-/** The findings of an upgrade under the types that cause them, with every sensitive value hidden. */
+/** Groups the findings of an upgrade by the type that causes them, and hides every sensitive value. */
 import { groupBy } from "../base/group-by.js";
 import { redact } from "../secrets/index.js";
 import { keyOf, type Location, type TypeName } from "./plans/plan.js";
@@ -8,7 +8,10 @@ import type { Decision, Trial, UnitFinding } from "./remedies/remedy.js";
 import { displayPath } from "./units/find.js";
 import type { Project } from "./units/unit.js";
 
-/** Worst first. `invalid`: the plan fails there. `undetermined`: the plan left it out. */
+/**
+ * What can happen to a resource, worst first. `invalid` means that its plan fails, and `undetermined` that the plan
+ * left it out.
+ */
 const OUTCOMES = [
   "gone",
   "delete",
@@ -24,7 +27,7 @@ const OUTCOMES = [
 /** What would happen to one resource or output. */
 export interface ResourceReport {
   readonly unit: string;
-  /** Its address or URN. An error of the whole unit has none. */
+  /** The resource's address or URN. Undefined for an error that is about the whole unit. */
   readonly resource: string | undefined;
   readonly outcome: (typeof OUTCOMES)[number];
   readonly location: Location | undefined;
@@ -37,15 +40,15 @@ export interface ResourceReport {
   readonly reason: string | undefined;
 }
 
-/** One cause: a type, or with no `type` what no type explains. */
+/** One cause of findings: a type, or everything that no single type explains, in which case `type` is undefined. */
 export interface TypeReport {
   readonly kind: TypeName["kind"] | "provider";
   readonly type: string | undefined;
   readonly outcome: ResourceReport["outcome"];
-  /** The releases that it stays on, if it is pinned. */
+  /** If the type is pinned, the releases that it stays on. */
   readonly pinnedTo: string | undefined;
   readonly resources: readonly ResourceReport[];
-  /** What would change because of those. */
+  /** The other resources and outputs that would change because of `resources`. */
   readonly dependents: readonly ResourceReport[];
 }
 
@@ -57,7 +60,10 @@ const shownPlace = (location: Location | undefined): Location | undefined =>
 
 const LONGEST_VALUE = 200;
 
-/** `others` are more versions of the value. What any of them marks as sensitive is hidden in all. */
+/**
+ * The old and new values at some paths, ready to print. A value is hidden if `before`, `after` or any of `others`,
+ * which are more versions of the same object, marks it as sensitive.
+ */
 function shownChanges(
   paths: readonly string[],
   [before, after, ...others]: readonly [Leaves, Leaves, ...(Leaves | undefined)[]],
@@ -103,7 +109,10 @@ export function describe(
   };
 }
 
-/** The instances of a type that the new release only reads differently, which is why their dependents change. */
+/**
+ * The instances of a type that have no planned change, but whose attributes the new release reads differently. They
+ * explain why the resources that depend on them change.
+ */
 function sourcesOf(
   project: Project,
   type: TypeName,
@@ -126,7 +135,10 @@ function sourcesOf(
     }));
 }
 
-/** The type that a finding is put under: its likeliest suspect that is pinned or, with no pins, that is certain. */
+/**
+ * The type under which the report lists a finding. If types are pinned, it is the likeliest suspect among them.
+ * Otherwise it is the only likely suspect, or else the type of the finding's own resource.
+ */
 function blamedFor(finding: UnitFinding, { held }: Decision): TypeName | undefined {
   const { groups } = finding.suspects();
   const pinned = new Set(held.map(keyOf));

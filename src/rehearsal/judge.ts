@@ -21,15 +21,21 @@ export interface Allowances {
   readonly allowReplace?: readonly string[] | undefined;
 }
 
-/** The ways in which a unit can be planned. Each is run at most once. */
+/** The plans that can be made of one unit. Each function is called at most once. */
 export interface Plans {
   proof(): Promise<Plan>;
-  /** The proof with the gate open, if the project has one. */
+  /**
+   * The proof again, with a manifest that allows every change, so that the plan shows what the gate stopped. Undefined
+   * for a project that tfmux does not serve.
+   */
   readonly open: (() => Promise<Plan>) | undefined;
   baseline(): Promise<Plan | undefined>;
 }
 
-/** A resource answers to its address, with or without instance keys, or to its URN and the token and name in that. */
+/**
+ * The names by which `--allow` may refer to a change: its type, and its address with or without instance keys. Under
+ * Pulumi they are its URN, and the token and the resource name within that.
+ */
 function namesOf({ address, of }: Change): string[] {
   const [, , types = "", ...name] = address.split("::");
   const own = address.startsWith("urn:")
@@ -38,18 +44,24 @@ function namesOf({ address, of }: Change): string[] {
   return [address, ...own, ...(of ? [of.type] : [])];
 }
 
-/** Nothing accepts the loss of a resource. */
+/** Whether a flag accepts a change. No flag accepts the loss of a resource. */
 function isAllowed(change: Change, { allow = [], allowReplace = [] }: Allowances): boolean {
   if (["gone", "delete", "forget"].includes(change.action)) return false;
   const given = change.action === "replace" ? allowReplace : [...allow, ...allowReplace];
   return given.length > 0 && namesOf(change).some((name) => given.includes(name));
 }
 
-/** When the gate stops a change or holds an output, it names the key that would let that pass. */
+/**
+ * The manifest keys that a diagnostic names. When the gate stops a change, its message names the key that allows it.
+ */
 const keysIn = ({ message }: Diagnostic): Acceptance["key"][] =>
   GATE_KEYS.filter((key) => message.includes(key));
 
-/** With its gate open, tfmux replaces a resource that the new release cannot find. Only that stop names every key. */
+/**
+ * Marks as `gone` each resource that the new release cannot find. With every change allowed, such a resource looks like
+ * a replacement. It is recognised by its stop in the normal proof, which is the only one that names all the gate's
+ * keys.
+ */
 function withLosses(open: Plan, { errors }: Plan): Plan {
   const lost = errors.flatMap((error) => {
     const change = keysIn(error).length === GATE_KEYS.length && open.changes.get(error.address ?? "");
@@ -71,7 +83,10 @@ const EMPTY =
 const ELSEWHERE =
   "The deployed release finds none of its resources, so a plan proves nothing. Its credentials or variables may be those of another account: give them as env and varFiles in tfmux.units.yaml. If the resources really are gone, apply that first.";
 
-/** In another account both releases would plan to make everything again, and the two plans would agree. */
+/**
+ * Whether the baseline finds none of the upgraded providers' resources. That usually means the credentials are for
+ * another account, where both releases would plan to create everything, and the two plans would agree.
+ */
 function findsNothing({ steps }: Project, { instances, changes }: Plan): boolean {
   const isMoved = (of: TypeName | undefined): boolean =>
     of?.kind === "resources" && steps.some(({ provider }) => provider === of.provider);
@@ -121,8 +136,9 @@ async function verdictOn(
   if (!open || first.findings.length > 0)
     return { project, unit, proof: shown, baseline, ...first, unaccepted: [] };
 
-  // The new release does nothing that is not accepted, so the gate may pass it. But a key holds for every unit that
-  // uses the manifest, so where some were not rehearsed it takes a flag that names the whole type.
+  // Every change that the new release makes is allowed, so the manifest may tell the gate to pass it. But a manifest
+  // key applies to every unit that uses the manifest. If some of those were not rehearsed, the key is only written when
+  // a flag names the whole type.
   const { allow = [], allowReplace = [] } = allowances;
   const unaccepted = proof.errors.flatMap((error) => {
     const { of } = error;
@@ -132,7 +148,10 @@ async function verdictOn(
   return { project, unit, proof, baseline, ...judged(proof), unaccepted };
 }
 
-/** One unit that fails does not hide what the others show. */
+/**
+ * Plans a unit and compares the plans. A failure becomes the result's `error`, so that the other units are still
+ * judged.
+ */
 export async function judge(
   project: Project,
   unit: Unit,

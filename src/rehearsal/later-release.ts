@@ -1,10 +1,13 @@
-/** When an upgrade is held back, a later release of the same major version may have mended the cause. */
+/** When an upgrade is held back, a later release of the same major version may have fixed the cause. */
 import { major } from "semver";
 import { TfmuxError } from "../base/index.js";
 import { resolveRelease } from "./units/root/releases.js";
 import type { Context, Project, RequestedProvider } from "./units/unit.js";
 
-/** What to ask for in place of `context.wanted`. Nothing, if each release is the newest of its major version already. */
+/**
+ * The requested providers, each at the newest release of its major version. Undefined if all are at that release
+ * already.
+ */
 export async function laterReleases(
   projects: readonly Project[],
   context: Context,

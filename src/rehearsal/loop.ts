@@ -1,6 +1,7 @@
 /**
- * The loop of an upgrade: propose files, have each unit's engine plan with them, compare that with the baseline, and
- * ask the remedies what to try next. What it gives is the last trial, whose files are the ones that were proven.
+ * The loop of an upgrade. Each pass, called a trial, proposes a set of files, has every unit's engine plan with them,
+ * and compares that plan with the unit's baseline. Each remedy then chooses what to try next. The files of the last
+ * trial are the ones that were proven, and the only ones that may be written.
  */
 import pLimit from "p-limit";
 import { lazy, memoize } from "../base/index.js";
@@ -21,16 +22,16 @@ import {
 import type { Project, Unit } from "./units/unit.js";
 
 export interface LoopOptions extends Allowances {
-  /** In the order in which they are tried. */
+  /** The remedies, in the order in which they are tried. */
   readonly remedies: readonly Remedy[];
   /** How many units are planned at once. */
   readonly jobs: number;
   propose(choices: Choices): Promise<Proposal>;
-  /** Is told how many plans have ended and how many are due, and which units are being planned. */
+  /** Reports how many plans have ended, how many were started or queued, and which units are being planned now. */
   onProgress(done: number, total: number, units: readonly string[]): void;
 }
 
-/** Waits for all, also if one fails, so that no engine is still running when the error is handled. */
+/** Like `Promise.all`, but waits for every promise even if one fails, so that no engine outlives the error. */
 export async function allOf<T>(promises: readonly Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(promises);
   return Promise.all(promises);
@@ -101,7 +102,10 @@ function createAttempt(options: LoopOptions): Attempt {
   };
 }
 
-/** `first` is the trial of raising the versions alone, and `errors` the units that could not be planned. */
+/**
+ * Runs the loop. `first` is the trial that only raises the versions, and `last` is the trial after all the remedies.
+ * `errors` has the units that could not be planned in some trial.
+ */
 export async function rehearse(
   projects: readonly Project[],
   options: LoopOptions,

@@ -1,4 +1,4 @@
-/** Drops the pins and retired routes that no given stack or root uses. */
+/** `tfmux history prune`: drops the pins and retired routes that none of the given stacks and roots uses. */
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import semver from "semver";
@@ -39,7 +39,7 @@ export interface Pruned {
   };
 }
 
-/** The manifest with this text, and a lock without the releases that it no longer has. */
+/** The changes that write this manifest text, and remove from the lock the releases that the manifest no longer has. */
 function manifestChanges(file: string, text: string): ChangeSet {
   const [place, { providers }] = [lockOf(file), manifestData(text, file)];
   const lock = lockText(
@@ -78,7 +78,7 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
       `There is no SDK in ${sdkFolder(project, manifest.name)}. Run \`pulumi install\` first or, for a stand-alone plugin, give its folder with --out. Nothing was changed.`,
     );
 
-  // An engine knows a build by its version, so each needs its own.
+  // An engine caches a build by its version, so every new build needs a new version.
   const isBuilt = out !== undefined || (hasRoots && !isPinned);
   const version = semver.inc(manifest.version, semver.prerelease(manifest.version) ? "prerelease" : "minor");
   const data = { ...manifestData(candidate.text, file), ...(isBuilt && { version }) };
@@ -99,7 +99,7 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
     const inUse = [...(await retiredRoutes(file, manifest.name)).keys()].filter(
       (name) => !unused.retired.includes(name),
     );
-    // A release that goes with its last pin retires the types that only it had.
+    // When a release leaves the manifest with its last pin, the types that only it offered become retired routes.
     const write = sites.some(({ kind }) => kind !== "root");
     await (await publishDefinition(candidate.loaded, { write })).muxer.close();
     await forgetRetired(file, manifest.name, (name) => !inUse.includes(name) && !served.has(name));

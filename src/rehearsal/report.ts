@@ -11,19 +11,19 @@ import type { Skipped, Unit } from "./units/unit.js";
 export interface UnitReport {
   readonly kind: Unit["kind"];
   readonly name: string;
-  /** `held`: it is left as it is. */
+  /** `held` means that no remedy made the unit safe, so its files are left as they are. */
   readonly result: "proven" | "pinned" | "held" | "error";
   readonly error: string | undefined;
   /** How many resources its proof covered. */
   readonly resources: number;
-  /** What a reader has to know about its proof. */
+  /** What a reader should know about the unit's proof, such as what it could not cover. */
   readonly notes: readonly string[];
-  /** The changes that are due with or without the upgrade. */
+  /** The changes that the engine plans with or without the upgrade, such as unapplied edits and repairs of drift. */
   readonly pending: readonly { readonly resource: string; readonly action: Action }[];
 }
 
 export interface Report extends EditsReport {
-  /** `safe`: raising the versions is all that it takes. `edited`: it is finished with edits. */
+  /** `safe` means that raising the versions is enough, and `edited` that the upgrade also takes edits to the code. */
   readonly verdict: "safe" | "edited" | "pinned" | "held" | "error";
   readonly providers: readonly {
     readonly name: string;
@@ -32,16 +32,20 @@ export interface Report extends EditsReport {
     readonly to: string;
   }[];
   readonly units: readonly UnitReport[];
-  /** Worst first. */
+  /** The causes of everything that is held back, worst first. */
   readonly types: readonly TypeReport[];
   readonly allowed: readonly ResourceReport[];
   readonly deprecations: readonly { readonly message: string; readonly places: readonly string[] }[];
   readonly notRehearsed: readonly Skipped[];
-  /** If something is held back: later releases of the same major versions, as `NAME@VERSION`, on which nothing is. */
+  /**
+   * If something is held back: later releases of the same major versions, as `NAME@VERSION`, that hold nothing back.
+   */
   readonly laterReleases?: readonly string[] | undefined;
   /** The files that a real run writes or deletes. */
   readonly files: readonly string[];
-  /** What to do once they are written, each as a sentence, and the commands that deploy them. */
+  /**
+   * `todo` has what the user must do once the files are written, as sentences. `deploy` has the commands to run then.
+   */
   readonly todo: readonly string[];
   readonly deploy: readonly string[];
   /** The edits that go with a new SDK, which the user has to make. */
@@ -97,7 +101,7 @@ function deprecationsIn(results: readonly Result[]): Report["deprecations"] {
   });
 }
 
-/** What went before the loop: the folders that are not rehearsed, and those that could not be opened. */
+/** The folders that never reached the loop: those that are skipped, and those that could not be opened. */
 export interface LeftOut {
   readonly skipped: readonly Skipped[];
   readonly failed: readonly (Pick<UnitReport, "kind" | "name"> & { readonly error: string })[];

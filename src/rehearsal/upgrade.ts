@@ -1,4 +1,6 @@
-/** `tfmux upgrade` and `tfmux units`, from the flags to the report and the files. */
+/**
+ * The entry points of `tfmux upgrade` and `tfmux units`. They find the folders, run the loop, and write what it proved.
+ */
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
@@ -34,13 +36,16 @@ export interface UpgradeOptions extends UnitsOptions, Allowances, Pick<LoopOptio
   readonly providers: readonly string[];
   readonly since?: string | undefined;
   readonly dryRun?: boolean | undefined;
-  /** False with `--no-edit`, and with `--no-pin`. */
+  /** `edit` is false with `--no-edit`, and `pin` is false with `--no-pin`. */
   readonly edit: boolean;
   readonly pin: boolean;
   readonly out?: string | undefined;
 }
 
-/** A plan mostly waits for a cloud's answers, but one of AWS takes most of a gigabyte. */
+/**
+ * How many units are planned at once. A plan mostly waits for the cloud, but an AWS plan takes almost a gigabyte of
+ * memory.
+ */
 const jobsOf = ({ jobs }: UnitsOptions): number => jobs ?? Math.min(4, availableParallelism());
 
 function wantedIn(argument: string): RequestedProvider {
@@ -53,7 +58,7 @@ interface Session {
   readonly context: Context;
   readonly tops: readonly string[];
   readonly skipped: readonly Skipped[];
-  /** Runs `work` for each folder. One that fails does not hide the others. */
+  /** Runs `work` for each folder. A folder that fails is listed in `failed`, and the other folders still run. */
   each<T>(
     work: (found: FoundFolder, engine: Engine | undefined) => Promise<T[]>,
   ): Promise<{ results: T[] } & Pick<LeftOut, "failed">>;
@@ -109,7 +114,7 @@ async function withSession<T>(
   }
 }
 
-/** What an upgrade would rehearse. */
+/** Lists the units that an upgrade with these options would rehearse. */
 export function findUnits(options: UnitsOptions): Promise<{ units: Listed[] } & LeftOut> {
   return withSession(options, async ({ context, skipped, each }) => {
     const { results, failed } = await each((found, engine) => listUnits(found, context, engine));
@@ -117,7 +122,7 @@ export function findUnits(options: UnitsOptions): Promise<{ units: Listed[] } & 
   });
 }
 
-/** Runs the loop on all folders. It writes nothing. */
+/** Opens every folder as a project and runs the loop on them. It writes none of the user's files. */
 async function rehearseAll(
   { context, tops, skipped, each }: Session,
   options: UpgradeOptions,

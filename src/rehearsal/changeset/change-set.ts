@@ -1,4 +1,4 @@
-/** Every file that an upgrade would write, held in memory. */
+/** A change set is every file that an upgrade would write, held in memory. */
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
@@ -8,16 +8,16 @@ import { applySplices, type Splice } from "../../hcl/index.js";
 
 export interface NewFile {
   readonly content: string | Uint8Array;
-  /** Without it, a file that exists keeps its mode. */
+  /** If this is not set, a file that exists keeps its mode. */
   readonly executable?: boolean | undefined;
 }
 
-/** By absolute path, with links resolved. Null deletes the file. */
+/** The new content of each file, by its absolute path with links resolved. Null deletes the file. */
 export type ChangeSet = ReadonlyMap<string, NewFile | null>;
 
 export const NO_CHANGES: ChangeSet = new Map();
 
-/** Later sets win. */
+/** Combines change sets. Where several have the same file, the last one wins. */
 export const merged = (...sets: readonly ChangeSet[]): ChangeSet => new Map(sets.flatMap((set) => [...set]));
 
 export const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === true;
@@ -33,7 +33,7 @@ export function bytesIn(changes: ChangeSet, path: string): Buffer | undefined {
 export const textIn = (changes: ChangeSet, path: string): string | undefined =>
   bytesIn(changes, path)?.toString();
 
-/** The names in a folder, and those that the changes add to it. */
+/** The names of the entries in a folder, including the files that the changes add to it. */
 export function namesIn(changes: ChangeSet, dir: string): string[] {
   const present = statSync(dir, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(dir) : [];
   const added = [...changes.keys()].filter((path) => dirname(path) === dir).map((path) => basename(path));
@@ -47,7 +47,7 @@ export function spliced(changes: ChangeSet, path: string, splices: readonly Spli
   throw new TfmuxError("config", `Cannot change ${path}: it is not UTF-8 text. Save it as UTF-8.`);
 }
 
-/** Without the entries that leave a file as it is. */
+/** The change set without the entries that would leave a file as it is. */
 export function withoutUnchanged(changes: ChangeSet): ChangeSet {
   const isIdle = (path: string): boolean => {
     const [before, after] = [bytesIn(NO_CHANGES, path), bytesIn(changes, path)];
@@ -56,7 +56,7 @@ export function withoutUnchanged(changes: ChangeSet): ChangeSet {
   return new Map([...changes].filter(([path]) => !isIdle(path)));
 }
 
-/** The same for equal change sets, and for no others. */
+/** A digest that is equal for equal change sets, and differs otherwise. */
 export function digestOf(changes: ChangeSet): string {
   const hash = createHash("sha256");
   for (const path of [...changes.keys()].sort()) {

@@ -1,6 +1,7 @@
 /**
- * Copies of the user's files to plan in. Each holds the files at their whole paths, below a folder of its own, so that
- * any relative path leads where it does in the original. Links would not do: they change the hashes of archives.
+ * Copies of the user's files, for engines to plan in. A copy holds each file at its full original path, below a prefix
+ * folder, so that any relative path leads to the same file as in the original. Files are copied and not linked, because
+ * links change the hashes of archives that a configuration builds.
  */
 import { constants, type Dirent, existsSync, lstatSync, readdirSync } from "node:fs";
 import { chmod, copyFile, mkdir, readdir, readlink, rm, stat, symlink, writeFile } from "node:fs/promises";
@@ -19,19 +20,21 @@ export interface Copy {
   apply(changes: ChangeSet): Promise<void>;
 }
 
-/** Lends a copy that nothing else is using. Another is made only if all are in use. */
+/**
+ * Runs `work` with a copy that nothing else is using. Copies are reused, and a new one is made only if all are busy.
+ */
 export type WithCopy = <T>(work: (copy: Copy) => Promise<T>) => Promise<T>;
 
 export function isWithin(dir: string, path: string): boolean {
   return path === dir || path.startsWith(dir.endsWith(sep) ? dir : dir + sep);
 }
 
-/** What each plan makes anew. */
+/** The engines' working folders are not copied, since each plan makes its own. */
 const LEFT_OUT = /^\.(terraform|terragrunt-cache)$/;
-/** What is only read, and is large or full of secrets. */
+/** These are linked instead of copied: a plan only reads them, and they are large or full of secrets. */
 const LINKED = /^\.git$|\.(tfstate|tfvars)(\.|$)(?!d$)/;
 
-/** Copies a folder. `relink` gives the target of each link in it. */
+/** Copies a folder. `relink` gives the target that each symbolic link gets in the copy. */
 export async function copyFolder(
   from: string,
   to: string,
@@ -40,7 +43,7 @@ export async function copyFolder(
   await mkdir(to, { recursive: true });
   async function copyEntry(entry: Dirent): Promise<void> {
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    // A cache that lies within the repository holds the copies themselves.
+    // If tfmux's cache lies within the repository, it holds this very copy, and must not be copied into itself.
     if (LEFT_OUT.test(entry.name) || isWithin(source, to)) return;
     if (LINKED.test(entry.name)) await symlink(source, target);
     else if (entry.isSymbolicLink()) await symlink(relink(await readlink(source), source), target);
@@ -48,7 +51,7 @@ export async function copyFolder(
     else if (entry.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
   }
   const unlessUnreadable = (error: NodeJS.ErrnoException): void => {
-    // A plan that needs such a file fails, and names it.
+    // An unreadable file is left out. If a plan needs it, the plan fails and names it.
     if (error.code !== "EACCES" && error.code !== "ENOENT") throw error;
   };
   const entries = await readdir(from, { withFileTypes: true });
@@ -59,7 +62,10 @@ async function createCopy(prefix: string, tops: readonly string[]): Promise<Copy
   const path = (real: string): string => join(prefix, relative(parse(real).root, real));
   const isCopied = (real: string): boolean => tops.some((top) => isWithin(top, real));
 
-  /** Makes a folder outside the tops a true one, with a link to each thing in it, so that it can be written to. */
+  /**
+   * Makes a folder writable in the copy. Outside the copied folders, the copy has only links to the original. This
+   * replaces such a link by a real folder that holds a link to each of the original's entries.
+   */
   async function open(dir: string): Promise<void> {
     const isTop = dirname(dir) === dir;
     if (!isTop) await open(dirname(dir));
@@ -103,7 +109,7 @@ async function createCopy(prefix: string, tops: readonly string[]): Promise<Copy
   };
 }
 
-/** `folders` are copied whole. All that lies around them is linked. */
+/** Makes the pool of copies. `folders` are copied whole, and everything around them is reachable through links. */
 export function createCopies(scratch: Scratch, folders: readonly string[]): WithCopy {
   const unique = [...new Set(folders)];
   const tops = unique.filter((dir) => !unique.some((other) => other !== dir && isWithin(other, dir)));

@@ -10,25 +10,33 @@ import { type RunOptions, type RunResult, run } from "../../base/run.js";
 export interface Scratch {
   readonly dir: string;
   readonly signal: AbortSignal;
-  /** A new, empty folder within it. */
+  /** Makes a new, empty folder within `dir`. */
   folder(): string;
   run(
     command: string,
     args: readonly string[],
     options: Omit<RunOptions, "signal" | "watch">,
   ): Promise<RunResult>;
-  /** Has a process group killed if tfmux is, until the function that this gives is called. */
+  /** Arranges for a process group to be killed if tfmux dies. Call the returned function once the group has ended. */
   watch(group: number): () => void;
-  /** Runs `work` with a file that has no name on disk, for a program to get as this descriptor. */
+  /**
+   * Runs `work` with an open file that has no name on disk, for output that holds secrets. `work` passes the file to a
+   * program as the given descriptor, and `name` is the path by which that program can open it.
+   */
   withHiddenFile<T>(descriptor: number, work: (name: string, file: number) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
-/** It reads until tfmux closes the pipe, by choice or by dying. The last line names the process groups to kill. */
+/**
+ * A shell script that cleans up after tfmux. It reads lines until the pipe closes, which also happens when tfmux is
+ * killed. It then kills the process groups on the last line, and removes the folder.
+ */
 const WATCHDOG =
   'while read -r line; do groups=$line; done; for group in $groups; do kill -KILL "-$group"; done; rm -rf "$0"';
 
-/** It lies in the cache, since providers are started from it, and TMPDIR may not allow that. */
+/**
+ * Makes the private folder. It lies in tfmux's cache, because providers are started from it and TMPDIR may be `noexec`.
+ */
 export function openScratch(signal: AbortSignal): Scratch {
   const parent = join(cacheDir(), "rehearsals");
   mkdirSync(parent, { recursive: true });
@@ -38,7 +46,7 @@ export function openScratch(signal: AbortSignal): Scratch {
     stdio: ["pipe", "ignore", "ignore"],
     cwd: parent,
   });
-  // A system with no shell still cleans up after any end but SIGKILL.
+  // On a system with no shell there is no watchdog. `close` still cleans up, unless tfmux gets SIGKILL.
   watchdog.on("error", () => {}).unref();
   watchdog.stdin.on("error", () => {});
   const groups = new Set<number>();

@@ -13,7 +13,7 @@ import { bytesIn, type ChangeSet, NO_CHANGES } from "./change-set.js";
 const JOURNAL = ".tfmux-undo";
 const INDEX = "files.json";
 
-/** What another program writes once the change set is in place, such as an SDK. */
+/** A step that runs once the change set is written, such as generating an SDK. If it fails, everything is undone. */
 export interface PostWriteStep {
   /** The files and folders that it may change. */
   readonly paths: readonly string[];
@@ -22,7 +22,7 @@ export interface PostWriteStep {
 
 const Index = z.object({
   pid: z.number(),
-  /** `digests` are those of a file before and after; a path that a `Finish` writes has none. */
+  /** `digests` are the file's digests before and after the write. A path that a post-write step changes has none. */
   entries: z.array(z.object({ path: z.string(), digests: z.array(z.string()).optional() })),
 });
 type Entries = z.infer<typeof Index>["entries"];
@@ -41,7 +41,7 @@ async function remove(path: string): Promise<void> {
     await rmdir(dir);
 }
 
-/** The index goes first: a journal without one is of a write that either never began or is whole. */
+/** Deletes a journal. Its index is deleted first, since a journal with no index means that there is nothing to undo. */
 async function discard(journal: string): Promise<void> {
   await rm(join(journal, INDEX), { force: true });
   await rm(journal, { recursive: true, force: true });
@@ -62,7 +62,7 @@ async function undo(journal: string, entries: Entries): Promise<void> {
   await discard(journal);
 }
 
-/** Undoes what a run in this folder, or in one above it, left half written. Gives the files that it put back. */
+/** Undoes the half-finished write of a killed run in this folder or above it. Returns the files that it restored. */
 export async function recover(dir: string): Promise<string[]> {
   const journal = join(dir, JOURNAL);
   if (!existsSync(journal)) return dirname(dir) === dir ? [] : recover(dirname(dir));
@@ -86,7 +86,7 @@ export async function recover(dir: string): Promise<string[]> {
   return files;
 }
 
-/** Fails if a file has been saved since the time at which it was read, so that writing it would lose that edit. */
+/** Fails if one of the files was saved after the time `readAt`, since overwriting it would lose the user's edit. */
 export function refuseIfEdited(changes: ChangeSet, readAt: number): void {
   const edited = [...changes.keys()].filter((path) => {
     const saved = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -100,7 +100,10 @@ export function refuseIfEdited(changes: ChangeSet, readAt: number): void {
     );
 }
 
-/** `top` is the folder for the journal: one that every later run lies within. */
+/**
+ * Writes the changes and runs the steps. The journal goes into `top`, which should be the top of the repository, so
+ * that a later run in any folder below it finds the journal.
+ */
 export async function writeChanges(
   top: string,
   changes: ChangeSet,

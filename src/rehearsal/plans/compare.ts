@@ -1,15 +1,17 @@
-/** The verdict on a unit: what its proof holds beyond its baseline. */
+/** Compares two plans of a unit. Whatever the proof has beyond the baseline is a finding. */
 import type { Action, Change, Diagnostic, Plan, TypeName } from "./plan.js";
 import { changedPaths, UNKNOWN } from "./values.js";
 
 /** Something that keeps a unit from being safe, unless it is allowed. */
 export interface Finding {
-  /** Beside a change's action: `error`, the proof failed there; `unplanned`, it left the resource out. */
+  /**
+   * The action of a change; or `error` if the proof failed there; or `unplanned` if the proof left the resource out.
+   */
   readonly cause: Action | "error" | "unplanned";
   readonly address: string | undefined;
   readonly of: TypeName | undefined;
   readonly change?: Change | undefined;
-  /** The paths of the change that the baseline does not plan alike. */
+  /** The paths at which the change plans other values than the baseline does. */
   readonly paths: readonly string[];
   readonly error?: Diagnostic | undefined;
 }
@@ -18,7 +20,7 @@ export interface Finding {
 function pathsBeyond(change: Change, due: Change): string[] {
   if (!["update", "replace", "output"].includes(change.action)) return [];
   const changed = [change, due].flatMap(({ before, after }) => changedPaths(before, after));
-  // All that is computed is unknown in a new object, also what only one of the releases has.
+  // In a replacement every computed attribute is unknown. One that only one of the releases has is no difference.
   const isOnlyIn = (one: Change, other: Change, path: string): boolean =>
     change.action === "replace" &&
     one.after.get(path)?.text === UNKNOWN &&
@@ -32,7 +34,7 @@ function pathsBeyond(change: Change, due: Change): string[] {
   );
 }
 
-/** A unit is safe if this is empty. A baseline that did not run to the end excuses nothing. */
+/** The findings of a proof. The unit is safe if there are none. A baseline that has errors excuses no change. */
 export function compare(proof: Plan, baseline: Plan | undefined): Finding[] {
   const excused = baseline?.errors.length === 0 ? baseline.changes : undefined;
   const changes = [...proof.changes.values()].flatMap((change): Finding[] => {

@@ -1,4 +1,4 @@
-/** Makes a plan of what Pulumi's engine did with each resource in a preview. */
+/** Turns the steps of a Pulumi preview into the `Plan` record that all engines share. */
 import { lazy } from "../../base/index.js";
 import { isUnknown, type Value } from "../../cty/index.js";
 import type { Stack } from "../../inventory/index.js";
@@ -26,13 +26,13 @@ import {
 export interface Step {
   readonly op: string;
   readonly urn: string;
-  /** The URN in the state, which an alias makes another. Nothing, if the state does not have it. */
+  /** The resource's URN in the state, which differs from `urn` if it has an alias. Undefined for a new resource. */
   readonly oldUrn: string | undefined;
   /** The properties that differ, and those of them that force a replacement. */
   readonly diffs: readonly string[];
   readonly forcing: readonly string[];
   inputs(stored: Properties): Properties;
-  /** Nothing, if they are not known. */
+  /** The planned outputs. Undefined if the preview did not give them. */
   outputs(): Properties | undefined;
 }
 
@@ -42,9 +42,9 @@ export interface Preview {
   readonly outputs: Properties | undefined;
   /** The result of each data source, by its token and arguments. */
   readonly invokes: ReadonlyMap<string, { readonly token: string; readonly result: Properties }>;
-  /** The resources that a plugin under rehearsal has compared with their state. */
+  /** The URNs of the resources for which the engine called Diff on a rehearsed plugin. */
   readonly diffed: ReadonlySet<string>;
-  /** Those whose update tfmux's own plugin has said only upgrades the state. */
+  /** The URNs of the resources whose update only upgrades their state, according to tfmux's own plugin. */
   readonly stateOnly: ReadonlySet<string>;
 }
 
@@ -53,13 +53,15 @@ export interface Reading {
   /** Whether the program may leave out a resource because a value is not known yet, as within an `apply`. */
   readonly mayHide: boolean;
   typeOf(kind: "resources" | "dataSources", token: string): TypeName;
-  /** Whether resources of this token get another release, so that a proof has to have diffed them. */
+  /**
+   * Whether the upgrade gives this token another release. A proof only covers such a resource if the plugin diffed it.
+   */
   moves(token: string): boolean;
 }
 
 /** How the engine writes an unknown value in JSON. */
 const UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
-/** What tfmux and Pulumi's bridges keep among a resource's properties for themselves. */
+/** Whether a property is one that tfmux or one of Pulumi's bridges stores for its own use. */
 export const isBookkeeping = (key: string): boolean => /^__(tfmux|meta$|defaults$|pulumi)/.test(key);
 
 export const tokenIn = (urn: string): string => urn.split("::")[2]?.split("$").at(-1) ?? "";
@@ -77,7 +79,10 @@ export function propertyLeaves(value: Property): Leaves {
   });
 }
 
-/** A resource's outputs, and under `(input)` each input that its outputs do not show. */
+/**
+ * The leaves of a resource's outputs and inputs together. An input that differs from its output is listed as `PATH
+ * (input)`.
+ */
 function resourceLeaves(inputs: Properties, outputs: Properties | undefined): Leaves {
   const [given, leaves] = [propertyLeaves(inputs), new Map(propertyLeaves(outputs ?? inputs))];
   for (const [path, leaf] of given) {
@@ -91,7 +96,7 @@ function resourceLeaves(inputs: Properties, outputs: Properties | undefined): Le
   return leaves;
 }
 
-/** A provider may say that a property differs, and preview no value for it. */
+/** Adds a placeholder for each property that the provider says differs, but for which it previews no new value. */
 function withDiffs(before: Leaves, after: Leaves, diffs: readonly string[]): Leaves {
   const changed = new Set(changedPaths(before, after).flatMap(ancestorsOf));
   const silent = diffs.map((key) => pathTo("", key)).filter((path) => !changed.has(path));
@@ -115,7 +120,8 @@ export function readPreview(
     if (SILENT.test(op) || (op === "update" && preview.stateOnly.has(urn))) continue;
     const address = oldUrn ?? urn;
     const old = stored.get(address)?.open();
-    // After a refresh that did not find it, the engine has forgotten a resource. An op that is not known here may do anything.
+    // A create of a resource that is in the state means that a refresh did not find it. An unknown op counts as a
+    // replacement.
     const action =
       op === "create" && old
         ? "gone"
@@ -179,7 +185,8 @@ export function readPreview(
   const isCovered = (urn: string, token: string): boolean => {
     const step = stepOf.get(urn);
     if (!step || !moves(token)) return step !== undefined;
-    // A resource that the program makes once a value is known shows as deleted.
+    // A resource that the program creates inside an `apply` on an unknown value shows as deleted, and was not really
+    // planned.
     return (
       preview.diffed.has(step.urn) ||
       (step.op === "delete" ? !hasUnknowns : changes.has(urn) && step.op !== "update")

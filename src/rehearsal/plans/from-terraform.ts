@@ -1,4 +1,6 @@
-/** Reads what `show -json` prints of a saved plan, which OpenTofu and Terraform do alike. */
+/**
+ * Turns what `show -json` prints of a saved plan into the `Plan` record. OpenTofu and Terraform print the same format.
+ */
 import { lazy } from "../../base/index.js";
 import type { Action, Change, Instance, Plan, TypeName } from "./plan.js";
 import {
@@ -73,7 +75,10 @@ const at = (marks: unknown, step: string | number): unknown =>
     ? (marks as Record<string | number, unknown>)[step]
     : undefined;
 
-/** A value comes with two of its own shape, which have `true` where it is sensitive, and where it is unknown. */
+/**
+ * The engine gives a value with two more of the same shape, which hold `true` where it is sensitive and where it is
+ * unknown.
+ */
 function leaves(value: unknown, sensitive: unknown, unknown?: unknown): Leaves {
   return leavesOf<readonly unknown[]>([value, sensitive, unknown], ([data, hidden, open]) => {
     const isSensitive = hidden === true;
@@ -125,7 +130,10 @@ function actionOf({ actions }: Delta): Action | undefined {
     : "replace";
 }
 
-/** The engine calls no provider for an update that only marks values as sensitive, or no longer does. */
+/**
+ * Whether an update only changes which values are marked sensitive. The engine applies that without calling the
+ * provider.
+ */
 function isStateOnly({ action, before, after }: Change, delta: Delta): boolean {
   const isRemarked = JSON.stringify(delta.before_sensitive) !== JSON.stringify(delta.after_sensitive);
   return action === "update" && isRemarked && changedPaths(before, after).length === 0;
@@ -149,7 +157,10 @@ function expressionsIn(
   ];
 }
 
-/** A plan without its diagnostics, and the way to list the sensitive values in it. */
+/**
+ * Reads a plan, apart from its diagnostics. `secrets` lists the plan's sensitive values, so that messages can hide
+ * them.
+ */
 export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> & { secrets(): string[] } {
   const shown = parse(json);
   const instances = new Map<string, Instance>();
@@ -166,7 +177,8 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
   const expressions = lazy(() => new Map(expressionsIn(shown.configuration?.root_module ?? {})));
   function mayFollow(address: string, path: string): boolean {
     const expression = at(expressions().get(blockOf(address)), topAttributeOf(path));
-    // The engine leaves `dynamic` blocks out.
+    // The JSON has no expression for a `dynamic` block, so a nested path with no expression may still refer to
+    // something.
     return expression === undefined
       ? path !== topAttributeOf(path)
       : JSON.stringify(expression).includes('"references"');

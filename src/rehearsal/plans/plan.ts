@@ -1,11 +1,11 @@
-/** A plan as one record, whichever engine made it. It holds secrets; a `Finding` does not. */
+/** A plan as one record, whichever engine made it. It holds secrets, so it is never printed as it is. */
 import type { RuleKind } from "../../muxer/index.js";
 import type { Leaves } from "./values.js";
 
-/** A type of some provider, which is what a pin holds back. */
+/** A resource type, data source or other named thing of a provider. This is what a pin holds back. */
 export interface TypeName {
   readonly kind: RuleKind;
-  /** As a manifest's rules name it. */
+  /** The name that a manifest's rules use for it. */
   readonly type: string;
   /** The provider's address, or a static package's name. */
   readonly provider: string;
@@ -14,7 +14,7 @@ export interface TypeName {
 export const keyOf = ({ kind, type, provider }: TypeName): string => `${provider} ${kind} ${type}`;
 
 export interface Location {
-  /** Absolute. */
+  /** An absolute path. */
   readonly file: string;
   readonly line: number;
 }
@@ -28,10 +28,16 @@ export interface Instance {
   values(): Leaves;
 }
 
-/** `gone`: it is in the state, and the provider cannot find it. `output`: an output of the root or stack changes. */
+/**
+ * `gone` means that the resource is in the state and the provider cannot find it. `output` is a changed output of the
+ * root or stack.
+ */
 export type Action = "gone" | "delete" | "replace" | "update" | "create" | "forget" | "output";
 
-/** A move, a state-only update and a step of the provider itself are no changes, and have none of these. */
+/**
+ * One planned change. A move, an update of the state alone, and a step of a Pulumi provider resource do not count as
+ * changes.
+ */
 export interface Change {
   /** A resource's address or URN, or `output.NAME`. */
   readonly address: string;
@@ -41,13 +47,16 @@ export interface Change {
   readonly after: Leaves;
   /** The attributes that force a replacement. */
   readonly forcing: readonly string[];
-  /** Whether the program may have made the value at a path differ, from other things that differ. Without it, any. */
+  /**
+   * Whether the configuration computes the value at this path from other values, so that it may only be following their
+   * change. If this is missing, any path may be.
+   */
   mayFollow?(path: string): boolean;
 }
 
 /** An error or a warning of the engine or a provider. */
 export interface Diagnostic {
-  /** With every known secret hidden. */
+  /** The text, with every known secret hidden. */
   readonly message: string;
   readonly address?: string | undefined;
   /** The type of the resource that it is about. */
@@ -58,13 +67,13 @@ export interface Diagnostic {
 }
 
 export interface Plan {
-  /** By address or URN. */
+  /** `instances` and `changes` are keyed by address or URN. */
   readonly instances: ReadonlyMap<string, Instance>;
   readonly changes: ReadonlyMap<string, Change>;
-  /** None, if it ran to the end. */
+  /** Empty if the plan ran to the end. */
   readonly errors: readonly Diagnostic[];
   readonly warnings: readonly Diagnostic[];
-  /** The resources of the state that it left out. */
+  /** The resources that are in the state and that the plan left out. */
   readonly unplanned: readonly string[];
 }
 
@@ -73,7 +82,7 @@ export function failedPlan(errors: readonly Diagnostic[]): Plan {
   return { instances: new Map(), changes: new Map(), errors, warnings: [], unplanned: [] };
 }
 
-/** Whether it had any resource to plan. */
+/** Whether the state had any resource to plan. */
 export const hasState = ({ instances, changes }: Plan): boolean =>
   [...instances.values()].some(({ of }) => of.kind === "resources") ||
   [...changes.values()].some(({ action }) => action === "gone");

@@ -1,4 +1,7 @@
-/** Which types may be behind a finding. This only orders the search for a remedy: the engine's next plan judges it. */
+/**
+ * Guesses which types cause a finding. The guess only orders the search for a pin: the engine's next plan is what
+ * decides.
+ */
 import { groupBy } from "../../base/group-by.js";
 import { lazy } from "../../base/index.js";
 import type { Finding } from "./compare.js";
@@ -6,9 +9,9 @@ import { keyOf, type Plan, type TypeName } from "./plan.js";
 import { changedPaths, type Leaves, UNKNOWN } from "./values.js";
 
 export interface Suspects {
-  /** Whether the first group is the cause for sure, since nothing that the finding depends on differs. */
+  /** Whether the first group is certainly the cause, because nothing else that the finding depends on differs. */
   readonly isCertain: boolean;
-  /** The likeliest first. The last has every type that the unit uses. */
+  /** Groups of suspected types, the likeliest first. The last group has every upgraded type that the unit uses. */
   readonly groups: readonly (readonly TypeName[])[];
 }
 
@@ -19,7 +22,7 @@ export const uniqueTypes = (types: Iterable<TypeName>): TypeName[] => [
 const isBlank = (text: string | undefined): boolean =>
   text === undefined || ['""', "[]", "{}", "0", "false"].includes(text);
 
-/** The attributes of an instance that the new release reads differently. `added` ones had no value before. */
+/** The attributes of an instance that the new release reads differently. Those in `added` had no value before. */
 export function readDifferently(old: Leaves, next: Leaves): { changed: string[]; added: string[] } {
   // tfmux adds this attribute to a type that two releases offer.
   const paths = changedPaths(old, next).filter((path) => path !== "tfmux_release");
@@ -27,7 +30,9 @@ export function readDifferently(old: Leaves, next: Leaves): { changed: string[];
   return { changed: paths.filter(hadValue), added: paths.filter((path) => !hadValue(path)) };
 }
 
-/** `moves` says whether the upgrade gives a type another release. */
+/**
+ * Returns a function that gives a finding's suspects. `moves` says whether the upgrade gives a type another release.
+ */
 export function suspectsIn(
   findings: readonly Finding[],
   proof: Plan,
@@ -46,13 +51,15 @@ export function suspectsIn(
   const sources = lazy(() => {
     const all = moving.map(([address, { of, block }]) => ({ address, of, block, how: reach(address) }));
     const differing = all.filter(({ how }) => how !== "same");
-    // One of each kind is enough, and keeps the work linear in the number of findings.
+    // Two instances for each type and kind of difference are enough, since one of them may be the finding itself. That
+    // keeps the work linear in the number of findings.
     const sample = (some: typeof all): typeof all =>
       groupBy(some, ({ of, how }) => [keyOf(of) + how]).flatMap(([, alike]) => alike.slice(0, 2));
     const byBlock = new Map(
       groupBy(differing, ({ block }) => [block]).map(([key, some]) => [key, sample(some)]),
     );
-    // Pulumi does not record what depends on a data source.
+    // Pulumi does not record what depends on a data source, so any data source that differs is a suspect for every
+    // finding.
     const loose = sample(differing.filter(({ block }) => block === ""));
     return { any: sample(differing), byBlock, loose };
   });
@@ -61,7 +68,7 @@ export function suspectsIn(
   return (finding) => {
     const { address = "", of, error, change, paths } = finding;
     const own = of && moves(of) ? [of] : [];
-    // No other resource is behind a value that the program does not compute, or an object that is not found.
+    // A resource is its own cause if it is not found, or if only values change that the configuration does not compute.
     const isAlone =
       finding.cause === "gone" ||
       (["update", "replace"].includes(finding.cause) &&

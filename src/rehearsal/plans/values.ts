@@ -1,13 +1,22 @@
-/** A value as its leaves, so that two can be compared path by path. */
+/**
+ * Flattens a value into its leaves, the scalars and empty collections within it, so that two values can be compared
+ * path by path.
+ */
 
 export interface Leaf {
-  /** JSON, or `UNKNOWN`. */
+  /** The leaf as JSON, or `UNKNOWN`. */
   readonly text: string;
-  /** If it lies within a sensitive value, the path of that. Not even the keys below it may be shown. */
+  /**
+   * If the leaf lies within a sensitive value, the path of that value. Not even the map keys below that path may be
+   * shown.
+   */
   readonly hiddenAt?: string | undefined;
 }
 
-/** By path, such as `rule[0].port`. A null has no leaf, so it equals an attribute that a release does not have. */
+/**
+ * The leaves of a value by path, such as `rule[0].port`. A null has no leaf, so it equals an attribute that a release
+ * lacks.
+ */
 export type Leaves = ReadonlyMap<string, Leaf>;
 
 export const UNKNOWN = "(known after apply)";
@@ -24,10 +33,13 @@ export function ancestorsOf(path: string): string[] {
   return ["", ...steps.map(({ 0: step, index }) => path.slice(0, index + step.length))];
 }
 
-/** The attribute of the resource itself that a path lies in. */
+/** The top-level attribute that a path lies in. */
 export const topAttributeOf = (path: string): string => ancestorsOf(path)[1] ?? "";
 
-/** One engine's way of marking what is unknown or sensitive. `N` is a part of a value with its marks. */
+/**
+ * Reads one node of a value in an engine's own format. It gives the node's text or its members, and whether it is
+ * sensitive.
+ */
 export type Reader<N> = (node: N) => {
   readonly isSensitive: boolean;
 } & (
@@ -49,7 +61,7 @@ export function leavesOf<N>(root: N, read: Reader<N>): Leaves {
   return leaves;
 }
 
-/** The members of a JSON array or object; nothing for any other value. */
+/** The members of a JSON array or object. Undefined for any other value. */
 export function membersOf(data: unknown): [string | number, unknown][] | undefined {
   if (typeof data !== "object" || data === null) return undefined;
   return Array.isArray(data) ? [...data.entries()] : Object.entries(data);
@@ -60,7 +72,7 @@ export function changedPaths(a: Leaves, b: Leaves): string[] {
   return [...new Set([...a.keys(), ...b.keys()])].filter((path) => a.get(path)?.text !== b.get(path)?.text);
 }
 
-/** The strings and numbers within its sensitive parts. */
+/** The strings and numbers within the sensitive parts of a value. */
 export function secretsIn(leaves: Leaves): string[] {
   return [...leaves.values()].flatMap(({ text, hiddenAt }) =>
     hiddenAt === undefined || !/^["\d-]/.test(text) ? [] : text.startsWith('"') ? JSON.parse(text) : text,

@@ -1,7 +1,10 @@
 import type { Entry, ManifestData } from "../../manifest/index.js";
 import { type Acceptance, type Decision, GATE_KEYS } from "./remedy.js";
 
-/** A manifest whose gate passes what was accepted, for the step to that release and no later one. */
+/**
+ * Adds the manifest keys that let the accepted changes pass the gate, for the upgrade to that one release and no later
+ * one.
+ */
 export function withAccepted(
   data: ManifestData,
   accepted: Decision["accepted"],

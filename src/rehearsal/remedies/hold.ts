@@ -1,6 +1,7 @@
 /**
- * Chooses the types to pin. It holds back the likeliest causes until a project's plans are safe, and then lets go of
- * each that it was not sure of, as far as they stay safe. All projects take their steps in the same passes.
+ * The remedy that chooses which types to pin. It pins the likeliest causes until a project's plans are safe. It then
+ * tries to unpin each type that was only suspected, and keeps it unpinned if the plans stay safe. All projects search
+ * in step, so that one pass of the loop serves them all.
  */
 import { keyOf, type TypeName } from "../plans/plan.js";
 import { uniqueTypes } from "../plans/suspects.js";
@@ -23,10 +24,16 @@ export interface PlanOutcome {
   readonly unaccepted: readonly Acceptance[];
 }
 
-/** It yields each decision that it wants planned, and the last one is its choice. */
+/**
+ * A search yields each decision that it wants planned, and is resumed with the outcome. Its last decision is its
+ * choice.
+ */
 type Search<T> = Generator<Decision, T, PlanOutcome>;
 
-/** Plans a decision, with the keys that its gate asks for. */
+/**
+ * Plans a decision. If the gate stops changes that are allowed, this adds the manifest keys that pass them and plans
+ * again.
+ */
 function* planWithGateKeys(start: Decision, first?: PlanOutcome): Search<readonly [Decision, PlanOutcome]> {
   let [decision, seen] = [start, first ?? (yield start)];
   for (;;) {
@@ -45,7 +52,7 @@ function withHeld(decision: Decision, held: readonly TypeName[]): Decision {
   return { ...decision, held, accepted };
 }
 
-/** What comes back when one type alone is let go is caused by that type, whatever was suspected at first. */
+/** Records that a type is the cause of these findings, since they came back when that type alone was unpinned. */
 function withProvenCause(
   decision: Decision,
   type: readonly TypeName[],
@@ -53,7 +60,8 @@ function withProvenCause(
 ): Decision {
   const placeOf = ({ unit, address, cause }: UnitFinding): string => `${unit.name} ${address} ${cause}`;
   const places = new Set(findings.map(placeOf));
-  // It is told as it was first seen, which was on the plain release if at all.
+  // The report should describe a finding as it was first seen, which was on the plain new release, with no pins in the
+  // way.
   const seen = new Map(decision.causes.toReversed().map((one) => [placeOf(one), one]));
   const others = decision.causes.filter((one) => !places.has(placeOf(one)) || one.suspects().isCertain);
   const proven = findings.map(
@@ -65,7 +73,10 @@ function withProvenCause(
   return { ...decision, causes: [...others, ...proven] };
 }
 
-/** The search for one project. Without `mayPin`, it only lets the gate pass what is safe. */
+/**
+ * The search for one project. If `mayPin` is false it pins nothing, and only adds the keys that let allowed changes
+ * pass the gate.
+ */
 export function* searchForPins(start: Decision, first: PlanOutcome, mayPin: boolean): Search<void> {
   let [decision, seen] = yield* planWithGateKeys(start, first);
   const certain = new Set<string>();
@@ -74,14 +85,14 @@ export function* searchForPins(start: Decision, first: PlanOutcome, mayPin: bool
     const fresh = (group: readonly TypeName[] = []): TypeName[] =>
       group.filter((one) => !held.has(keyOf(one)));
     const suspects = seen.findings.map((finding) => finding.suspects());
-    // What depends on a sure cause is likely to go with it.
+    // Certain causes are pinned first, since the findings that depend on them will probably go away too.
     const sure = suspects.flatMap(({ isCertain, groups }) => (isCertain ? fresh(groups[0]) : []));
     const likely = (): TypeName[] =>
       suspects.flatMap(({ groups }) => fresh(groups.find((group) => fresh(group).length > 0)));
     const more = uniqueTypes(sure.length > 0 ? sure : likely());
     if (more.length === 0) return;
     for (const type of sure) certain.add(keyOf(type));
-    // What fails only because everything was tried says nothing of the upgrade.
+    // An error that only appears because of the pins being tried is not a cause to report.
     const own = seen.findings.filter(
       ({ of, error }) =>
         !(error && held.size > 0 && (!of || held.has(keyOf(of)))) || error.refersTo.length > 0,

@@ -1,14 +1,14 @@
 import { decisionOf, findingsOf, type Remedy, withCauses, withDecisions } from "./remedy.js";
 
 /**
- * The last resort: a project that is not safe is left as it is. That may change a file which it shares with others,
- * so those are proven again. Every unit of the trial that this gives is safe, or has an error.
+ * The last remedy: a project that is still not safe is left as it is. That may change a file which it shares with other
+ * projects, so those are planned again. In the trial that this returns, every unit is safe or has an error.
  */
 export const leaveUnsafe: Remedy = async (trial, attempt) => {
   const left = [...trial.results.keys()].flatMap((project) => {
     const [decision, findings] = [decisionOf(trial, project), findingsOf(trial, project)];
     if (findings.length === 0) return [];
-    // What is left once every pin has been tried is an effect of trying, unless it was there before.
+    // If pins were tried, the causes are known already, and the findings that remain are only effects of those pins.
     const causes = withCauses(decision, decision.causes.length > 0 ? [] : findings).causes;
     return [[project, { held: [], accepted: [], isLeft: true, causes }] as const];
   });

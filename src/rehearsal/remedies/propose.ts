@@ -1,4 +1,4 @@
-/** Turns choices into files. */
+/** Turns the loop's choices, which are edits and a decision for each project, into the files to write. */
 import { lazy } from "../../base/index.js";
 import { merged, withoutUnchanged } from "../changeset/change-set.js";
 import { displayPath } from "../units/find.js";
@@ -11,7 +11,9 @@ import { proposePackages } from "./pulumi/packages.js";
 import type { Choices, Decision, Proposal } from "./remedy.js";
 import { proposeRoots } from "./roots.js";
 
-/** `everyRoot` gives all roots of the repository, rehearsed or not. */
+/**
+ * `everyRoot` gives all the roots of the repository, also those that are not rehearsed, since they may share modules.
+ */
 export async function propose(
   { edits, decisions }: Choices,
   everyRoot: () => readonly ScannedRoot[],

@@ -1,4 +1,4 @@
-/** The plain upgrade of roots: their version constraints, and the engine's lock. */
+/** The files of an upgrade that needs no pin: the roots' version constraints, and the engine's lock. */
 import { groupBy } from "../../base/group-by.js";
 import { allowsVersion } from "../../install/index.js";
 import { type ChangeSet, textIn } from "../changeset/change-set.js";
@@ -27,7 +27,7 @@ export function blockingIn(root: Root, base: ChangeSet): BlockingConstraint[] {
   );
 }
 
-/** Why a constraint that is not in one of the user's own files stands in the way. */
+/** The error for a blocking constraint that tfmux must not edit, because its file is downloaded or generated. */
 export function describeBlocking({ module, constraint, version }: BlockingConstraint): Diagnostic {
   const { file, attribute, name, text } = constraint;
   const asks = `asks for ${name} ${text}, which rules out ${version}`;
@@ -44,8 +44,8 @@ export function describeBlocking({ module, constraint, version }: BlockingConstr
 }
 
 /**
- * The files in which these constraints admit the new releases. One that a root which stays also uses is widened, so
- * that it still admits that root's release.
+ * Rewrites these constraints to allow the new releases. If a root that is not upgraded uses the same file, the
+ * constraint is widened, so that it still allows that root's release.
  */
 export function raiseConstraints(
   blocking: readonly BlockingConstraint[],
@@ -70,7 +70,10 @@ export function raiseConstraints(
   return withConstraints(base, texts);
 }
 
-/** A root's lock with these releases, and with the constraints that its files have once `base` is in place. */
+/**
+ * A root's lock with these releases, and with the constraints that the root's files have once the changes in `base` are
+ * made.
+ */
 export function lockWith(root: Root, pins: readonly Locked[], base: ChangeSet): ChangeSet {
   const modules = root.modules.map((module) => reread(module, base));
   const blocks = [...pins, ...root.unlocked].map((pin) => ({

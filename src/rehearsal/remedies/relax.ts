@@ -1,4 +1,4 @@
-/** `tfmux relax`. */
+/** `tfmux relax`: writes the override files that lift the version constraints of a root's modules. */
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { didYouMean, TfmuxError } from "../../base/index.js";
@@ -16,7 +16,10 @@ import { openRoot } from "./root-pins/open-root.js";
 
 export interface RelaxOptions {
   readonly manifest: string;
-  /** Types or addresses. By default, the manifest's providers; with no manifest, those that the lock cannot satisfy. */
+  /**
+   * Provider types or addresses. By default, the manifest's providers; with no manifest, those whose locked release a
+   * module rules out.
+   */
   readonly providers: readonly string[];
   readonly check?: boolean | undefined;
   readonly undo?: boolean | undefined;
@@ -29,7 +32,9 @@ export interface Relaxed {
     readonly module: string;
     readonly provider: string;
     readonly constraint: string;
-    /** Those of the manifest's releases, or else the lock's, that it admits. */
+    /**
+     * The releases that the constraint allows, among those in the manifest or, with no manifest, in the engine's lock.
+     */
     readonly releases: readonly string[];
   }[];
   /** The files that were, or with `check` would be, written and removed. */
@@ -48,7 +53,7 @@ function named(modules: readonly Module[], name: string): string[] {
   );
 }
 
-/** The releases of a manifest's providers. Nothing, if there is no such file. */
+/** The locked releases of a manifest's providers. Undefined if the manifest does not exist. */
 async function releasesIn(
   name: string,
 ): Promise<{ provider: string; version: string; label: string }[] | undefined> {
@@ -89,7 +94,10 @@ export async function relax(options: RelaxOptions): Promise<Relaxed> {
   if (providers.length === 0 && !options.undo && !options.check)
     throw new TfmuxError("usage", "Name the provider whose constraints to lift, as in `tfmux relax aws`.");
 
-  /** Where the root names one version, only a constraint that rules it out is lifted. Otherwise any may be in the way. */
+  /**
+   * Whether a module's constraint has to be lifted. If the root requires one exact version, only a constraint that
+   * rules it out is lifted. Otherwise every constraint is.
+   */
   function needs(module: Module, provider: string): boolean {
     const exact = /^=?\s*(\d[^,\s]*)$/.exec(constraintOn(root.modules.slice(0, 1), provider))?.[1];
     const version = locked.find((one) => one.provider === provider && isPinPackage(one.version))?.version;

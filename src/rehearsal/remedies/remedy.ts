@@ -1,4 +1,7 @@
-/** What the loop and its remedies say to each other. A remedy chooses and proposes, and never writes. */
+/**
+ * The data that the loop and its remedies exchange. A remedy makes choices and has them planned, and never writes a
+ * file.
+ */
 import type { ChangeSet } from "../changeset/change-set.js";
 import type { PostWriteStep } from "../changeset/write.js";
 import type { Finding } from "../plans/compare.js";
@@ -10,7 +13,7 @@ import type { Edits } from "./edits/chosen.js";
 /** The manifest's keys that let a change pass the gate. */
 export const GATE_KEYS = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"] as const;
 
-/** A key that is written for a type, with the new release's version as its value. */
+/** One of those keys, to be written for a type with the new release's version as its value. */
 export interface Acceptance extends TypeName {
   readonly key: (typeof GATE_KEYS)[number];
 }
@@ -19,37 +22,43 @@ export interface Acceptance extends TypeName {
 export interface Decision {
   /** The types that stay on the deployed release. */
   readonly held: readonly TypeName[];
-  /** `all` opens the gate, so that a plan shows what the new release would do. That is never written. */
+  /**
+   * The gate keys to write. `all` allows every change, so that a plan shows what the new release would do; that is
+   * never written.
+   */
   readonly accepted: readonly Acceptance[] | "all";
-  /** Whether it is left as it is, since no remedy makes it safe. */
+  /** Whether the project is left as it is, because no remedy makes it safe. */
   readonly isLeft: boolean;
-  /** The findings that led to this. */
+  /** The findings that led to this decision, for the report. */
   readonly causes: readonly UnitFinding[];
 }
 
 export const UNDECIDED: Decision = { held: [], accepted: [], isLeft: false, causes: [] };
 
 export interface Choices {
-  /** Changes to the users' own files, which constraints and pins are laid over. */
+  /** The edits to the user's code. Version constraints and pins are applied on top of them. */
   readonly edits: Edits;
   readonly decisions: ReadonlyMap<Project, Decision>;
 }
 
-/** The files that some choices come to. */
+/** The files that a set of choices produces, with what the report has to say about them. */
 export interface Proposal {
   readonly changes: ChangeSet;
   readonly postWriteSteps: readonly PostWriteStep[];
-  /** Why no files could be proposed for a project. These count as the errors of its proofs. */
+  /** The reasons why no files could be proposed for a project. They count as errors of its units' proofs. */
   readonly obstacles: ReadonlyMap<Project, readonly Diagnostic[]>;
   /** The projects that are served through tfmux, and so have a gate. */
   readonly gated: ReadonlySet<Project>;
-  /** The projects in which an upgraded provider stays pinned whatever types are held, each with the reasons. */
+  /**
+   * The projects in which an upgraded provider is still served through a pin, whichever types are held, each with the
+   * reasons.
+   */
   readonly pinned?: ReadonlyMap<Project, readonly string[]>;
   /** The units that use a changed file, and are not rehearsed. */
   readonly unrehearsedUsers: readonly Skipped[];
-  /** What the user has to do besides, each as a sentence. */
+  /** What the user still has to do, as sentences. */
   readonly todo: readonly string[];
-  /** The edits that the proof took as made, and that only the user can make: those that go with a new SDK. */
+  /** The edits that a program needs for its new SDK. The proof assumes them, and only the user can make them. */
   readonly programEdits?: readonly string[];
 }
 
@@ -72,10 +81,10 @@ export interface UnitFinding extends Finding {
 export interface Result {
   readonly project: Project;
   readonly unit: Unit;
-  /** Why it could be planned on neither release. */
+  /** Why the unit could be planned on neither release. */
   readonly error?: string | undefined;
   readonly proof: Plan;
-  /** It is planned only if the proof has a change or an error. */
+  /** The baseline is only planned if the proof has a change or an error. */
   readonly baseline?: Plan | undefined;
   readonly findings: readonly UnitFinding[];
   /** The changes that a flag or the manifest accepts. */
@@ -88,14 +97,17 @@ export interface Result {
 export interface Trial {
   readonly choices: Choices;
   readonly proposal: Proposal;
-  /** Of the units of each project that is not left. */
+  /** The results of each project's units. A project that is left as it is has no entry. */
   readonly results: ReadonlyMap<Project, readonly Result[]>;
 }
 
-/** Proposes files for some choices, and plans with them. A unit whose files are as in an earlier pass costs nothing. */
+/**
+ * Runs one pass: proposes the files for some choices, and plans with them. A unit whose files equal those of an earlier
+ * pass is not planned again.
+ */
 export type Attempt = (choices: Choices) => Promise<Trial>;
 
-/** Gives a trial with fewer findings if it can, and else the one that it was given. */
+/** A remedy returns a trial with fewer findings if it can, and otherwise the trial that it was given. */
 export type Remedy = (trial: Trial, attempt: Attempt) => Promise<Trial>;
 
 export const decisionOf = ({ choices }: Trial, project: Project): Decision =>
@@ -109,7 +121,7 @@ export function withDecisions({ choices }: Trial, changed: Iterable<readonly [Pr
   return { ...choices, decisions: new Map([...choices.decisions, ...changed]) };
 }
 
-/** Each finding once, as it was first seen. */
+/** Adds findings to a decision's causes. A finding that is there already is kept as it was first seen. */
 export function withCauses(decision: Decision, findings: readonly UnitFinding[]): Decision {
   const causes = new Map<string, UnitFinding>();
   for (const one of [...decision.causes, ...findings]) {

@@ -1,4 +1,7 @@
-/** The files of an upgrade for all roots together, since they may share modules. It is the one writer of their pins. */
+/**
+ * Proposes the files of an upgrade for all roots together, since they may share modules. Every pin of a root is made
+ * here.
+ */
 import { TfmuxError } from "../../base/index.js";
 import { installPinRuntime, type PinPackage, pinPackage } from "../../packaging/index.js";
 import { type ChangeSet, merged } from "../changeset/change-set.js";
@@ -40,7 +43,10 @@ import { callOf } from "./root-pins/what-stays.js";
 
 type Staying = () => readonly ScannedRoot[];
 
-/** The constraints that have to be raised. A pin's version takes the place of the root's own, and a call that stays keeps its. */
+/**
+ * The constraints that have to be raised for a root. For a pinned provider, the root module's own constraint is left
+ * out, since the pin's version replaces it. So is the constraint of a module call that stays on the earlier release.
+ */
 function blockingOf(root: Root, { pinned, calls }: RootDraft, base: ChangeSet): BlockingConstraint[] {
   const isUpstream = (provider: string): boolean =>
     root.steps.some(({ target }) => shortAddress(target.address) === provider);
@@ -56,7 +62,7 @@ function blockingOf(root: Root, { pinned, calls }: RootDraft, base: ChangeSet): 
   });
 }
 
-/** The packages of a root's pins, by address. */
+/** Builds the launcher package of each of a root's pins, by provider address. */
 async function packagesFor(root: Root, { manifest, pinned }: RootDraft, base: ChangeSet, others: Staying) {
   const packages = new Map<string, PinPackage>();
   const modules = root.modules.map((module) => reread(module, base));
@@ -75,7 +81,10 @@ async function packagesFor(root: Root, { manifest, pinned }: RootDraft, base: Ch
   return packages;
 }
 
-/** `staying` are the roots of the repository that are left or not rehearsed. The result includes `base`. */
+/**
+ * `staying` gives the repository's roots that are left as they are or not rehearsed. The result includes the changes in
+ * `base`.
+ */
 export async function proposeRoots(
   decisions: ReadonlyMap<Root, Decision>,
   staying: Staying,
@@ -88,7 +97,10 @@ export async function proposeRoots(
   const add = (...sets: readonly ChangeSet[]): void => {
     for (const [path, file] of merged(...sets)) changes.set(path, file);
   };
-  /** Runs a stage for each root that has met no obstacle. One root's obstacle does not stop the others. */
+  /**
+   * Runs one stage for each root that has no obstacle yet. An error becomes that root's obstacle, and the other roots
+   * go on.
+   */
   async function each(stage: (root: Root) => Promise<void>): Promise<void> {
     for (const root of moving.filter((one) => !obstacles.has(one)))
       await stage(root).catch((error: unknown) => {

@@ -31,20 +31,23 @@ export interface Settings {
   readonly vars: readonly string[];
   readonly backendConfig: readonly string[];
   readonly env: Readonly<Record<string, string>>;
-  /** Without it, all. */
+  /** The workspaces to rehearse. Undefined means all of them. */
   readonly workspaces: readonly string[] | undefined;
-  /** Whether the units file chose them, which says that the others do not matter. */
+  /**
+   * Whether the workspaces come from the units file and not from a flag. The file declares that the other workspaces do
+   * not matter.
+   */
   readonly ignoresOtherWorkspaces: boolean;
-  /** For a Pulumi project: its stacks by name, all of them, or the selected one; and exported stacks. */
+  /** For a Pulumi project: `stacks` says which stacks to preview, and `states` has the files of exported stacks. */
   readonly stacks: readonly string[] | "all" | "selected";
   readonly states: readonly string[];
 }
 
 export interface FoundFolder {
   readonly kind: "root" | "terragrunt" | "pulumi";
-  /** Absolute, with links resolved. */
+  /** The absolute path, with links resolved. */
   readonly dir: string;
-  /** From the working folder. */
+  /** The path from the working folder, for messages. */
   readonly name: string;
   readonly settings: Settings;
 }
@@ -77,12 +80,15 @@ function foldersUnder(dir: string): string[] {
         .flatMap(foldersUnder),
     ];
   } catch {
-    // Another user's folder holds nothing that could be planned.
+    // A folder that cannot be read holds nothing that could be planned.
     return [];
   }
 }
 
-/** A folder's own module and the local ones that it calls. OpenTofu reads every file that Terraform does. */
+/**
+ * A folder's own module and the local modules that it calls. They are read as OpenTofu reads them, which includes
+ * Terraform's files.
+ */
 export const localModules = (dir: string): readonly Module[] => readModules(dir, { isTofu: true }).modules;
 
 /** The `source` in a Terragrunt unit's own file, as it is written. */
@@ -92,7 +98,10 @@ export function terragruntSource(dir: string): string | undefined {
   return source && text.slice(source.start, source.end);
 }
 
-/** Everything below a folder that can be planned, and the folders that look like a module which nothing calls. */
+/**
+ * Finds every folder below `top` that can be planned. `modules` are the folders that look like a module, but that
+ * nothing calls.
+ */
 export function search(top: string): { folders: Folder[]; modules: string[] } {
   const all = foldersUnder(top).flatMap((dir): Folder[] => {
     const kind = kindOf(dir);
@@ -104,14 +113,14 @@ export function search(top: string): { folders: Folder[]; modules: string[] } {
   const sources = terragrunt.map(({ dir }) => terragruntSource(dir) ?? "").join();
 
   function isPlannable({ kind, dir }: Folder): boolean {
-    // A terragrunt.hcl above others, with no module of its own, is only included by them.
+    // A terragrunt.hcl that lies above others and has no module of its own is shared configuration, and not a unit.
     const isParent = (): boolean => terragrunt.some((other) => other.dir !== dir && isWithin(dir, other.dir));
     if (kind === "terragrunt")
       return hasConfiguration(dir) || !isParent() || terragruntSource(dir) !== undefined;
     if (kind === "pulumi" || has(dir, "terraform.tfstate", "terraform.tfstate.d")) return true;
     const [module] = localModules(dir) as [Module];
     const backends = [...settingsIn(module, "backend", 1), ...settingsIn(module, "cloud")];
-    // Terragrunt fills in a backend that a module leaves empty.
+    // A backend block with settings marks a root. An empty one may be a module's, which Terragrunt fills in.
     if (backends.some(({ block }) => block.body.attributes().length + block.body.blocks().length > 0))
       return true;
     if (
@@ -126,7 +135,10 @@ export function search(top: string): { folders: Folder[]; modules: string[] } {
   return { folders, modules: terragrunt.length > 0 ? [] : rest.map(({ dir }) => dir) };
 }
 
-/** The folder that holds all that a unit may refer to: its repository, or else itself with its local modules. */
+/**
+ * The folder that has to be copied to plan a unit: its repository or, outside one, the folder that holds the unit and
+ * its local modules.
+ */
 export function enclosingFolder({ kind, dir }: Folder): string {
   let top = repositoryOf(dir);
   if (top) return top;
@@ -156,7 +168,10 @@ function givenRoot(name: string): Folder {
   throw new TfmuxError("usage", `${name} has no .tf files. Give --root the folder of a root module.`);
 }
 
-/** A `--var` goes to the roots that declare it. One that none declares goes to all, so that the engine refuses it. */
+/**
+ * Whether a root declares the variable of a `--var`. Each root gets only the variables that it declares. One that no
+ * root declares goes to all, so that the engine reports it.
+ */
 function declares(dir: string, assignment: string): boolean {
   const variables = blocksIn(localModules(dir)[0] as Module, "variable", 1);
   return variables.some(({ block }) => assignment.startsWith(`${block.labels[0]}=`));

@@ -1,4 +1,4 @@
-/** The files of an earlier commit, as the changes that would lead back to it. */
+/** Reads an earlier commit, as the change set that would turn the working tree back into it. */
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
@@ -19,10 +19,13 @@ export function repositoryOf(dir: string): string | undefined {
 
 /** A state is never taken from a commit: the one on disk is what is deployed. */
 const IS_STATE = /\.tfstate(\.|$)|(^|\/)\.(pulumi|terraform|terragrunt-cache)\//;
-/** Of the files that git does not track, only these would change what an earlier commit means. */
+/**
+ * Untracked configuration files are removed from an earlier commit, since the engine would read them. Other untracked
+ * files stay.
+ */
 const IS_CONFIGURATION = /\.(tf|tofu)(\.json)?$/;
 
-/** Nothing, if there is no such commit. */
+/** Reads the commit with this name. Undefined if there is no such commit, or no repository. */
 export async function readRevision(
   dir: string,
   name: string,
@@ -49,7 +52,7 @@ export async function readRevision(
   );
   async function read({ path, mode }: (typeof differing)[number]): Promise<void> {
     if (mode === "000000") changes.set(join(cwd, path), null);
-    // The other modes are of links and submodules, which stay as they are.
+    // Only regular files are read. Links and submodules stay as they are in the working tree.
     if (!mode.startsWith("100")) return;
     const content = await git("cat-file", "--filters", `${commit}:${path}`);
     changes.set(join(cwd, path), { content, executable: mode === "100755" });

@@ -1,4 +1,4 @@
-/** Opens a folder by its kind. */
+/** Opens a folder with the code for its engine: Pulumi, or OpenTofu and Terraform. */
 import { workspaceName } from "../../inventory/index.js";
 import type { FoundFolder } from "./find.js";
 import { openPulumiProject } from "./pulumi/project.js";

@@ -1,4 +1,7 @@
-/** The roots around the ones that are rehearsed, which a change to a shared module would reach too. */
+/**
+ * Scans a repository for all its roots, rehearsed or not, since a change to a shared module affects each root that
+ * calls it.
+ */
 import { basename, dirname, join } from "node:path";
 import type { Pin } from "../../install/index.js";
 import { NO_CHANGES, textIn } from "../changeset/change-set.js";
@@ -6,7 +9,7 @@ import { localModules, search, terragruntSource } from "./find.js";
 import { ENGINE_LOCK, lockedIn } from "./root/lock.js";
 import type { Module } from "./root/modules.js";
 
-/** A root, as far as its files tell without an engine. */
+/** What a root's files say about it. No engine is run to find this out. */
 export interface ScannedRoot {
   readonly dir: string;
   readonly modules: readonly Module[];
@@ -26,7 +29,8 @@ export function rootsUnder(tops: readonly string[]): ScannedRoot[] {
       modules.map((one) => one.dir),
     ];
     const own = new Set([...paths, ...dirs]);
-    // Only Terragrunt can evaluate a unit's source, so any module that no other root owns may be a part of it.
+    // Only Terragrunt can evaluate a unit's `source`. So a file counts as the unit's if it lies in no other root, and
+    // the source may name its folder.
     const mayBeSource = (path: string): boolean =>
       kind === "terragrunt" &&
       !folders.some((other) => other.dir === dirname(path)) &&

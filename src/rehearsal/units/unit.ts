@@ -1,4 +1,4 @@
-/** What the loop knows of the things that it rehearses. Nothing here names an engine. */
+/** What the loop knows about the things that it rehearses. These types are the same for every engine. */
 import type { InstallOptions } from "../../install/index.js";
 import type { ChangeSet } from "../changeset/change-set.js";
 import type { WithCopy } from "../changeset/copy.js";
@@ -6,28 +6,37 @@ import type { Scratch } from "../changeset/scratch.js";
 import type { Change, Location, Plan, TypeName } from "../plans/plan.js";
 import type { Revision } from "./git.js";
 
-/** One state, with the way in which it is planned. */
+/**
+ * A unit is one state, together with the way in which it is planned: a workspace of a root, a Terragrunt unit, or a
+ * stack.
+ */
 export interface Unit {
   readonly kind: "root" | "terragrunt" | "stack" | "state";
-  /** Such as `envs/app (workspace prod)`. A stack that is planned in two ways is two units of one name. */
+  /**
+   * The name in the report, such as `envs/app (workspace prod)`. A stack that is planned both with and without a
+   * refresh is two units of the same name.
+   */
   readonly name: string;
-  /** What a reader has to know about its proof, each as a sentence or two. */
+  /** What a reader of the report should know about the unit's proof, as sentences. */
   readonly notes?: readonly string[] | undefined;
-  /** The engine's own plan, with these changes in place. It fails only if the engine could not be started. */
+  /**
+   * The engine's own plan, with these changes in place. Errors of the plan are in the result; it throws if no plan
+   * could be started.
+   */
   plan(changes: ChangeSet): Promise<Plan>;
-  /** Its plan on the releases that it is deployed on. Nothing, if those are not known. */
+  /** The unit's plan on the releases that it is deployed on. Undefined if those releases are not known. */
   baseline(): Promise<Plan | undefined>;
 }
 
-/** The move of one provider. */
+/** The upgrade of one provider from one release to another. */
 export interface Step {
   readonly name: string;
-  /** As in `TypeName`. */
+  /** The provider's address, or a static package's name. */
   readonly provider: string;
   /** The release that is deployed, if that is known. */
   readonly from: string | undefined;
   readonly to: string;
-  /** The argument that asked for it, unless `--since` found it. */
+  /** The command-line argument that asked for this upgrade. Undefined if `--since` found it. */
   readonly wanted: RequestedProvider | undefined;
 }
 
@@ -37,7 +46,10 @@ export interface Skipped {
   readonly reason: string;
 }
 
-/** The units that share their files, and so move together: a root's workspaces, or a Pulumi project's stacks. */
+/**
+ * A project is a group of units that share their files, and so are upgraded together: a root's workspaces, or a Pulumi
+ * project's stacks.
+ */
 export interface Project {
   readonly kind: "root" | "pulumi";
   /** Its folder, as the user would write it. */
@@ -46,24 +58,24 @@ export interface Project {
   readonly steps: readonly Step[];
   readonly units: readonly Unit[];
   readonly skipped: readonly Skipped[];
-  /** Whether units that have resources use its files, and are not rehearsed. */
+  /** Whether some of its units have resources and are not rehearsed. */
   readonly isPartial: boolean;
   /** The command that deploys it, such as `tofu apply`. */
   readonly deploy: string;
-  /** Whether a file can matter to its plans. */
+  /** Whether a change to this file can affect the project's plans. */
   reads(path: string): boolean;
-  /** The release that a pin would keep a type on. Nothing, if the upgrade does not move the type. */
+  /** The release that a pin would keep a type on. Undefined if the upgrade does not give the type another release. */
   deployedOf(type: TypeName): string | undefined;
-  /** Whether its own files accept a change, as a manifest does with `upgradeUpdate`. */
+  /** Whether the project's own files already allow a change, as a manifest does with `upgradeUpdate`. */
   accepts(change: Change): boolean;
   locate(address: string): Location | undefined;
 }
 
 /** A provider that the command names. */
 export interface RequestedProvider {
-  /** Its key in a manifest, its type or its address, or a static package's name. */
+  /** The provider's key in a manifest, its type or its address, or a static package's name. */
   readonly name: string;
-  /** A version, a constraint or a file. Without one, the newest release. */
+  /** A version, a constraint or a file. Undefined means the newest release. */
   readonly version: string | undefined;
 }
 
@@ -80,12 +92,12 @@ export interface Context {
   readonly isDryRun: boolean;
   /** False with `--no-pin`. */
   readonly mayPin: boolean;
-  /** `--manifest`, if it was given, and `--out`. Both are absolute. */
+  /** The values of `--manifest` and `--out`, as absolute paths. */
   readonly manifest: string | undefined;
   readonly out: string | undefined;
 }
 
-/** The first of these plans that runs to the end, or else the first. */
+/** Makes these plans in turn, and returns the first that has no errors. If all have errors, it returns the first. */
 export async function firstWithoutErrors(
   ...attempts: readonly (() => Promise<Plan | undefined>)[]
 ): Promise<Plan | undefined> {

@@ -19,9 +19,9 @@ const Entry = z.strictObject({
 const File = z.strictObject({ units: z.array(Entry) });
 
 export interface UnitEntry extends z.infer<typeof Entry> {
-  /** Whether it is about a folder. */
+  /** Whether the entry's `root` pattern matches a folder. */
   matches(dir: string): boolean;
-  /** Whether its `root` is a folder as it is written. */
+  /** Whether the entry's `root`, taken as a plain path, exists. */
   exists(): boolean;
 }
 

@@ -1,4 +1,4 @@
-/** The changes that put tfmux in front of a static package, or take it away. */
+/** The changes that attach tfmux to a static package, or detach it. */
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -11,7 +11,7 @@ import {
 import { type ChangeSet, isFile, type NewFile } from "../../changeset/change-set.js";
 import type { PostWriteStep } from "../../changeset/write.js";
 
-/** The launchers start the plugin that this installs. */
+/** Installs tfmux's plugin into Pulumi's plugin cache, which is where the launchers start it from. */
 export const INSTALL_PLUGIN: PostWriteStep = { paths: [], run: async () => void (await installPlugin()) };
 
 function changesOf({ projectFile, text, folder, launchers }: Attachment): ChangeSet {
@@ -25,7 +25,9 @@ function changesOf({ projectFile, text, folder, launchers }: Attachment): Change
   ]);
 }
 
-/** `base` may have changed Pulumi.yaml already, for another package. */
+/**
+ * The changes that attach tfmux. They build on `base`, which may have changed Pulumi.yaml already for another package.
+ */
 export function attachChanges(
   base: ChangeSet,
   project: string,

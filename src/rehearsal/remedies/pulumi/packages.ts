@@ -1,4 +1,4 @@
-/** The files of an upgrade for a Pulumi project, which are those of each of its packages. */
+/** Proposes the files of an upgrade for a Pulumi project, by combining the proposals for each of its packages. */
 import { TfmuxError } from "../../../base/index.js";
 import { merged, NO_CHANGES } from "../../changeset/change-set.js";
 import type { PulumiProject } from "../../units/pulumi/project.js";

@@ -21,7 +21,10 @@ const KINDS = ["resources", "dataSources"] as const;
 const WORK_DIR =
   "The engine finds tfmux, and so the pins and the gate, only through Pulumi.yaml. An inline Automation API program needs a `workDir` that has one";
 
-/** The SDKs that a new pin is for, where the program has others that it must not pull back. */
+/**
+ * The range of SDK releases that a new pin applies to. It is only needed if the program has other SDK releases, which
+ * the pin must not affect.
+ */
 function sdkRange({ sdks, from, to }: StaticMove): string | undefined {
   const order = newestFirst([...sdks, to]);
   const [above, below] = [order[order.indexOf(to) - 1], order[order.indexOf(from ?? to) + 1]];
@@ -29,8 +32,8 @@ function sdkRange({ sdks, from, to }: StaticMove): string | undefined {
 }
 
 /**
- * The manifest in which these types are pinned, by token. An earlier pin of one type goes, unless it is another SDK's, or
- * is for a type that only stacks which are not rehearsed may use. Rules with patterns stay as they are.
+ * The manifest with these types pinned by token. An existing pin of a single type is removed, unless it is for another
+ * SDK release, or for a type that only stacks outside this rehearsal may use. Rules with patterns stay as they are.
  */
 function withPins(
   data: ManifestData,
@@ -80,7 +83,8 @@ function withPins(
   });
 
   const named = new Set(sections.flatMap(([, rules]) => [...rules.values()].map(({ provider }) => provider)));
-  // The gate, a refresh and a delete still need what an entry says of its release's settings.
+  // An entry that no rule names is still kept if it has settings, since the gate, a refresh or a delete may start that
+  // release.
   const kept = [...entries].filter(
     ([key, entry]) =>
       key === main?.key || named.has(key) || entry.config || entry.renamed || entry.pluginDownloadURL,
@@ -92,7 +96,10 @@ function withPins(
   return { ...rest, providers: Object.fromEntries(kept), ...Object.fromEntries(filled) };
 }
 
-/** What no preview with today's SDK can show. `obstacles` keep the SDK from moving, and `edits` go with its move. */
+/**
+ * Compares the two SDKs' schemas, for what a preview with the old SDK cannot show. `obstacles` are the reasons why the
+ * SDK cannot be upgraded yet, and `edits` are the changes that the program needs when it is.
+ */
 function beyondPreview(
   { name, from, to, hasSdk, resources, schemas }: StaticMove,
   held: readonly TypeName[],
@@ -158,7 +165,10 @@ function beyondPreview(
   return { obstacles, edits };
 }
 
-/** `base` has what other packages of the project change, since they share Pulumi.yaml. */
+/**
+ * Proposes the files for one static package. `base` has the changes for the project's other packages, which share
+ * Pulumi.yaml.
+ */
 export async function proposeStaticPackage(
   project: PulumiProject,
   move: StaticMove,
@@ -176,7 +186,7 @@ export async function proposeStaticPackage(
     : [];
   const proposal = { postWriteSteps: [], todo, programEdits: [...edits], isGated: true };
 
-  // A clean upgrade leaves nothing of tfmux behind, unless the gate has to look after stacks that were not rehearsed.
+  // A clean upgrade leaves nothing of tfmux behind, unless the gate has to protect stacks that were not rehearsed.
   const accepted = decision.accepted === "all" ? "all" : decision.accepted.filter(isOwn);
   const isNeeded = held.length > 0 || accepted.length > 0;
   const projectFile = ["Pulumi.yaml", "Pulumi.yml"].map((one) => join(project.dir, one)).find(existsSync);
@@ -193,7 +203,7 @@ export async function proposeStaticPackage(
     () => to,
   );
   const changes = new Map([[file, { content: editManifest(text, file, data) }]]);
-  // The open gate is only planned, and never written.
+  // A manifest that allows every change is only planned with and never written, so it needs no Pulumi.yaml.
   if (!projectFile && accepted === "all") return { ...proposal, changes };
   if (!projectFile)
     throw new TfmuxError(

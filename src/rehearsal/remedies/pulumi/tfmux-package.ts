@@ -24,7 +24,10 @@ import type { ProgramEdit } from "../edits/chosen.js";
 import { draftManifest } from "../manifest-pins/draft.js";
 import type { Decision, PackageProposal } from "../remedy.js";
 
-/** The engine writes the SDK, in the program's language. It has to hold the very package that was proven. */
+/**
+ * The step that has Pulumi generate the SDK in the program's language. It fails unless the SDK holds exactly the
+ * package that was proven.
+ */
 function sdkOf({ dir, context }: PulumiProject, file: string, { name, parameter }: Package): PostWriteStep {
   return {
     paths: projectFiles(dir, name),
@@ -79,7 +82,7 @@ export async function proposeTfmuxPackage(
   const lock = lockText(lockOf(file), new Map(locked));
   if (lock) changes.set(lockOf(file).lockFile, { content: lock });
   const isBuilt = out !== undefined && own.isStandalone;
-  // The engine knows a plugin by its version alone, so each build needs its own.
+  // Pulumi caches a plugin by its version, so every new build needs a new version.
   if (isBuilt && withoutUnchanged(changes).size > 0)
     changes.set(file, {
       content: editManifest(text, file, { ...data, version: semver.inc(manifest.version, "minor") }),

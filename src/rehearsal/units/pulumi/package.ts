@@ -1,4 +1,7 @@
-/** What a Pulumi project's rehearsal needs of each package that the upgrade concerns, whatever kind that is. */
+/**
+ * What a rehearsal needs from each upgraded package of a Pulumi project, whether it is a static package or one that
+ * tfmux makes.
+ */
 import { existsSync, readdirSync } from "node:fs";
 import { pluginsDir, VERSION } from "../../../base/index.js";
 import type { Stack } from "../../../inventory/index.js";
@@ -13,13 +16,13 @@ import type { Recorder } from "./recorder.js";
 
 /** How a package is served in one preview of one stack. */
 export interface Serving {
-  /** The folders of the plugins that it stands in for, such as `resource-tfmux-v0.2.0`. */
+  /** The folders in Pulumi's plugin cache whose plugins the rehearsal replaces, such as `resource-tfmux-v0.2.0`. */
   readonly folders: readonly string[];
-  /** The program and arguments to start in a folder's place. By default, this tfmux's own plugin. */
+  /** The program and arguments to start instead of a folder's plugin. By default it is this tfmux's own plugin. */
   command?(folder: string, args: readonly string[]): readonly string[] | undefined;
-  /** Changes the calls that the plugin of one of its folders gets, or their answers. */
+  /** Wraps the started plugin, to change the calls that it gets or its answers. */
   around?(plugin: Callable): Callable;
-  /** The type behind one of its tokens. */
+  /** The type that a token stands for. Undefined if the token is not this package's. */
   typeOf(kind: "resources" | "dataSources", token: string): TypeName | undefined;
   /** Whether resources of one of its tokens get another release than the deployed one. */
   moves(token: string): boolean;
@@ -28,13 +31,19 @@ export interface Serving {
 export interface PackageMove extends Pick<Project, "steps" | "reads" | "deployedOf" | "accepts"> {
   readonly kind: "own" | "static";
   readonly name: string;
-  /** Whether it takes a proof with a refresh as well as one without. tfmux's own plugin reads what is pending. */
+  /**
+   * Whether the package needs a proof with a refresh as well as one without. tfmux's own packages do not, because their
+   * Diff already reads each resource whose upgrade is pending.
+   */
   readonly needsRefresh: boolean;
-  /** With no changes, it is served as the stack has it deployed. */
+  /**
+   * How to serve the package with these changes in place. If `changes` is undefined, it is served as the stack has it
+   * deployed.
+   */
   serve(stack: Stack, changes: ChangeSet | undefined): Promise<Serving>;
 }
 
-/** This tfmux's own plugin, with these arguments. */
+/** The command that starts this tfmux's own plugin with these arguments. */
 export const tfmuxCommand = (...args: readonly string[]): string[] => [
   process.execPath,
   bundle("pulumi"),
@@ -49,7 +58,7 @@ export function tfmuxFolders({ providers }: Stack): string[] {
   return [...new Set([...own, ...[VERSION, ...stored].map((version) => `resource-tfmux-v${version}`)])];
 }
 
-/** Opens plugins as these packages want them served, with the recorder in front. */
+/** Returns the function that starts each plugin as its `Serving` says, with the recorder between it and the engine. */
 export function pluginsFor(scratch: Scratch, servings: readonly Serving[], recorder: Recorder): OpenPlugin {
   return async (folder: string, call: StandInCall, stop: AbortSignal) => {
     const own = servings.filter(({ folders }) => folders.includes(folder));

@@ -21,7 +21,8 @@ export async function launch(
   call: Omit<StandInCall, "args">,
   stop: AbortSignal,
 ): Promise<Callable> {
-  // The private home has stand-ins where this plugin would look for the real ones.
+  // The plugin gets the user's own `PULUMI_HOME`. In the private one it would find stand-ins instead of the plugins
+  // that it starts.
   const env = { ...call.env, PULUMI_HOME: dirname(pluginsDir()) };
   const detached = process.platform !== "win32";
   stop.throwIfAborted();
@@ -48,7 +49,10 @@ export async function launch(
   return client;
 }
 
-/** A `PULUMI_HOME` like the user's, but for the plugins that stand in. It has its own cache of schemas, and its own logs. */
+/**
+ * Makes a `PULUMI_HOME` that links to the user's, except for the plugins that have stand-ins, the schema cache and the
+ * logs.
+ */
 async function privateHome(
   scratch: Scratch,
   standIns: ReadonlyMap<string, readonly string[]>,
@@ -63,7 +67,7 @@ async function privateHome(
     "",
     namesIn(real).filter((name) => !["plugins", "schemas", "logs"].includes(name)),
   );
-  // The engine takes no link for a plugin's folder.
+  // The engine ignores a plugin folder that is a link, so each is a real folder with links to its files.
   const folders = namesIn(pluginsDir()).filter(
     (name) =>
       !standIns.has(name) && statSync(join(pluginsDir(), name), { throwIfNoEntry: false })?.isDirectory(),
@@ -78,7 +82,7 @@ async function privateHome(
   return home;
 }
 
-/** Gives the plugin for a folder such as `resource-aws-v6.80.0`, which is needed until the signal says to stop. */
+/** Starts the plugin for a folder such as `resource-aws-v6.80.0`. The plugin is needed until `stop` is aborted. */
 export type OpenPlugin = (folder: string, call: StandInCall, stop: AbortSignal) => Promise<Callable>;
 
 /** Runs `work` with a `PULUMI_HOME` in which the engine, for each of these folders, gets the plugin that `open` gives. */

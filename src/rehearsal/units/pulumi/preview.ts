@@ -1,4 +1,4 @@
-/** The engine's preview of a stack's real program. It saves nothing, and leaves no secret on disk. */
+/** Runs the engine's preview of a stack's real program. It saves nothing, and leaves no secret on disk. */
 import { existsSync, fstatSync, readSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
@@ -53,7 +53,7 @@ function contentOf(file: number): string {
 }
 
 function stepsOf(events: readonly Event[], planned: ReadonlyMap<string, Planned>): Step[] {
-  // A refresh applies an alias, so the step after it no longer has the URN that is in the state.
+  // A refresh step already applies a resource's alias, so later steps no longer carry the URN that is in the state.
   const storedUrns = new Map<string | undefined, string | undefined>();
   return events.flatMap(({ resourcePreEvent }): Step[] => {
     if (!resourcePreEvent) return [];
@@ -146,7 +146,7 @@ export async function preview(
         ]
       : [],
   );
-  // What a program prints before it fails is all that some languages say of why.
+  // In some languages, what the program prints to standard error is the only explanation of its failure.
   const printed = events
     .flatMap(({ diagnosticEvent: one }) => (one?.severity === "info#err" ? one.message : []))
     .join("")

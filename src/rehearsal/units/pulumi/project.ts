@@ -69,7 +69,7 @@ function planOf(
   const oldUrns = new Map(previewed.steps.map(({ urn, oldUrn }) => [urn, oldUrn]));
   function diagnostic({ text, urn = "", token }: Message): Diagnostic {
     const address = urn && !tokenIn(urn).startsWith("pulumi:") ? (oldUrns.get(urn) ?? urn) : undefined;
-    // An error of the program itself, such as YAML's check of types, may name a token.
+    // An error of the program itself, such as a YAML type error, has no URN, but its text may name a token.
     const tokens = address || token ? [] : (text.match(/[\w-]+:[\w/.-]*:\w+/g) ?? []);
     const [named, other] = uniqueTypes(
       tokens.flatMap((one) => known("resources", one) ?? known("dataSources", one) ?? []),
@@ -93,7 +93,10 @@ function planOf(
   };
 }
 
-/** With no program to run, an output that changes counts wherever anything may use it. */
+/**
+ * For `--state`, which has no program to run: adds a change for each resource whose outputs differ, if anything may use
+ * them.
+ */
 function withChangedOutputs(plan: Plan, stack: Stack): Plan {
   const used = new Set([...stack.dependencies.values()].flat());
   const changed = stack.resources.flatMap(({ urn: address, open }): Change[] => {
@@ -101,7 +104,7 @@ function withChangedOutputs(plan: Plan, stack: Stack): Plan {
     if (!instance || plan.changes.has(address) || !(used.has(address) || stack.outputs().size > 0)) return [];
     const [before, after] = [propertyLeaves(open().outputs), instance.values()];
     const { changed: paths, added } = readDifferently(before, after);
-    // An attribute that is new at the top of a resource is one that no program uses yet.
+    // A new top-level attribute does not count, since no program can be using it yet.
     const isWithinOld = (path: string): boolean =>
       open().outputs.has(path.split(/[.[]/)[0] ?? "") && /[.[]/.test(path);
     return paths.length > 0 || added.some(isWithinOld)
@@ -174,7 +177,7 @@ export async function openPulumiProject(
       if (planned.changes.size + planned.errors.length + planned.warnings.length > 0) hideSecrets();
       return planned;
     }
-    /** The program of an earlier commit, for one that has been edited for the new release. */
+    /** The baseline on an earlier commit's program, for a program that has been edited for the new release already. */
     async function earlier(): Promise<Plan | undefined> {
       const { changes } = (!isExported && (context.since ?? (await context.lastCommit()))) || {};
       const program = new Map([...(changes ?? [])].filter(([path]) => !path.includes(".pulumi")));
@@ -198,7 +201,7 @@ export async function openPulumiProject(
     () => new Map(stacks.flatMap(({ resources }) => resources).map((one) => [one.urn, one.sourcePosition])),
   );
   function locate(urn: string): Location | undefined {
-    // YAML's positions are those of its language host.
+    // A YAML program's source positions point into the language host, so they are of no use.
     const [, path, line] =
       (runtime !== "yaml" && /^project:\/\/\/(.+)#(\d+)/.exec(positions().get(urn) ?? "")) || [];
     return path ? { file: join(dir, decodeURIComponent(path)), line: Number(line) } : undefined;

@@ -1,6 +1,7 @@
 /**
- * Stands between the engine and a plugin in a preview. It lets no write through. The engine would end the preview at
- * the first failure, so this notes each, answers that nothing changes, and lets the preview go on.
+ * A proxy between the engine and a plugin during a preview. It refuses every real write. The engine would end the
+ * preview at the first failure, so the proxy records each failure, answers that nothing changes, and lets the preview
+ * go on.
  */
 import { messageOf, sha256 } from "../../../base/index.js";
 import { decodeStruct, type Properties } from "../../../pulumi/values/index.js";
@@ -16,19 +17,22 @@ export interface Message {
   readonly severity: "error" | "warning";
   readonly text: string;
   readonly urn?: string | undefined;
-  /** Of the data source that failed. */
+  /** The token of the data source that failed. */
   readonly token?: string | undefined;
 }
 
 export interface Recorder extends Pick<Preview, "invokes" | "diffed" | "stateOnly"> {
   readonly failures: readonly Message[];
-  /** `isTfmux` says that the plugin's update with no properties writes nothing. Another plugin's may. */
+  /**
+   * Wraps a plugin. `isTfmux` means that an update with no changed properties only writes the state; another plugin's
+   * may write more.
+   */
   around(plugin: Callable, isTfmux: boolean): Callable;
 }
 
 const [NO_CHANGES, SOME_CHANGES] = [1, 2];
 
-/** Has the secrets among some properties hidden in messages. */
+/** Registers the secrets among these properties, so that messages hide them. */
 export const noteSecrets = (properties: Properties): void =>
   keepSecrets(secretsIn(propertyLeaves(properties)));
 
@@ -43,7 +47,11 @@ export function createRecorder(): Recorder {
   const failures: Message[] = [];
 
   function around(plugin: Callable, isTfmux: boolean): Callable {
-    /** `note` gives what is wrong with a response, if anything is. */
+    /**
+     * Makes the handler of one method. `sent` picks the request's properties, whose secrets a failure must hide.
+     * `unchanged` makes the answer that replaces a failure. `note` inspects a response, and returns the text of a
+     * failure within it.
+     */
     function guarded<Q extends { urn: string }, R>(
       method: Method<Q, R>,
       sent: (request: Q) => Uint8Array,

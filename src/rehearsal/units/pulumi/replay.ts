@@ -35,7 +35,7 @@ async function call<Q, R>(
   return method.responseDeserialize(Buffer.from(answer));
 }
 
-/** Stored inputs without those that a plugin added to what the program gave. */
+/** The stored inputs without those that a plugin's Check added, which leaves what the program gave. */
 function givenIn(inputs: Properties): Properties {
   const defaults = reveal(inputs.get(DEFAULTS));
   const isAdded = (key: string): boolean =>
@@ -112,7 +112,10 @@ async function stepOf(
   };
 }
 
-/** `servings` are by the package's name. Other packages' resources count as unchanged. */
+/**
+ * Replays a stack's stored inputs. `servings` is keyed by package name, and the resources of other packages count as
+ * unchanged.
+ */
 export async function replay(
   { dir, settings }: FoundFolder,
   { scratch }: Context,

@@ -9,16 +9,19 @@ import type { FoundFolder } from "../find.js";
 import type { Context } from "../unit.js";
 
 export interface NamedStack {
-  /** For people: with its project's folder, and without an organisation that says nothing. */
+  /**
+   * The name in the report. It has the project's folder, and leaves out the placeholder organisation of a self-managed
+   * backend.
+   */
   readonly name: string;
-  /** In full, for the engine, or the path of an exported stack. */
+  /** The fully qualified name, for the engine, or the path of an exported stack. */
   readonly stack: string;
   readonly isExported: boolean;
   /** Whether it is known to have no resources. */
   readonly isEmpty: boolean;
 }
 
-/** Runs `pulumi`, without the variables that give its commands more flags, or that name plugins which are running. */
+/** Runs `pulumi`, without the environment variables that add flags to its commands or attach it to running plugins. */
 export function runPulumi(
   { dir, settings }: FoundFolder,
   { scratch }: Context,
@@ -65,7 +68,10 @@ export async function chooseStacks(
     };
   };
   const all = listed.map(({ name, resourceCount }) => named(name, resourceCount === 0));
-  /** A short name that fits several is left to the engine, which takes the user's default organisation. */
+  /**
+   * Finds a stack by the name that the user gave. A short name that fits several is left to the engine, which takes the
+   * default organisation.
+   */
   function byName(name: string): NamedStack {
     const parts = name.split("/");
     const fitting = all.filter(
@@ -91,7 +97,7 @@ export async function chooseStacks(
   };
 }
 
-/** A stack's state with its secrets, which stays in memory. */
+/** Reads a stack's state with its secrets decrypted. It is only held in memory. */
 export async function readStack(
   found: FoundFolder,
   context: Context,

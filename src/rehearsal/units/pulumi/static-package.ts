@@ -1,4 +1,6 @@
-/** A static package under rehearsal. The program keeps its SDK, and the static front serves it with the new release. */
+/**
+ * Rehearses the upgrade of a static package. The program keeps its SDK, and src/static serves it with the new release.
+ */
 import { existsSync, realpathSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -44,11 +46,16 @@ import { chooseStacks, projectSettings, runPulumi } from "./stacks.js";
 
 export interface StaticMove extends PackageMove {
   readonly kind: "static";
-  /** Its manifest, which need not exist yet, and the text and content that it has today. */
+  /**
+   * The path of the package's manifest, which need not exist yet, and the manifest's present text and parsed content.
+   */
   readonly file: string;
   readonly text: string;
   readonly pkg: StaticPackage;
-  /** The SDK releases that the program has, newest first, and the one of them that moves. There is none if it has moved already. */
+  /**
+   * `sdks` are the program's SDK releases, newest first. `from` is the one that is upgraded, and is undefined if the
+   * user has upgraded it already.
+   */
   readonly sdks: readonly string[];
   readonly from: string | undefined;
   readonly to: string;
@@ -56,12 +63,12 @@ export interface StaticMove extends PackageMove {
   readonly server: string | undefined;
   /** Whether the program's language has an SDK. */
   readonly hasSdk: boolean;
-  /** Those of the rehearsed stacks that go to `to`, unless they are pinned. */
+  /** The resources of the rehearsed stacks that get the release `to`, unless they are pinned. */
   readonly resources: readonly StackResource[];
-  /** Today's routes, under the SDK that moves or has moved. */
+  /** The routes of the present manifest, for the SDK that is upgraded. */
   readonly routes: Routes;
   readonly schemas: ReadonlyMap<string, StaticSchema>;
-  /** The types that a proof found to need tfmux, for an update of their state alone. */
+  /** The types whose state a proof found to need an upgrade with no write. Only an attached tfmux can do that. */
   readonly stateOnly: ReadonlySet<string>;
   /** Whether an inline Automation API program may be what deploys the stacks. */
   mayBeInline(): Promise<boolean>;
@@ -74,7 +81,10 @@ const versionsIn = (stacks: readonly Stack[], name: string): string[] =>
     stacks.flatMap(({ providers }) => providers).flatMap((one) => (one.name === name && one.version) || []),
   );
 
-/** The manifest that was given, or that the launchers name, or else the usual one if it is free. */
+/**
+ * The package's manifest: the one that was given, or the one that the launchers name, or else the first default name
+ * that no other package uses.
+ */
 function manifestFor(
   { dir }: FoundFolder,
   { manifest }: Context,
@@ -105,7 +115,10 @@ function serverIn(providers: readonly StackProvider[]): string | undefined {
   return urls.find((url): url is string => typeof url === "string" && url !== "");
 }
 
-/** Pulumi cannot list a plugin's releases, so a constraint is met by the program's SDK, by what is installed, or by the newest. */
+/**
+ * Chooses the release that meets a constraint. Pulumi cannot list a plugin's releases, so this tries the program's SDKs
+ * and the installed plugins, and then the newest release.
+ */
 async function chooseRelease(
   name: string,
   wanted: string | undefined,
@@ -126,8 +139,9 @@ async function chooseRelease(
 }
 
 /**
- * For a proof of files that do not attach tfmux. The plain plugin would write where the front updates only the state, so
- * this fails each such update as the gate would. The loop answers that by accepting it, which attaches tfmux.
+ * Wraps the plugin in a proof whose files do not attach tfmux. Where tfmux would only update the state, the plain
+ * plugin would write to the resource. So this fails each such update as the gate would, and the loop responds by
+ * attaching tfmux.
  */
 function withoutStateOnly(plugin: Callable, types: Set<string>): Callable {
   const urns = new Set<string>();
@@ -150,7 +164,10 @@ function withoutStateOnly(plugin: Callable, types: Set<string>): Callable {
   };
 }
 
-/** An exported stack does not say how it is deployed. A stack's history does. */
+/**
+ * Whether an inline Automation API program may deploy these stacks. A stack's history tells; for an exported stack it
+ * is unknown, so it may.
+ */
 async function mayBeInline(found: FoundFolder, context: Context): Promise<boolean> {
   for (const { stack, isExported } of (await chooseStacks(found, context)).chosen) {
     if (isExported) return true;
@@ -196,7 +213,7 @@ async function openMove(
       "install",
       `The plugin ${name} ${missing} is not installed, and --offline forbids fetching it.`,
     );
-  // Of several SDKs, the one next below the new release moves.
+  // If the program has several SDK releases, the one just below the new release is upgraded.
   const order = newestFirst([...sdks, to]);
   const from = order[order.indexOf(to) + 1] ?? (sdks.includes(to) ? undefined : sdks.at(-1));
   const staying = sdks.filter((one) => one !== from && one !== to);
@@ -228,7 +245,7 @@ async function openMove(
       .flatMap((one) => releaseIn(one) ?? []);
     const today = routes.of(kind === "resources" ? kind : "dataSources", type)?.owner.release.version;
     const others = [today ?? [], resources.flatMap((one) => one.provider.version ?? [])].flat();
-    // One pin has to suit every stack, and only the newest release can read the state of all.
+    // One pin has to suit every stack, and only the newest of their releases can read all their states.
     return (onRelease.length > 0 ? newestFirst(onRelease) : others).find((version) => version !== to);
   }
 
@@ -242,7 +259,8 @@ async function openMove(
     const gone = stored.filter((version) => !asked.includes(version));
     const moves = every.flatMap((version) => {
       if (changes) return version === from || sdks.length === 0 ? [[version, to]] : [];
-      // An SDK that has moved since the stack was deployed is served by the release that it took the place of.
+      // In the baseline, an SDK that was upgraded since the last deployment is served by the release that the stack
+      // still has.
       const below = newestFirst([version, ...gone]);
       return stored.includes(version) || gone.length === 0
         ? []

@@ -1,4 +1,7 @@
-/** A package that tfmux makes from a manifest, under rehearsal. The program keeps its SDK, and the plugin gets another parameter. */
+/**
+ * Rehearses the upgrade of a package that tfmux makes from a manifest. The program keeps its SDK, and the plugin is
+ * given the new package's parameter instead of the SDK's.
+ */
 import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
@@ -43,11 +46,11 @@ export interface TfmuxPackageMove extends PackageMove {
   readonly isStandalone: boolean;
   /** The release that a pin keeps a type on. */
   releaseOf(type: TypeName): Promise<Available>;
-  /** The package that its manifest and lock make once the changes are made, with the text of its history. */
+  /** The package that the manifest and lock define once the changes are made, with the text of its history file. */
   published(changes: ChangeSet): Promise<{ pkg: Package; history: string }>;
 }
 
-/** A package is only asked for its tokens and routes here, which it still knows once its providers have ended. */
+/** Opens a package and stops its providers. Only its tokens and routes are needed here, and it still knows those. */
 async function closed<P extends Package>(opening: Promise<P>): Promise<P> {
   const pkg = await opening;
   await pkg.muxer.close();
@@ -60,7 +63,7 @@ const targetOf = (
   token: string,
 ): Target | undefined => (kind === "resources" ? pkg?.resource(token) : pkg?.invoke(token))?.target;
 
-/** Gives the plugin this package, whichever one of that name the engine asks for. */
+/** Wraps the plugin so that it serves this package, whichever package of that name the engine asks for. */
 function serving(plugin: Callable, { name, version, parameter: value }: Package): Callable {
   return {
     call(path, request) {
@@ -77,7 +80,10 @@ function serving(plugin: Callable, { name, version, parameter: value }: Package)
   };
 }
 
-/** Has the plugin behave as a stand-alone one of this package, to which the engine gives no parameter. */
+/**
+ * Wraps the plugin so that it behaves like this package's stand-alone plugin, which gets no Parameterize call from the
+ * engine.
+ */
 function standalone(plugin: Callable, pkg: Package): Callable {
   const { name, version, parameter: value } = pkg;
   const ready = ask(
@@ -115,7 +121,10 @@ function raisedSince({ since }: Context, { file, manifest, providers }: Current)
   });
 }
 
-/** A release as the manifest is to name it: by the constraint that the command gave, or else in the style that it has. */
+/**
+ * The release with the version text to write in the manifest: the constraint from the command line, or else one in the
+ * manifest's present style.
+ */
 function inStyle(
   release: Available,
   { version: given = "" }: RequestedProvider,
@@ -132,7 +141,7 @@ function inStyle(
   };
 }
 
-/** Nothing, if the upgrade concerns none of the manifest's providers. `stacks` are those that are rehearsed. */
+/** Opens a manifest for an upgrade of `stacks`. Undefined if the upgrade concerns none of the manifest's providers. */
 export async function openTfmuxPackage(
   file: string,
   stacks: readonly Stack[],
@@ -152,7 +161,9 @@ export async function openTfmuxPackage(
     stack.providers.find((one) => one.name === name);
   if (moving.size === 0) return undefined;
 
-  /** The package that a stack's state names: by its parameter, or by that of the stand-alone plugin. */
+  /**
+   * The package that a stack is deployed with. Its parameter is in the state, or in the folder of a stand-alone plugin.
+   */
   const opened = new Map<string, Promise<Package>>();
   function deployedIn(stack: Stack): Promise<Package> | undefined {
     const { base, version } = providerIn(stack) ?? {};
@@ -193,7 +204,10 @@ export async function openTfmuxPackage(
     });
   }
 
-  /** Where a type is now: in a stack's package, or else in the manifest, or else in the records of its resources. */
+  /**
+   * Finds the earlier release that serves a type now: in a deployed package, or else in the manifest, or else in its
+   * resources' state records.
+   */
   function stayOf({
     kind,
     type,

@@ -14,7 +14,10 @@ const numbersOf = (version: string): number[] =>
     .split(".")
     .map(Number);
 
-/** The bound that takes the place of one which rules the version out. */
+/**
+ * The new bound for a term that rules the version out. It has as many parts as the old bound, so `~> 5.0` becomes `~>
+ * 6.0`.
+ */
 function boundFor(operator: string, bound: string, version: string): string {
   const [old, [major = 0, minor = 0, patch = 0]] = [numbersOf(bound), numbersOf(version)];
   const isWholeMajor = old.slice(1).every((number) => number === 0);
@@ -25,7 +28,7 @@ function boundFor(operator: string, bound: string, version: string): string {
   return version;
 }
 
-/** A constraint that admits a version. Terms that do so already stay as they are. */
+/** Rewrites a constraint so that it allows a version. Terms that allow it already stay as they are. */
 export function constraintAllowing(constraint: string, version: string): string {
   if (allowsVersion(constraint, version)) return constraint;
   if (semver.prerelease(version)) return version;
@@ -38,7 +41,9 @@ export function constraintAllowing(constraint: string, version: string): string 
   return terms.join(",").trim() || `>= ${version}`;
 }
 
-/** A constraint that admits all of these versions. If no rewriting in its style does, it becomes a range. */
+/**
+ * Rewrites a constraint so that it allows all of these versions. If its own style cannot do that, it becomes a range.
+ */
 export function constraintAllowingAll(constraint: string, versions: readonly string[]): string {
   const sorted = semver.sort([...versions]);
   const [oldest = "", newest = ""] = [sorted[0], sorted.at(-1)];
@@ -52,9 +57,12 @@ export function constraintAllowingAll(constraint: string, versions: readonly str
   return `${lower[0] ?? `>= ${oldest}`}, ${isExact ? `<= ${newest}` : `< ${semver.major(newest) + 1}.0`}`;
 }
 
-/** The files in which these constraints have new texts. They must have been read with `base` in place. */
+/**
+ * The changes that give these constraints new texts. The constraints must have been read from the files as they are in
+ * `base`.
+ */
 export function withConstraints(base: ChangeSet, texts: Iterable<readonly [Constraint, string]>): ChangeSet {
-  // A module that several roots call has each constraint once for every call.
+  // A constraint appears once for each call of its module, and must be replaced only once.
   const splices = new Map<string, Splice & { path: string }>();
   for (const [{ file, attribute, text: old }, text] of texts) {
     const { start, end } = attribute.value;
@@ -67,7 +75,9 @@ export function withConstraints(base: ChangeSet, texts: Iterable<readonly [Const
 
 const ORDER = [">", ">=", "", "~>", "<=", "<", "!="];
 
-/** Constraints as the engine records them in its lock, which takes no other spelling. */
+/**
+ * Spells constraints as the engine does in its lock file. The engine refuses a lock that spells them in any other way.
+ */
 export function normalised(constraints: string): string {
   const terms = constraints.split(",").flatMap((term) => {
     const [, , written, , bound, suffix = ""] = TERM.exec(term) ?? [];

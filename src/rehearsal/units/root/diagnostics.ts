@@ -30,7 +30,7 @@ const REFERENCE = /(?<![\w.])(?:(data|ephemeral)\.)?(\w+)\.[\w-]+(?:\[[^\]]*\])?
 const FUNCTION = /provider::([\w-]+)::(\w+)/g;
 
 export interface Diagnostics {
-  /** The errors and warnings of a command. One that failed has at least one error. */
+  /** The errors and warnings of one of the engine's commands. A command that failed always has at least one error. */
   read(ran: RunResult, workdir: Workdir, prefix: string): Pick<Plan, "errors" | "warnings">;
   locate(address: string): Location | undefined;
 }
@@ -53,7 +53,8 @@ export function diagnosticsOf(
       })),
     ),
   );
-  // An override file comes later, and has less to show.
+  // Where an override file declares the same address, the original block wins, since it is the more useful one to point
+  // at.
   const byAddress = lazy(
     () =>
       new Map(
@@ -67,7 +68,9 @@ export function diagnosticsOf(
   const outputsByName = lazy(() => new Map(groupBy(outputs(), ({ block }) => block.labels)));
   const isSensitive = lazy(() => sensitiveExpressions(modules));
 
-  /** The one block that has a line, for an error that names none, as those in JSON do. */
+  /**
+   * The block that contains a line, if there is exactly one. Errors in .tf.json files give a line and name no block.
+   */
   function blockAt(location: Location | undefined): ReturnType<typeof declared>[number] | undefined {
     const around = declared().filter(({ file, block: { line, start, end } }) => {
       if (file.path !== location?.file || line > location.line) return false;
@@ -114,7 +117,8 @@ export function diagnosticsOf(
       [start, end],
       [0, end],
     ].map(([from, to]) => Buffer.from(code).subarray(from, to).toString());
-    // An error about an output marks only the head of its block.
+    // An error about an output highlights only the first line of its block, so the whole block is searched for
+    // references.
     const output =
       keyword === "output" && !code.includes("=") ? outputsByName().get(labels[0] ?? "") : undefined;
     const block = output?.find(({ file }) => file.path === location?.file);

@@ -9,7 +9,7 @@ import { ENGINE_LOCK } from "./lock.js";
 export interface Engine {
   readonly name: "tofu" | "terraform";
   readonly command: string;
-  /** The registry of a source address that names none. */
+  /** The registry that the engine uses for a source address with no host. */
   readonly host: string;
 }
 
@@ -34,7 +34,7 @@ function isInstalled(name: string): boolean {
   });
 }
 
-/** The engine of `--engine`. */
+/** The engine that `--engine` names, which may be the path of a program. */
 export async function namedEngine(given: string, signal: AbortSignal): Promise<Engine> {
   const name = NAMES.find((one) => one === given);
   if (name) return engineOf(name);
@@ -47,7 +47,10 @@ export async function namedEngine(given: string, signal: AbortSignal): Promise<E
   return engineOf(version.includes("OpenTofu") ? "tofu" : "terraform", command);
 }
 
-/** The engine that is `given`, or that a root's files show, or else the one that is installed. */
+/**
+ * Chooses a root's engine: the one that is `given`, or else the one that the root's files point to, or else the one
+ * that is installed.
+ */
 export async function engineFor(
   dir: string,
   name: string,
@@ -82,7 +85,7 @@ export function shellWords(text: string): string[] {
   );
 }
 
-/** The arguments that give one of these flags, each as `-flag=value`. */
+/** Picks these flags out of a command line, each in the form `-flag=value`. */
 export function flagsIn(args: readonly string[], ...flags: readonly string[]): string[] {
   return args.flatMap((arg, index) => {
     const [, flag = "", value = args[index + 1]] = /^--?([\w-]+)(?:=(.*))?$/s.exec(arg) ?? [];
@@ -90,13 +93,14 @@ export function flagsIn(args: readonly string[], ...flags: readonly string[]): s
   });
 }
 
-/** What `TF_CLI_ARGS` and its kin add to a command. */
+/** The arguments that `TF_CLI_ARGS` and `TF_CLI_ARGS_command` add to a command. */
 export const argsFromEnv = (env: NodeJS.ProcessEnv, command: string): string[] =>
   [env.TF_CLI_ARGS, env[`TF_CLI_ARGS_${command}`]].flatMap((text) => shellWords(text ?? ""));
 
 /**
- * The variables under which an engine plans everything, here, and keeps no log or plan on disk. Of `TF_CLI_ARGS*`,
- * only what `flagsIn` picks is passed on, so that `-target`, `-out` and their like have no effect.
+ * The environment for an engine in a rehearsal, in which it plans everything, runs locally, and writes no log or plan
+ * to disk. `TF_CLI_ARGS*` are removed, so that `-target`, `-out` and the like have no effect. The flags that a
+ * rehearsal needs from them are passed as arguments.
  */
 export function engineEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const unwanted = /^TF_(CLI_ARGS|(TEMP_)?LOG|REATTACH_PROVIDERS|PLUGIN_CACHE_DIR|DATA_DIR|WORKSPACE)/;

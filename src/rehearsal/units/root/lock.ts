@@ -13,12 +13,16 @@ import { normalised } from "./constraints.js";
 
 export const ENGINE_LOCK = ".terraform.lock.hcl";
 
-/** A provider's block. Without `constraints`, one that exists keeps its own. */
+/**
+ * A provider's block in the lock. If `constraints` is not given, an existing block keeps the constraints that it has.
+ */
 export interface Locked extends Pin {
   readonly constraints?: string | undefined;
 }
 
-/** Whether a version is of a package that tfmux made, a pin's or a build's, and no release of the provider. */
+/**
+ * Whether a version belongs to a package that tfmux made, for a pin or a build, and not to a release of the provider.
+ */
 export const isPinPackage = (version: string): boolean => version.includes("-tfmux");
 
 const blocksOf = (text: string): readonly Block[] => parseHcl(text, ENGINE_LOCK).body.blocks("provider", 1);
@@ -50,9 +54,11 @@ function blockText({ address, version, hashes }: Pin, constraints: string | unde
   return `provider ${hclString(address)} {\n${lines.map((line) => `  ${line}\n`).join("")}}`;
 }
 
-/** A lock's text with these providers, laid out as the engine does it. The others' blocks keep their bytes. */
+/**
+ * Adds or replaces these providers in a lock's text, in the engine's own layout. The other blocks stay byte for byte.
+ */
 export function withLocked(text: string | undefined, engine: string, pins: readonly Locked[]): string {
-  // The engines tell by this line which of them wrote a lock.
+  // The engines read this first line to tell which of them wrote the lock.
   const original =
     text ??
     `# This file is maintained automatically by "${engine} init".\n# Manual edits may be lost in future updates.\n`;

@@ -1,4 +1,4 @@
-/** What a pinned root runs on, as far as its manifest and tfmux's lock tell without any schema. */
+/** Reads which releases a pinned root runs on, from its manifest and tfmux's lock. No provider is started. */
 import { dirname, join } from "node:path";
 import semver from "semver";
 import { PIN_MANIFEST } from "../../../assembly/index.js";
@@ -10,7 +10,10 @@ import { isFile } from "../../changeset/change-set.js";
 import type { Change, TypeName } from "../../plans/plan.js";
 import { isPinPackage } from "./lock.js";
 
-/** Whether a locked provider is a pin or a build. A build of any version shows by its `parameter`, once it is installed. */
+/**
+ * Whether a locked provider is a pin or a build of tfmux's. A build can have any version, so it is recognised by its
+ * `parameter` file.
+ */
 export function isServedByTfmux(dir: string, dataDir: string, { address, version }: Pin): boolean {
   const mirrors = [join(dir, "terraform.d", "plugins"), join(dataDir, "providers")];
   return (
@@ -19,7 +22,10 @@ export function isServedByTfmux(dir: string, dataDir: string, { address, version
   );
 }
 
-/** The manifest of a root that has pins. Version 0.2.0 let it lie above the root, or wherever `given` says. */
+/**
+ * Finds the manifest of a root that has pins. In pins that version 0.2.0 wrote, it may lie above the root, or at the
+ * `given` path.
+ */
 export function manifestOf(dir: string, given: string | undefined): string {
   let above = dir;
   while (!isFile(join(above, PIN_MANIFEST)) && dirname(above) !== above) above = dirname(above);
@@ -33,18 +39,21 @@ export function manifestOf(dir: string, given: string | undefined): string {
 
 /** The releases of one provider within a pin. */
 export interface PinnedReleases {
-  /** The provider's own address, which a build need not be served under, and its keys in the manifest. */
+  /**
+   * The provider's own address, which may differ from the one that a build is served under, and its keys in the
+   * manifest.
+   */
   readonly address: string;
   readonly keys: readonly string[];
-  /** Newest first. */
+  /** The releases, newest first. */
   readonly releases: readonly Pin[];
   /** The versions that may serve a type: the one that the rules name, and those that aliases pick. */
   versionsOf(type: TypeName): string[];
-  /** Whether the manifest lets a change pass in the step to a release. */
+  /** Whether the manifest allows a change in the upgrade to this version. */
   accepts(change: Change, version: string): boolean;
 }
 
-/** The providers of a manifest that come from a registry. */
+/** Reads the releases of each provider in a manifest that comes from a registry. */
 export async function readPinned(file: string): Promise<PinnedReleases[]> {
   const { manifest } = await readManifest(file);
   const lock = readLock(lockOf(file));
@@ -62,7 +71,7 @@ function releasesOf(
     return pin && pin.address === address ? { key, pin, isPicked: serves !== undefined } : [];
   });
   own.sort((a, b) => semver.rcompare(a.pin.version, b.pin.version));
-  /** The most specific first. */
+  /** The rules that match a type, the most specific first. */
   const rulesFor = ({ kind, type }: TypeName): Rule[] =>
     rules
       .filter((rule) => rule.kind === kind && matcherOf(rule.pattern)(type))

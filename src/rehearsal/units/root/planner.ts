@@ -22,7 +22,7 @@ import { providersOf } from "./requirements.js";
 import { sensitiveValues } from "./sensitive.js";
 import type { PrepareWorkdir, Workdir } from "./workdir.js";
 
-/** A root, as far as running its engine needs to know it. */
+/** What is needed to run a root's engine. */
 export interface RunnableRoot {
   readonly context: Context;
   readonly dir: string;
@@ -34,13 +34,16 @@ export interface RunnableRoot {
   readonly downloads: string;
 }
 
-/** The data folder's name in a copy. It is a part of `path.module`, so it stays as it is where it can. */
+/**
+ * The name of the data folder in a copy. It is kept where possible, because it is part of `path.module` in downloaded
+ * modules.
+ */
 export function dataName(env: NodeJS.ProcessEnv): string {
   const name = env.TF_DATA_DIR || ".terraform";
   return isAbsolute(name) || name.includes("..") ? ".terraform" : name;
 }
 
-/** Runs one of the engine's commands in a workdir. */
+/** Runs one of the engine's commands in a copy of the root. */
 export function runEngine(
   { context, engine }: Pick<RunnableRoot, "context" | "engine">,
   workdir: Workdir,
@@ -55,7 +58,10 @@ export function runEngine(
   });
 }
 
-/** Gives a place a new data folder, with the downloaded modules and the backend settings that `init` has kept. */
+/**
+ * Gives the copy a fresh data folder, with the downloaded modules and the backend settings that the user's own `init`
+ * saved.
+ */
 export async function resetData({ dataDir, downloads }: RunnableRoot, workdir: Workdir): Promise<string> {
   const data = join(workdir.dir, dataName(workdir.env));
   await rm(data, { recursive: true, force: true });
@@ -66,7 +72,10 @@ export async function resetData({ dataDir, downloads }: RunnableRoot, workdir: W
   return data;
 }
 
-/** In a copy, `abspath` has to give the real path, or whatever stores that would seem to change. */
+/**
+ * Wraps each `abspath` call so that it gives the real path and not the copy's. Otherwise a resource that stores the
+ * path would seem to change.
+ */
 function withRealPaths(modules: readonly Module[], prefix: string): ChangeSet {
   const files = modules
     .flatMap(({ files: all }) => all)
@@ -90,12 +99,12 @@ function withRealPaths(modules: readonly Module[], prefix: string): ChangeSet {
 export interface Planning {
   readonly modules: readonly Module[];
   readonly workspace: string;
-  /** More variables for the engine. */
+  /** More environment variables for the engine. */
   readonly env?: ((workdir: Workdir) => NodeJS.ProcessEnv | undefined) | undefined;
   addressOf(source: string): string;
 }
 
-/** `init` and `plan`, with exactly the providers that the lock among the changes names. */
+/** Runs `init` and `plan` in a copy that has the changes, with exactly the providers that the changed lock names. */
 export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning: Planning): Promise<Plan> {
   const { context, dir, engine } = root;
   const modules = planning.modules.map((module) => reread(module, changes));
@@ -129,11 +138,11 @@ export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning:
     const all = merged(changes, usable, withRealPaths(modules, copy.prefix));
     const workdir = await root.prepareWorkdir(copy, all, planning.workspace);
     const data = await resetData(root, workdir);
-    // The new data folder has none of the changes to downloaded modules.
+    // The data folder was just made anew, so any changes to downloaded modules within it have to be applied again.
     if ([...all.keys()].some((path) => isWithin(copy.original(data), path))) await copy.apply(all);
     keepSecrets(sensitiveValues(modules, workdir));
 
-    // These have the packages that tfmux made, and the providers that the user's own `init` installed.
+    // These folders have the packages that tfmux made, and the providers that the user's own `init` installed.
     const others = [
       join(workdir.dir, "terraform.d", "plugins"),
       ...[context.out ?? [], filesystemMirrors(workdir.env) ?? []]
@@ -163,7 +172,7 @@ export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning:
         options,
       );
       const { errors, warnings } = read(planned);
-      // A plan that failed is saved as far as it got.
+      // The engine saves a failed plan as far as it got, and that part is still worth reading.
       if (!planned.ok && fstatSync(file).size === 0) return { ...failedPlan(errors), warnings };
       const variables = engine.name === "tofu" ? workdir.variables : [];
       const shown = await runEngine(

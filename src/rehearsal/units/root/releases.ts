@@ -18,7 +18,7 @@ function once<T>(context: Context, key: readonly unknown[], work: () => Promise<
 export const asConstraint = (version: string | undefined): string | undefined =>
   version && /^\d+(\.\d+)?$/.test(version) ? `~> ${version}.0` : version;
 
-/** The newest release that meets a constraint, with the hashes of these platforms and of this machine's. */
+/** The newest release that meets a constraint, with its hashes for these platforms and for this machine. */
 export function resolveRelease(
   context: Context,
   address: string,
@@ -36,7 +36,7 @@ export function resolveRelease(
   });
 }
 
-/** The platforms that people lock, the most usual first. */
+/** The platforms that a lock may have hashes for, the most common first. */
 const PLATFORMS = [
   "linux_amd64",
   "darwin_arm64",
@@ -50,7 +50,10 @@ const PLATFORMS = [
   "freebsd_amd64",
 ];
 
-/** A lock has one `h1:` for each platform and does not say which, so the packages are fetched until all are found. */
+/**
+ * The platforms that a lock has hashes for. A lock does not say which platform an `h1:` belongs to, so packages are
+ * fetched until every hash is matched.
+ */
 async function platformsOf(context: Context, locked: Pin): Promise<string[]> {
   const open = new Set(locked.hashes.filter((hash) => hash.startsWith("h1:")));
   const found: string[] = [];
@@ -69,7 +72,7 @@ async function platformsOf(context: Context, locked: Pin): Promise<string[]> {
   return found;
 }
 
-/** A release with the hashes of every platform that the lock has for the release before it. */
+/** The next release, with hashes for every platform that the lock has for the current one. */
 export async function withPlatformsOf(context: Context, locked: Pin | undefined, next: Pin): Promise<Pin> {
   if (!locked || context.isDryRun) return next;
   const platforms = await once(context, ["platforms", locked], () => platformsOf(context, locked));
@@ -77,13 +80,18 @@ export async function withPlatformsOf(context: Context, locked: Pin | undefined,
   return others.length === 0 ? next : resolveRelease(context, next.address, next.version, others);
 }
 
-/** A folder for `init -plugin-dir`. `pin` has this machine's hash, which a lock from another machine may lack. */
+/**
+ * A folder for `init -plugin-dir`. Its `pin` includes this machine's hash, which a lock from another machine may lack.
+ */
 export interface Mirror {
   readonly dir: string;
   readonly pin: Pin;
 }
 
-/** What `init` left in `dataDir` saves a download. The engine checks it against the lock either way. */
+/**
+ * Makes a mirror that holds one release. A package that `init` installed in `dataDir` is used instead of a download.
+ * Either way, the engine checks it against the lock.
+ */
 export function mirrorOf(context: Context, pin: Pin, dataDir: string): Promise<Mirror> {
   const within = join(pin.address, pin.version, platformName());
   const installed = join(dataDir, "providers", within);

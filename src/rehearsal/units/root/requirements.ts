@@ -8,10 +8,10 @@ import { blocksIn, type Module, type SourceFile, settingsIn } from "./modules.js
 export interface Requirement {
   /** The provider's local name. */
   readonly name: string;
-  /** As written; absent for the default, `hashicorp/NAME`. */
+  /** The source address as it is written. Undefined for the default, `hashicorp/NAME`. */
   readonly source: string | undefined;
   readonly aliases: readonly string[];
-  /** The file that has the last word on it. */
+  /** The file whose entry is in effect, which may be an override file. */
   readonly file: SourceFile;
   readonly entry: Attribute;
 }
@@ -23,13 +23,13 @@ export interface Constraint {
   readonly provider: string;
   readonly text: string;
   readonly file: SourceFile;
-  /** The attribute whose value it is. */
+  /** The attribute that holds the constraint. */
   readonly attribute: Attribute;
   /** Set if it stands in a `provider` block, as was usual before Terraform 0.13. */
   readonly block?: { readonly alias: string | undefined } | undefined;
 }
 
-/** `NAMESPACE/TYPE`. A host is left out, since a module that names none follows its engine. */
+/** A source address as `NAMESPACE/TYPE`. The host is left out, since the default host depends on the engine. */
 export function shortAddress(source: string): string {
   return ["hashicorp", ...source.toLowerCase().split("/")].slice(-2).join("/");
 }
@@ -52,7 +52,10 @@ export const requirementsOf = memoize((module: Module): ReadonlyMap<string, Requ
 export const sourceOf = (module: Module, name: string): string =>
   requirementsOf(module).get(name)?.source ?? (name === "terraform" ? BUILT_IN : `hashicorp/${name}`);
 
-/** A module's names for a provider, given as `NAMESPACE/TYPE`. One that it does not list goes by its type. */
+/**
+ * A module's local names for a provider, which is given as `NAMESPACE/TYPE`. If the module does not list it, the name
+ * is its type.
+ */
 export function localNamesOf(module: Module, provider: string): string[] {
   const listed = [...requirementsOf(module).keys()].filter(
     (name) => shortAddress(sourceOf(module, name)) === provider,
@@ -79,15 +82,15 @@ export const constraintsOf = memoize((module: Module): readonly Constraint[] => 
   return [...found.values()];
 });
 
-/** All that these modules ask of a provider's version; empty if nothing. */
+/** All the version constraints that these modules put on a provider, joined. Empty if there are none. */
 export function constraintOn(modules: readonly Module[], provider: string): string {
   const own = modules.flatMap(constraintsOf).filter((one) => one.provider === shortAddress(provider));
   return [...new Set(own.map(({ text }) => text))].join(", ");
 }
 
-/** A block that declares something of a provider's type. */
+/** A `resource`, `data`, `ephemeral` or `action` block. */
 export interface Declared {
-  /** Within its module, such as `data.aws_ami.base`. */
+  /** The address within its module, such as `data.aws_ami.base`. */
   readonly address: string;
   readonly kind: RuleKind;
   readonly type: string;

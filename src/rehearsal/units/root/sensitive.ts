@@ -1,4 +1,7 @@
-/** What a root's files declare to be sensitive. A provider's error may quote such a value, and the engine lets it. */
+/**
+ * Finds what a root's files declare as sensitive. A provider's error may quote such a value, and the engine prints it
+ * unhidden.
+ */
 import { join, resolve } from "node:path";
 import { attributeOf, type Expression, literalOf, parseHcl } from "../../../hcl/index.js";
 import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
@@ -43,11 +46,14 @@ function textsIn(value: Expression, source: string): string[] {
   if (value.kind === "tuple") return value.items.flatMap((item) => textsIn(item, source));
   if (value.kind === "object") return value.members.flatMap((member) => textsIn(member.value, source));
   if (value.kind === "string" || value.kind === "number") return [value.value];
-  // A heredoc, whose lines are looked for one by one.
+  // Any other expression, such as a heredoc, is taken as its source text. Redaction looks for each of its lines.
   return value.kind === "other" ? [source.slice(value.start, value.end)] : [];
 }
 
-/** The values that the sensitive variables get, from wherever they come, and the backend's settings. */
+/**
+ * The values of the sensitive variables, from defaults, the environment, files and flags, and the secret backend
+ * settings.
+ */
 export function sensitiveValues(
   modules: readonly Module[],
   { dir, env, variables, backend }: Workdir,

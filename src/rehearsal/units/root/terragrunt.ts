@@ -1,6 +1,7 @@
 /**
- * Where a Terragrunt unit is planned. Terragrunt runs in the copy with a stand-in for the engine, which tells the
- * folder, the arguments and the variables of the unit's own commands. tfmux then runs those as for any root.
+ * Prepares a Terragrunt unit for planning. Terragrunt runs in the copy with a stand-in for the engine. The stand-in
+ * reports the folder, arguments and environment of the unit's `init` and `plan`, and tfmux then runs those as for any
+ * root.
  */
 import { existsSync, readdirSync } from "node:fs";
 import { rm, symlink } from "node:fs/promises";
@@ -16,11 +17,17 @@ import { keptFlags, type PrepareWorkdir, settingsFor, type Workdir } from "./wor
 
 const CACHE = ".terragrunt-cache";
 
-/** These would create a bucket, write inputs or plans to disk, run other units, or put the cache outside the copy. */
+/**
+ * These variables are removed. They would create a bucket, write inputs or plans to disk, run other units, or move the
+ * cache out of the copy.
+ */
 const UNWANTED =
   /^(TG|TERRAGRUNT)_(BACKEND_BOOTSTRAP|DOWNLOAD|INPUTS_DEBUG|DEBUG|(JSON_)?OUT_DIR|ALL|GRAPH|PROVIDER_CACHE|WORKING_DIR|LOG|NO_AUTO_INIT|REPORT)/;
 
-/** The state of a unit with no backend lies in its cache, in a folder whose name depends on the unit's path. */
+/**
+ * Finds the state of a unit that has no backend. It lies in the unit's cache, in a folder whose name depends on the
+ * unit's path.
+ */
 function cachedState(dir: string): string | undefined {
   const cache = join(dir, CACHE);
   const found = (existsSync(cache) ? readdirSync(cache, { recursive: true, encoding: "utf8" }) : []).filter(
@@ -32,7 +39,10 @@ function cachedState(dir: string): string | undefined {
 const usedIn = memoize((_: Copy) => new Set<string>());
 
 export function terragruntWorkdir(found: FoundFolder, { scratch }: Context, engine: Engine): PrepareWorkdir {
-  /** The real folder of the unit's module. Null if that is downloaded. */
+  /**
+   * The real folder of the unit's module. Null if the module is downloaded, and undefined until Terragrunt has been
+   * asked.
+   */
   let source: string | null | undefined;
 
   async function terragrunt(
@@ -76,7 +86,8 @@ export function terragruntWorkdir(found: FoundFolder, { scratch }: Context, engi
   return async (copy, changes, workspace) => {
     const settings = settingsFor(found, workspace);
     await copy.apply(changes);
-    // Terragrunt would take a dependency's cache for one that is ready to give outputs.
+    // Other units' caches are removed. Terragrunt would think that a dependency with a cache is initialised, and fail
+    // to read its outputs.
     for (const other of usedIn(copy))
       if (dirname(other) !== copy.path(found.dir)) await rm(other, { recursive: true, force: true });
     if (source === undefined) source = await sourceOf(copy, settings.env);

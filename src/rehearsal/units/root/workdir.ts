@@ -1,4 +1,4 @@
-/** Where in a copy a root is planned, and with what. A plain root is planned in its own folder. */
+/** The folder in a copy where a root is planned, with the engine's environment and flags. */
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
@@ -14,7 +14,9 @@ export interface Workdir {
   /** The folder that the engine is started in, which is `path.cwd`. */
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
-  /** `-var` and `-var-file`, `-backend-config`, and `-parallelism`. */
+  /**
+   * The flags to pass on: `-var` and `-var-file` in `variables`, `-backend-config` in `backend`, and `-parallelism`.
+   */
   readonly variables: readonly string[];
   readonly backend: readonly string[];
   readonly parallelism: readonly string[];
@@ -22,7 +24,10 @@ export interface Workdir {
   original(path: string): Pick<SourceFile, "path" | "origin">;
 }
 
-/** Puts the changes into a copy, and makes it ready for the engine. With no workspace, any will do. */
+/**
+ * Applies the changes to a copy, and makes it ready for the engine. If `workspace` is undefined, the settings of any
+ * workspace will do.
+ */
 export type PrepareWorkdir = (
   copy: Copy,
   changes: ChangeSet,

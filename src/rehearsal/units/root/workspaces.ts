@@ -1,4 +1,4 @@
-/** A root's workspaces, from its backend. */
+/** Lists a root's workspaces and reads their states, through the root's backend. */
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
@@ -15,11 +15,14 @@ import type { Workdir } from "./workdir.js";
 
 export interface Workspace {
   readonly name: string;
-  /** Whether it is known to have no resources. That is looked up only where there are several. */
+  /** Whether the workspace is known to have no resources. That is only looked up if the root has several workspaces. */
   readonly isEmpty: boolean;
 }
 
-/** A file with only what the backend may need, so that the engine opens the state with no module and no provider. */
+/**
+ * Strips a file down to what the backend may need, so that the engine can open the state without any module or
+ * provider.
+ */
 function backendOnly({ text, isJson, body }: SourceFile): string {
   const textOf = ({ start, end }: { start: number; end: number }): string => text.slice(start, end);
   const isKept = (name: string): boolean => ["variable", "locals"].includes(name);
@@ -53,7 +56,7 @@ function backendOnly({ text, isJson, body }: SourceFile): string {
   ].join("\n")}\n`;
 }
 
-/** An open backend, and what `init` said. */
+/** An initialised backend, with the result of its `init`. */
 interface Backend {
   readonly init: RunResult;
   readonly prefix: string;
@@ -86,7 +89,8 @@ function withBackend<T>(
     // Only OpenTofu, whose backend and encryption may use variables, takes them with every command.
     const variablesOf = ({ variables }: Workdir): readonly string[] =>
       root.engine.name === "tofu" ? variables : [];
-    // This fails at the providers that the state needs, or at the choice of a workspace. The backend is ready by then.
+    // This `init` may fail, at the providers that the state needs or at the choice of a workspace. The backend is ready
+    // by then.
     const args = ["-input=false", "-lock=false", "-no-color", `-plugin-dir=${root.context.scratch.folder()}`];
     const init = await runEngine(root, workdir, [
       "init",
