@@ -1,4 +1,4 @@
-/** Runs other programs: the engines, Terragrunt and git. The index leaves it out, since no plugin needs it. */
+/** Runs other programs: the engines, Terragrunt and git. It is not in the index, so that plugins do not load execa. */
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { TfmuxError } from "./error.js";
@@ -11,7 +11,12 @@ export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
   /** Open files that the program gets as descriptors 3 and up. */
   readonly files?: readonly number[] | undefined;
-  /** Is told the program's process group, and gives the function to call once that has ended. */
+  /**
+   * The signal that cancelling sends first. The default, SIGINT, lets a program end children that are in other process
+   * groups, as Pulumi's plugins are.
+   */
+  readonly cancelWith?: "SIGINT" | "SIGKILL" | undefined;
+  /** Is called with the program's process group. The function that it returns is called once that group has ended. */
   readonly watch?: ((group: number) => () => void) | undefined;
 }
 
@@ -29,7 +34,7 @@ const HAS_GROUPS = process.platform !== "win32";
 
 /** Runs a program to its end. Cancelling interrupts it and all that it started, and waits for that. */
 export async function run(command: string, args: readonly string[], options: RunOptions): Promise<RunResult> {
-  const { cwd, env, signal, files = [], watch } = options;
+  const { cwd, env, signal, files = [], cancelWith = "SIGINT", watch } = options;
   signal?.throwIfAborted();
   const child = execa(command, args, {
     cwd,
@@ -51,7 +56,7 @@ export async function run(command: string, args: readonly string[], options: Run
   };
   let timer: NodeJS.Timeout | undefined;
   const interrupt = (): void => {
-    kill("SIGINT");
+    kill(cancelWith);
     timer = setTimeout(kill, GRACE_MS, "SIGKILL");
   };
   const unwatch = pid ? watch?.(pid) : undefined;

@@ -7,7 +7,7 @@ import pLimit from "p-limit";
 import { lazy, TfmuxError } from "../base/index.js";
 import { createCopies } from "./changeset/copy.js";
 import { openScratch } from "./changeset/scratch.js";
-import { recover, writeChanges } from "./changeset/write.js";
+import { recover, refuseIfEdited, writeChanges } from "./changeset/write.js";
 import type { Allowances } from "./judge.js";
 import { laterReleases } from "./later-release.js";
 import { allOf, type LoopOptions, rehearse } from "./loop.js";
@@ -157,6 +157,20 @@ async function rehearseAll(
   return { projects, proposal: outcome.last.proposal, report };
 }
 
+/** The newest releases of the requested major versions, as `NAME@VERSION`, if a rehearsal holds nothing back on them. */
+async function cleanLaterReleases(
+  session: Session,
+  projects: readonly Project[],
+  options: UpgradeOptions,
+): Promise<string[] | undefined> {
+  const wanted = await laterReleases(projects, session.context);
+  if (!wanted) return undefined;
+  const context = { ...session.context, wanted, isDryRun: true };
+  const { report } = await rehearseAll({ ...session, context }, { ...options, pin: false });
+  const isClean = report.verdict === "safe" || report.verdict === "edited";
+  return isClean ? report.providers.map(({ name, to }) => `${name}@${to}`) : undefined;
+}
+
 /** Rehearses an upgrade and, unless it is a dry run or a unit has an error, writes what was proven. */
 export async function upgrade(options: UpgradeOptions): Promise<Report> {
   if (options.providers.length === 0 && options.since === undefined)
@@ -167,27 +181,16 @@ export async function upgrade(options: UpgradeOptions): Promise<Report> {
       `An earlier run was killed while it wrote. These are as they were before it: ${restored.map(displayPath).join(", ")}.`,
     );
 
+  const startedAt = Date.now();
   return withSession(options, async (session) => {
-    const { context } = session;
     const { projects, proposal, report } = await rehearseAll(session, options);
     const isHeld = report.verdict === "held" || report.verdict === "pinned";
-    const wanted = isHeld ? await laterReleases(projects, context) : undefined;
-    const later =
-      wanted &&
-      (await rehearseAll(
-        { ...session, context: { ...context, wanted, isDryRun: true } },
-        { ...options, pin: false },
-      ));
-    if (!context.isDryRun && report.verdict !== "error")
-      await writeChanges(
-        repositoryOf(process.cwd()) ?? process.cwd(),
-        proposal.changes,
-        options.signal,
-        proposal.postWriteSteps,
-      );
-    const isClean = later && ["safe", "edited"].includes(later.report.verdict);
-    return isClean
-      ? { ...report, laterReleases: later.report.providers.map(({ name, to }) => `${name}@${to}`) }
-      : report;
+    const later = isHeld ? await cleanLaterReleases(session, projects, options) : undefined;
+    if (!options.dryRun && report.verdict !== "error") {
+      refuseIfEdited(proposal.changes, startedAt);
+      const top = repositoryOf(process.cwd()) ?? process.cwd();
+      await writeChanges(top, proposal.changes, options.signal, proposal.postWriteSteps);
+    }
+    return { ...report, laterReleases: later };
   });
 }

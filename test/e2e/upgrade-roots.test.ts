@@ -405,34 +405,38 @@ test("a locked release whose bytes have changed is not run as the baseline", asy
   expect([code, stdout]).toEqual([2, expect.stringMatching(/would be replaced.*checksums/s)]);
 });
 
-test.each(["SIGTERM", "SIGKILL"])("%s during a plan leaves no process and no copy", async (signal) => {
-  const [bin, cache, repo] = [
-    tempFolder(),
-    tempFolder(),
-    await repository({ "main.tf": `${requiring("1.0.0")}provider "estate" {}\n` }),
-  ];
-  const script = `#!/bin/sh\ncase "$*" in version) echo OpenTofu ;; *" plan "*) sleep 60 & echo $! > ${bin.path("pid")}; wait ;; esac\n`;
-  chmodSync(bin.write("engine", script), 0o755);
-  let child;
-  const running = repo.tfmux(["upgrade", "estate@2", `--engine=${bin.path("engine")}`], {
-    env: { XDG_CACHE_HOME: cache.dir },
-    onSpawn: (own) => {
-      child = own;
-    },
-  });
-  await expect
-    .poll(() => existsSync(bin.path("pid")) && bin.read("pid"), { timeout: 60_000 })
-    .toMatch(/\d\n/);
-  child.kill(signal);
-  expect((await running).ok).toBe(false);
-  const isAlive = () =>
-    runCommand("ps", ["-o", "stat=", "-p", bin.read("pid").trim()], { allowFailure: true }).then(
-      ({ stdout }) => /^[^Z\s]/.test(stdout.trim()),
-    );
-  await expect
-    .poll(async () => [await isAlive(), readdirSync(cache.path("tfmux/rehearsals"))], { timeout: 20_000 })
-    .toEqual([false, []]);
-});
+test.each(["SIGTERM", "SIGKILL"])(
+  "%s during a plan leaves no process and no copy, and gives the engine no chance to save the state",
+  async (signal) => {
+    const [bin, cache, repo] = [
+      tempFolder(),
+      tempFolder(),
+      await repository({ "main.tf": `${requiring("1.0.0")}provider "estate" {}\n` }),
+    ];
+    const script = `#!/bin/sh\ntrap 'touch ${bin.path("saved")}' INT TERM\ncase "$*" in version) echo OpenTofu ;; *" plan "*) sleep 60 & echo $! > ${bin.path("pid")}; wait ;; esac\n`;
+    chmodSync(bin.write("engine", script), 0o755);
+    let child;
+    const running = repo.tfmux(["upgrade", "estate@2", `--engine=${bin.path("engine")}`], {
+      env: { XDG_CACHE_HOME: cache.dir },
+      onSpawn: (own) => {
+        child = own;
+      },
+    });
+    await expect
+      .poll(() => existsSync(bin.path("pid")) && bin.read("pid"), { timeout: 60_000 })
+      .toMatch(/\d\n/);
+    child.kill(signal);
+    expect((await running).ok).toBe(false);
+    const isAlive = () =>
+      runCommand("ps", ["-o", "stat=", "-p", bin.read("pid").trim()], { allowFailure: true }).then(
+        ({ stdout }) => /^[^Z\s]/.test(stdout.trim()),
+      );
+    await expect
+      .poll(async () => [await isAlive(), readdirSync(cache.path("tfmux/rehearsals"))], { timeout: 20_000 })
+      .toEqual([false, []]);
+    expect(existsSync(bin.path("saved"))).toBe(false);
+  },
+);
 
 test("Terragrunt units are rehearsed with their inputs and dependencies, and their module's source is what is raised", async () => {
   const unit = (name, more = "") =>

@@ -4,7 +4,8 @@ import type { FoundFolder } from "./find.js";
 import { openPulumiProject } from "./pulumi/project.js";
 import { chooseStacks } from "./pulumi/stacks.js";
 import type { Engine } from "./root/engine.js";
-import { chooseWorkspaces, openRoot, upgradeRoot } from "./root/root.js";
+import { chooseWorkspaces, openRoot } from "./root/open.js";
+import { openRootProject } from "./root/project.js";
 import type { Context, Project, Skipped, Unit } from "./unit.js";
 
 /** A unit, as `tfmux units` lists it. */
@@ -44,5 +45,5 @@ export async function openProjects(
   engine: Engine | undefined,
 ): Promise<(Project | Skipped)[]> {
   if (found.kind === "pulumi") return [await openPulumiProject(found, context)];
-  return [await upgradeRoot(await openRoot(found, context, engine))];
+  return [await openRootProject(await openRoot(found, context, engine))];
 }

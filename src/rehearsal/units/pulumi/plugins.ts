@@ -14,7 +14,7 @@ import { connectPlugin } from "../../../wire/plugin-client.js";
 import type { Scratch } from "../../changeset/scratch.js";
 import { type StandInCall, writeStandIn } from "../stand-in.js";
 
-/** Starts a plugin's program as it was call to. It runs until the signal says to stop. */
+/** Starts a plugin in the folder and environment that the stand-in was called with. It runs until `stop` is aborted. */
 export async function launch(
   scratch: Scratch,
   [command = "", ...args]: readonly string[],

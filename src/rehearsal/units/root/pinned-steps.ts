@@ -2,16 +2,11 @@
 import { basename } from "node:path";
 import type { Pin } from "../../../install/index.js";
 import { isNamed } from "../../../inventory/index.js";
-import type { Context, Step } from "../unit.js";
-import { manifestOf, type PinnedReleases, readPinned } from "./pinned.js";
+import type { Context } from "../unit.js";
+import { manifestOf, readPinned } from "./pinned.js";
 import { asConstraint, resolveRelease, withPlatformsOf } from "./releases.js";
 import { shortAddress } from "./requirements.js";
-
-export interface PinnedStep extends Step {
-  readonly deployed: Pin | undefined;
-  readonly target: Pin;
-  readonly pinned: PinnedReleases;
-}
+import type { RootStep } from "./root.js";
 
 /** `served` is the package in the root's lock, and `others` are the addresses of the root's other providers. */
 export async function pinnedSteps(
@@ -20,14 +15,14 @@ export async function pinnedSteps(
   served: Pin,
   deployed: Pin | undefined,
   others: readonly string[],
-): Promise<PinnedStep[]> {
+): Promise<RootStep[]> {
   const isAskedFor = context.wanted.some(({ name }) => isNamed(served.address, name));
   // A build may hold any provider, but one that is not asked for by its own name does not need its manifest here.
   const all = await Promise.resolve()
     .then(() => readPinned(manifestOf(dir, context.manifest)))
     .catch((error: unknown) => (isAskedFor ? Promise.reject(error) : []));
   const isOwn = (address: string): boolean => shortAddress(address) === shortAddress(served.address);
-  const steps = all.map(async (pinned): Promise<PinnedStep[]> => {
+  const steps = all.map(async (pinned): Promise<RootStep[]> => {
     const { address, keys, releases } = pinned;
     const wanted = context.wanted.find(
       ({ name }) => keys.includes(name) || isNamed(isOwn(address) ? served.address : address, name),

@@ -55,6 +55,8 @@ export function runEngine(
     ...more,
     cwd: workdir.cwd,
     env,
+    // An engine that is interrupted saves the state, even in a plan. With no lock held, that could undo another run's write.
+    cancelWith: "SIGKILL",
   });
 }
 
