@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { pack, packageOf, secret, unpack, worldOf } from "../../test/support/static-front.js";
 import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { readField } from "../wire/index.js";
-import { ask } from "./process.js";
+import { ask } from "./plugin/process.js";
 
 const [ONE, TWO, T] = ["1.0.0", "2.0.0", "p:index:T"];
 const [V1, V2] = [{ version: ONE }, { version: TWO }];
@@ -300,6 +300,15 @@ describe("the gate", () => {
     expect(await up(packageOf({}, { dataSources: { "p:index:get": { upgradeOutputs: TWO } } }))).toBe(
       "update",
     );
+  });
+
+  test("asks an earlier release for a data source's result, although it has fewer capabilities", async () => {
+    const functions = { "p:index:get": { inputs: {} } };
+    const releases = [{ functions }, { functions, can: [8, 1, 16, 1] }];
+    const world = await deployed({ inputs }, { inputs }, { note: "a" }, releases);
+    const run = await world.run(PLAIN, V2);
+    await run.call("invoke", { tok: "p:index:get" });
+    expect(await run.up(T, { note: "b" })).toBe("update");
   });
 
   test("passes an argument that only the new release has, unless it may be another's new name", async () => {

@@ -1,4 +1,7 @@
-/** Answers the gate's questions about a resource of a static package, from what Check, Diff and Read can show. */
+/**
+ * Gathers the gate's evidence about a resource of a static package, by calling Check, Diff and Read on its
+ * releases.
+ */
 import { lazy } from "../base/index.js";
 import { dynamicType, equals, type Path, PathSet, selectorOf, type Value } from "../cty/index.js";
 import {
@@ -24,59 +27,68 @@ import {
 } from "../pulumi/values/index.js";
 import { type DiffResponse, ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { mapField, withField } from "../wire/index.js";
-import { dataAt, dataOf, inputAt, isLacking, isPublic, propertyAt } from "./data.js";
-import { CHANGES, changedIn, forcingIn } from "./diff.js";
-import { fitInputs, withEarlierDefaults, withUnsendable } from "./inputs.js";
+import type { Inputs } from "./plugin/schema.js";
 import { releaseOf, type StaticRoute } from "./routes.js";
-import type { Inputs } from "./schema.js";
+import { dataAt, dataOf, inputAt, isLacking, isPublic, propertyAt } from "./values/cty.js";
+import { CHANGES, changedIn, forcingIn } from "./values/diff-response.js";
+import { fitInputs, withEarlierDefaults, withUnsendable } from "./values/inputs.js";
 
-/** One release, for one resource. */
-export interface Side {
-  /** What it takes for the type, and what the SDK that went with it sends. */
+/** One release, as it is used to judge one resource. */
+export interface JudgedRelease {
+  /** The inputs that the release accepts for the type. */
   readonly takes: Inputs;
+  /** The inputs that the SDK which was used with the release can send. */
   readonly sdkSends: Inputs;
-  /** Calls it with a request of the engine's, under its own token. Fails with a `TfmuxError`. */
+  /**
+   * Sends the release a request in the engine's form, under the release's own token. Rejects with a
+   * `TfmuxError`.
+   */
   ask(step: "check" | "diff" | "read", request: Uint8Array): Promise<Uint8Array>;
 }
 
-/** What an upgrade would have changed, but for `ignoreChanges`. */
+/**
+ * The paths that an upgrade from the release `from` would have changed, had `ignoreChanges` not hidden them.
+ */
 export interface Masked {
   readonly from: string | undefined;
   readonly paths: readonly string[];
 }
 
-export interface Question {
+export interface DiffToJudge {
   readonly route: StaticRoute;
-  /** The engine's Diff, without tfmux's notes. */
+  /** The engine's Diff request, without tfmux's notes. */
   readonly request: Uint8Array;
   /** The inputs as the SDK sent them, before any Check. */
   readonly sent: Properties;
-  readonly serving: Side;
-  /** Whether another release or SDK than today's checked the resource last. */
+  readonly serving: JudgedRelease;
+  /** Whether the resource was last checked by another release, or for another SDK, than today's. */
   readonly pending: boolean;
-  /** The release that did, if that is known. */
+  /** The release that last checked the resource, if that is known. */
   readonly from: string | undefined;
-  /** Rejects if that release cannot be had. */
-  earlier(): Promise<Side>;
+  /** Opens the release that `from` names. Rejects if it is unknown or cannot be started. */
+  earlier(): Promise<JudgedRelease>;
   changedSources(): Promise<ChangedSource[]>;
   readonly masked: Masked | undefined;
-  /** Whether the engine says which values are secret. */
+  /** Whether the engine marks which values are secret. It does not for a plugin that accepts no secrets. */
   readonly seesSecrets: boolean;
 }
 
-export interface Judged {
+export interface Judgement {
   readonly verdict: Verdict;
   /** The serving release's own answer to the Diff. */
   readonly answer: Uint8Array | undefined;
-  /** For an update of the state alone. */
+  /** The answer to Update if only the state is updated. */
   readonly state: { readonly properties: Uint8Array | undefined; readonly refreshBeforeUpdate: boolean };
-  /** To be kept with the outputs. */
+  /** The paths that `ignoreChanges` hides, which are to be stored with the outputs. */
   readonly masked: Masked | undefined;
 }
 
 const DIFF = { olds: 3, news: 4, ignoreChanges: 5 } as const;
 
-/** The changes that a Diff names. A plugin that names none leaves it to the engine, which compares the inputs. */
+/**
+ * Converts an answer to Diff into the gate's proposal. If the plugin names no path, the inputs are compared,
+ * as the engine does in that case.
+ */
 function proposalOf(diff: DiffResponse, state: Value, olds: Value, inputs: Value): Proposal {
   let paths: Path[] = changedIn(diff).map(parsePropertyPath);
   if (paths.length === 0 && diff.changes !== CHANGES.none)
@@ -90,7 +102,7 @@ function proposalOf(diff: DiffResponse, state: Value, olds: Value, inputs: Value
 
 const pathsOf = ({ changes }: Proposal): PathSet => PathSet.of(changes.map(({ path }) => path));
 
-/** Whether a path lies at, within or around one of `ignoreChanges`. */
+/** Whether a path is one of `ignoreChanges`, lies inside one, or contains one. */
 export function isIgnored(ignoreChanges: readonly string[], path: string): boolean {
   const steps = parsePropertyPath(path);
   return ignoreChanges.some((pattern) =>
@@ -100,28 +112,29 @@ export function isIgnored(ignoreChanges: readonly string[], path: string): boole
 
 const nameOf = (path: Path): string => formatPropertyPath(path.map(selectorOf));
 
-export async function judgeResource(question: Question): Promise<Judged> {
+/** Decides whether a Diff may go ahead, has to stop, or needs only an update of the state. */
+export async function judgeResource(question: DiffToJudge): Promise<Judgement> {
   const { route, request, sent, serving, pending } = question;
   const { id, urn, olds, oldInputs, news, ignoreChanges } = rpc.diff.requestDeserialize(request);
   const [stored, before, after] = [decodeStruct(olds), decodeStruct(oldInputs), decodeStruct(news)];
   const secrets: Path[] = [];
   const [state, was, is] = [dataOf(stored, secrets), dataOf(before, secrets), dataOf(after, secrets)];
-  /** If not, only the SDK or the token is new. */
+  /** A resource can be pending on the same release, if only its SDK or its token has changed. */
   const isNewRelease = pending && question.from !== route.owner.release.version;
   let answer: Uint8Array | undefined;
-  let saved: Judged["state"] = { properties: olds, refreshBeforeUpdate: false };
+  let saved: Judgement["state"] = { properties: olds, refreshBeforeUpdate: false };
   let [current, earlierSends]: [Value, Inputs | undefined] = [null, undefined];
   let hidden: string[] = [];
 
   const proposalIn = (bytes: Uint8Array, inputs = is): Proposal =>
     proposalOf(rpc.diff.responseDeserialize(bytes), state, was, inputs);
-  const read = async (side: Side) =>
+  const read = async (side: JudgedRelease) =>
     rpc.read.responseDeserialize(
       await side.ask("read", rpc.read.requestSerialize({ id, urn, properties: olds, inputs: oldInputs })),
     );
   const readEarlier = lazy(async () => read(await question.earlier()));
 
-  /** The earlier release is given today's program as its own SDK would have sent it. */
+  /** What the earlier release would change, given today's program as the earlier SDK would have sent it. */
   async function earlierPlan(own: Proposal, diff: Uint8Array): Promise<EarlierProposal | NotKnown> {
     const earlier = await question.earlier();
     earlierSends = earlier.sdkSends;
@@ -138,7 +151,7 @@ export async function judgeResource(question: Question): Promise<Judged> {
     let checked = await check(kept?.inputs ?? fitted.inputs);
     if (kept && checked.failures.length > 0) checked = await check(fitted.inputs);
     const { inputs = new Uint8Array(), failures } = checked;
-    // A reason may quote a value.
+    // A failure's reason may quote a value, so it is shown only if secrets are known and can be hidden.
     const refused = failures
       .map(({ property, reason }) => (question.seesSecrets ? reason : property))
       .filter(Boolean);
@@ -147,7 +160,8 @@ export async function judgeResource(question: Question): Promise<Judged> {
 
     const data = dataOf(decodeStruct(inputs), secrets);
     const theirs = proposalIn(await earlier.ask("diff", withField(diff, DIFF.news, inputs)), data);
-    // Releases name a change more or less deeply, so the earlier one's are given under the serving one's paths.
+    // Two releases may name one change at different depths, so the earlier release's changes are reported
+    // under the serving release's paths.
     const [changed, forced] = [pathsOf(theirs), PathSet.of(theirs.forcing)];
     const shared = own.changes.filter(({ path }) => changed.touches(path));
     const lacked = own.changes
@@ -162,13 +176,16 @@ export async function judgeResource(question: Question): Promise<Judged> {
     };
   }
 
-  /** Whether the program has a value at a path, and not the one that its SDK sends by itself. */
+  /** Whether the program sets a value at a path, other than the default that its SDK sends. */
   function isWritten(path: Path): boolean {
     const value = propertyAt(sent, path);
     return value !== null && value !== inputAt(serving.sdkSends, path).input?.default;
   }
 
-  /** The outputs that the serving release reads otherwise than the earlier one. What both read anew is drift. */
+  /**
+   * The outputs that the serving release reads differently from the earlier one. A new value that both read
+   * is drift.
+   */
   async function changedOutputs(): Promise<Change[]> {
     const { block } = route.owner.schema.resources.get(route.upstream) ?? {};
     const altered = (isNewRelease ? differences(dynamicType, state, current) : []).filter(
@@ -180,12 +197,12 @@ export async function judgeResource(question: Question): Promise<Judged> {
     return altered.filter(({ path, after: value }) => !equals(dynamicType, dataAt(theirs, path), value));
   }
 
-  /** What the upgrade would change if nothing were ignored. */
+  /** The paths that the upgrade would change if the resource had no `ignoreChanges`. */
   async function hiddenByIgnoring(own: Proposal): Promise<string[]> {
     if (ignoreChanges.length === 0) return [];
     const diff = mapField(request, DIFF.ignoreChanges, () => undefined);
     const [full, shown] = [proposalIn(await serving.ask("diff", diff)), pathsOf(own)];
-    // Each is judged as an update, since one edit would explain a whole replacement.
+    // The changes are judged as updates, because a single edit would otherwise explain the whole replacement.
     const only = { changes: full.changes.filter(({ path }) => !shown.covers(path)), forcing: [] };
     const front = { ...frontFor(diff), plan: async () => only, changedSources: async () => [] };
     const { findings } = await judge(front, {
@@ -194,7 +211,8 @@ export async function judgeResource(question: Question): Promise<Judged> {
       upgradeOutputs: true,
     });
 
-    // The engine puts the stored value in the place of an SDK's default, so no Diff shows that one has changed.
+    // For an ignored path, the engine replaces an SDK's default with the stored value. No Diff can then show
+    // that the default has changed, so the schemas of the two SDKs are compared.
     const defaultOf = (inputs: Inputs, path: Path) => inputAt(inputs, path).input?.default;
     const defaulted = ignoreChanges
       .map(parsePropertyPath)
@@ -223,7 +241,8 @@ export async function judgeResource(question: Question): Promise<Judged> {
       current = found && properties ? dataOf(decodeStruct(properties), secrets) : state;
       if (!found || !properties)
         return (await readEarlier()).id ? { obstacle: "gone", reason: "The earlier release finds it." } : own;
-      // A release counts on a refresh to fill in what it adds. That is saved if it changes no output that has a value.
+      // A new release may rely on a refresh to fill in the attributes that it adds. The refreshed state is
+      // saved if it changes no output that had a value, and removes the diff.
       if (
         own.changes.length === 0 ||
         !differences(dynamicType, state, current).every((one) => isEmpty(one.before))
@@ -248,7 +267,8 @@ export async function judgeResource(question: Question): Promise<Judged> {
   });
 
   const decision = await judge(frontFor(request), policyOf(route));
-  // The engine takes the secrecy off values for a plugin that cannot keep it, so any of them may be a secret.
+  // The engine sends secrets as plain values to a plugin that accepts none, so any value may be a secret.
+  // Only defaults are shown then.
   for (const { path, effect } of question.seesSecrets ? [] : decision.findings) {
     const isKnown =
       effect !== "output" &&

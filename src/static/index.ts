@@ -1,10 +1,10 @@
-export { mappingOf } from "./description.js";
-export { isStateOnly } from "./diff.js";
-export { sdkChanges } from "./inputs.js";
 export type { Rehearsal } from "./instance.js";
-export { KEYS } from "./mark.js";
-export { defaultRelease, fetchPlugin, installedReleases, newestFirst } from "./plugins.js";
-export { ask, type Callable } from "./process.js";
-export { createReleases, type Releases } from "./releases.js";
+export { mappingOf } from "./plugin/description.js";
+export { defaultRelease, fetchPlugin, installedReleases, newestFirst } from "./plugin/install.js";
+export { ask, type Callable } from "./plugin/process.js";
+export { createReleases, type Releases } from "./plugin/releases.js";
+export type { StaticSchema } from "./plugin/schema.js";
 export { createRoutes, NO_RULE, providerToken, type Routes, releaseOf, schemaOnly } from "./routes.js";
-export type { StaticSchema } from "./schema.js";
+export { isStateOnly } from "./values/diff-response.js";
+export { sdkChanges } from "./values/inputs.js";
+export { KEYS } from "./values/notes.js";

@@ -1,57 +1,67 @@
-/** One provider of a stack, as the engine sees it: its handshake and its settings, passed on to each release behind it. */
+/**
+ * One provider resource of a stack. The engine sees a single plugin, so its Handshake and Configure are
+ * passed on to each release behind it.
+ */
 import type { StaticPackage } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { decodeStruct, encodeStruct, type Properties, reveal, revealAll } from "../pulumi/values/index.js";
 import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
 import { field, GrpcError, mapField, readField, Status, withField } from "../wire/index.js";
 import {
-  ANSWERS,
   answerWith,
   CAN,
   type Capabilities,
   capabilitiesIn,
   commonTo,
+  IMPLEMENTED,
   inEffect,
   withPlainValues,
   withSecrecyOf,
-} from "./capabilities.js";
-import { dataOf } from "./data.js";
-import { KEYS, notesIn, unmarked } from "./mark.js";
-import { ask, askIfImplemented, type Callable } from "./process.js";
-import { byVersion, type Releases } from "./releases.js";
+} from "./plugin/capabilities.js";
+import { ask, askIfImplemented, type Callable } from "./plugin/process.js";
+import { byVersion, type Releases } from "./plugin/releases.js";
 import { providerToken, servingReleases } from "./routes.js";
-import { settingText, type Translated, translateSettings } from "./settings.js";
+import { dataOf } from "./values/cty.js";
+import { KEYS, notesIn, unmarked } from "./values/notes.js";
+import { settingText, type Translated, translateSettings } from "./values/settings.js";
 
-/** The engine tries the second call first. Both have their URN in field 1, and answer in the same form. */
+/**
+ * The two forms of CheckConfig, with the numbers of their fields. The engine tries the second form first.
+ * Both have the URN in field 1, and have the same answer.
+ */
 export const CHECK_CONFIG = [
   { path: rpc.checkConfig.path, olds: 2, news: 3 },
   { path: `${rpc.checkConfig.path}2`, olds: 4, news: 5 },
 ] as const;
 
-/** The fields of ConfigureRequest. Its variables are the settings again, as text. */
+/** The fields of ConfigureRequest. `variables` repeats the settings of `args` as text. */
 const CONFIGURE = { variables: 1, args: 2, urn: 8 } as const;
-/** The fields of the handshake that name the plugin's own folder. */
+/** The fields of the Handshake request that name the plugin's own folder. */
 const FOLDERS = [2, 3];
 
 export interface Instance {
-  /** Takes note of the release that a configuration names. */
-  learn(settings: Uint8Array | undefined): void;
-  /** The release that serves in the SDK's name. It is `program()`, except in a rehearsal. */
+  /** Notes the `version` in a provider's settings, which names the release when no launcher does. */
+  noteVersion(settings: Uint8Array | undefined): void;
+  /**
+   * The release that serves every type without a pin. It is `program()`, except in a rehearsal, where it is
+   * the new release.
+   */
   sdk(): string;
-  /** The release that the engine asks for, which is that of the SDK that the program runs with. */
+  /** The release that the engine asks for, which is that of the program's SDK. */
   program(): string;
-  /** Started, and told of the engine's handshake. */
-  greeted(version: string): Promise<Callable>;
-  /** Also configured, unless it would run under other settings than the stack's. */
+  /** A release that has been started and sent the engine's Handshake. */
+  afterHandshake(version: string): Promise<Callable>;
+  /** A release that has also been configured. Rejects if it cannot be given exactly the stack's settings. */
   configured(version: string): Promise<Callable>;
-  /** The stack's settings, for a release. */
+  /** Converts the stack's settings to the names and shapes that a release expects. */
   translate(settings: Properties, version: string): Promise<Translated>;
-  /** Settings as a release's CheckConfig leaves them. Throws if it refuses them. */
+  /** Passes settings through a release's CheckConfig. Rejects if the release refuses them. */
   check(settings: Properties, version: string, urn?: string): Promise<Properties>;
-  /** The answers to the engine, which tell it only what every serving release can do. */
+  /** Answers the engine's Handshake with only the capabilities that every serving release has. */
   handshake(request: Uint8Array): Promise<Uint8Array>;
+  /** Answers the engine's Configure in the same way. */
   configure(request: Uint8Array): Promise<Uint8Array>;
-  /** Whether the engine says which values are secret. */
+  /** Whether the engine marks which values are secret. */
   seesSecrets(): boolean;
   /** The release that this provider had before its first upgrade, if there has been one. */
   firstRelease(): string | undefined;
@@ -62,17 +72,17 @@ export function versionIn(settings: Uint8Array | undefined): string | undefined 
   return typeof version === "string" && version !== "" ? version.replace(/^v/, "") : undefined;
 }
 
-/** How `tfmux upgrade` has a program served as it will be once its SDK has moved. */
+/** Makes tfmux serve a program as it will be served once its SDK has moved. `tfmux upgrade` passes this. */
 export interface Rehearsal {
-  /** By the release that the engine asks for: the one that stands in its place. */
+  /** Maps each release that the engine asks for to the release that serves in its place. */
   readonly moves: Readonly<Record<string, string>>;
-  /** Whether the program's language has an SDK, which sends the defaults in its schema. YAML has none. */
+  /** Whether the program's language has an SDK, which sends the defaults of its schema. YAML has none. */
   readonly hasSdk: boolean;
-  /** If not, it is the baseline, which stands for the stack as it is deployed. */
+  /** True for the preview on the new release, and false for the baseline on the deployed one. */
   readonly isProof: boolean;
 }
 
-/** `launched` is the release that the engine meant to start. The launcher that catches all others has none. */
+/** `launched` is the release that the engine meant to start. It is undefined under the fallback launcher. */
 export function createInstance(
   pkg: StaticPackage,
   releases: Releases,
@@ -81,8 +91,8 @@ export function createInstance(
 ): Instance {
   const { name, providers } = pkg;
   let named: string | undefined;
-  let [greeting, configuring]: [Uint8Array?, Uint8Array?] = [];
-  /** What the engine has been told. */
+  let [handshakeRequest, engineConfigure]: [Uint8Array?, Uint8Array?] = [];
+  /** The capabilities that the engine was told of by Handshake, and those in effect after Configure. */
   let [toldAtHandshake, told]: [Capabilities, Capabilities] = [[], []];
 
   function program(): string {
@@ -100,7 +110,10 @@ export function createInstance(
   const recall = async (version: string, step: string): Promise<Capabilities | undefined> =>
     JSON.parse((await releases.recall(version, step)) ?? "null") ?? undefined;
 
-  /** Keeps the least that a release has ever offered, so that a later run need not start it to ask. */
+  /**
+   * Caches the capabilities that a release has offered on every run, so that a later run need not start it to
+   * ask.
+   */
   async function remember(version: string, step: string, offered: Capabilities): Promise<Capabilities> {
     const known = await recall(version, step);
     const least = known ? commonTo([known, offered]) : offered;
@@ -108,7 +121,10 @@ export function createInstance(
     return offered;
   }
 
-  /** A release that cannot be started or configured offers nothing. It fails the first call that needs it. */
+  /**
+   * The capabilities among `own` that all other serving releases have too. A release that cannot be started
+   * or configured counts as having none, and fails the first call that needs it.
+   */
   async function commonWithOthers(
     own: Capabilities,
     step: string,
@@ -119,11 +135,14 @@ export function createInstance(
     return commonTo([own, ...(await Promise.all(others.map((version) => offerOf(version).catch(() => []))))]);
   }
 
-  const greeted = byVersion(async (version) => {
+  const afterHandshake = byVersion(async (version) => {
     const plugin = await releases.running(version);
-    if (!greeting) return { plugin, offers: [] };
+    if (!handshakeRequest) return { plugin, offers: [] };
     const folder = await releases.folder(version);
-    const request = FOLDERS.reduce((bytes, number) => mapField(bytes, number, () => folder), greeting);
+    const request = FOLDERS.reduce(
+      (bytes, number) => mapField(bytes, number, () => folder),
+      handshakeRequest,
+    );
     const offers = capabilitiesIn(await askIfImplemented(plugin, rpc.handshake.path, request));
     return { plugin, offers: await remember(version, "handshake", offers) };
   });
@@ -131,16 +150,17 @@ export function createInstance(
   async function translate(settings: Properties, version: string): Promise<Translated> {
     const source = version === sdk() ? program() : sdk();
     if (source === version) return { settings, refusals: [] };
-    const partyOf = async (one: string) => ({
+    const settingsOf = async (one: string) => ({
       version: one,
       settings: (await releases.schema(one)).settings,
     });
     const [entry, earlier] = [version, source].map((one) =>
       providers.find((provider) => provider.version === one),
     );
-    // While rehearsing, the stack still has the earlier release's names.
+    // In a rehearsal the stack's settings still have the earlier release's names, so its `renamed` applies
+    // backwards.
     const backwards = Object.entries(earlier?.renamed ?? {}).map(([own, theirs]) => [theirs, own]);
-    return translateSettings(settings, await partyOf(source), await partyOf(version), {
+    return translateSettings(settings, await settingsOf(source), await settingsOf(version), {
       entry: entry
         ? `the provider "${entry.key}"`
         : `a provider \`{ plugin: ${name}, version: ${version} }\``,
@@ -149,14 +169,17 @@ export function createInstance(
     });
   }
 
-  /** Configure ignores a key that it does not know, and a refresh or destroy checks nothing first. */
+  /**
+   * tfmux runs CheckConfig itself because Configure ignores a key that it does not know, and because the
+   * engine checks nothing before a refresh or a destroy.
+   */
   async function check(given: Properties, version: string, urn?: string): Promise<Properties> {
-    // Reading them keeps their secrets out of what the release goes on to say.
+    // Converting the settings registers their secrets, so that those are hidden in the release's messages.
     dataOf(given);
     const translated = await translate(given, version);
     if (translated.refusals.length > 0) throw refusal(version, translated.refusals);
     const settings = new Map(translated.settings).set("version", version);
-    const { plugin } = await greeted(version);
+    const { plugin } = await afterHandshake(version);
     for (const { path, news } of CHECK_CONFIG) {
       const request = Buffer.concat([
         field(1, urn ?? `urn:pulumi:tfmux::tfmux::${providerToken(name)}::default`),
@@ -174,7 +197,10 @@ export function createInstance(
     return settings;
   }
 
-  /** The engine's Configure for a release. All but the settings stay as the engine sent them. */
+  /**
+   * The engine's Configure request, with the settings translated for a release. All other fields stay as they
+   * were sent.
+   */
   async function configureRequest(request: Uint8Array, version: string): Promise<Uint8Array> {
     const args = readField(request, CONFIGURE.args) ?? new Uint8Array();
     const isAsGiven = version === sdk() && version === program();
@@ -199,8 +225,8 @@ export function createInstance(
   }
 
   const configured = byVersion(async (version) => {
-    const request = await configureRequest(configuring ?? new Uint8Array(), version);
-    const { plugin, offers: atHandshake } = await greeted(version);
+    const request = await configureRequest(engineConfigure ?? new Uint8Array(), version);
+    const { plugin, offers: atHandshake } = await afterHandshake(version);
     const answer = capabilitiesIn(await ask(plugin, rpc.configure.path, request));
     return {
       plugin,
@@ -216,7 +242,7 @@ export function createInstance(
       return lacking.length === 0 ? plugin : withPlainValues(plugin, `${name} ${version}`, lacking);
     if (lacking.length === 0 && toldAtHandshake.every((one) => atHandshake.includes(one))) return plugin;
     throw refusal(version, [
-      "it can do less than when tfmux last asked. That is noted now: run the command again.",
+      "it has fewer capabilities than tfmux had cached for it. The cache is now corrected: run the command again.",
     ]);
   });
 
@@ -225,26 +251,32 @@ export function createInstance(
     program,
     translate,
     check,
-    learn(settings) {
+    noteVersion(settings) {
       named ??= versionIn(settings);
     },
-    greeted: async (version) => (await greeted(version)).plugin,
-    configured: async (version) => (configuring ? usable(version) : (await greeted(version)).plugin),
+    afterHandshake: async (version) => (await afterHandshake(version)).plugin,
+    configured: async (version) =>
+      engineConfigure ? usable(version) : (await afterHandshake(version)).plugin,
     async handshake(request) {
-      greeting = request;
-      // Without a launcher of its own, the release shows only in the configuration, whose answer says the same things.
+      handshakeRequest = request;
+      // Under the fallback launcher, the release is not known until the settings arrive. Handshake is then
+      // reported as unimplemented, and the answer to Configure declares the capabilities.
       if (launched)
-        toldAtHandshake = await commonWithOthers((await greeted(sdk())).offers, "handshake", greeted);
-      if (toldAtHandshake.includes(ANSWERS)) return answerWith(toldAtHandshake);
+        toldAtHandshake = await commonWithOthers(
+          (await afterHandshake(sdk())).offers,
+          "handshake",
+          afterHandshake,
+        );
+      if (toldAtHandshake.includes(IMPLEMENTED)) return answerWith(toldAtHandshake);
       throw new GrpcError(Status.unimplemented, "Not every release has a handshake.");
     },
     async configure(request) {
-      configuring = request;
+      engineConfigure = request;
       const common = await commonWithOthers((await configured(sdk())).offers, "configure", configured);
       told = inEffect(toldAtHandshake, common);
       return answerWith(common);
     },
     seesSecrets: () => told.includes(CAN.secrets),
-    firstRelease: () => notesIn(readField(configuring, CONFIGURE.args))[KEYS.firstRelease],
+    firstRelease: () => notesIn(readField(engineConfigure, CONFIGURE.args))[KEYS.firstRelease],
   };
 }

@@ -45,11 +45,11 @@ test("a release gets the program's token if it has it, and else the one with the
   ]);
 });
 
-test("a name that is another type in each release is in doubt, until a token settles it", async () => {
-  const doubts = async (rules) =>
-    (await routesOf(rules)).all().flatMap(({ name, doubt }) => (doubt ? name : []));
-  expect(await doubts({ p_bucket: pin, p_eip: pin })).toEqual([BUCKET]);
-  expect(await doubts({ p_bucket: pin, [BUCKET]: { provider: "sdk" } })).toEqual([]);
+test("a name that is another type in each release is ambiguous, until a token settles it", async () => {
+  const ambiguous = async (rules) =>
+    (await routesOf(rules)).all().flatMap(({ name, ambiguity }) => (ambiguity ? name : []));
+  expect(await ambiguous({ p_bucket: pin, p_eip: pin })).toEqual([BUCKET]);
+  expect(await ambiguous({ p_bucket: pin, [BUCKET]: { provider: "sdk" } })).toEqual([]);
 });
 
 test("each option comes from the most specific rule that sets it", async () => {

@@ -1,4 +1,4 @@
-/** Which release serves each token, by the manifest's rules. */
+/** Decides which release serves each token of a static package, by the manifest's rules. */
 import satisfies from "semver/functions/satisfies.js";
 import type { StaticPackage } from "../assembly/index.js";
 import { didYouMean, TfmuxError } from "../base/index.js";
@@ -14,28 +14,37 @@ import {
   type TypeOptions,
 } from "../muxer/index.js";
 import type { SubProvider } from "../shim/index.js";
-import { newestFirst } from "./plugins.js";
-import type { StaticKind, StaticSchema } from "./schema.js";
+import { newestFirst } from "./plugin/install.js";
+import type { StaticKind, StaticSchema } from "./plugin/schema.js";
 
 export interface StaticMember extends Member {
   readonly schema: StaticSchema;
 }
 
-/** Its `name` is the token that the program uses, and its `upstream` the owner's Terraform name, where it has one. */
+/**
+ * A route whose `name` is the token that the program uses, and whose `upstream` is the owner's Terraform
+ * name, if it has one.
+ */
 export interface StaticRoute extends Route {
   readonly kind: StaticKind;
   readonly owner: StaticMember;
-  /** The owner's token for the type. It is another only if the owner lacks the program's. */
+  /** The owner's token for the type. It differs from `name` only if the owner lacks the program's token. */
   readonly token: string;
-  /** A pin by a Terraform name that is this type's in the SDK's release, and another type's in the release that it names. */
-  readonly doubt?: { readonly release: string; readonly message: string } | undefined;
+  /**
+   * Set if a rule pins a Terraform name that means this type in the SDK's release, but another type in the
+   * pinned one.
+   */
+  readonly ambiguity?: { readonly release: string; readonly message: string } | undefined;
 }
 
 export interface Routes {
   readonly members: readonly StaticMember[];
-  /** What is wrong with the rules. A stack's older SDK lacks types that they name, so a run goes on regardless. */
+  /**
+   * What is wrong with the rules. These do not stop a run, since a stack on an older SDK may lack types that
+   * the rules name.
+   */
   problems(): Problem[];
-  /** Nothing for a token that no release of the manifest can serve. */
+  /** The route of a token, or undefined if no release in the manifest can serve it. */
   of(kind: StaticKind, token: string): StaticRoute | undefined;
   all(): StaticRoute[];
 }
@@ -53,10 +62,13 @@ export const releaseOf = (name: string, version: string): Release => ({
   fingerprint: version,
 });
 
-/** The type of the provider itself, which a rule can name to allow its replacement. */
+/** The token of the provider itself, which a rule can name to allow the provider's replacement. */
 export const providerToken = (name: string): string => `pulumi:providers:${name}`;
 
-/** A plugin is called as bytes, so all that this offers is its schema. */
+/**
+ * A provider that offers only its schema, for code that expects a muxer's member. A static plugin takes no
+ * Terraform calls.
+ */
 export function schemaOnly(schema: StaticSchema): SubProvider {
   return {
     schema: async () => schema,
@@ -66,7 +78,10 @@ export function schemaOnly(schema: StaticSchema): SubProvider {
   };
 }
 
-/** The entries that hold for an SDK. The first takes what no rule assigns: it is the SDK's release, or else the newest. */
+/**
+ * The manifest's providers that apply to an SDK. The first serves every type that no rule assigns: it is the
+ * entry without a version, which follows the SDK, or else the newest one.
+ */
 function entriesFor({ providers }: StaticPackage, sdk: string): [Entry, ...Entry[]] {
   const own = providers.filter((one) => !one.sdk || satisfies(sdk, one.sdk, { includePrerelease: true }));
   const [newest] = newestFirst(own.flatMap(({ version }) => version ?? []));
@@ -76,7 +91,10 @@ function entriesFor({ providers }: StaticPackage, sdk: string): [Entry, ...Entry
   return [resolved(main), ...own.filter((one) => one !== main).map(resolved)];
 }
 
-/** The releases that can be sent a write for a program with this SDK, the SDK's own first. */
+/**
+ * The releases that may be sent a Create or an Update for a program with this SDK, starting with the SDK's
+ * own.
+ */
 export function servingReleases(pkg: StaticPackage, sdk: string): string[] {
   const named = new Set(pkg.manifest.rules.map(({ provider }) => provider));
   const serving = entriesFor(pkg, sdk).filter(({ key }, index) => index === 0 || named.has(key));
@@ -85,13 +103,16 @@ export function servingReleases(pkg: StaticPackage, sdk: string): string[] {
 
 const isToken = ({ pattern }: Rule): boolean => pattern.includes(":");
 
-/** A token beats a name, one type beats a pattern, and a pattern beats one with fewer literal characters. */
+/**
+ * Ranks rules. An exact rule beats a pattern, then a token beats a Terraform name, and then the pattern with
+ * more literal characters wins.
+ */
 function specificity(rule: Rule): number {
   const tier = (isExact(rule) ? 2 : 0) + (isToken(rule) ? 1 : 0);
   return tier * 1e6 + (isExact(rule) ? 0 : rule.pattern.replaceAll("*", "").length);
 }
 
-/** Each option comes from the first rule that sets it. */
+/** Takes each option from the first of these rules that sets it. */
 function optionsOf(rules: readonly Rule[]): TypeOptions {
   const set = OPTION_KEYS.map((key) => [key, rules.find((rule) => rule[key] !== undefined)?.[key]] as const);
   return Object.fromEntries(set.filter(([, value]) => value !== undefined));
@@ -106,8 +127,8 @@ export function providerOptions({ name, manifest }: StaticPackage): TypeOptions 
 }
 
 /**
- * `sdk` is the release that the engine asks for. `program` is the one whose tokens the program uses, which is another
- * only while an upgrade is rehearsed.
+ * `sdk` is the release that serves the types without a pin. `program` is the release whose tokens the program
+ * uses. The two differ only while an upgrade is rehearsed.
  */
 export async function createRoutes(
   pkg: StaticPackage,
@@ -143,7 +164,10 @@ export async function createRoutes(
     const name = schemas.map((schema) => schema.nameOf(token)).find(Boolean) ?? "";
     const tokenIn = ({ schema }: StaticMember): string | undefined =>
       schema.nameOf(token) ? token : schema.tokenOf(kind, name);
-    /** A Terraform name is shorthand for the token that it has in the member's release. */
+    /**
+     * Whether a rule matches the token. A Terraform name is shorthand for the token that it has in the
+     * member's release.
+     */
     function applies({ rule, matches }: (typeof rules)[number], member: StaticMember): boolean {
       const served = rule.kind === kind && tokenIn(member);
       if (!served) return false;
@@ -172,7 +196,7 @@ export async function createRoutes(
         rule.kind === kind && rule.pattern === name && member !== owner && member && tokenIn(member),
     );
     const meant = pin?.member?.schema.tokenOf(kind, name);
-    const doubt = pin?.member &&
+    const ambiguity = pin?.member &&
       !isSettled && {
         release: pin.member.release.version,
         message:
@@ -187,7 +211,7 @@ export async function createRoutes(
       upstream: owner.schema.nameOf(served) ?? served,
       rule: assignment?.rule.pattern ?? NO_RULE,
       options: optionsOf(matching),
-      doubt: doubt || undefined,
+      ambiguity: ambiguity || undefined,
     };
   }
 

@@ -6,9 +6,11 @@ import { createEngineLine, engineAddressIn, forDisplay } from "../pulumi/engine.
 import { serveAny } from "../wire/any-server.js";
 import { createFront } from "./front.js";
 import type { Rehearsal } from "./instance.js";
-import { createReleases } from "./releases.js";
+import { createReleases } from "./plugin/releases.js";
 
-/** Time for the last answers to leave the socket. */
+/**
+ * How often a shutdown checks for calls in flight. It also gives the last answers time to leave the socket.
+ */
 const DRAIN_MS = 200;
 
 /** Runs the plugin for an attached package. `launched` is the release that its launcher stands for, if any. */
@@ -53,7 +55,7 @@ export async function serveStatic(
     }
   });
 
-  // A call in flight may be creating something, so it gets to answer.
+  // A call in flight may be creating a resource, so the shutdown waits for its answer.
   const shutDown = lazy(async () => {
     abort.abort();
     while (inFlight > 0) await sleep(DRAIN_MS);

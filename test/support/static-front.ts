@@ -10,8 +10,8 @@ import {
   Secret,
 } from "../../src/pulumi/values/index.js";
 import { createFront } from "../../src/static/front.js";
-import { ask } from "../../src/static/process.js";
-import { staticSchema } from "../../src/static/schema.js";
+import { ask } from "../../src/static/plugin/process.js";
+import { staticSchema } from "../../src/static/plugin/schema.js";
 import { ResourceProvider as rpc } from "../../src/wire/generated/pulumi_provider.js";
 import { field, GrpcError, readField, Status } from "../../src/wire/index.js";
 

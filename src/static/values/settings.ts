@@ -1,6 +1,6 @@
 /** Gives a release a stack's own provider settings, under the names and in the shapes that it expects. */
-import { Unknown } from "../cty/index.js";
-import { ENGINE_KEYS } from "../pulumi/calls/index.js";
+import { Unknown } from "../../cty/index.js";
+import { ENGINE_KEYS } from "../../pulumi/calls/index.js";
 import {
   formatPropertyPath,
   holdsSecret,
@@ -13,29 +13,32 @@ import {
   reveal,
   revealAll,
   Secret,
-} from "../pulumi/values/index.js";
-import { isInternal, type Steps } from "./inputs.js";
-import type { Input, Inputs } from "./schema.js";
+} from "../../pulumi/values/index.js";
+import type { Input, Inputs } from "../plugin/schema.js";
+import { isInternal, type PropertyPath } from "./inputs.js";
 
-/** One release, as its settings are concerned. */
-export interface Party {
+/** A release, and the provider settings that it accepts. */
+export interface ReleaseSettings {
   readonly version: string;
   readonly settings: Inputs;
 }
 
-/** What the manifest says of the receiving release. */
+/** What the manifest says about the release that receives the settings. */
 export interface Overrides {
-  /** The entry, as a message is to name it. */
+  /** How messages name the release's entry in the manifest. */
   readonly entry: string;
-  /** JSON text. */
+  /** The entry's `config`, as JSON text. */
   readonly config?: string | undefined;
-  /** By the receiving release's name for a setting: the stack's name for it. */
+  /** Maps the receiving release's name for a setting to the stack's name for it. */
   readonly renamed?: Readonly<Record<string, string>> | undefined;
 }
 
 export interface Translated {
   readonly settings: Properties;
-  /** Why the release must not run, each with its way out. They name settings, and never show a value. */
+  /**
+   * The reasons why the release must not run, each with its way out. They name settings, but never show a
+   * value.
+   */
   readonly refusals: readonly string[];
 }
 
@@ -47,7 +50,7 @@ function fromJson(text: string): Property {
   );
 }
 
-/** A setting as the text that SDKs send for all but strings. */
+/** A setting as SDKs send it: a string as it is, and any other value as JSON text. */
 export function settingText(value: Property): string {
   const plain = revealAll(value);
   return typeof plain === "string"
@@ -61,7 +64,7 @@ function decoded(value: Property, input: Input | undefined): Property {
   try {
     return fromJson(value);
   } catch {
-    // The release reports it against the type that it should have had.
+    // The text is passed on, so that the release reports which type it expected.
     return value;
   }
 }
@@ -69,7 +72,7 @@ function decoded(value: Property, input: Input | undefined): Property {
 const encoded = (value: Property): Property =>
   holdsSecret(value) ? new Secret(settingText(value)) : settingText(value);
 
-/** A value without what does not change its meaning: secrecy, nulls, and the difference between 1 and "1". */
+/** Normalises a value for comparison, by dropping secrecy, nulls, and the difference between 1 and "1". */
 function meaningOf(value: Property | undefined): Property {
   const content = reveal(value);
   if (isList(content)) return content.map(meaningOf);
@@ -88,18 +91,18 @@ function counterpart(key: string, from: Inputs | undefined, to: Inputs): string 
   return same || (to.has(key) ? key : undefined);
 }
 
-/** The settings of a stack whose SDK is `from`, for the release `to`. */
+/** Translates the settings of a stack whose SDK is `from` for the release `to`. */
 export function translateSettings(
   given: Properties,
-  from: Party,
-  to: Party,
+  from: ReleaseSettings,
+  to: ReleaseSettings,
   { entry, config, renamed = {} }: Overrides,
 ): Translated {
   const refusals: string[] = [];
   const literals = fromJson(config ?? "{}") as Properties;
   const leaveOut = (key: string | number | undefined): string => `give ${entry} \`config: { ${key}: null }\``;
 
-  function convert(value: Property, source: Input | undefined, target: Input, path: Steps): Property {
+  function convert(value: Property, source: Input | undefined, target: Input, path: PropertyPath): Property {
     if (value instanceof Secret) return new Secret(convert(value.value, source, target, path));
     if (value === null || value instanceof Unknown) return value;
     const member = (item: Property): Property => convertObject(item, source?.fields(), target.fields(), path);
@@ -119,7 +122,7 @@ export function translateSettings(
     value: Property,
     source: Inputs | undefined,
     target: Inputs | undefined,
-    path: Steps,
+    path: PropertyPath,
   ): Property {
     if (value instanceof Secret) return new Secret(convertObject(value.value, source, target, path));
     if (!isObject(value) || !target) return value;
@@ -129,12 +132,12 @@ export function translateSettings(
       if (own) result.set(own, convert(item, source?.get(key), target.get(own) as Input, [...path, key]));
       else if (isInternal(key)) result.set(key, item);
       else if (reveal(item) !== null && item !== source?.get(key)?.default) {
-        // A key that is in no schema may be part of a secret.
+        // A key that neither schema has may be part of a secret, so it is not named.
         const name = source?.has(key)
           ? formatPropertyPath([...path, key])
           : `for a key of ${formatPropertyPath(path)}`;
         refusals.push(
-          `it has no setting ${name}, and would carry on without. Remove that from the stack's configuration, or lift the pin.`,
+          `it has no setting ${name}, and would silently ignore it. Remove that from the stack's configuration, or lift the pin.`,
         );
       }
     }
@@ -142,7 +145,7 @@ export function translateSettings(
   }
 
   const settings = new Map<string, Property>();
-  /** The stack's settings that the manifest leaves out, and that the release has no place for. */
+  /** The stack's settings that the release lacks, and that the manifest leaves out with a `null`. */
   const dropped = new Map<string, Property>();
   const ownName = (key: string): string | undefined =>
     Object.keys(renamed).find((own) => renamed[own] === key && to.settings.has(own)) ??
@@ -155,26 +158,28 @@ export function translateSettings(
     else if (own) {
       const converted = convert(value, source, to.settings.get(own) as Input, [key]);
       if (own !== key && given.has(own) && ownName(own) === own)
-        refusals.push(`this stack sets both ${key} and ${own}, which are one setting there. Remove one.`);
+        refusals.push(
+          `this stack sets both ${key} and ${own}, which are the same setting in that release. Remove one.`,
+        );
       if (identical(converted, value)) settings.set(own, item);
       else if (reveal(converted) !== null)
         settings.set(own, typeof reveal(item) === "string" ? encoded(converted) : converted);
     } else if (literals.get(key) === null) dropped.set(key, value);
     else if (!isSame(value, source?.default)) {
       refusals.push(
-        `it has no setting ${key}, and would carry on without. If it knows that by another name, give ${entry} ` +
-          `\`renamed: { ITS_NAME: ${key} }\` in the manifest. If it can do without, ${leaveOut(key)}.`,
+        `it has no setting ${key}, and would silently ignore it. If it has that setting under another name, give ${entry} ` +
+          `\`renamed: { ITS_NAME: ${key} }\` in the manifest. If it does not need the setting, ${leaveOut(key)}.`,
       );
     }
   }
 
-  // One manifest serves every stack, so it may add only what no stack can say.
-  const sayable = new Map([...from.settings.keys()].map((key) => [ownName(key), key]));
+  // One manifest serves every stack, so its `config` may add only settings that a stack cannot set itself.
+  const stackKeys = new Map([...from.settings.keys()].map((key) => [ownName(key), key]));
   const nulled = [...literals.keys()].filter(
     (key) => literals.get(key) === null && from.settings.has(key) && !ownName(key),
   );
   for (const [key, literal] of literals) {
-    const [input, stackKey] = [to.settings.get(key), sayable.get(key)];
+    const [input, stackKey] = [to.settings.get(key), stackKeys.get(key)];
     const value = decoded(literal, input);
     const remove = `Remove \`${key}\` from the \`config\` of ${entry}`;
     if (!input) {

@@ -1,24 +1,27 @@
-/** The engine's calls to functions, which are Terraform's data sources. Their results are kept for the gate. */
-import { TfmuxError } from "../base/index.js";
-import { dynamicType, equals, isMap, type Value } from "../cty/index.js";
-import { type ChangedSource, isEmpty, policyOf } from "../gate/index.js";
-import { decodeStruct, encodeStruct } from "../pulumi/values/index.js";
-import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
-import { readField, withField } from "../wire/index.js";
-import { dataAt, dataOf } from "./data.js";
-import { fitRoute, inputsOf } from "./fit.js";
-import { fitInputs } from "./inputs.js";
-import type { Instance } from "./instance.js";
-import { ask, asProviderError } from "./process.js";
-import { byVersion, type Releases } from "./releases.js";
-import type { Routes, StaticRoute } from "./routes.js";
+/**
+ * Handles Invoke, by which a program reads a data source. The results are kept, so that the gate can ask
+ * whether an earlier release would have answered differently.
+ */
+import { TfmuxError } from "../../base/index.js";
+import { dynamicType, equals, isMap, type Value } from "../../cty/index.js";
+import { type ChangedSource, isEmpty, policyOf } from "../../gate/index.js";
+import { decodeStruct, encodeStruct } from "../../pulumi/values/index.js";
+import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
+import { readField, withField } from "../../wire/index.js";
+import type { Instance } from "../instance.js";
+import { ask, asProviderError } from "../plugin/process.js";
+import { byVersion, type Releases } from "../plugin/releases.js";
+import type { Routes, StaticRoute } from "../routes.js";
+import { dataAt, dataOf } from "../values/cty.js";
+import { fitRoute, inputsOf } from "../values/fit.js";
+import { fitInputs } from "../values/inputs.js";
 
 const [TOKEN, ARGS, RESULT] = [1, 2, 1];
 const EMPTY = new Uint8Array();
 
 export interface FunctionCalls {
   invoke(request: Uint8Array): Promise<Uint8Array>;
-  /** The functions called so far that the release of an earlier SDK answers differently. */
+  /** The functions invoked so far to which the release of the given, earlier SDK gives a different result. */
   changedSince(sdk: string | undefined): Promise<ChangedSource[]>;
 }
 
@@ -29,7 +32,10 @@ export function functionCalls(
   instance: Instance,
   routes: () => Promise<Routes>,
 ): FunctionCalls {
-  /** For each call that followed the SDK to its release: what an earlier release answers otherwise. */
+  /**
+   * One entry for each invoke that the SDK's release served. Each repeats the invoke on an earlier release,
+   * and compares.
+   */
   const comparisons: ((version: string) => Promise<ChangedSource[]>)[] = [];
 
   async function compare(
@@ -41,8 +47,9 @@ export function functionCalls(
     const schema = await releases.schema(version);
     const [takes, sends] = [inputsOf(schema, route), inputsOf(route.owner.schema, route)];
     const fitted = takes && sends && fitInputs(decodeStruct(readField(request, ARGS) ?? EMPTY), takes, sends);
-    // A call that the earlier SDK could not have made is an edit of the program.
-    if (!fitted || fitted.strays.length > 0) return [];
+    // If the earlier SDK could not have made this call, the program was edited, so the upgrade is not the
+    // cause.
+    if (!fitted || fitted.unsupported.length > 0) return [];
     const token = schema.nameOf(route.name)
       ? route.name
       : (schema.tokenOf(route.kind, route.upstream) ?? route.name);
@@ -61,7 +68,8 @@ export function functionCalls(
         : [],
     );
     if (attributes.length === 0) return [];
-    // What one release answers differently each time, such as a token or a clock, is not the upgrade's doing.
+    // A value that the same release gives differently each time, such as a token or a timestamp, is not
+    // changed by the upgrade.
     const again = resultIn(await ask(await instance.configured(instance.sdk()), rpc.invoke.path, request));
     const unsteady = differing(again, attributes);
     const steady = attributes.filter((key) => !unsteady.includes(key));
@@ -71,7 +79,7 @@ export function functionCalls(
   return {
     async invoke(request) {
       const route = (await routes()).of("dataSources", String(readField(request, TOKEN)));
-      if (route?.doubt) throw new TfmuxError("manifest", route.doubt.message);
+      if (route?.ambiguity) throw new TfmuxError("manifest", route.ambiguity.message);
       const fitted = await fitRoute(route, readField(request, ARGS) ?? EMPTY, releases, instance);
       if (fitted?.failures.length) return rpc.invoke.responseSerialize({ failures: fitted.failures });
       const asked =

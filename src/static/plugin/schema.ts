@@ -1,7 +1,10 @@
-/** A release's Pulumi schema: as blocks under Pulumi's property names, for `compare` and the gate, and as inputs. */
-import { lazy } from "../base/index.js";
-import { boolType, dynamicType, listOf, mapOf, numberType, stringType, type Type } from "../cty/index.js";
-import { camelCase, entryOf, pluralize } from "../naming/index.js";
+/**
+ * Reads a release's Pulumi schema in two forms: as Terraform-style blocks under Pulumi's property names, for
+ * `compare` and the gate, and as the inputs that each type accepts.
+ */
+import { lazy } from "../../base/index.js";
+import { boolType, dynamicType, listOf, mapOf, numberType, stringType, type Type } from "../../cty/index.js";
+import { camelCase, entryOf, pluralize } from "../../naming/index.js";
 import {
   type Attribute,
   type Block,
@@ -10,7 +13,7 @@ import {
   nestedType,
   type ProviderSchema,
   type Schema,
-} from "../schema/index.js";
+} from "../../schema/index.js";
 import type {
   Description,
   MappedSetting,
@@ -22,26 +25,32 @@ import type {
 
 export type StaticKind = "resources" | "dataSources";
 
-/** What a release takes under one property name. */
+/** One input property of a release. */
 export interface Input {
   readonly nesting: "single" | "list" | "map";
   readonly isText: boolean;
-  /** Those of its object, or of each object in it. Nothing if it holds no objects of a known type. */
+  /**
+   * The properties of this input's object, or of each object in its list or map. Undefined if it holds no
+   * object of a known type.
+   */
   fields(): Inputs | undefined;
-  /** The constant that the release's SDK sends if the program gives nothing. */
+  /** The constant that the release's SDK sends if the program sets nothing. */
   readonly default?: string | number | boolean | undefined;
-  /** Known only of provider settings. */
+  /** The Terraform name, which is known only for provider settings. */
   readonly terraformName?: string | undefined;
 }
 
 export type Inputs = ReadonlyMap<string, Input>;
 
-/** Types are under their Terraform names, or where there is none, their tokens. */
+/**
+ * A release's schema. Its types are listed under their Terraform names, or under their tokens if they have
+ * none.
+ */
 export interface StaticSchema extends ProviderSchema {
   nameOf(token: string): string | undefined;
   tokenOf(kind: StaticKind, name: string): string | undefined;
   tokens(kind: StaticKind): string[];
-  /** Nothing if the release has no such token. */
+  /** The inputs of a type, or undefined if the release has no such token. */
   inputsOf(kind: StaticKind, token: string): Inputs | undefined;
   readonly settings: Inputs;
   readonly pluginDownloadURL: string | undefined;
@@ -63,7 +72,7 @@ export function staticSchema({
   settings = {},
   pluginDownloadURL,
 }: Description): StaticSchema {
-  /** `undefined` while it is being built: a type may contain itself. */
+  /** A type's entry is `undefined` while its block is being built, since a type may contain itself. */
   const blocks = new Map<ObjectSpec, Block | undefined>();
   const referred = ({ $ref = "" }: PropertySpec) =>
     entryOf(types, decodeURIComponent($ref.replace("#/types/", "")));
@@ -111,7 +120,8 @@ export function staticSchema({
     overrides?: MappedSettings,
   ): Inputs {
     const terraformNames = new Map<string, string>();
-    // A list gets a plural name, unless another attribute has that already.
+    // The bridge gives a list a plural name, unless another attribute has that name. So the second pass, with
+    // the names as they are, wins.
     for (const spell of [(name: string) => pluralize(name), (name: string) => name])
       for (const name of Object.keys(attributes ?? {}))
         terraformNames.set(overrides?.[name]?.name || camelCase(spell(name)), name);

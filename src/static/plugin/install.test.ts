@@ -2,8 +2,8 @@ import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
-import { createFolder } from "../testing/files.js";
-import { defaultRelease, ensurePlugin, installedReleases } from "./plugins.js";
+import { createFolder } from "../../testing/files.js";
+import { defaultRelease, ensurePlugin, installedReleases } from "./install.js";
 
 let home: ReturnType<typeof createFolder>;
 const install = (version) => home.write(`plugins/resource-p-v${version}/pulumi-resource-p`, "");
@@ -69,7 +69,7 @@ test("a plugin on the PATH stands in for a release that is not installed", async
 });
 
 test("what is no release, or no executable, is refused", async () => {
-  await expect(ensure("../1.0.0")).rejects.toThrow("is not a release");
+  await expect(ensure("../1.0.0")).rejects.toThrow("followed by a full version");
   home.write("plugins/resource-p-v1.0.0/PulumiPlugin.yaml", "");
   await expect(ensure("1.0.0")).rejects.toThrow("source code");
 });

@@ -1,35 +1,35 @@
 /** The releases of a package that one process uses. Each is found, described and started when it is first needed. */
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { StaticPackage } from "../assembly/index.js";
-import { cacheDir, readEntry, sha256, writeEntry } from "../base/index.js";
+import type { StaticPackage } from "../../assembly/index.js";
+import { cacheDir, readEntry, sha256, writeEntry } from "../../base/index.js";
 import { describe } from "./description.js";
-import { ensurePlugin } from "./plugins.js";
+import { ensurePlugin } from "./install.js";
 import { type Callable, type Running, startRelease } from "./process.js";
 import { type StaticSchema, staticSchema } from "./schema.js";
 
 export interface Releases {
   running(version: string): Promise<Callable>;
   schema(version: string): Promise<StaticSchema>;
-  /** The folder of its executable. */
+  /** The folder of the release's executable. */
   folder(version: string): Promise<string>;
-  /** What an earlier process learned of this very executable. */
+  /** What an earlier process cached with `remember`, unless the executable has changed since. */
   recall(version: string, topic: string): Promise<string | undefined>;
   remember(version: string, topic: string, text: string): Promise<void>;
-  /** Those that have been started. */
+  /** The releases that have been started. */
   started(): Promise<Running[]>;
 }
 
 export interface ReleasesOptions {
   /** The engine's arguments for a plugin. */
   readonly args: readonly string[];
-  /** Whether a plugin's output goes where ours does. */
+  /** Whether the plugins' output is passed on to tfmux's own. */
   readonly shown: boolean;
   /** The Pulumi project's folder, if there is one. */
   readonly project?: string | undefined;
 }
 
-/** Makes each version's value once. */
+/** Memoises a function of a version. `made` holds the results so far. */
 export function byVersion<T>(make: (version: string) => Promise<T>) {
   const made = new Map<string, Promise<T>>();
   const get = (version: string): Promise<T> =>

@@ -1,5 +1,7 @@
-/** Pulumi properties as the plain values that the gate compares and shows. */
-import { dynamicType, type Path, PathSet, selectorOf, toNum, type Value, valueAt } from "../cty/index.js";
+/**
+ * Converts Pulumi properties to the cty values that the gate compares and shows, and looks paths up in them.
+ */
+import { dynamicType, type Path, PathSet, selectorOf, toNum, type Value, valueAt } from "../../cty/index.js";
 import {
   Blob,
   DEFAULTS,
@@ -9,12 +11,15 @@ import {
   type Property,
   reveal,
   Secret,
-} from "../pulumi/values/index.js";
-import { rememberSecrets, secretTexts } from "../secrets/index.js";
+} from "../../pulumi/values/index.js";
+import { rememberSecrets, secretTexts } from "../../secrets/index.js";
+import type { Input, Inputs } from "../plugin/schema.js";
 import { isInternal, memberOf } from "./inputs.js";
-import type { Input, Inputs } from "./schema.js";
 
-/** Without what the bridge keeps for itself. Secrets are kept out of later messages, and their paths added to `secrets`. */
+/**
+ * Converts a property, leaving out nulls and the bridge's own keys. The text of each secret is registered so
+ * that later messages hide it, and its path is added to `secrets`.
+ */
 export function dataOf(property: Property, secrets: Path[] = [], path: Path = []): Value {
   if (property instanceof Secret) {
     const data = dataOf(property.value, secrets, path);
@@ -34,7 +39,10 @@ export const dataAt = (value: Value, path: Path): Value => valueAt(dynamicType, 
 export const propertyAt = (root: Property, path: Path): Property =>
   reveal(path.reduce<Property | undefined>((value, step) => memberOf(value, selectorOf(step)), root));
 
-/** The input that a path ends at, and the start of the path that has only names from the schema and indexes. */
+/**
+ * The input at the end of a path, if the schema has one. `known` is the longest start of the path that
+ * consists only of names from the schema and list indexes, and so holds no map key of the user's.
+ */
 export function inputAt(inputs: Inputs | undefined, path: Path): { input: Input | undefined; known: Path } {
   let fields = inputs;
   let input: Input | undefined;
@@ -53,11 +61,14 @@ export function isLacking(inputs: Inputs, path: Path): boolean {
   const { input, known } = inputAt(inputs, path);
   if (input) return false;
   const last = inputAt(inputs, known).input;
-  // Below a map, or a value of no known type, any key is allowed.
+  // Any key is allowed inside a map, or inside a value whose type is not known.
   return !last || (last.nesting !== "map" && last.fields() !== undefined);
 }
 
-/** Whether a value is nothing, or a default of the release that checked `checked`. Such a value is no secret of the program's. */
+/**
+ * Whether a value is safe to show because the program did not write it: it is null, the SDK's default, or a
+ * default that the release's Check filled into `checked`.
+ */
 export function isPublic(
   value: Property,
   path: Path,

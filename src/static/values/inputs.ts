@@ -1,4 +1,4 @@
-/** Rules for inputs that one release's SDK sends and another release takes. */
+/** Adapts a resource's inputs between an SDK of one release and a plugin of another. */
 import {
   DEFAULTS,
   formatPropertyPath,
@@ -8,24 +8,28 @@ import {
   type Property,
   reveal,
   Secret,
-} from "../pulumi/values/index.js";
-import type { Input, Inputs } from "./schema.js";
+} from "../../pulumi/values/index.js";
+import type { Input, Inputs } from "../plugin/schema.js";
 
-export type Steps = readonly (string | number)[];
+export type PropertyPath = readonly (string | number)[];
 
-/** Keys such as `__defaults` belong to the bridge, or to tfmux. */
+/** Keys such as `__defaults` belong to Pulumi's bridge or to tfmux, and not to the program. */
 export const isInternal = (key: string): boolean => key.startsWith("__");
 
-/** What is known of one object among the inputs. */
-interface Place {
+/** One object among a resource's inputs, at any depth, with what is known about it. */
+interface InputObject {
   readonly object: Properties;
-  readonly path: Steps;
-  /** The object at the same path of the earlier inputs; empty if there is none. */
+  readonly path: PropertyPath;
+  /** The object at the same path in the stored inputs. It is empty if they have none. */
   readonly earlier: Properties;
-  /** What the two releases take there. */
+  /** The properties that the object can have in the first of the two schemas. */
   readonly own: Inputs;
+  /** The properties that it can have in the second. */
   readonly other: Inputs;
-  /** It lies within a secret. */
+  /**
+   * Whether the object lies inside a secret. `path` then ends at that secret, so that it reveals none of its
+   * map keys.
+   */
   readonly isSecret: boolean;
 }
 
@@ -36,12 +40,12 @@ export function memberOf(collection: Property | undefined, step: string | number
   return isList(content) ? content[Number(step)] : isObject(content) ? content.get(String(step)) : undefined;
 }
 
-/** Passes every object whose type both releases know to `change`, outermost first, and puts the results in their places. */
-function rewrite(place: Place, change: (place: Place) => Properties): Properties {
+/** Replaces each object whose type both schemas know with the result of `change`, outermost first. */
+function rewrite(place: InputObject, change: (place: InputObject) => Properties): Properties {
   function descend(
     value: Property,
     before: Property | undefined,
-    at: Place,
+    at: InputObject,
     nesting: Input["nesting"],
   ): Property {
     if (value instanceof Secret)
@@ -77,7 +81,7 @@ function rewrite(place: Place, change: (place: Place) => Properties): Properties
   );
 }
 
-const rootOf = (object: Properties, earlier: Properties, own: Inputs, other: Inputs): Place => ({
+const rootOf = (object: Properties, earlier: Properties, own: Inputs, other: Inputs): InputObject => ({
   object,
   earlier,
   own,
@@ -87,50 +91,51 @@ const rootOf = (object: Properties, earlier: Properties, own: Inputs, other: Inp
 });
 
 /**
- * The inputs for a release that takes `serving`, from an SDK that sends `sdk`. A plugin would drop a property that it
- * has no place for without a word, so those are listed as `strays`. The SDK's own default for one is just left out.
+ * Adapts inputs from an SDK that sends `sdk` to a release that accepts `serving`. A plugin silently drops a
+ * property that it does not know, so such properties are listed as `unsupported`, unless the value is only
+ * the SDK's default.
  */
 export function fitInputs(
   inputs: Properties,
   serving: Inputs,
   sdk: Inputs,
-): { inputs: Properties; strays: string[] } {
-  const strays = new Set<string>();
+): { inputs: Properties; unsupported: string[] } {
+  const unsupported = new Set<string>();
   const fitted = rewrite(rootOf(inputs, NONE, serving, sdk), ({ object, path, own, other, isSecret }) => {
     const kept = new Map(object);
     for (const [key, item] of object) {
       if (own.has(key) || isInternal(key) || reveal(item) === null) continue;
       if (item === other.get(key)?.default) kept.delete(key);
-      // A key that is not in a schema may be part of the secret.
-      else if (isSecret && !other.has(key)) strays.add(`a key of ${formatPropertyPath(path)}`);
-      else strays.add(formatPropertyPath([...path, key]));
+      // A key that neither schema has may be part of the secret, so it is not named.
+      else if (isSecret && !other.has(key)) unsupported.add(`a key of ${formatPropertyPath(path)}`);
+      else unsupported.add(formatPropertyPath([...path, key]));
     }
     return kept;
   });
-  return { inputs: fitted, strays: [...strays] };
+  return { inputs: fitted, unsupported: [...unsupported] };
 }
 
-export interface Kept {
+export interface KeptInputs {
   readonly inputs: Properties;
   /**
-   * Makes the kept values secret in checked inputs. The engine restores secrecy from the program's inputs, which do not
-   * have these, so a stored secret would otherwise be saved in the clear.
+   * Marks the kept values as secret in the checked inputs. The engine restores secrecy from the program's
+   * inputs, which lack these values, so a stored secret would otherwise be saved in the clear.
    */
   seal(checked: Properties): Properties;
 }
 
 /**
- * The inputs with the stored values that the serving release takes and the SDK can no longer send, since a program has
- * no way to keep those. Nothing if there are none.
+ * Adds the stored values that the serving release accepts and the SDK can no longer send, since the program
+ * has no way to keep those itself. Returns undefined if there are none.
  */
 export function withUnsendable(
   inputs: Properties,
   stored: Properties,
   serving: Inputs,
   sdk: Inputs,
-): Kept | undefined {
+): KeptInputs | undefined {
   let count = 0;
-  const isUnsendable = ({ own, other }: Place, key: string): boolean => own.has(key) && !other.has(key);
+  const isUnsendable = ({ own, other }: InputObject, key: string): boolean => own.has(key) && !other.has(key);
   const result = rewrite(rootOf(inputs, stored, serving, sdk), (place) => {
     const [all, defaulted] = [new Map(place.object), reveal(place.earlier.get(DEFAULTS))];
     for (const [key, item] of place.earlier) {
@@ -152,8 +157,9 @@ export function withUnsendable(
 }
 
 /**
- * The inputs as the earlier SDK would have sent them. An SDK sends its default as if the program had written it, so a
- * value that went from one SDK's default to the other's is taken for no edit, and put back.
+ * The inputs as the earlier SDK would have sent them. An SDK sends its default as if the program had written
+ * it. So a value that went from the earlier SDK's default to the new one's is not treated as an edit, and is
+ * put back.
  */
 export function withEarlierDefaults(
   inputs: Properties,
@@ -174,7 +180,7 @@ export function withEarlierDefaults(
   });
 }
 
-/** The inputs with the defaults that an SDK adds for what is not set, as far as the serving release takes those. */
+/** Adds the defaults that an SDK sends for unset inputs, where the serving release accepts those inputs. */
 export function withDefaults(inputs: Properties, sdk: Inputs, serving: Inputs): Properties {
   return rewrite(rootOf(inputs, NONE, sdk, serving), ({ object, own, other }) => {
     const added = [...own].flatMap(([key, input]) =>
@@ -190,7 +196,10 @@ export function withDefaults(inputs: Properties, sdk: Inputs, serving: Inputs): 
 export interface SdkChanges {
   /** The arguments that have a value, and that the new SDK lacks. */
   readonly lacking: readonly string[];
-  /** Those whose value is the old SDK's default, and not the new one's. Nothing shows whether the program wrote it. */
+  /**
+   * The arguments whose value is the old SDK's default, where the new SDK has another. The stored inputs do
+   * not show whether the program wrote that value itself.
+   */
   readonly defaults: readonly { readonly path: string; readonly value: string | number | boolean }[];
 }
 
@@ -201,7 +210,7 @@ export function sdkChanges(stored: Properties, from: Inputs, to: Inputs): SdkCha
     for (const [key, { default: value }] of own) {
       const item = reveal(object.get(key));
       if (item === null || (isList(filled) && filled.includes(key))) continue;
-      // A provider's settings are stored as text.
+      // A provider's settings are stored as text, whatever their type.
       const isDefault = value !== undefined && (item === value || item === String(value));
       if (!other.has(key) && !isDefault) lacking.push(formatPropertyPath([...path, key]));
       else if (other.has(key) && isDefault && other.get(key)?.default !== value)

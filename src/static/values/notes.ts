@@ -1,17 +1,18 @@
 /**
- * What tfmux notes among properties. No plugin ever sees it.
+ * The notes that tfmux stores among a resource's properties, and strips before any plugin sees them.
  *
- * A resource's inputs say who checked them. The engine saves inputs after a step that changes nothing, and not for a
- * resource that is stopped, untargeted or only refreshed.
+ * The mark, which says which release checked a resource, is kept in the inputs. The engine saves inputs after
+ * a step that changes nothing, but not for a resource that is stopped, not targeted or only refreshed. So the
+ * mark moves exactly when the resource has passed the gate.
  */
-import { field, mapField, readField } from "../wire/index.js";
+import { field, mapField, readField } from "../../wire/index.js";
 
-/** Who checked a resource's inputs. */
+/** The release that checked a resource's inputs. */
 export interface Mark {
   readonly release: string;
-  /** The release of the SDK that sent them. */
+  /** The release of the SDK that sent the inputs. */
   readonly sdk: string;
-  /** The token under which the release took them. tfmux 0.2.0 did not note it. */
+  /** The token under which the release was sent the inputs. tfmux 0.2.0 did not store it. */
   readonly token?: string | undefined;
 }
 
@@ -19,22 +20,30 @@ const PREFIX = "__tfmux";
 
 export const KEYS = {
   release: `${PREFIX}Release`,
-  /** Left out where it is the same. */
+  /** Left out if it equals the release. */
   sdk: `${PREFIX}Sdk`,
   token: `${PREFIX}Token`,
-  /** In a provider's settings: the release that it had before its first upgrade, which its unmarked resources are on. */
+  /**
+   * Stored in a provider's settings: the release that it had before its first upgrade. Its unmarked resources
+   * are on that release.
+   */
   firstRelease: `${PREFIX}FirstRelease`,
-  /** In outputs: the paths, as JSON, that an upgrade would have changed but for `ignoreChanges`. */
+  /**
+   * Stored in outputs: the paths, as JSON, that an upgrade would have changed had `ignoreChanges` not hidden
+   * them.
+   */
   masked: `${PREFIX}Masked`,
 } as const;
 
-/** The fields of google.protobuf.Struct, of its entries, and of a Value that is text. */
+/**
+ * Field numbers: an entry of google.protobuf.Struct, that entry's key and value, and the string of a Value.
+ */
 const [ENTRY, KEY, VALUE, TEXT] = [1, 1, 2, 3];
 
 const mayHaveNotes = (struct: Uint8Array): boolean =>
   Buffer.from(struct.buffer, struct.byteOffset, struct.length).includes(PREFIX);
 
-/** A struct without tfmux's notes. */
+/** An encoded struct without tfmux's notes. It is the same object if it had none. */
 export function unmarked(struct: Uint8Array): Uint8Array {
   if (!mayHaveNotes(struct)) return struct;
   return mapField(struct, ENTRY, (entry) =>
@@ -42,7 +51,7 @@ export function unmarked(struct: Uint8Array): Uint8Array {
   );
 }
 
-/** A struct with these notes in the place of any that it had. */
+/** An encoded struct with these notes in place of any that it had. */
 export function withNotes(
   struct: Uint8Array,
   notes: Readonly<Record<string, string | undefined>>,

@@ -1,18 +1,21 @@
-/** The engine's calls about the provider itself. An upgrade that would replace it, and so all its resources, stops here. */
-import type { StaticPackage } from "../assembly/index.js";
-import { messageOf, TfmuxError } from "../base/index.js";
-import { describeUpgrade, policyOf } from "../gate/index.js";
-import type { Member } from "../muxer/index.js";
-import { decodeStruct, encodeStruct, type Properties, reveal } from "../pulumi/values/index.js";
-import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
-import { mapField, readField, withField } from "../wire/index.js";
-import { forcingIn } from "./diff.js";
-import { CHECK_CONFIG, type Instance, versionIn } from "./instance.js";
-import { KEYS, notesIn, unmarked, withNotes } from "./mark.js";
-import { ask, askIfImplemented } from "./process.js";
-import type { Releases } from "./releases.js";
-import { providerOptions, providerToken, releaseOf } from "./routes.js";
-import { settingText } from "./settings.js";
+/**
+ * Handles the engine's calls about the provider itself. It stops an upgrade that would replace the provider,
+ * and with it all the provider's resources.
+ */
+import type { StaticPackage } from "../../assembly/index.js";
+import { messageOf, TfmuxError } from "../../base/index.js";
+import { describeUpgrade, policyOf } from "../../gate/index.js";
+import type { Member } from "../../muxer/index.js";
+import { decodeStruct, encodeStruct, type Properties, reveal } from "../../pulumi/values/index.js";
+import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
+import { mapField, readField, withField } from "../../wire/index.js";
+import { CHECK_CONFIG, type Instance, versionIn } from "../instance.js";
+import { ask, askIfImplemented } from "../plugin/process.js";
+import type { Releases } from "../plugin/releases.js";
+import { providerOptions, providerToken, releaseOf } from "../routes.js";
+import { forcingIn } from "../values/diff-response.js";
+import { KEYS, notesIn, unmarked, withNotes } from "../values/notes.js";
+import { settingText } from "../values/settings.js";
 
 export type Handlers = Readonly<Record<string, (request: Uint8Array) => Promise<Uint8Array>>>;
 
@@ -23,7 +26,7 @@ export interface ProviderCallsOptions {
   readonly releases: Releases;
   readonly instance: Instance;
   readonly launched: string | undefined;
-  /** Hears, at each DiffConfig, which release the resources of the earlier provider are on unless they say otherwise. */
+  /** Called at each DiffConfig with the release that the earlier provider's unmarked resources are on. */
   onEarlierProvider(release: string | undefined): void;
 }
 
@@ -42,7 +45,7 @@ export function providerCalls({
     request: Uint8Array,
   ): Promise<Uint8Array> {
     const [before, now = new Uint8Array()] = [readField(request, olds), readField(request, news)];
-    instance.learn(now);
+    instance.noteVersion(now);
     const sdk = instance.sdk();
     given = decodeStruct(unmarked(now));
     const { settings, refusals } = await instance.translate(given, sdk);
@@ -53,7 +56,7 @@ export function providerCalls({
 
     const inputs = settings === given ? unmarked(now) : encodeStruct(settings);
     const asked = withField(mapField(request, olds, unmarked), news, inputs);
-    const plugin = await instance.greeted(sdk);
+    const plugin = await instance.afterHandshake(sdk);
     const answer =
       path === rpc.checkConfig.path
         ? ((await askIfImplemented(plugin, path, asked)) ?? rpc.checkConfig.responseSerialize({ inputs }))
@@ -80,20 +83,20 @@ export function providerCalls({
       DIFF.news,
       encodeStruct(new Map([...checked].map(([key, item]) => [key, reveal(item)]))),
     );
-    const answer = await askIfImplemented(await instance.greeted(from), rpc.diffConfig.path, asked);
+    const answer = await askIfImplemented(await instance.afterHandshake(from), rpc.diffConfig.path, asked);
     return answer !== undefined && forcingIn(rpc.diffConfig.responseDeserialize(answer)).length > 0;
   }
 
   async function diffConfig(marked: Uint8Array): Promise<Uint8Array> {
     const olds = readField(marked, DIFF.oldInputs) ?? readField(marked, DIFF.oldOutputs) ?? new Uint8Array();
-    instance.learn(readField(marked, DIFF.news));
+    instance.noteVersion(readField(marked, DIFF.news));
     const [from, to] = [versionIn(olds), instance.sdk()];
     onEarlierProvider(notesIn(olds)[KEYS.firstRelease] ?? from);
     const request = [DIFF.oldOutputs, DIFF.news, DIFF.oldInputs].reduce(
       (bytes, number) => mapField(bytes, number, unmarked),
       marked,
     );
-    const answer = await ask(await instance.greeted(to), rpc.diffConfig.path, request);
+    const answer = await ask(await instance.afterHandshake(to), rpc.diffConfig.path, request);
     const forcing = forcingIn(rpc.diffConfig.responseDeserialize(answer));
     if (forcing.length === 0 || !from || from === to) return answer;
 
@@ -105,14 +108,14 @@ export function providerCalls({
       (error: unknown) => `${from} could not be asked whether an edit explains that (${messageOf(error)})`,
     );
     if (!cause) return answer;
-    // The engine does not say which settings are secret here, so no value is shown.
+    // The engine does not mark secret settings in DiffConfig, so no value is shown.
     throw new TfmuxError(
       "upgrade",
       [
         `The upgrade ${describeUpgrade(releaseOf(pkg.name, from), release)} would replace the provider, and with it every resource that it manages, and ${cause}:`,
         ...forcing.map((key) => `  * ${key}`),
         "Nothing was changed. Ways out:",
-        `  - set each so that ${to} leaves it as \`pulumi stack export\` shows it`,
+        `  - configure each of these settings so that ${to} keeps the value that \`pulumi stack export\` shows`,
         `  - keep the program's SDK on ${from}`,
         `  - accept the change: under \`resources\` in the manifest, \`"${providerToken(pkg.name)}": { upgradeReplace: ${to} }\``,
       ].join("\n"),
@@ -125,12 +128,13 @@ export function providerCalls({
     ),
     [rpc.handshake.path]: instance.handshake,
     [rpc.getPluginInfo.path]: async () => rpc.getPluginInfo.responseSerialize({ version: launched }),
-    // The call names no release, and the engine would keep the answer for every project on the machine.
+    // GetSchema is always answered by the release that the engine asked for, also in a rehearsal, because the
+    // engine caches the answer under that release for every project on the machine.
     [rpc.getSchema.path]: async (request) =>
-      ask(await instance.greeted(instance.program()), rpc.getSchema.path, request),
+      ask(await instance.afterHandshake(instance.program()), rpc.getSchema.path, request),
     [rpc.diffConfig.path]: diffConfig,
     [rpc.configure.path](request) {
-      instance.learn(readField(request, 2));
+      instance.noteVersion(readField(request, 2));
       return instance.configure(request);
     },
     async [rpc.cancel.path](request) {

@@ -1,4 +1,4 @@
-/** Finds, orders and fetches releases of a real plugin, by the engine's rules. */
+/** Finds, orders and downloads releases of a real plugin, by the same rules as the engine. */
 import { execFile } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import prerelease from "semver/functions/prerelease.js";
 import rcompare from "semver/functions/rcompare.js";
 import valid from "semver/functions/valid.js";
-import { messageOf, pluginsDir, TfmuxError } from "../base/index.js";
+import { messageOf, pluginsDir, TfmuxError } from "../../base/index.js";
 
 /** One release of a plugin. */
 export interface PluginRelease {
@@ -17,15 +17,15 @@ export interface PluginRelease {
 
 export interface Executable {
   readonly path: string;
-  /** It was found on the PATH, where nothing says which release it is. */
+  /** Whether it was found on the PATH, where its location does not say which release it is. */
   readonly isAmbient: boolean;
 }
 
-/** Where a release that is not installed can be had. */
-export interface Sources {
+/** Where a release that is not installed can be downloaded from. */
+export interface DownloadSources {
   /** A download URL that the manifest or the engine gave. */
   readonly server?: string | undefined;
-  /** The Pulumi project, whose SDKs know where their own releases are. */
+  /** The folder of the Pulumi project, whose SDKs name the servers of their own releases. */
   readonly project?: string | undefined;
   /** The download URL in the schema of an installed release. */
   serverOf(version: string): Promise<string | undefined>;
@@ -33,7 +33,7 @@ export interface Sources {
 
 const isOn = (variable: string): boolean => /^(1|true)$/i.test(process.env[variable] ?? "");
 
-/** By semver, without repeats and without what is no version. */
+/** Sorts versions by semver, newest first, and drops duplicates and text that is not a version. */
 export const newestFirst = (versions: Iterable<string>): string[] =>
   [...new Set(versions)].filter((version) => valid(version)).sort(rcompare);
 
@@ -45,11 +45,11 @@ function executableIn(dir: string, name: string): string | undefined {
 const folderOf = ({ name, version }: PluginRelease): string =>
   join(pluginsDir(), `resource-${name}-v${version}`);
 
-/** The engine leaves a marker beside a folder until all of it is in place. */
+/** The engine keeps a `.partial` marker beside a plugin's folder until the download is complete. */
 const isInstalled = (release: PluginRelease): boolean =>
   existsSync(folderOf(release)) && !existsSync(`${folderOf(release)}.partial`);
 
-/** Newest first. */
+/** The installed releases of a plugin, newest first. */
 export function installedReleases(name: string): string[] {
   const stem = `resource-${name}-v`;
   const folders = existsSync(pluginsDir()) ? readdirSync(pluginsDir(), { withFileTypes: true }) : [];
@@ -59,13 +59,18 @@ export function installedReleases(name: string): string[] {
   return newestFirst(versions).filter((version) => isInstalled({ name, version }));
 }
 
-/** What the engine starts for a program that names no release: the newest installed one, and a prerelease last. */
+/**
+ * The release that the engine starts for a program that names none: the newest installed one, or a prerelease
+ * if there is no other.
+ */
 export function defaultRelease(name: string): string | undefined {
   const installed = installedReleases(name);
   return installed.find((version) => !prerelease(version)) ?? installed[0];
 }
 
-/** The end of the queue of downloads. One may bring what the next would ask for. */
+/**
+ * The last queued download. Downloads run one at a time, since one may install what the next would ask for.
+ */
 let fetching: Promise<unknown> = Promise.resolve();
 
 async function install(what: string, args: readonly string[], cwd: string): Promise<void> {
@@ -86,7 +91,7 @@ async function install(what: string, args: readonly string[], cwd: string): Prom
   });
 }
 
-/** Has Pulumi fetch a release, or with no version, the newest. */
+/** Has Pulumi download a release, or the newest one if no version is given. */
 export function fetchPlugin(name: string, version?: string, server?: string): Promise<void> {
   const args = [
     "resource",
@@ -94,16 +99,19 @@ export function fetchPlugin(name: string, version?: string, server?: string): Pr
     ...(version ? [version, "--exact"] : []),
     ...(server ? ["--server", server] : []),
   ];
-  // In a project, Pulumi would take a package of that name in Pulumi.yaml for the one that is meant.
+  // This runs outside the project, where Pulumi would use a package of the same name in Pulumi.yaml instead.
   return install([name, version].join(" ").trim(), args, tmpdir());
 }
 
-/** A release's executable, which is fetched if need be. */
-export async function ensurePlugin(release: PluginRelease, sources?: Sources): Promise<Executable> {
+/** Finds a release's executable, and downloads the release first if it is not installed. */
+export async function ensurePlugin(release: PluginRelease, sources?: DownloadSources): Promise<Executable> {
   const { name, version } = release;
-  // Names come from manifests and from state, and end up in a path and a command.
+  // The name and version come from manifests and from state, and end up in a path and a command line.
   if (!/^\w[\w-]*$/.test(name) || !/^\d\S*$/.test(version) || !valid(version))
-    throw new TfmuxError("usage", `${JSON.stringify(`${name} ${version}`)} is not a release of a plugin.`);
+    throw new TfmuxError(
+      "usage",
+      `${JSON.stringify(`${name} ${version}`)} is not a plugin's name followed by a full version, such as "aws 7.1.0".`,
+    );
 
   if (!isInstalled(release) && !isOn("PULUMI_IGNORE_AMBIENT_PLUGINS")) {
     const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
@@ -111,7 +119,8 @@ export async function ensurePlugin(release: PluginRelease, sources?: Sources): P
     if (path) return { path, isAmbient: true };
   }
   const { server, project, serverOf } = sources ?? {};
-  // With tfmux's launcher in its place, the engine does not fetch the SDK's release by itself.
+  // The engine finds tfmux's launcher in the plugin's place, so it does not download the SDK's release
+  // itself.
   if (!isInstalled(release) && project && !server && !isOn("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
     await install(`${name} ${version}`, ["--exact"], project);
   if (!isInstalled(release)) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { schemaOf, secret, toData, toProperty } from "../../test/support/static-front.js";
+import { schemaOf, secret, toData, toProperty } from "../../../test/support/static-front.js";
 import { translateSettings } from "./settings.js";
 
 const role = { roleArn: { terraform: "role_arn" } };

@@ -1,5 +1,8 @@
-/** What a plugin can do, as it says in Handshake or Configure, and what to do for one that can do less. */
-import { TfmuxError } from "../base/index.js";
+/**
+ * The capabilities that a plugin declares in its answers to Handshake and Configure, and how to call a
+ * release that has fewer than the engine was told of.
+ */
+import { TfmuxError } from "../../base/index.js";
 import {
   decodeStruct,
   encodeStruct,
@@ -8,17 +11,20 @@ import {
   type Properties,
   revealAll,
   Secret,
-} from "../pulumi/values/index.js";
-import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
-import { mapField, readField, splitFields } from "../wire/index.js";
+} from "../../pulumi/values/index.js";
+import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
+import { mapField, readField, splitFields } from "../../wire/index.js";
 import { ask, type Callable } from "./process.js";
 
-/** The fields of an answer, each as hexadecimal bytes, so that those which tfmux does not know count too. */
+/**
+ * The encoded fields of an answer, each in hexadecimal. They are not decoded, so that capabilities which
+ * tfmux does not know are compared and passed on too.
+ */
 export type Capabilities = readonly string[];
 
 const flag = (number: number): string => Buffer.of(number << 3, 1).toString("hex");
 
-/** The flags of ConfigureResponse. */
+/** The boolean fields of ConfigureResponse. */
 export const CAN = {
   secrets: flag(1),
   preview: flag(2),
@@ -27,30 +33,37 @@ export const CAN = {
   autonaming: flag(5),
 } as const;
 
-/** The first four flags of the answer to Handshake, as ConfigureResponse has them. */
+/** The first four fields of the answer to Handshake, each as the equivalent field of ConfigureResponse. */
 const HANDSHAKE_FLAGS = [CAN.secrets, CAN.references, CAN.outputs, CAN.autonaming];
 
-/** Stands for there being an answer at all. It has no bytes. */
-export const ANSWERS = "";
+/** The capability of implementing the call at all. It encodes to no bytes. */
+export const IMPLEMENTED = "";
 
 export const capabilitiesIn = (answer: Uint8Array | undefined): Capabilities =>
-  answer ? [ANSWERS, ...splitFields(answer).map((bytes) => Buffer.from(bytes).toString("hex"))] : [];
+  answer ? [IMPLEMENTED, ...splitFields(answer).map((bytes) => Buffer.from(bytes).toString("hex"))] : [];
 
 export const answerWith = (capabilities: Capabilities): Uint8Array =>
   Buffer.from(capabilities.join(""), "hex");
 
+/** The capabilities that every one of these releases has. */
 export const commonTo = ([first = [], ...others]: readonly Capabilities[]): Capabilities =>
   first.filter((one) => others.every((other) => other.includes(one)));
 
-/** What the engine makes of both answers, in the terms of Configure's. A handshake outranks it, and implies previews. */
+/**
+ * The capabilities that the engine derives from both answers, as fields of ConfigureResponse. An answer to
+ * Handshake overrides the flags of Configure's, and implies that previews are supported.
+ */
 export function inEffect(handshake: Capabilities, configure: Capabilities): Capabilities {
-  if (!handshake.includes(ANSWERS)) return configure;
+  if (!handshake.includes(IMPLEMENTED)) return configure;
   const known: readonly string[] = Object.values(CAN);
   const agreed = HANDSHAKE_FLAGS.filter((_, index) => handshake.includes(flag(index + 1)));
   return [CAN.preview, ...agreed, ...configure.filter((one) => !known.includes(one))];
 }
 
-/** `result` with the secrecy of `given`, which a plugin could not be told of. This is the engine's rule. */
+/**
+ * Makes each value of `result` secret whose counterpart in `given` holds a secret. The engine does the same
+ * for a plugin that does not accept secrets.
+ */
 export function withSecrecyOf(given: Properties, result: Properties): Properties {
   return new Map(
     [...result].map(([key, item]) => {
@@ -61,17 +74,23 @@ export function withSecrecyOf(given: Properties, result: Properties): Properties
   );
 }
 
-/** The calls that write nothing new: the fields of the request that are properties, and by field of the answer, its source. */
+/**
+ * The calls that create and update nothing. Each has the numbers of the request's fields that hold
+ * properties, and a map from each such field of the answer to the request's field whose secrecy it inherits.
+ */
 const PROPERTY_FIELDS: Readonly<Record<string, readonly [number[], Record<number, number>]>> = {
   [rpc.check.path]: [[2, 3, 9], { 1: 3 }],
   [rpc.diff.path]: [[3, 4, 6], {}],
   [rpc.read.path]: [[3, 4], { 2: 3, 3: 4 }],
   [rpc.delete.path]: [[3, 5], {}],
+  [rpc.invoke.path]: [[2], { 1: 2 }],
 };
 
 /**
- * A release that only the state names, and that lacks some of what the engine was told. It reads and deletes what it
- * made, with the values that the engine would have sent it. It gets no other call, since it could take a preview for real.
+ * Wraps a release that no rule routes to, but that stored resources are still on, and that lacks capabilities
+ * which the engine was told of. The release gets plain values in place of the secrets and resource references
+ * that it does not accept. It is never sent a Create or an Update, since it could mistake a preview for a
+ * real run.
  */
 export function withPlainValues(plugin: Callable, label: string, lacking: Capabilities): Callable {
   const isPlain = lacking.includes(CAN.secrets) || lacking.includes(CAN.references);
@@ -83,7 +102,7 @@ export function withPlainValues(plugin: Callable, label: string, lacking: Capabi
       if (!fields)
         throw new TfmuxError(
           "manifest",
-          `Only ${label} has this type, and it can do less than the SDK's release. Pin the type to it with a rule in the manifest.`,
+          `Only ${label} has this type, and it lacks capabilities of the SDK's release, such as previews or secrets. Pin the type to it with a rule in the manifest.`,
         );
       if (!isPlain) return yield* plugin.call(path, request);
       let answer = await ask(

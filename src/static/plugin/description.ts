@@ -1,5 +1,5 @@
-/** What a release says of itself: its Pulumi schema, and the Terraform names behind its tokens and settings. */
-import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
+/** Asks a release for its Pulumi schema, and for the Terraform names behind its tokens and settings. */
+import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
 import { ask, askIfImplemented, type Callable } from "./process.js";
 
 export interface PropertySpec {
@@ -8,7 +8,7 @@ export interface PropertySpec {
   readonly items?: PropertySpec;
   readonly additionalProperties?: PropertySpec;
   readonly secret?: boolean;
-  /** What an SDK sends if the program gives nothing. */
+  /** The value that an SDK sends if the program sets none. */
   readonly default?: string | number | boolean;
   readonly deprecationMessage?: string;
 }
@@ -26,17 +26,21 @@ export interface ResourceSpec extends ObjectSpec {
   readonly deprecationMessage?: string;
 }
 
-/** A Terraform attribute of the provider, or what the package overrides of one, as GetMapping gives them. */
+/**
+ * One provider setting in the answer to GetMapping: either its Terraform schema, or the package's overrides
+ * for it.
+ */
 export interface MappedSetting {
-  /** Its Pulumi name, where that is not the usual one. */
+  /** The setting's Pulumi name, if that is not derived from its Terraform name in the usual way. */
   readonly name?: string;
   readonly fields?: MappedSettings;
   readonly element?: (MappedSetting & { readonly resource?: MappedSettings }) | null;
 }
 
-/** By Terraform name. */
+/** Provider settings by their Terraform names. */
 export type MappedSettings = Readonly<Record<string, MappedSetting | null>>;
 
+/** The parts of a release's schema and mapping that tfmux uses. */
 export interface Description {
   readonly pluginDownloadURL?: string;
   readonly provider?: ResourceSpec;
@@ -45,7 +49,7 @@ export interface Description {
     Record<string, { readonly inputs?: ObjectSpec; readonly outputs?: ObjectSpec }>
   >;
   readonly types?: Readonly<Record<string, ObjectSpec & PropertySpec>>;
-  /** Terraform names by token. A type that the plugin has in Go alone has none. */
+  /** Terraform names by token. A type that is not bridged from Terraform has none. */
   readonly names: Readonly<Record<string, string>>;
   readonly settings?: { readonly attributes?: MappedSettings; readonly overrides?: MappedSettings };
 }
@@ -54,7 +58,10 @@ type Tokens = Readonly<Record<string, { readonly tok: string }>>;
 
 const parse = (bytes: Uint8Array) => (bytes.length > 0 ? JSON.parse(new TextDecoder().decode(bytes)) : {});
 
-/** The plugin's GetMapping; empty if it is not made from a Terraform provider. */
+/**
+ * The data of the plugin's answer to GetMapping. It is empty if the plugin is not bridged from a Terraform
+ * provider.
+ */
 export async function mappingOf(plugin: Callable): Promise<Uint8Array> {
   const { path, requestSerialize, responseDeserialize } = rpc.getMapping;
   const answer = await askIfImplemented(plugin, path, requestSerialize({ key: "terraform" }));
@@ -73,7 +80,7 @@ export async function describe(plugin: Callable): Promise<string> {
   );
   const names = Object.fromEntries(named.map(([name, { tok }]) => [tok, name]));
   const settings = { attributes: mapping.provider?.schema, overrides: mapping.config };
-  // Most of a schema is its documentation.
+  // Descriptions are left out, since they make up most of a schema's size.
   return JSON.stringify(
     { pluginDownloadURL, provider, resources, functions, types, names, settings },
     (name, value) => (name === "description" && typeof value === "string" ? undefined : value),

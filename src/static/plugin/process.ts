@@ -1,24 +1,26 @@
-/** Runs one release of a real plugin. */
+/** Starts one release of a real plugin, and calls it. */
 import { spawn } from "node:child_process";
-import { TfmuxError } from "../base/index.js";
-import { ResourceProvider as rpc } from "../wire/generated/pulumi_provider.js";
-import { GrpcError, Status } from "../wire/index.js";
-import { connectPlugin } from "../wire/plugin-client.js";
-import type { Executable, PluginRelease } from "./plugins.js";
+import { TfmuxError } from "../../base/index.js";
+import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
+import { GrpcError, Status } from "../../wire/index.js";
+import { connectPlugin } from "../../wire/plugin-client.js";
+import type { Executable, PluginRelease } from "./install.js";
 
-/** Whatever takes gRPC calls as bytes. */
+/** Anything that answers gRPC calls whose messages are still encoded. */
 export interface Callable {
   call(path: string, request: Uint8Array): AsyncIterable<Uint8Array>;
 }
 
 export interface Running extends Callable {
-  /** Resolves once it has ended. */
+  /** Stops the plugin, and resolves once its process has ended. */
   close(): Promise<void>;
 }
 
 const EXIT_MS = 2000;
 
-/** Starts a release with an engine's arguments. Its output goes where ours does, if that is `shown`. */
+/**
+ * Starts a release with the arguments that the engine gave tfmux. If `shown`, its output goes to tfmux's own.
+ */
 export async function startRelease(
   { name, version }: PluginRelease,
   { path, isAmbient }: Executable,
@@ -76,14 +78,14 @@ export async function startRelease(
   );
 }
 
-/** The one message that answers a call. */
+/** Makes a call that has a single answer. */
 export async function ask(plugin: Callable, path: string, request: Uint8Array): Promise<Uint8Array> {
   let answer: Uint8Array = Buffer.alloc(0);
   for await (const message of plugin.call(path, request)) answer = message;
   return answer;
 }
 
-/** Nothing, if the plugin has no such call. */
+/** Like `ask`, but returns undefined if the plugin does not implement the call. */
 export function askIfImplemented(
   plugin: Callable,
   path: string,
@@ -95,7 +97,7 @@ export function askIfImplemented(
   });
 }
 
-/** Rethrows a plugin's failure as an error of tfmux's, for a call that tfmux made by itself. */
+/** Rethrows a plugin's gRPC error as a `TfmuxError`, for a call that tfmux made on its own behalf. */
 export function asProviderError(error: unknown): never {
   throw error instanceof GrpcError ? new TfmuxError("provider", error.message, { cause: error }) : error;
 }
