@@ -2,7 +2,7 @@
 import { groupBy } from "../base/group-by.js";
 import { TfmuxError } from "../base/index.js";
 import { isExact, type Muxer, mayServe, type Target } from "../muxer/index.js";
-import { standingInState, takeStamp, wasServedBy } from "../opentofu/index.js";
+import { statusInState, takeStamp, wasServedBy } from "../opentofu/index.js";
 import { type Package, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { isOwn, isPending, recordOf } from "../pulumi/state/index.js";
 import { redact } from "../secrets/index.js";
@@ -69,7 +69,7 @@ function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): St
       wasServedBy(one, stored),
     );
     if (!target && !stamp) return [];
-    const found = target && standingInState(muxer, target, stored);
+    const found = target && statusInState(muxer, target, stored);
     const standing = !found ? "retired" : found.isPending ? "pending" : "settled";
     const [servedBy, writtenBy] = [target?.owner.release, found ? found.by : stamp?.by?.release].map(
       (one) => one?.version ?? null,

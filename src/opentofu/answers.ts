@@ -1,4 +1,4 @@
-/** What one release answers to each call, behind the gate. */
+/** Answers the engine's calls for one release: passes each on to the provider, through the gate where it applies. */
 
 import type { Value } from "../cty/index.js";
 import { createSources } from "../gate/index.js";
@@ -6,11 +6,11 @@ import type { Muxer, RoutedCall, Target } from "../muxer/index.js";
 import type { Diagnostic, Request, Response } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { blameApply, blamePlan } from "./blame.js";
-import { createGate } from "./gate.js";
+import { createGate } from "./gate/index.js";
 import { generateConfig } from "./generate-config.js";
 import { metaFor } from "./meta.js";
+import { authorOf } from "./pending/last-release.js";
 import { createOriginals } from "./pending/originals.js";
-import { authorOf } from "./pending/standing.js";
 import { refuseUnreadable } from "./storable.js";
 import { moveStored, upgradeStored } from "./stored.js";
 
@@ -92,7 +92,7 @@ export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): 
   return (name, target, request) => answers[name]?.(target, request) ?? target.call(name, request);
 }
 
-/** An import may bring objects of other types too. The engine can take only those that the same owner serves. */
+/** An import may return objects of other types too. Only those whose types this same provider serves are kept. */
 function underServedNames(muxer: Muxer, target: Target, response: Response<"import">): Response<"import"> {
   const diagnostics: Diagnostic[] = [...response.diagnostics];
   const imported = response.imported.flatMap((object) => {

@@ -6,8 +6,9 @@ import { describeRelease, schemaOf } from "../upgrade/index.js";
 type Outcome = Diagnosed & Instance & { readonly legacy: boolean };
 
 /**
- * The engine finds the same faults and stops, but blames the provider that it started. This says which one is
- * behind it. It shows no value and no key, since only the engine knows which ones the configuration marked sensitive.
+ * Adds a warning that names the provider behind an invalid plan or result. The engine finds the same fault and stops,
+ * but it can only blame tfmux. The warning shows no value and no map key, since only the engine knows which ones the
+ * configuration marked sensitive.
  */
 function blame<R extends Outcome>(target: Target, response: R, what: string, check: () => Violation[]): R {
   const violations = response.legacy || response.state === null || hasErrors(response) ? [] : check();

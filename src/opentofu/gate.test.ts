@@ -182,11 +182,27 @@ describe.each([{}, { earlier: "listed" }])("a rename, with %j,", (setup) => {
   });
 });
 
-test("a value that an import dropped before its rename was declared replaces nothing", async () => {
-  const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } });
-  await story.run("import");
-  Object.assign(story, { settings: ["renamed"], resources: { p: { region: "z1" } } });
-  expect(await story.up()).toMatchObject(stoppedWith("without a read"));
+describe.each([{}, { earlier: "listed" }])("a value that an import dropped, with %j,", (setup) => {
+  async function imported(changes) {
+    const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } }, setup);
+    await story.run("import");
+    return Object.assign(story, changes);
+  }
+
+  test.each([
+    ["once its rename is declared", { settings: ["renamed"], resources: { p: { region: "z1" } } }],
+    ["under its old name", { settings: ["renamed"] }],
+    ["after a revert", { release: 0 }],
+  ])("is put back into the state %s", async (_, changes) => {
+    const story = await imported(changes);
+    expect(await story.up()).toMatchObject({ ...QUIET, output: expect.stringContaining("is put back") });
+    expect(await story.up()).toEqual({ ...QUIET, output: "" });
+  });
+
+  test("is not taken to be another value that the configuration now gives", async () => {
+    const story = await imported({ settings: ["renamed"], resources: { p: { region: "z2" } } });
+    expect(await story.up()).toMatchObject(stoppedWith("without a read"));
+  });
 });
 
 test("an object that only the new release misses is named, and is not forgotten", async () => {
@@ -232,10 +248,37 @@ test("a provider that does not read its private bytes as JSON gets no stamp, so 
   expect(await story.up({ isPlain: true })).toMatchObject(QUIET);
 });
 
+test("the apply of a type with no stamp says when `adoptedFrom` is missing or out of date", async () => {
+  const story = await upgrade({ since: {}, sdk: "raw" }, {});
+  story.resources.p = { size: "s1" };
+  expect((await story.up()).output).toContain("set `adoptedFrom: 2.0.0`");
+  for (const [adoptedFrom, size, isWarned] of [
+    ["1.0.0", "s2", true],
+    ["2.0.0", "s3", false],
+  ]) {
+    story.setup.adoptedFrom = adoptedFrom;
+    story.resources.p.size = size;
+    const { writes, output } = await story.up();
+    expect([writes, output.includes("adoptedFrom")]).toEqual([["update p size"], isWarned]);
+  }
+});
+
+test.each(["framework", "raw"])(
+  "an old `adoptedFrom` lets no later upgrade of a %s type through",
+  async (sdk) => {
+    const since = { changedDefault: 1, changedForcingDefault: 2 };
+    const story = await upgrade({ since, sdk }, { p: P }, { startsPlain: true, adoptedFrom: "1.0.0" });
+    story.settings = ["upgradeUpdate"];
+    expect((await story.up()).writes).toEqual(["update p tier"]);
+    Object.assign(story, { settings: [], release: 2 });
+    expect(await story.up()).toMatchObject(stoppedWith(/would replace.*\* class: /s));
+  },
+);
+
 describe("a stamp", () => {
   const stamp = {
     by: { release: { address: "a/b/c", version: "1", fingerprint: "f" }, type: "t", version: 1 },
-    arguments: ["a"],
+    arguments: new Map([["a", 5]]),
     digest: 4e9,
     upgrade: {
       fingerprint: "g",
@@ -262,7 +305,7 @@ describe("a stamp", () => {
     const named = {
       ...stamp,
       by: { ...stamp.by, release: { ...stamp.by.release, address: "example.com/acme/x" } },
-      arguments: ["byte_length"],
+      arguments: new Map([["byte_length", 5]]),
     };
     const texts = privateTexts(withStamp(new Uint8Array(), named));
     expect(texts.filter((text) => ["example.com/acme/x", "byte_length"].includes(text))).toEqual([]);

@@ -1,7 +1,7 @@
 import { isMap, type Value } from "../cty/index.js";
 import { absentBlock, type Block, mapObjects, nestedAt } from "../schema/index.js";
 
-/** A configuration for an imported object, for a provider that cannot propose one: its state, less what cannot be set. */
+/** A configuration for an imported object whose provider cannot generate one: its state, without what cannot be set. */
 export function generateConfig(block: Block, state: Value, top = true): Value {
   if (!isMap(state)) return state;
   const members = [...state].map(([name, value]): [string, Value] => {

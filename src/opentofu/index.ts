@@ -1,5 +1,5 @@
 export { createMuxedProvider } from "./muxed-provider.js";
-export { standingInState } from "./pending/standing.js";
+export { statusInState } from "./pending/last-release.js";
 export { serveTerraform, withServedAddress } from "./serve.js";
 export { takeStamp } from "./stamp.js";
 export { wasServedBy } from "./union/stored.js";

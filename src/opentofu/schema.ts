@@ -6,9 +6,12 @@ import { mergedMeta } from "./meta.js";
 import { identityOf, ownSchema, type Uniter } from "./union/index.js";
 import { versionOffset } from "./versions.js";
 
-/** The muxer's schema as one provider's. What it serves unaltered is not decoded until a call concerns it. */
+/**
+ * The schema that the engine is given. A type that is served as its provider has it is not decoded until a call needs
+ * it.
+ */
 export function muxedSchema(muxer: Muxer, unite: Uniter): ProviderSchema {
-  /** `altered` gives an entry that is not the owner's own. */
+  /** `altered` returns the entry for a type that is served differently from how its provider has it. */
   function catalog<T>(
     kind: Kind,
     of: (owner: ProviderSchema) => EncodedCatalog<T>,

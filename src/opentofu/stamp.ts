@@ -1,12 +1,15 @@
 /**
- * What the gate remembers under OpenTofu and Terraform, which let a provider keep nothing but private bytes. Both of
- * HashiCorp's SDKs keep a JSON object there and put up with one more key, so the plain provider can take over at any time.
+ * A stamp is what the gate remembers of a resource under OpenTofu and Terraform. These engines let a provider store
+ * nothing but a resource's state and its private bytes. Both of HashiCorp's SDKs keep a JSON object in the private
+ * bytes and ignore keys that they do not know, so the stamp is one more key there, and the plain provider can take over
+ * at any time.
  */
 import {
   isArray,
   isMap,
   isNumber,
   type Json,
+  type ObjectValue,
   parseJson,
   stringifyJson,
   type Value,
@@ -15,7 +18,7 @@ import {
 import type { Release } from "../muxer/index.js";
 import type { JsonObject } from "../upgrade/index.js";
 
-/** A release, and the type and schema version under which it has a resource. */
+/** A release, with its name for a resource's type and its schema version of that type. */
 export interface Author {
   readonly release: Release;
   readonly type: string;
@@ -23,28 +26,35 @@ export interface Author {
 }
 
 export interface Stamp {
-  /** What last applied or imported the resource. Absent if that is not known. */
+  /** The release that last applied or imported the resource. Absent if that is not known. */
   readonly by?: Author | undefined;
-  /** The names of the arguments that were set when it was last applied. */
-  readonly arguments?: readonly string[] | undefined;
-  /** Of the state that this was saved with. The plain provider keeps a stamp, but does not keep this true. */
+  /** The arguments that were set when it was last applied, each with a digest of its value. */
+  readonly arguments?: ReadonlyMap<string, number> | undefined;
+  /**
+   * A digest of the state that the stamp was saved with. The plain provider keeps the stamp when it changes the state,
+   * and the digest then no longer fits.
+   */
   readonly digest?: number | undefined;
-  /** Set once another release has read the resource, and until that has applied it. */
+  /** Set once another release has read the resource, and until that release has applied it. */
   readonly upgrade?: Upgrade | undefined;
-  /** Whether the engine has stored it under a later schema version than its release has. */
+  /**
+   * Set if an alias keeps the resource on an old release, and the engine stored it under a newer one's schema version.
+   */
   readonly isBehind?: boolean | undefined;
   /** Only between the two plans of a replacement: why it is stopped. */
   readonly stop?: string | undefined;
-  /** It is in the first format, which was also put where the provider cannot read it. */
+  /** Only between a plan and its apply: the arguments whose lost values the plan puts back into the state. */
+  readonly recovered?: readonly string[] | undefined;
+  /** The stamp is in format 1, which tfmux also put into private bytes that the provider could then not read. */
   readonly isFirstFormat?: boolean | undefined;
 }
 
 /** How the state of a pending resource differs from what the earlier release would have. */
 export interface Upgrade {
-  /** The release that has read it, and its schema version. */
+  /** The fingerprint of the release that has read the resource, and that release's schema version. */
   readonly fingerprint: string;
   readonly version: number | undefined;
-  /** The earlier release's attributes, where they differ. */
+  /** The earlier release's values of the attributes that differ. */
   readonly kept: JsonObject;
   /** Whether `kept` is complete. It is not if the engine saved upgraded state before any read. */
   readonly isExact: boolean;
@@ -64,7 +74,10 @@ const NO_KEYS = ["", "null", "{}"];
 
 const latin1 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("latin1");
 const text = (value: Value | undefined): string => (typeof value === "string" ? value : "");
-/** Text at the start of a list in private bytes is kept out of messages, as a possible secret. So ours start with 0. */
+/**
+ * `privateTexts` takes a string at the start of a JSON list for a possible secret, and would have it hidden in
+ * messages. So each list here starts with 0.
+ */
 const list = (items: readonly Value[]): Value => [0, ...items];
 const itemsOf = (value: Value | undefined): readonly Value[] | undefined =>
   value && isArray(value) ? value.slice(value[0] === 0 ? 1 : 0) : undefined;
@@ -72,14 +85,14 @@ const texts = (value: Value | undefined): string[] | undefined => itemsOf(value)
 const count = (value: Value | undefined): number | undefined =>
   value !== undefined && isNumber(value) ? Number(value) : undefined;
 
-/** Whether private bytes are a JSON object, which can take a stamp, or none at all, which may. */
+/** What private bytes hold. JSON can take a stamp. For empty bytes, that depends on the provider. */
 export function formOf(bytes: Uint8Array): "empty" | "json" | "other" {
   if (bytes.length === 0) return "empty";
   const own = latin1(bytes);
   return NO_KEYS.includes(own) || /^\{".*\}$/s.test(own) ? "json" : "other";
 }
 
-/** Private bytes with a stamp. Those that are no JSON object cannot have one. */
+/** Adds a stamp to private bytes. Bytes that are neither empty nor a JSON object are returned as they are. */
 export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Array {
   if (!stamp || formOf(bytes) === "other") return bytes;
   const own = latin1(bytes);
@@ -91,7 +104,7 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
     by
       ? list([by.release.address, by.release.version, by.release.fingerprint, by.type, by.version ?? null])
       : null,
-    stamp.arguments ? list(stamp.arguments) : null,
+    stamp.arguments ?? null,
     up
       ? list([
           up.fingerprint,
@@ -105,34 +118,44 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
       : null,
     stamp.isBehind === true,
     stamp.digest ?? null,
-    ...(stamp.stop ? [stamp.stop] : []),
+    ...(stamp.stop || stamp.recovered
+      ? [stamp.stop ?? null, stamp.recovered ? list(stamp.recovered) : null]
+      : []),
   ];
   const entry = `"${KEY}":"${Buffer.from(stringifyJson(fields as Json)).toString("base64")}"`;
   return Buffer.from(isBare ? `{${entry}}` : `{${entry},${own.slice(1)}`, "latin1");
 }
 
-/** The provider's own private bytes, exactly as it gave them, and the stamp. One that cannot be read says nothing. */
+/**
+ * Splits private bytes into the stamp and the provider's own bytes, exactly as it returned them. A damaged stamp is
+ * read as one that names no release.
+ */
 export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | undefined } {
   const all = latin1(bytes);
   const found = ENTRY.exec(all);
   if (!found) return { own: bytes, stamp: undefined };
   const before = all.slice(0, found.index);
   const rest = (found[2] ? before : before.replace(/,$/, "")) + all.slice(found.index + found[0].length);
-  const [format, bare, by, set = null, upgrade, isBehind, digest, stop] = fieldsOf(found[1] ?? "");
+  const [format, bare, by, set = null, upgrade, isBehind, digest, stop, recovered] = fieldsOf(found[1] ?? "");
   const own = Buffer.from(rest === "{}" && typeof bare === "string" ? bare : rest, "latin1");
   if (format !== 1 && format !== FORMAT) return { own, stamp: { isFirstFormat: true } };
   const [author, seen] = [itemsOf(by), itemsOf(upgrade)];
   const stamp: Stamp = {
     by: author && authorIn(author),
-    // The first format has a digest of each argument, by its name.
-    arguments: isMap(set) ? [...set.keys()] : texts(set),
+    arguments: isMap(set) ? digestsIn(set, format === FORMAT) : undefined,
     digest: count(digest),
     upgrade: seen && upgradeIn(format === 1 ? seen.slice(0, 1) : seen),
     isBehind: isBehind === true || undefined,
     stop: text(stop) || undefined,
+    recovered: texts(recovered),
     isFirstFormat: format === 1 || undefined,
   };
   return { own, stamp };
+}
+
+/** The first format made its digests in another way, so only its names are used. 0 stands for no digest. */
+function digestsIn(digests: ObjectValue, areUsable = true): Map<string, number> {
+  return new Map([...digests].map(([name, digest]) => [name, (areUsable && count(digest)) || 0]));
 }
 
 function authorIn([address, version, fingerprint, type, schemaVersion]: readonly Value[]): Author {
@@ -156,7 +179,7 @@ function upgradeIn([
     isExact: isExact === true,
     isRead: isRead === true,
     changed: texts(changed) ?? [],
-    accepted: new Map(isMap(accepted) ? [...accepted].map(([name, item]) => [name, count(item) ?? 0]) : []),
+    accepted: isMap(accepted) ? digestsIn(accepted) : new Map(),
   };
 }
 

@@ -10,7 +10,7 @@ import {
 import { type Block, impliedType } from "../schema/index.js";
 import type { Diagnostic, Response } from "../shim/index.js";
 
-/** Room for what a stored state puts around the attributes. */
+/** The levels of nesting that a state file puts around a resource's attributes. */
 const SPARE_LEVELS = 4;
 
 /** Adds an error to a plan whose state could not be read back, since the object could then be neither changed nor destroyed. */

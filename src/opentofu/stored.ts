@@ -10,7 +10,10 @@ import { upstreamVersion } from "./versions.js";
 /** The engine keeps sensitive paths itself, and stores state exactly as it was returned. */
 const FROM_ENGINE = { secrets: PathSet.none, exact: true };
 
-/** UpgradeResourceState, with `schemaVersions`, and the classic coercion if upstream rejects the state. */
+/**
+ * Answers UpgradeResourceState. It applies the manifest's `schemaVersions`, and reshapes state that the provider
+ * rejects.
+ */
 export async function upgradeStored(
   originals: Originals,
   target: Target,
@@ -32,7 +35,9 @@ export async function upgradeStored(
   return { state: upgraded.instance.state, diagnostics };
 }
 
-/** State that an engine stored through a build, under the type's name and numbering upstream. */
+/**
+ * Turns state that the engine stored through tfmux into what the provider knows: its type name and its schema version.
+ */
 function fromEngine(target: Target, stored: StoredState): StoredState {
   const { raw } = asWritten(undefined, stored);
   const { version, renumbered } = upstreamVersion(target, raw.version);
@@ -52,8 +57,9 @@ function tail(address: string, count: number): string {
 }
 
 /**
- * MoveResourceState. Between two names of one upstream type it is an upgrade, of which the provider need not
- * know; otherwise the provider is asked under the names that it knows. `address` is the one that we are served under.
+ * Answers MoveResourceState. A move between two names for one upstream type is only an upgrade, so the provider's mover
+ * is not called. Otherwise it is called with the type names that it knows. `address` is the address that tfmux is
+ * served under.
  */
 export async function moveStored(
   muxer: Muxer,
@@ -67,7 +73,7 @@ export async function moveStored(
   const isOurs = !sourceAddress.includes("/") || tail(sourceAddress, 2) === tail(address, 2);
   const source = isOurs ? muxer.target("resources", sourceType) : undefined;
   let release: Release = source?.owner.release ?? { address: sourceAddress, version: "", fingerprint: "" };
-  // In the place of the source's provider, we have the address that a mover would have seen without us.
+  // If tfmux stands in for the source's provider, the mover gets the address that it would have got without tfmux.
   if (tail(release.address, 1) === tail(address, 1)) release = { ...release, address: sourceAddress };
   const { own, stamp = {} } = takeStamp(request.private);
   const stored: StoredState = {

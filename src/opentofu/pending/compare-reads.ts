@@ -1,4 +1,7 @@
-/** Has the earlier release read a pending resource too. What it sees is drift; any other difference is the upgrade's. */
+/**
+ * Compares the serving release's read of a pending resource with the earlier release's. A change that both show is
+ * drift. A difference between the two is caused by the upgrade.
+ */
 import { attributeOf, type Json, PathSet, toJson, type Value } from "../../cty/index.js";
 import {
   type Change,
@@ -19,7 +22,7 @@ import { type JsonObject, sameData, schemaOf, storedAt, storedAttributes } from 
 import type { Upgrade } from "../stamp.js";
 import { digestOf } from "./digest.js";
 import { type EarlierState, earlierState, overlaid, type Pending, storedOf } from "./earlier-state.js";
-import { hasRead } from "./standing.js";
+import { hasRead } from "./last-release.js";
 
 export interface Compared {
   /** What to remember, if the state that was read is saved. */
@@ -32,7 +35,7 @@ export interface Compared {
   readonly loss: NotKnown | undefined;
 }
 
-/** What the earlier release makes of the object, or failing that, what was stored. */
+/** What the serving release's read is compared with: the earlier release's read, or failing that the stored state. */
 interface Reference {
   readonly attributes: JsonObject;
   readonly changes: readonly Change[];
@@ -51,7 +54,7 @@ export const attributesOf = (target: Target, state: Value): JsonObject =>
 export const readOnEarlier = async ({ target, instance }: EarlierState): Promise<Value> =>
   (await readInstance(quietOperation(target), instance)).state;
 
-async function askEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<Reference | NotKnown> {
+async function readByEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<Reference | NotKnown> {
   const earlier = await earlierState(muxer, pending);
   const [was, is] = [schemaOf(earlier.target).block, schemaOf(pending.target).block];
   const state = await readOnEarlier(earlier);
@@ -63,13 +66,13 @@ async function askEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<
     (one) => is.attributes.get(nameOf(one))?.computed || !isBlankEitherWay(one),
   );
   if (changes.length > 0) {
-    // What differs between two reads of one release, such as a counter, is the object's own doing.
-    const moving = PathSet.of(
+    // An attribute that differs between two reads by one release, such as a counter, says nothing about the upgrade.
+    const unstable = PathSet.of(
       between(state, was, (await readOnEarlier(earlier)) ?? state).map(({ path }) => path),
     );
-    changes = changes.filter(({ path }) => !moving.touches(path));
+    changes = changes.filter(({ path }) => !unstable.touches(path));
   }
-  // An output that gains an attribute is another value for whoever takes it whole, as `jsonencode` does.
+  // An output that gains a nested attribute has changed for an expression that takes it whole, such as `jsonencode`.
   const isOutput = (name: string): boolean =>
     [was, is].every(({ attributes }) => attributes.get(name)?.computed && !attributes.get(name)?.optional);
   const common = refit(was, is, refit(is, was, read).value).value;
@@ -78,7 +81,8 @@ async function askEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<
       (one) => isOutput(nameOf(one)) && !isEmpty(one.after),
     ),
   );
-  // While an alias may pick the earlier release, the engine takes references to its outputs, and they would read null.
+  // While an alias may pick the earlier release, the served schema has that release's outputs too. The engine accepts a
+  // reference to one of them, which would read null from this release.
   const dropped = [...was.attributes]
     .filter(
       ([name, { computed }]) =>
@@ -94,7 +98,7 @@ async function askEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<
   };
 }
 
-function askState(pending: Pending, read: Value): Reference {
+function compareWithStored(pending: Pending, read: Value): Reference {
   const { target, prior, stamp } = pending;
   const { block } = schemaOf(target);
   const stored = storedOf(pending);
@@ -114,46 +118,50 @@ function askState(pending: Pending, read: Value): Reference {
   };
 }
 
-/** An argument whose value the engine has dropped, since the release lacks it, while a new one may be its new name. */
+/**
+ * Finds an argument that was set and that the serving release lacks, while the release has a new argument that may be
+ * the same one renamed. The engine drops its value before the provider sees the state, so the read must not be saved.
+ */
 function lossOf({ target, stamp }: Pending, read: Value, reference: Reference): NotKnown | undefined {
   const { block } = schemaOf(target);
   const had = (name: string): boolean =>
     reference.block ? impliedType(reference.block).attributes.has(name) : reference.attributes.has(name);
-  const lost = stamp.arguments?.find(
+  const lost = [...(stamp.arguments?.keys() ?? [])].find(
     (name) => !impliedType(block).attributes.has(name) && isEmpty(reference.attributes.get(name) ?? null),
   );
-  const heirs = [...block.attributes]
+  const newNames = [...block.attributes]
     .filter(
       ([name, { optional, required }]) =>
         (optional || required) && !had(name) && isEmpty(attributeOf(read, name)),
     )
     .map(([name]) => name);
-  if (lost === undefined || heirs.length === 0) return undefined;
-  const heir = heirs.length === 1 ? heirs[0] : "NEW_NAME";
+  if (lost === undefined || newNames.length === 0) return undefined;
+  const newName = newNames.length === 1 ? newNames[0] : "NEW_NAME";
   return {
-    notKnown: `It has no \`${lost}\`, whose value the engine would drop from the state for good. If that was only renamed, say so first: \`${target.name}: { renamed: { ${lost}: ${heir} } }\`.`,
+    notKnown: `It has no \`${lost}\`, whose value the engine would drop from the state for good. If that was only renamed, say so first: \`${target.name}: { renamed: { ${lost}: ${newName} } }\`.`,
   };
 }
 
 /** `read` is what the serving release has just read. */
 export async function compareReads(muxer: Muxer, pending: Pending, read: Value): Promise<Compared> {
   const { target, stamp } = pending;
-  const answer = await orNotKnown(() => askEarlier(muxer, pending, read));
-  const reference = isNotKnown(answer) ? askState(pending, read) : answer;
+  const answer = await orNotKnown(() => readByEarlier(muxer, pending, read));
+  const reference = isNotKnown(answer) ? compareWithStored(pending, read) : answer;
   const now = attributesOf(target, read);
   const digest = (name: string): number => digestOf(attributeOf(read, name));
 
   const accepted = stamp.upgrade?.accepted ?? new Map<string, number>();
   const isFirst = !hasRead(target, stamp);
-  const taken = [...accepted.keys()].filter(
+  // The user accepted a value from one release, and a later release now changes it again.
+  const changedAgain = [...accepted.keys()].filter(
     (name) => isFirst && now.has(name) && accepted.get(name) !== digest(name),
   );
-  // After its first read, this release has shown how it spells things, and whatever else changes is drift.
-  const isOpen = (name: string): boolean =>
+  // Only a release's first read shows how it differs from the earlier one. Whatever changes after that is drift.
+  const isUndecided = (name: string): boolean =>
     !accepted.has(name) && (isFirst || stamp.upgrade?.changed.includes(name) === true);
   const outputs = [
-    ...reference.changes.filter((change) => isOpen(nameOf(change))),
-    ...taken.map((name) => ({
+    ...reference.changes.filter((change) => isUndecided(nameOf(change))),
+    ...changedAgain.map((name) => ({
       path: [name],
       before: attributeOf(pending.prior.state, name),
       after: attributeOf(read, name),
@@ -167,6 +175,7 @@ export async function compareReads(muxer: Muxer, pending: Pending, read: Value):
   const kept = [...reference.attributes].filter(
     ([name, json]: [string, Json]) => !sameData(json, now.get(name)),
   );
+  // The earlier release's state is gone, and that release cannot be asked. Saving this read would hide that for good.
   const isUnseen = isFirst && isNotKnown(answer) && !reference.isExact && stamp.by !== undefined;
   return {
     outputs,

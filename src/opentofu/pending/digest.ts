@@ -4,8 +4,9 @@ import { refit } from "../../gate/index.js";
 import { type Route, spellingsOf } from "../../muxer/index.js";
 
 /**
- * A checksum of what a value says, which stays the same on its way through an engine and the upgrader of the same
- * release. Those reorder sets, round numbers, normalise text, and swap nulls for zero values, so none of that counts.
+ * A checksum of a value that does not change when the value passes through an engine, or through the upgrader of the
+ * release that wrote it. Those reorder sets, round numbers, normalise text and swap nulls for zero values, so the
+ * checksum ignores all of that.
  */
 export function digestOf(value: Value, name = ""): number {
   const content = bare(value);
@@ -19,7 +20,7 @@ export function digestOf(value: Value, name = ""): number {
   return sum % 2 ** 32;
 }
 
-/** The digest of a resource's state, whatever the manifest lists as `renamed`. */
+/** The digest of a resource's state. It leaves out the extra names that the manifest's `renamed` adds. */
 export function stateDigest(route: Route, state: Value): number {
   const spellings = spellingsOf(route);
   return digestOf(spellings ? refit(spellings.wide.block, spellings.narrow.block, state).value : state);

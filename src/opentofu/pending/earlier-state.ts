@@ -1,4 +1,7 @@
-/** The state of a pending resource as its earlier release would have it. The engine keeps only the upgraded one. */
+/**
+ * Works out the state that a pending resource would have under its earlier release. The engine keeps only the upgraded
+ * state.
+ */
 import { TfmuxError } from "../../base/index.js";
 import {
   dynamicType,
@@ -30,14 +33,17 @@ import { stateDigest } from "./digest.js";
 export interface Pending {
   readonly target: Target;
   readonly stamp: Stamp;
-  /** Through the serving release's upgrader, and with the provider's own private bytes. */
+  /** The object after the serving release's upgrader, with no stamp in its private bytes. */
   readonly prior: Instance;
-  /** What the engine had stored, if the upgrader changed that. `ambiguous`: two such states became this one. */
+  /**
+   * What the engine had stored, if the upgrader changed it. `ambiguous` if the upgrader turned several different states
+   * into this one.
+   */
   readonly original: StoredState | "ambiguous" | undefined;
 }
 
 export interface EarlierState extends Earlier {
-  /** If not, it was worked out from upgraded state, and may have the upgrader's changes in it. */
+  /** False if the state was worked out from upgraded state, and so may have the upgrader's changes in it. */
   readonly isExact: boolean;
 }
 
@@ -49,7 +55,7 @@ export function storedOf({ target, prior, original }: Pending): StoredState {
   return typeof original === "object" ? original : storeState(target, prior, PathSet.none);
 }
 
-/** An object with each of these attributes in place of its own, as far as it has them and they fit. */
+/** Lays stored attributes over a state. One that the block lacks, or whose value does not fit its type, is skipped. */
 export function overlaid(block: Block, state: Value, ...layers: readonly JsonObject[]): Value {
   const { attributes } = impliedType(block);
   const result = new Map(state as ObjectValue);
@@ -64,7 +70,10 @@ export function overlaid(block: Block, state: Value, ...layers: readonly JsonObj
   return result;
 }
 
-/** Throws a `TfmuxError` if the release is not known, or cannot be had. */
+/**
+ * Opens the earlier release, and gives the state that it would have. Throws a `TfmuxError` if the release is not known,
+ * or cannot be had.
+ */
 export async function earlierState(muxer: Muxer, pending: Pending): Promise<EarlierState> {
   const { target, stamp, prior, original } = pending;
   const { by, upgrade } = stamp;
@@ -85,7 +94,8 @@ export async function earlierState(muxer: Muxer, pending: Pending): Promise<Earl
     const { instance } = await upgradeState(earlier, { ...stored, type: earlier.upstream });
     return found(instance.state, true);
   }
-  // A later release has saved the state: after a read, which noted the differences, or without one, as `import` does.
+  // A later release has saved the state. After a read, the stamp lists the differences. Without one, as after `import`,
+  // only the digest can tell whether the state is still the same.
   const projected = refit(schemaOf(target).block, block, prior.state).value;
   const state = overlaid(block, projected, attributes, upgrade?.kept ?? new Map());
   const isExact = upgrade

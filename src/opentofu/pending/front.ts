@@ -21,12 +21,13 @@ import { schemaOf } from "../../upgrade/index.js";
 import { compareReads, readOnEarlier } from "./compare-reads.js";
 import { stateDigest } from "./digest.js";
 import { type EarlierState, earlierState, type Pending, SAVED_UNREAD } from "./earlier-state.js";
-import { hasRead } from "./standing.js";
+import { hasRead } from "./last-release.js";
 
 /**
- * State that was worked out from upgraded state may have the upgrader's mistakes, and the earlier release would plan to
- * put those right too. So its change counts only where the argument was added or removed since the last apply, or
- * where it reads the same value from the object once that is taken out of the state.
+ * Whether changes that the earlier release plans from inexact state are real. Such state was worked out from upgraded
+ * state, so it may have the upgrader's mistakes in it, and the earlier release would plan to correct those too. A
+ * change therefore counts only if its argument was added or removed since the last apply, or if the earlier release,
+ * given a state without that attribute, reads the same value back from the object.
  */
 async function isConfirmed(
   { stamp, target }: Pending,
@@ -37,7 +38,7 @@ async function isConfirmed(
   const { block } = schemaOf(earlier.target);
   const { state } = earlier.instance;
   const given = inBothSpellings(target, config);
-  const last = inBothSpellings(target, new Map(stamp.arguments?.map((name) => [name, true])));
+  const last = inBothSpellings(target, new Map(stamp.arguments));
   const isEdit = (name: string): boolean =>
     stamp.arguments !== undefined &&
     (attributeOf(last, name) !== null) !== isSet(schemaOf(target).block, given, [name]);
@@ -61,7 +62,10 @@ async function isConfirmed(
   });
 }
 
-/** `serving` is the serving release's plan for `config`, which has the prior values wherever `ignore_changes` applies. */
+/**
+ * `serving` returns the serving release's plan for `config`. The engine has already put the prior values into `config`
+ * wherever `ignore_changes` applies.
+ */
 export function frontOf(
   { muxer, sources }: { readonly muxer: Muxer; readonly sources: Sources },
   pending: Pending,
@@ -80,7 +84,7 @@ export function frontOf(
     const shared = proposal.changes.filter(({ path }) => changed.touches(path));
     if (!found.isExact && !(await isConfirmed(pending, found, config, shared)))
       return { notKnown: SAVED_UNREAD };
-    const isDropped = stamp.arguments?.some((name) => !attributes.has(name)) === true;
+    const isDropped = [...(stamp.arguments?.keys() ?? [])].some((name) => !attributes.has(name));
     return { ...proposal, droppedArgument: proposal.droppedArgument || isDropped };
   }
 
@@ -94,7 +98,7 @@ export function frontOf(
         after: attributeOf(prior.state, name),
       }));
     }
-    // Nothing was read, as with `-refresh=false`. That will do only if the state stays exactly as it is.
+    // The engine made no read, as with `-refresh=false`. The gate can do without one only if the state stays as it is.
     if (!writes && !original && !upgrade && stamp.digest === stateDigest(target, prior.state)) return [];
     const { state } = await readInstance(quietOperation(target), prior);
     const { outputs, doubt, loss } = await compareReads(muxer, pending, state ?? prior.state);

@@ -1,4 +1,6 @@
-/** A pending object that the serving release does not find. Each function gives no decision if there is nothing to stop. */
+/**
+ * Judges a pending object that the serving release does not find. Each function returns nothing if the run may go on.
+ */
 import {
   type Decision,
   isNotKnown,
@@ -12,9 +14,9 @@ import { readInstance } from "../../lifecycle/index.js";
 import type { Muxer } from "../../muxer/index.js";
 import { readOnEarlier } from "./compare-reads.js";
 import { earlierState, type Pending, SAVED_UNREAD } from "./earlier-state.js";
-import { hasRead } from "./standing.js";
+import { hasRead } from "./last-release.js";
 
-/** An object that the serving release misses is gone only if the earlier one misses it too. */
+/** The object counts as gone only if the earlier release does not find it either. */
 export async function judgeMissing(muxer: Muxer, pending: Pending): Promise<Decision | undefined> {
   const answer = await orNotKnown(async () => {
     const earlier = await earlierState(muxer, pending);
@@ -28,8 +30,11 @@ export async function judgeMissing(muxer: Muxer, pending: Pending): Promise<Deci
   return judge({ ...NO_PLAN, plan: async () => ({ obstacle: "gone", reason }) }, policyOf(pending.target));
 }
 
-/** Under `-refresh=false`. Providers report success for deleting what they cannot find, and it would be forgotten. */
-export async function judgeUnread(muxer: Muxer, pending: Pending): Promise<Decision | undefined> {
+/**
+ * Reads the object if the engine has not, as under `-refresh=false`. Providers report success when asked to delete an
+ * object that they cannot find, so the object would live on and be forgotten.
+ */
+export async function judgeIfUnread(muxer: Muxer, pending: Pending): Promise<Decision | undefined> {
   const { target, stamp, prior } = pending;
   if (hasRead(target, stamp)) return undefined;
   return (await readInstance(quietOperation(target), prior)).state === null

@@ -1,6 +1,7 @@
 /**
- * The engine gives an upgrader no private bytes, and gives a read no stored state. So what was stored is kept under
- * the value that the upgrader made of it, which the read or plan that follows is given.
+ * Remembers what the engine had stored before the upgrader ran. The engine gives the upgrader no private bytes, and
+ * gives the read and the plan that follow only the upgraded state. So the stored state is kept in memory, and looked up
+ * by the value that the upgrader made of it.
  */
 import { equals, type Value } from "../../cty/index.js";
 import type { Target } from "../../muxer/index.js";
@@ -10,7 +11,10 @@ import { digestOf } from "./digest.js";
 
 export interface Originals {
   note(target: Target, stored: StoredState, upgraded: Upgraded): void;
-  /** Nothing if the upgrader left the state as it was. `ambiguous` if it made this one of several. */
+  /**
+   * The stored state behind an upgraded one. Nothing if the upgrader left it as it was; `ambiguous` if several
+   * different states became this one.
+   */
   of(target: Target, state: Value): StoredState | "ambiguous" | undefined;
 }
 

@@ -1,4 +1,7 @@
-/** Finds the release that serves a call, and stands between its schema and the one that the engine was told. */
+/**
+ * Finds the release that serves a call. If several releases offer the type, the call goes through that release's
+ * adapter.
+ */
 import { TfmuxError } from "../../base/index.js";
 import type { Value } from "../../cty/index.js";
 import type { Muxer, RoutedCall, Target } from "../../muxer/index.js";
@@ -13,7 +16,7 @@ import {
 } from "../../shim/index.js";
 import type { Answer } from "../answers.js";
 import { takeStamp } from "../stamp.js";
-import { faceOf } from "./calls.js";
+import { createAdapter } from "./adapter.js";
 import { leftBehind } from "./messages.js";
 import type { Uniter } from "./served.js";
 import { asWritten } from "./stored.js";
@@ -32,16 +35,16 @@ export interface UnionOptions {
   readonly unite: Uniter;
 }
 
-/** The answer that says only why there is none. Each call reads the fields that it has. */
+/** A response that has only errors. It has the empty fields of every kind of response, so it suits any call. */
 const refusal = <K extends RoutedCall>(diagnostics: Diagnostic[]): Response<K> =>
   ({ ...ABSENT, result: null, requiresReplace: [], results: [], events: [], diagnostics }) as never;
 
 export function createUnion(muxer: Muxer, answer: Answer, { address, unite }: UnionOptions) {
-  const faces = new Map<Target, ReturnType<typeof faceOf>>();
-  function face(owner: Target, serving: Target) {
+  const adapters = new Map<Target, ReturnType<typeof createAdapter>>();
+  function adapterFor(owner: Target, serving: Target) {
     const united = unite(owner);
-    if (united && !faces.has(serving)) faces.set(serving, faceOf(united, serving, answer));
-    return faces.get(serving);
+    if (united && !adapters.has(serving)) adapters.set(serving, createAdapter(united, serving, answer));
+    return adapters.get(serving);
   }
 
   async function call<K extends RoutedCall>(
@@ -64,12 +67,13 @@ export function createUnion(muxer: Muxer, answer: Answer, { address, unite }: Un
     }
     const isValidation = name.startsWith("validate");
     const serving = muxer.serving(owner);
-    // Before it is configured, a provider does not know its alias.
+    // Validation comes before the provider is configured, so its alias is not known. It passes if any candidate accepts
+    // it.
     const candidates = serving ? [serving] : isValidation ? [...united.servers] : [owner];
 
     let first: Response<K> | undefined;
     for (const target of candidates) {
-      const own = face(owner, target);
+      const own = adapterFor(owner, target);
       const refusals = own?.refusals(config, isValidation) ?? [];
       const response = own && refusals.length === 0 ? await own.call(name, request) : refusal<K>(refusals);
       if (!hasErrors(response) || (refusals.length === 0 && !isValidation)) return response;
@@ -78,7 +82,7 @@ export function createUnion(muxer: Muxer, answer: Answer, { address, unite }: Un
     return first as Response<K>;
   }
 
-  /** An object that a release gave for a type, as that type is served. */
+  /** Fills an imported or listed object out to the schema that its type is served with. */
   function served<R extends { readonly state: Value }>(
     type: string,
     by: Target,
@@ -87,7 +91,7 @@ export function createUnion(muxer: Muxer, answer: Answer, { address, unite }: Un
   ): R {
     const owner = muxer.target("resources", type);
     const release = owner && muxer.releases(owner).find((one) => one.owner === by.owner);
-    const own = release && face(owner, release);
+    const own = release && adapterFor(owner, release);
     if (!own) return object;
     const { diagnostics: more, ...filled } = own.fill({ ...object, diagnostics: [] });
     diagnostics.push(...more);

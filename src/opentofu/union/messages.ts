@@ -1,4 +1,4 @@
-/** Why one release cannot serve what another could. */
+/** Diagnostics for a type that several releases offer. */
 import { formatPath, isWhollyKnown } from "../../cty/index.js";
 import type { Misfit } from "../../gate/index.js";
 import type { Target } from "../../muxer/index.js";
@@ -70,7 +70,10 @@ export function cannotGoBack(serving: Target, marker: string): Diagnostic {
   };
 }
 
-/** For an instance whose marker the engine has dropped, so that its upgrader would be skipped. */
+/**
+ * For an instance that an alias kept on a release that the build has dropped. The engine has it under the new schema
+ * version, so its upgrader would never run.
+ */
 export function leftBehind(type: string): Diagnostic {
   return {
     severity: "error",

@@ -8,7 +8,10 @@ import { type Attribute, type Block, type Schema, uniteBlocks } from "../../sche
 import { describeRelease, schemaOf } from "../../upgrade/index.js";
 import { versionOffset } from "../versions.js";
 
-/** The engine stores one schema version for a type, so each instance carries its release's own in this attribute. */
+/**
+ * The engine stores one schema version for a type. So each instance has this extra attribute, the marker, which names
+ * its release and that release's schema version.
+ */
 export const MARKER = "tfmux_release";
 
 const MARKER_ATTRIBUTE: Attribute = {
@@ -32,15 +35,15 @@ export const markerOf = (target: Target): string =>
 export const versionIn = (marker: string): number | undefined =>
   /, schema version \d+$/.test(marker) ? Number(marker.slice(marker.lastIndexOf(" "))) : undefined;
 
-/** A type as it is served. */
+/** The schema of a type that several releases offer. */
 export interface United extends Schema {
-  /** All that offer it, its owner first. */
+  /** The releases that offer it. The first is the one that the manifest's rules name. */
   readonly releases: readonly Target[];
-  /** Those that may be asked to serve it. */
+  /** The releases that a rule or an alias may pick to serve it. */
   readonly servers: readonly Target[];
 }
 
-/** Of a target's type; nothing if one release alone offers it. */
+/** Returns the united schema of a type, or nothing if only one release offers it. */
 export type Uniter = (target: Target) => United | undefined;
 
 /** A block without the outputs that `served` lacks. No release would fill them in, and a reference would read null. */
@@ -81,7 +84,7 @@ export function createUniter(muxer: Muxer): Uniter {
 export const ownIdentity = ({ owner, upstream }: Target): Schema | undefined =>
   owner.schema.identities.get(upstream);
 
-/** The identity schema that is served: the latest of those that may serve. */
+/** The identity schema to serve: the one with the highest version among the releases that may serve the type. */
 export function identityOf(servers: readonly Target[]): Schema | undefined {
   return servers
     .flatMap((one) => ownIdentity(one) ?? [])

@@ -12,7 +12,7 @@ export function asWritten(united: United | undefined, raw: RawState): { raw: Raw
   const unmarked = new Map([...stored].filter(([name]) => name !== MARKER));
   const writer = united?.releases.find((one) => markerOf(one) === marker);
   const fitted = united && writer && refit(united.block, ownSchema(writer).block, unmarked);
-  // What does not fit was stored under another build's shapes, and is for the upgrader to judge.
+  // State that does not fit was stored by a build with other releases. It is left for the upgrader to judge.
   const json = fitted && !fitted.misfits.some(losesData) ? fitted.value : unmarked;
   return { marker, raw: { version: versionIn(marker) ?? raw.version, json: stringifyJson(json as Json) } };
 }

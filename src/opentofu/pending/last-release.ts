@@ -1,4 +1,4 @@
-/** Which release a resource comes from, by its stamp as far as that can be believed, or else by the manifest. */
+/** Which release last applied a resource: its stamp says so, or failing that the manifest. */
 import type { Value } from "../../cty/index.js";
 import type { Muxer, Release, Route, Target } from "../../muxer/index.js";
 import { type StoredState, schemaOf, storedAttributes } from "../../upgrade/index.js";
@@ -21,7 +21,10 @@ export function isOwn({ owner: { release }, upstream }: Route, { by }: Stamp): b
   );
 }
 
-/** Also after going back to the release that applied it, since the state is then what another release made of it. */
+/**
+ * Whether the gate has to judge the resource. That includes one that has gone back to the release that applied it,
+ * if another release has saved its state meanwhile.
+ */
 export const isPending = (route: Route, stamp: Stamp): boolean =>
   !isOwn(route, stamp) || stamp.upgrade !== undefined;
 
@@ -30,32 +33,29 @@ export const hasRead = ({ owner }: Route, { upgrade }: Stamp): boolean =>
   upgrade?.fingerprint === owner.release.fingerprint;
 
 /**
- * What is known of a resource's past. If a stamp says that the serving release saved the state, and the state is
- * another, then something else has had it since: the plain provider, or another build that saved it without a read.
+ * The stamp that was found, as far as it can be trusted, with the manifest's word for the release if it names none.
+ * A stamp is out of date if it says that the serving release saved the state, and its digest does not fit that state.
+ * The plain provider has then changed the state, or another release has saved it without a read.
  */
-export function standingOf(muxer: Muxer, target: Target, found: Stamp | undefined, state: Value): Stamp {
+export function trustedStamp(muxer: Muxer, target: Target, found: Stamp | undefined, state: Value): Stamp {
   const savedLast = found !== undefined && (found.upgrade ? hasRead(target, found) : isOwn(target, found));
   const isStale = savedLast && found.digest !== undefined && found.digest !== stateDigest(target, state);
   const stamp = isStale || !found ? { arguments: found?.arguments } : found;
   if (stamp.by) return stamp;
   const writer = muxer.presumedWriter(target);
   const presumed = { ...stamp, by: writer && { release: writer.release, type: target.upstream } };
-  // That the manifest has no older release does not explain state that has changed behind its stamp.
+  // Without `adoptedFrom`, the serving release is presumed only for want of an older one. That guess is not good enough
+  // for state that something else is known to have changed.
   return isStale && !writer?.isStated && isOwn(target, presumed) ? stamp : presumed;
 }
 
-/** How a resource in a state file stands, without asking any provider. */
-export function standingInState(
+/** Whether a resource in a state file is pending, and which release applied it. No provider is asked. */
+export function statusInState(
   muxer: Muxer,
   target: Target,
   stored: StoredState,
 ): { readonly isPending: boolean; readonly by: Release | undefined } {
-  const { block } = schemaOf(target);
-  const stamp = standingOf(
-    muxer,
-    target,
-    takeStamp(stored.private).stamp,
-    overlaid(block, new Map(), storedAttributes(stored)),
-  );
+  const state = overlaid(schemaOf(target).block, new Map(), storedAttributes(stored));
+  const stamp = trustedStamp(muxer, target, takeStamp(stored.private).stamp, state);
   return { isPending: isPending(target, stamp), by: stamp.by?.release };
 }

@@ -1,6 +1,7 @@
 /**
- * Private bytes belong to the provider. One that leaves them empty may expect another format once there are any, as
- * `kubernetes_manifest` does, and the plain provider would then fail on a stamp.
+ * Finds out whether a provider can read private bytes that have a stamp. One that leaves them empty may expect another
+ * format than JSON once there are any, as `kubernetes_manifest` does, and the plain provider would then fail on a
+ * stamp.
  */
 import { orNotKnown } from "../../gate/index.js";
 import type { Target } from "../../muxer/index.js";
@@ -15,7 +16,10 @@ const PARSES_JSON = /invalid character/;
 export function createStampable(): (target: Target, instance: Instance) => Promise<boolean> {
   const known = new Map<Target, Promise<boolean>>();
 
-  /** Both of HashiCorp's SDKs parse the bytes, and so refuse these, before any of the provider's own code runs. */
+  /**
+   * Sends a read whose private bytes are not JSON. Both of HashiCorp's SDKs refuse it with a JSON error before any of
+   * the provider's own code runs.
+   */
   async function readsJson(target: Target, { state, identity }: Instance): Promise<boolean> {
     const answer = await orNotKnown(() => target.call("read", { state, identity, private: NOT_JSON }));
     const said = "diagnostics" in answer ? answer.diagnostics : [];

@@ -1,4 +1,7 @@
-/** Cuts each request down to the serving release's schema, and fills its answer out to the one that is served. */
+/**
+ * Adapts one release to a type that is served with the united schema of several. Each request is cut down to the
+ * release's own schema, and each answer is filled out to the united one.
+ */
 import { fromJson, isMap, isUnknown, parseJson, sameType, type Type, type Value } from "../../cty/index.js";
 import { isTolerable, losesData, refit } from "../../gate/index.js";
 import type { RoutedCall, Target } from "../../muxer/index.js";
@@ -19,18 +22,20 @@ import { cannotGoBack, clashing, storedAsNewer, unsupported } from "./messages.j
 import { identityOf, MARKER, markerOf, ownIdentity, ownSchema, type United } from "./served.js";
 import { asWritten } from "./stored.js";
 
-/** One release, as the engine meets it behind a united type. */
-export interface Face {
-  /** What it cannot take of a configuration. A validation does not yet know whether an unknown will be null. */
+export interface ReleaseAdapter {
+  /**
+   * Errors for what the release cannot take in a configuration. During validation, an unknown value is let through,
+   * since it may turn out null.
+   */
   refusals(config: Value, isValidation: boolean): Diagnostic[];
-  /** An object of this release as it is served. */
+  /** Fills an object of this release out to the united schema. */
   fill<R extends Diagnosed & { readonly state: Value }>(response: R): R;
   call<K extends RoutedCall>(name: K, request: Request<K>): Promise<Response<K>>;
 }
 
 type Calls = { readonly [K in RoutedCall]?: (request: Request<K>) => Promise<Response<K>> };
 
-export function faceOf(united: United, target: Target, answer: Answer): Face {
+export function createAdapter(united: United, target: Target, answer: Answer): ReleaseAdapter {
   const own = ownSchema(target);
   const cut = (value: Value): Value => refit(united.block, own.block, value).value;
   const [identity, ownId] =
@@ -40,7 +45,10 @@ export function faceOf(united: United, target: Target, answer: Answer): Face {
     ownId.version === identity?.version &&
     sameType(impliedType(ownId.block), impliedType(identity.block));
 
-  /** After an apply, the object is there whatever is said, and an error would taint it. */
+  /**
+   * A value that does not fit is an error, except after an apply: the object exists by then, and an error would taint
+   * it.
+   */
   function fill<R extends Diagnosed & { readonly state: Value }>(response: R, isApplied = false): R {
     const { value, misfits } = refit(own.block, united.block, response.state);
     const lost = misfits.filter(losesData).map((misfit) => ({
@@ -58,7 +66,7 @@ export function faceOf(united: United, target: Target, answer: Answer): Face {
     identity: hasIdentity ? instance.identity : null,
   });
 
-  /** A release that does not know the served identity leaves it as it was. */
+  /** If the release lacks the served identity schema, the stored identity is kept. */
   function fillInstance<R extends Diagnosed & Instance>(
     response: R,
     before: Instance = ABSENT,
@@ -78,7 +86,7 @@ export function faceOf(united: United, target: Target, answer: Answer): Face {
     (request: Request<K> & { config: Value }) =>
       answer(name, target, { ...request, config: cut(request.config) });
 
-  /** The engine has checked against the united block, which asks for less than this release may. */
+  /** The engine has validated against the united schema, which may require less than this release does. */
   const validated =
     <K extends RoutedCall & `validate${string}`>(name: K) =>
     async (request: Request<K> & { config: Value }): Promise<Diagnosed> => {
@@ -94,7 +102,7 @@ export function faceOf(united: United, target: Target, answer: Answer): Face {
       };
     };
 
-  /** A result has to repeat what was configured, also where only another release has the argument. */
+  /** The engine requires a result to repeat the configuration, including arguments that only another release has. */
   function withConfigured(result: Value, config: Value): Value {
     if (!isMap(result) || !isMap(config)) return result;
     const lacking = [...config].filter(([name]) => !impliedType(own.block).attributes.has(name));
@@ -135,7 +143,8 @@ export function faceOf(united: United, target: Target, answer: Answer): Face {
       const { value: config, misfits } = refit(united.block, own.block, request.config);
       const proposed = request.proposed === null ? null : proposedNew(own.block, prior.state, config);
       const response = await answer("plan", target, { ...request, prior, config, proposed });
-      // An empty argument that the release lacks is planned as null, which the engine takes only from a legacy provider.
+      // An empty argument that the release lacks is planned as null. The engine accepts that difference from the
+      // configuration only from a provider that claims to be on the legacy SDK.
       const isExcused =
         misfits.length > 0 &&
         checkPlan(own.block, { prior: prior.state, config, planned: response.state }).length === 0;

@@ -10,19 +10,27 @@ import {
   type Value,
 } from "../../cty/index.js";
 import { type Decision, describeStop, isEmpty, verdictOf } from "../../gate/index.js";
-import { isSensitivePath } from "../../schema/index.js";
-import type { Diagnostic } from "../../shim/index.js";
+import { type Block, isSensitivePath } from "../../schema/index.js";
+import type { Diagnosed } from "../../shim/index.js";
 import { schemaOf, storedAttributes } from "../../upgrade/index.js";
 import { type Pending, storedOf } from "./earlier-state.js";
-import { isOwn } from "./standing.js";
-
-const STOPPED = "Stopped by tfmux";
+import { isOwn } from "./last-release.js";
 
 const DESTROY = "to destroy it, add `-refresh=false` to `destroy`";
 
-export const stopped = (detail: string): Diagnostic => ({ severity: "error", summary: STOPPED, detail });
+/** Adds the error that stops the run. */
+export const withStop = <R extends Diagnosed>(response: R, detail: string): R => ({
+  ...response,
+  diagnostics: [...response.diagnostics, { severity: "error", summary: "Stopped by tfmux", detail }],
+});
 
-/** Where a value has a text or a number. */
+/** Whether no configuration can set a top-level attribute. */
+export function isReadOnly({ attributes, blocks }: Block, name: string): boolean {
+  const attribute = attributes.get(name);
+  return !blocks.has(name) && !attribute?.optional && !attribute?.required;
+}
+
+/** The paths of the strings and numbers in a value. */
 function dataPaths(value: Value, path: Path): Path[] {
   const content = bare(value);
   if (isArray(content) || isMap(content))
@@ -30,7 +38,10 @@ function dataPaths(value: Value, path: Path): Path[] {
   return isEmpty(content) || typeof content === "boolean" ? [] : [path];
 }
 
-/** Why a pending resource is stopped, and the ways out. `states` are the others that its findings came from. */
+/**
+ * Explains why a pending resource is stopped, and the ways out. `states` are the states besides the prior one that the
+ * decision's findings came from.
+ */
 export function stopText(
   pending: Pending,
   decision: Decision,
@@ -42,11 +53,8 @@ export function stopText(
   const stored = storedOf(pending);
   const earlier = new Map([...storedAttributes(stored), ...(stamp.upgrade?.kept ?? [])]);
   // Only the engine knows which values are sensitive, so none is shown that a configuration gave or may have given.
-  const isOutput = (name: string): boolean => {
-    const attribute = block.attributes.get(name);
-    return attribute !== undefined && !attribute.optional && !attribute.required;
-  };
-  const wasGiven = (name: string): boolean => stamp.arguments?.includes(name) ?? !isOutput(name);
+  const isOutput = (name: string): boolean => block.attributes.has(name) && isReadOnly(block, name);
+  const wasGiven = (name: string): boolean => stamp.arguments?.has(name) ?? !isOutput(name);
   const given = [prior.state, earlier].flatMap((state) =>
     dataPaths(state, []).filter(([name]) => wasGiven(String(name))),
   );
@@ -76,7 +84,7 @@ export function stopText(
     verdict.obstacle === "gone" ? { ...verdict, reason: named + verdict.reason } : verdict,
     {
       replace: ["replace it this once: `taint` it, then apply (`-replace` is stopped too)", DESTROY],
-      // `state rm` takes a resource's current object along with a deposed one.
+      // `state rm` is not advised: if the object that is gone is a deposed one, it would forget the current object too.
       gone: [
         `if it really is gone, let the next plan see that: under \`resources\` in the manifest, \`${target.name}: { ${all.join(", ")} }\``,
       ],
