@@ -54,12 +54,12 @@ export function pinRecord(
 
 const FIELDS = { format: oneOf(PIN_FORMAT), address: string, digest: string, providers: arrayOf(string) };
 
-const UPGRADE = "run `npm install --global tfmux`, and then `tfmux install`";
+const UPGRADE = "Install the latest tfmux, and then run `tfmux install`";
 
 function readRecord(file: string): PinRecord {
   const data = JSON.parse(readText(file));
   if (data?.format !== PIN_FORMAT || Object.keys(data).some((key) => !Object.hasOwn(FIELDS, key)))
-    throw new TfmuxError("usage", `This pin needs a later tfmux than ${VERSION}. To get it, ${UPGRADE}.`);
+    throw new TfmuxError("usage", `This pin needs a later tfmux than ${VERSION}. ${UPGRADE}.`);
   object(FIELDS)(data, file);
   return data;
 }
@@ -122,7 +122,7 @@ export async function loadPin(file: string, cwd: string): Promise<LoadedPin> {
       parsed = parseManifest(text, manifestFile);
     } catch (cause) {
       // The tfmux that made the pin accepted this very content.
-      const message = `This pin's manifest needs a later tfmux than ${VERSION}. To get it, ${UPGRADE}.`;
+      const message = `This pin's manifest needs a later tfmux than ${VERSION}. ${UPGRADE}.`;
       throw new TfmuxError("manifest", `${message}\n${(cause as Error).message}`, { cause });
     }
     const part = manifestPart(parsed.manifest, keys);

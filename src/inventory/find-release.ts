@@ -6,19 +6,22 @@ import { createBinaryProvider, type SubProvider } from "../shim/index.js";
 import { schemaOnly } from "../static/index.js";
 import { withReleases } from "./static/open.js";
 
-/** One side of a comparison. */
-export interface Compared {
+/** One of the two releases that `tfmux compare` is given. */
+export interface ComparedRelease {
   readonly origin: { readonly path: string } | Pick<Pin, "address" | "version">;
-  /** The origin, for people. */
+  /** How messages name the release. */
   readonly label: string;
-  /** Not started yet. */
+  /** The release's provider, which has not been started yet. */
   readonly provider: SubProvider;
-  /** For a static plugin, the type behind a token. */
+  /** For a static plugin, the Terraform type behind a token. */
   nameOf?(token: string): string | undefined;
 }
 
-/** The release that a path, `SOURCE@VERSION` or `plugin:NAME@VERSION` names. Nothing will be served from it, so it is not locked or copied. */
-export async function findRelease(argument: string, options: InstallOptions): Promise<Compared> {
+/**
+ * Finds the release that a path, `SOURCE@VERSION` or `plugin:NAME@VERSION` names. Only its schema will be
+ * read, so it is neither locked nor copied.
+ */
+export async function findRelease(argument: string, options: InstallOptions): Promise<ComparedRelease> {
   if (/\.(ya?ml|json)$/i.test(argument)) {
     throw new TfmuxError(
       "usage",

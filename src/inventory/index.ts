@@ -1,19 +1,19 @@
 export { manifestFromState } from "./adopt/from-state.js";
 export { findRelease } from "./find-release.js";
 export {
-  type Available,
-  type Current,
   chooseProvider,
   earlierReleases,
   fetchRelease,
-  openCurrent,
+  isNamed,
+  type OpenedManifest,
+  openManifest,
+  type ProviderRelease,
 } from "./manifest.js";
-export { isNamed } from "./root.js";
 export { addPackage, projectFiles, sdkFolder, sdkParameter } from "./sdk.js";
 export { parseState, readStateFile } from "./state/file.js";
 export { type Stack, type StackProvider, type StackResource, toProperties } from "./state/stack.js";
 export { typesInState } from "./state/types-in-state.js";
-export { listedWorkspaces, projectOf, shortStackName, workspaceName } from "./states.js";
+export { listedWorkspaces, projectOf, shortStackName, workspaceName } from "./state-sources.js";
 export {
   askedReleases,
   checkedRoutes,

@@ -1,9 +1,9 @@
-/** A manifest with the releases that are in use, and the ways to name and fetch another. */
+/**
+ * Opens a manifest with the releases that are in use, and finds and fetches other releases of its providers.
+ */
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { dirname, relative, resolve } from "node:path";
 import semver from "semver";
-import { stringify } from "yaml";
 import {
   assemble,
   findBaseDir,
@@ -13,7 +13,7 @@ import {
   pinManifest,
   portablePath,
 } from "../assembly/index.js";
-import { didYouMean, TfmuxError } from "../base/index.js";
+import { didYouMean, readText, TfmuxError } from "../base/index.js";
 import { allowsVersion, type InstallOptions, lockOf, readLock } from "../install/index.js";
 import {
   type Entry,
@@ -21,64 +21,48 @@ import {
   manifestData,
   type Origin,
   type ProviderEntry,
-  parseManifest,
   readManifest,
 } from "../manifest/index.js";
 import type { Member, Muxer } from "../muxer/index.js";
-import { isNamed, type Root } from "./root.js";
-import { shortSource } from "./state/origin.js";
 
-/** A release, with all that a manifest needs to serve it. */
-export interface Available {
+/** A release of a provider, with everything that a manifest needs in order to serve it. */
+export interface ProviderRelease {
   readonly member: Member;
   readonly pin: ProviderPin;
-  /** Its `source` and `version`, or its `path` or `import`, as a manifest has them. */
+  /** The keys that name the release in a manifest: `source` and `version`, or `path`, or `import`. */
   readonly origin: Entry;
 }
 
-/** A manifest as it is, with its providers. */
-export interface Current {
+/** A manifest's file and content, with its providers assembled. */
+export interface OpenedManifest {
   readonly file: string;
   readonly text: string;
-  /** Whether it was made up for a plain root, and is in no file. */
-  readonly isMadeUp: boolean;
   readonly manifest: Manifest;
   readonly loaded: LoadedDefinition;
-  /** Whoever opens it closes this. */
+  /** The caller of `openManifest` must close this. */
   readonly muxer: Muxer;
-  readonly providers: ReadonlyMap<string, Available>;
+  readonly providers: ReadonlyMap<string, ProviderRelease>;
 }
 
-export interface MoveOptions extends InstallOptions {
+export interface OpenOptions extends InstallOptions {
   readonly manifest: string;
 }
 
 const typeIn = (address: string): string => address.slice(address.lastIndexOf("/") + 1);
 
-/** The manifest that serves one of a plain root's providers just as the root has it. */
-export function manifestFor({ name: root, providers }: Root, name: string): string {
-  const [pin, other] = providers.filter(({ address }) => isNamed(address, name));
-  if (!pin || other) {
-    const listed = providers.map(({ address }) => address).join(", ");
-    throw new TfmuxError(
-      "usage",
-      `${root} has ${other ? "several providers" : "no provider"} named "${name}". It has ${listed}.`,
-    );
-  }
-  if (pin.build)
-    throw new TfmuxError("usage", `${root} uses a build of tfmux. Give its manifest with --manifest.`);
-  const [type, source] = [typeIn(pin.address), shortSource(pin.address)];
-  return `${stringify({ name: type, version: `${pin.version}-tfmux.0` })}providers:\n  ${type}: { source: ${source}, version: ${pin.version} }\n`;
-}
+/** Whether a name is a provider's whole address, or the end of it, as in `aws` or `hashicorp/aws`. */
+export const isNamed = (address: string, name: string): boolean =>
+  `/${address}`.endsWith(`/${name.toLowerCase()}`);
 
-/** Where the manifest has run ahead of the lock, as after a bot's edit, the lock says what is in use. */
-export async function openCurrent(options: MoveOptions, madeUp?: string): Promise<Current> {
+/**
+ * Opens a manifest without writing its lock. If the manifest asks for a version that the lock does not have,
+ * as after a bot's edit, the locked release is opened, since that is the one in use.
+ */
+export async function openManifest(options: OpenOptions): Promise<OpenedManifest> {
   const file = resolve(options.manifest);
   const [root, place] = [dirname(file), lockOf(file)];
-  const { manifest, locate } = madeUp
-    ? parseManifest(madeUp, file)
-    : await readManifest(file, options.manifest);
-  const text = madeUp ?? (await readFile(file, "utf8"));
+  const { manifest, locate } = await readManifest(file, options.manifest);
+  const text = readText(file, "manifest");
   const lock = readLock(place);
   const inUse = manifest.providers.map((entry): ProviderEntry => {
     const { origin, key } = entry;
@@ -102,7 +86,7 @@ export async function openCurrent(options: MoveOptions, madeUp?: string): Promis
   };
   const muxer = await assemble(loaded.definition, { ...options, baseDir, locate });
   const written = manifestData(text, file).providers;
-  const providers = pinned.providers.map(({ key, pin }): [string, Available] => {
+  const providers = pinned.providers.map(({ key, pin }): [string, ProviderRelease] => {
     const { source, path, import: module } = written[key] ?? {};
     const origin = pin.kind === "source" ? { source, version: pin.version } : { [pin.kind]: path ?? module };
     return [key, { member: muxer.members.get(key) as Member, pin, origin }];
@@ -110,7 +94,6 @@ export async function openCurrent(options: MoveOptions, madeUp?: string): Promis
   return {
     file,
     text,
-    isMadeUp: madeUp !== undefined,
     manifest,
     loaded,
     muxer,
@@ -118,8 +101,11 @@ export async function openCurrent(options: MoveOptions, madeUp?: string): Promis
   };
 }
 
-/** The provider with this key, or the newest release of this type or address. */
-export function chooseProvider({ providers }: Current, name: string): string {
+/**
+ * The key of the provider that a user means by `name`: that key itself, or else the newest release of that
+ * type or address.
+ */
+export function chooseProvider({ providers }: OpenedManifest, name: string): string {
   if (providers.has(name)) return name;
   const named = [...providers].filter(([, { pin }]) => isNamed(pin.address, name));
   const [newest] = named.toSorted(([, a], [, b]) => (isEarlier(a, b) ? 1 : -1));
@@ -131,22 +117,26 @@ export function chooseProvider({ providers }: Current, name: string): string {
   throw new TfmuxError("usage", `${problem}${didYouMean(name, keys)} Give one of ${keys.join(", ")}.`);
 }
 
-function isEarlier({ pin: a }: Available, { pin: b }: Available): boolean {
+function isEarlier({ pin: a }: ProviderRelease, { pin: b }: ProviderRelease): boolean {
   return (
     a.address === b.address && a.kind === "source" && b.kind === "source" && semver.lt(a.version, b.version)
   );
 }
 
-/** Fetches a release of one of the manifest's providers: a version, a constraint, a file, or else the newest. */
+/**
+ * Fetches another release of one of the manifest's providers. `wanted` is a version, a constraint or a file.
+ * Without it, this is the version that the manifest asks for if that is ahead of the lock, and otherwise the
+ * newest.
+ */
 export async function fetchRelease(
-  current: Current,
+  current: OpenedManifest,
   key: string,
   wanted: string | undefined,
   options: InstallOptions,
-): Promise<Available> {
+): Promise<ProviderRelease> {
   const { manifest, loaded, file, providers } = current;
   const entry = manifest.providers.find((provider) => provider.key === key) as ProviderEntry;
-  const { pin: inUse, origin: written } = providers.get(key) as Available;
+  const { pin: inUse, origin: written } = providers.get(key) as ProviderRelease;
   let origin: Origin;
   if (entry.origin.kind === "source") {
     const isAhead = inUse.kind === "source" && !allowsVersion(entry.origin.version, inUse.version);
@@ -159,7 +149,7 @@ export async function fetchRelease(
   } else {
     throw new TfmuxError(
       "usage",
-      `"${key}" is a file of yours, so name the file of its next release, as in ${key}@./NEW.`,
+      `The provider "${key}" is a local file, so name the file of its next release, as in ${key}@./NEW.`,
     );
   }
   const alone = { ...manifest, rules: [], aliases: [], providers: [{ key, origin }] };
@@ -176,17 +166,20 @@ export async function fetchRelease(
   return { member: muxer.members.get(key) as Member, pin, origin: named };
 }
 
-/** The keys of a provider's earlier releases. A file has no version to go by, only the key that a move gave it. */
-export function earlierReleases({ providers }: Current, key: string): Set<string> {
-  const own = providers.get(key) as Available;
-  const isLeft = (other: string, { pin }: Available): boolean =>
+/**
+ * The keys of a provider's earlier releases. A local file has no version, so it is recognised by the key
+ * `TYPE_old` that an upgrade gave it.
+ */
+export function earlierReleases({ providers }: OpenedManifest, key: string): Set<string> {
+  const own = providers.get(key) as ProviderRelease;
+  const isPinnedFile = (other: string, { pin }: ProviderRelease): boolean =>
     pin.kind !== "source" &&
     pin.address === own.pin.address &&
     other.startsWith(`${typeIn(pin.address)}_old`) &&
     !key.startsWith(`${typeIn(pin.address)}_old`);
   return new Set(
     [...providers]
-      .filter(([other, one]) => isEarlier(one, own) || isLeft(other, one))
+      .filter(([other, one]) => isEarlier(one, own) || isPinnedFile(other, one))
       .map(([other]) => other),
   );
 }

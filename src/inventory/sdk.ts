@@ -1,19 +1,19 @@
-/** A package's SDK, which `pulumi package add` writes into the project. */
+/** Reads and regenerates a package's SDK, which `pulumi package add` writes into the project. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { outputOf } from "../base/run.js";
 
-/** Where each language's SDK has the parameter. */
+/** The files in which the SDKs of the various languages keep the package's parameter. */
 const HOLDS_PARAMETER = /^(pulumi-plugin\.json|package\.json|build\.gradle|.+\.yaml)$/;
 const PARAMETER = /\bvalue"?\s*[:=]\s*"?([A-Za-z0-9+/]{16,}={0,2})/;
 
-/** What the languages' own tools change when they are told of an SDK. */
+/** The project files that a language's tools change when an SDK is added. */
 const PROJECT_FILE =
   /^(Pulumi\.ya?ml|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml|go\.(mod|sum)|requirements\.txt|pyproject\.toml|(poetry|uv)\.lock|.+\.[cf]sproj)$/;
 
 export const sdkFolder = (project: string, name: string): string => join(project, "sdks", name);
 
-/** The parameter in a package's SDK, if the project has one. */
+/** Finds the package's parameter in the folder of its SDK. Undefined if the project has no such SDK. */
 export function sdkParameter(dir: string, depth = 2): Uint8Array | undefined {
   for (const entry of existsSync(dir) ? readdirSync(dir, { withFileTypes: true }) : []) {
     const path = join(dir, entry.name);

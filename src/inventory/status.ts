@@ -1,4 +1,7 @@
-/** Where each stack and root stands, from its state alone, and what none of them needs any more. */
+/**
+ * Reports which release each stack's and root's resources are on, and which pins none of them needs any more.
+ * Only their states are read.
+ */
 import { groupBy } from "../base/group-by.js";
 import { TfmuxError } from "../base/index.js";
 import { isExact, type Muxer, mayServe, type Target } from "../muxer/index.js";
@@ -6,36 +9,48 @@ import { statusInState, takeStamp, wasServedBy } from "../opentofu/index.js";
 import { type Package, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { isOwn, isPending, recordOf } from "../pulumi/state/index.js";
 import { redact } from "../secrets/index.js";
-import { type Current, earlierReleases, openCurrent } from "./manifest.js";
+import { earlierReleases, type OpenedManifest, openManifest } from "./manifest.js";
 import type { StateFile } from "./state/file.js";
 import { managedIn } from "./state/tfstate.js";
-import { findSites, type Site, type SiteOptions } from "./states.js";
+import { findStateSources, type StateSource, type StateSourceOptions } from "./state-sources.js";
 
-/** Resources of one type that stand alike. */
+/** The resources of one type that have the same status. */
 export interface TypeStatus {
   readonly type: string;
-  /** The release that serves it; null if the manifest no longer does. */
+  /** The release that serves the type, or null if the manifest no longer serves it. */
   readonly servedBy: string | null;
-  /** The release that last wrote their state; null if it does not say. */
+  /** The release that last wrote their state, or null if the state does not say. */
   readonly writtenBy: string | null;
-  /** `settled`: the serving release has planned them empty, or applied them. */
+  /**
+   * `settled`: the serving release has applied them, or planned no change to them. `pending`: it has not yet.
+   * `retired`: the manifest no longer serves the type.
+   */
   readonly standing: "settled" | "pending" | "retired";
   readonly resources: readonly string[];
 }
 
 export interface Status {
-  readonly sites: readonly (Pick<Site, "kind" | "name"> & {
+  readonly sites: readonly (Pick<StateSource, "kind" | "name"> & {
     readonly types: TypeStatus[];
     readonly error?: string;
   })[];
-  /** Null if a site could not be read, and so may use anything. */
+  /**
+   * The pins and retired types that no state uses. Null if some state could not be read, since that one may
+   * use any of them.
+   */
   readonly unused: { readonly pins: string[]; readonly retired: string[] } | null;
 }
 
-export type Standing = Omit<TypeStatus, "resources"> & { readonly resource: string; readonly token?: string };
+export type ResourceStatus = Omit<TypeStatus, "resources"> & {
+  readonly resource: string;
+  readonly token?: string;
+};
 
-/** State does not say which alias a resource uses, only which release last had it. */
-function likeliest(
+/**
+ * The release that most likely serves a resource. State does not say which alias a resource uses, so this is
+ * the release that last had it, if that can still serve, and otherwise the type's owner.
+ */
+function likeliestTarget(
   muxer: Muxer,
   owner: Target | undefined,
   had: (target: Target) => boolean,
@@ -43,12 +58,12 @@ function likeliest(
   return owner && (muxer.releases(owner).find((one) => mayServe(one.owner) && had(one)) ?? owner);
 }
 
-function inStack(pkg: Package, state: StateFile & { engine: "pulumi" }): Standing[] {
+function inStack(pkg: Package, state: StateFile & { engine: "pulumi" }): ResourceStatus[] {
   return state.resources
     .filter(({ provider }) => provider.name === pkg.name)
     .map(({ urn, token, open }) => {
       const saved = open();
-      const target = likeliest(pkg.muxer, pkg.resource(token)?.target, (one) => !isPending(one, saved));
+      const target = likeliestTarget(pkg.muxer, pkg.resource(token)?.target, (one) => !isPending(one, saved));
       const record = recordOf(saved.outputs);
       return {
         resource: urn,
@@ -62,10 +77,10 @@ function inStack(pkg: Package, state: StateFile & { engine: "pulumi" }): Standin
     });
 }
 
-function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): Standing[] {
-  return managedIn(state).flatMap(({ address, stored }): Standing[] => {
+function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): ResourceStatus[] {
+  return managedIn(state).flatMap(({ address, stored }): ResourceStatus[] => {
     const { stamp } = takeStamp(stored.private);
-    const target = likeliest(muxer, muxer.target("resources", stored.type), (one) =>
+    const target = likeliestTarget(muxer, muxer.target("resources", stored.type), (one) =>
       wasServedBy(one, stored),
     );
     if (!target && !stamp) return [];
@@ -86,8 +101,11 @@ function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): St
   });
 }
 
-/** Each site's types, and every type and token that any of them uses. */
-export async function collectStatus(sites: readonly Site[], standingsIn: (state: StateFile) => Standing[]) {
+/** Reads each state and groups its resources. `used` has every type and token that any of the states has. */
+export async function collectStatus(
+  sites: readonly StateSource[],
+  standingsIn: (state: StateFile) => ResourceStatus[],
+) {
   const used = new Set<string | undefined>();
   const results: Status["sites"][number][] = [];
   for (const { kind, name, read } of sites) {
@@ -115,14 +133,14 @@ export async function collectStatus(sites: readonly Site[], standingsIn: (state:
 }
 
 export async function readStatus(
-  options: SiteOptions,
-): Promise<{ status: Status; current: Current; sites: Site[] }> {
-  const current = await openCurrent(options);
+  options: StateSourceOptions,
+): Promise<{ status: Status; current: OpenedManifest; sites: StateSource[] }> {
+  const current = await openManifest(options);
   await current.muxer.close();
   const pkg = await publishDefinition(current.loaded, { write: false });
   await pkg.muxer.close();
 
-  const sites = await findSites(options);
+  const sites = await findStateSources(options);
   const { sites: results, used } = await collectStatus(sites, (state) =>
     state.engine === "pulumi" ? inStack(pkg, state) : inTfstate(current.muxer, state),
   );

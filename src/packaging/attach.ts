@@ -1,4 +1,7 @@
-/** The files that make a Pulumi project launch tfmux for a static package, or the real plugin again. */
+/**
+ * Works out the files that make a Pulumi project start tfmux for a static package, or start the real plugin
+ * again.
+ */
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,14 +12,15 @@ import { type PluginEntry, withPluginEntries } from "./project-file.js";
 
 const FOLDER = "tfmux-plugins";
 
-/** What attaching one package writes. */
+/** The files to write in order to attach or detach one package. */
 export interface Attachment {
-  /** Pulumi.yaml, and its text with the launchers named in it. */
+  /** The path of Pulumi.yaml. */
   readonly projectFile: string;
+  /** The new text of that file. */
   readonly text: string;
-  /** The package's folder of launchers, which is to hold nothing else. */
+  /** The package's folder of launchers. Any file in it that is not among `launchers` is to be deleted. */
   readonly folder: string;
-  /** By their paths in that folder, with forward slashes. */
+  /** The launchers, by their paths in that folder, with forward slashes. */
   readonly launchers: Map<string, { readonly content: string; readonly executable: boolean }>;
 }
 
@@ -35,9 +39,11 @@ function readProjectFile(file: string): string {
 }
 
 /**
- * The files that put tfmux in front of the package `name`. It writes nothing. Each of `versions` gets a launcher, and a
- * last one catches all other releases, which would otherwise pass tfmux by. A program that names no release gets the
- * first. `text` is that of Pulumi.yaml, if it differs from the file's.
+ * The files that put tfmux in front of the package `name`. Nothing is written here.
+ *
+ * Each of `versions` gets a launcher, and a program that names no release gets the first. A fallback launcher
+ * serves all other releases, which would otherwise bypass tfmux. `text` is the content of Pulumi.yaml, if
+ * that differs from the file's.
  */
 export function attachment(
   project: string,
@@ -82,7 +88,7 @@ export function attachedManifest(project: string, name: string): string | undefi
   return path ? join(dir, path.replaceAll("'\\''", "'")) : undefined;
 }
 
-/** The same for taking tfmux away again. */
+/** The files that remove tfmux from in front of the package `name`. Nothing is written here. */
 export function detachment(project: string, name: string): Attachment {
   const projectFile = projectFileIn(project);
   const text = withPluginEntries(readProjectFile(projectFile), projectFile, { name, folder: FOLDER }, []);

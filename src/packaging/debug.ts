@@ -1,17 +1,17 @@
-/** Runs a plugin in this process, with no build, for an engine to attach to. */
+/** Runs a plugin in this process, without a build, so that an engine can attach to it. */
 import { assemble } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { formatAddress, parseSourceAddress } from "../install/index.js";
+import { formatAddress } from "../install/index.js";
 import { serveProvider, serveReattached } from "../shim/index.js";
-import { addressFor, type EngineName } from "./engines.js";
-import { type BuildOptions, loadForBuild } from "./package.js";
+import { type BuildOptions, loadForBuild } from "./build/package.js";
+import { addressFor, type EngineName, localAddress } from "./engines.js";
 
 interface DebugOptions extends Pick<BuildOptions, "manifest" | "offline" | "warn"> {
   readonly for: "pulumi" | EngineName;
   readonly address?: string | undefined;
 }
 
-/** Starts serving, and gives the name and value of the variable by which the engine attaches. */
+/** Starts serving. Returns the name and value of the environment variable that makes the engine attach. */
 export async function serveForDebugging(options: DebugOptions): Promise<[name: string, value: string]> {
   if (options.for === "pulumi") {
     const { servePulumiAttached } = await import("../pulumi/index.js");
@@ -20,9 +20,7 @@ export async function serveForDebugging(options: DebugOptions): Promise<[name: s
   const load = () => loadForBuild({ ...options, out: "" });
   const { name } = (await load()).definition;
   const given = options.address === undefined ? undefined : addressFor(options.for, options.address);
-  const address = formatAddress(
-    given ?? parseSourceAddress(`tfmux.local/local/${name.replaceAll("_", "-")}`),
-  );
+  const address = formatAddress(given ?? localAddress(name));
   const { createMuxedProvider } = await import("../opentofu/index.js");
   const { entry } = await serveReattached(async () => {
     const { definition, ...folders } = await load();
@@ -36,7 +34,10 @@ export async function serveForDebugging(options: DebugOptions): Promise<[name: s
   return ["TF_REATTACH_PROVIDERS", JSON.stringify({ [address]: entry })];
 }
 
-/** Makes this process a plain provider binary for one module, with nothing of tfmux between it and the engine. */
+/**
+ * Serves one TypeScript provider module as a plain provider binary would, with no muxer and no gate in front
+ * of it.
+ */
 export async function serveModule(file: string, name: string): Promise<void> {
   const { bundleModule, loadBundle } = await import("../authoring/index.js");
   const module = await loadBundle((await bundleModule(file)).path, name);

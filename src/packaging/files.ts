@@ -10,7 +10,7 @@ export interface PluginFile {
   readonly executable?: boolean;
 }
 
-/** A plugin's folder, by path with forward slashes. */
+/** The files of a plugin's folder, by their paths with forward slashes. */
 export type PluginFiles = Map<string, PluginFile>;
 
 /** Writes files under a folder, with modes that do not depend on the umask or on the originals. */
@@ -40,12 +40,14 @@ export async function holdsOtherFiles(dir: string, files: PluginFiles): Promise<
   return false;
 }
 
-/** Makes `dir` hold exactly these files. An engine that looks meanwhile never sees half a plugin. */
+/**
+ * Makes `dir` hold exactly these files. An engine that reads the folder meanwhile never sees half a plugin.
+ */
 export async function writePlugin(dir: string, files: PluginFiles): Promise<void> {
   await mkdir(dirname(dir), { recursive: true });
   await withScratch(join(dirname(dir), `.${basename(dir)}-`), async (scratch) => {
     await writeFiles(join(scratch, "new"), files);
-    // Nothing is awaited between these, so Ctrl-C cannot come between them.
+    // Both renames are synchronous, so Ctrl-C cannot come between them.
     if (existsSync(dir)) renameSync(dir, join(scratch, "old"));
     renameSync(join(scratch, "new"), dir);
   });

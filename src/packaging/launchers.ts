@@ -1,14 +1,17 @@
 import { VERSION } from "../base/index.js";
 import type { PluginFile, PluginFiles } from "./files.js";
 
-/** Which of the bundles a plugin runs. */
+/** Which of tfmux's two plugin bundles a launcher runs. */
 export type Server = "pulumi" | "terraform";
 
-// An engine shows the first line of a launcher's standard output, and drops standard error.
+// Launchers print errors to standard output, since an engine shows its first line and drops standard error.
 const NO_NODE =
   "tfmux found no node on the PATH. Install Node 22 or later, or use tfmux build --self-contained.";
 
-/** Sets `$here` to the launcher's folder. It runs no other program, unless the launcher was started through a link. */
+/**
+ * The start of a script that sets `$here` to the script's folder. It runs another program only if the script
+ * was started through a link.
+ */
 const FIND_FOLDER = `#!/bin/sh
 self=$0
 [ -L "$self" ] && self=$(command -p readlink -f "$self")
@@ -19,21 +22,26 @@ function script(content: string): PluginFile {
   return { content, executable: true };
 }
 
-/** Starts a plugin with the `node` on the PATH. `runtime` is the bundles' folder, from the launcher's. */
+/**
+ * A shell script that starts a plugin with the `node` on the PATH. `runtime` is the bundles' folder, relative
+ * to the script.
+ */
 function posixLauncher(server: Server, runtime: string): PluginFile {
   return script(`${FIND_FOLDER}command -v node >/dev/null || { echo "${NO_NODE}"; exit 1; }
 exec node "$here/${runtime}/${server}.cjs" "$@"
 `);
 }
 
-/** The same, as a batch file. 9009 is the status of a command that was not found. */
+/** The batch file that does the same as `posixLauncher`. Status 9009 means that a command was not found. */
 function windowsLauncher(server: Server, runtime: string): PluginFile {
   return script(
     `@node "%~dp0${runtime.replaceAll("/", "\\")}\\${server}.cjs" %*\r\n@if %errorlevel%==9009 echo ${NO_NODE}\r\n@exit /b %errorlevel%\r\n`,
   );
 }
 
-/** Which launchers to write. OpenTofu runs the first name that fits, so it must get only one. */
+/**
+ * Which launchers to write. OpenTofu runs the first file whose name fits, so its packages must have only one.
+ */
 export type Launchers = readonly ("posix" | "windows")[];
 
 /** The scripts by which an engine starts a plugin. `executable` is the name that it looks for, without an extension. */
@@ -52,7 +60,10 @@ export function launcherFiles(
   );
 }
 
-/** Starts a plugin with the Node in its folder. `loader` is the part of Linux's C library that this Node starts through. */
+/**
+ * A shell script that starts a plugin with the Node in its own folder. `loader` is the dynamic loader that
+ * this Node needs on Linux.
+ */
 export function carriedNodeLauncher(
   server: Server,
   platform: string,
@@ -63,7 +74,10 @@ export function carriedNodeLauncher(
   return script(`${FIND_FOLDER}${check}exec "$here/runtime/node" "$here/runtime/${server}.cjs" "$@"\n`);
 }
 
-/** Start the installed tfmux in a static plugin's place. `manifest` is relative to their folder. */
+/**
+ * The scripts that start the installed tfmux in place of a static plugin. `manifest` is relative to their
+ * folder.
+ */
 export function attachedLaunchers(name: string, manifest: string, release = "other"): PluginFiles {
   const plugin = `plugins/resource-tfmux-v${VERSION}/pulumi-resource-tfmux`;
   const missing = `tfmux stands in front of ${name} in this project, and is not installed. Run: tfmux plugin install`;

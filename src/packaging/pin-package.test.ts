@@ -46,8 +46,8 @@ test("the digest and the hashes are frozen, since users' locks hold them", async
         "4.3.0-tfmux.hd7c264e963bc",
       ],
       [
-        "h1:EZfHIS/XKVhWkJM49ZVFdPX1KMfGKUz3P4DGPiHniwY=",
-        "h1:WiMpFzFJrD+20zl948CUpdbuE7di6MjvbZZvwzonRFw=",
+        "h1:ZMBBiU5iUb1UhVe92v/RwVowVl071e1WjVduLOon2yM=",
+        "h1:p8GyIVBFxiABJgJhDigEp/hvRlpo9GxqrRhJ3UOxH7o=",
       ],
     ]
   `);
@@ -94,8 +94,8 @@ test.each([
     () => root(MANIFEST.replace("tls_3 }", "tls }"), recordOf()),
     "run `tfmux install` in its",
   ],
-  ["a manifest of a later tfmux", () => root(`${MANIFEST}later: true\n`), "npm install --global tfmux"],
-  ["a pin of a later tfmux", () => root(MANIFEST, { ...recordOf(), later: 1 }), "npm install --global tfmux"],
+  ["a manifest of a later tfmux", () => root(`${MANIFEST}later: true\n`), "Install the latest tfmux"],
+  ["a pin of a later tfmux", () => root(MANIFEST, { ...recordOf(), later: 1 }), "Install the latest tfmux"],
 ])("%s is refused", (_, make, advice) => expect(make().load()).rejects.toThrow(advice));
 
 test("the launcher runs the cache's runtime, else the one that tfmux names, else says what to run", async () => {
@@ -113,7 +113,7 @@ test("the launcher runs the cache's runtime, else the one that tfmux names, else
   const runtime = (path, word) =>
     folder.write(path, `console.log("${word}", process.argv.slice(2).join(" "))`);
 
-  const advice = /^This provider is pinned with tfmux.*npm install --global tfmux.*tfmux install\n$/;
+  const advice = /^This provider is pinned with tfmux.*Install the latest tfmux.*tfmux install\n$/;
   expect(start()).toMatch(advice);
   tfmux("echo 'error: unknown command' >&2; exit 1");
   expect(start()).toMatch(advice);

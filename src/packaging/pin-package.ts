@@ -1,4 +1,7 @@
-/** The package that stands in for a pinned provider: a launcher and a digest, small enough to commit. */
+/**
+ * Builds the package that an engine installs in place of a pinned provider. It has only a launcher and the
+ * manifest's digest, so it is small enough to commit.
+ */
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import semver from "semver";
@@ -8,13 +11,13 @@ import { PLATFORMS } from "./engines.js";
 import type { PluginFiles } from "./files.js";
 import { archiveName, hashOf, zipOf } from "./zip.js";
 
-/** The file, within tfmux's cache, that starts the runtime. */
+/** The file that the launchers run, relative to tfmux's cache. */
 export const RUNTIME_ENTRY = `runtime/pin-${PIN_FORMAT}.cjs`;
 
-// The launchers are frozen: their hashes are in users' locks. A change needs a new PIN_FORMAT.
-// An engine shows the first line of standard output, and drops standard error.
+// Do not edit these launchers: their hashes are in users' locks, so any change needs a new PIN_FORMAT. They
+// print errors to standard output, since an engine shows its first line and drops standard error.
 const MISSING =
-  "This provider is pinned with tfmux, which is missing or too old. Run: npm install --global tfmux, then: tfmux install";
+  "This provider is pinned with tfmux, which is missing or too old. Install the latest tfmux, and then run: tfmux install";
 
 const POSIX = `#!/bin/sh
 for cache in "$HOME/.cache" "$HOME/Library/Caches" ""; do
@@ -41,15 +44,16 @@ const WINDOWS = [
 /** A pin's package for every platform. */
 export interface PinPackage {
   readonly version: string;
-  /** By path within a filesystem mirror. */
+  /** The zips, by their paths within a filesystem mirror. */
   readonly zips: ReadonlyMap<string, Uint8Array>;
-  /** For the engine's lock. They cover every platform. */
+  /** The hashes for the engine's lock, which cover every platform. */
   readonly hashes: readonly string[];
 }
 
 /**
- * The versions that a pin may take beside a release. The first lies just above it, and so passes a module's `>=`; the
- * second just below, for a `<=`. A plugin cache knows a package by its version alone, so each names the content.
+ * The two versions that a pin's package can take next to a release. The first is just above the release, and
+ * so meets a module's `>=`. The second is just below, for a `<=`. Both include the digest, because a plugin
+ * cache identifies a package by its version alone.
  */
 export function pinVersions(release: string, { digest }: PinRecord): [string, string] {
   const own = semver.coerce(release)?.version ?? "0.0.0";

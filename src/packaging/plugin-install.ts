@@ -7,17 +7,23 @@ import { pluginFiles } from "./runtime.js";
 
 const EXECUTABLE = "pulumi-resource-tfmux";
 
-/** Stacks and SDKs name the release that made them, and the engine starts no other. So each earlier release gets a launcher that starts this one. */
+/**
+ * Stacks and SDKs name the release of tfmux that made them, and the engine starts no other. So each earlier
+ * release gets a launcher that starts this one.
+ */
 const EARLIER_RELEASES = ["0.1.0"];
 
 const folderOf = (version: string): string => `resource-tfmux-v${version}`;
 
-/** Copies the plugin into Pulumi's plugin cache, the only place where `package add tfmux` looks. Gives its folder. */
+/**
+ * Copies the plugin into Pulumi's plugin cache, the only place where `pulumi package add tfmux` looks.
+ * Returns its folder.
+ */
 export async function installPlugin(): Promise<string> {
   const plugins = pluginsDir();
   async function install(version: string, files: PluginFiles): Promise<void> {
     await writePlugin(join(plugins, folderOf(version)), files);
-    // Pulumi leaves this marker after a download that failed, and ignores the folder while it is there.
+    // Pulumi leaves this marker after a failed download, and ignores the folder while the marker exists.
     await rm(join(plugins, `${folderOf(version)}.partial`), { force: true });
   }
   await install(VERSION, await pluginFiles({ engine: "pulumi", executable: EXECUTABLE }));

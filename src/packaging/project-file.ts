@@ -16,14 +16,17 @@ type Ranged = { readonly range: readonly [number, number, number] };
 const splice = (text: string, from: number, to: number, added = ""): string =>
   text.slice(0, from) + added.replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n") + text.slice(to);
 
-/** A byte-order mark belongs to no line. */
+/** The start of the line that contains `at`. The first line starts after any byte-order mark. */
 const lineStart = (text: string, at: number): number =>
   text.lastIndexOf("\n", at - 1) + 1 || Number(text.startsWith("\uFEFF"));
 const lineEnd = (text: string, at: number): number => at + text.slice(at).search(/\r?\n|$/);
 const startOf = (item: unknown): number => ((isPair(item) ? item.key : item) as Ranged).range[0];
 const indentAt = (text: string, at: number): string => " ".repeat(at - lineStart(text, at));
 
-/** Where an item's last value ends, without the comments and blank lines that the parser counts to a block. */
+/**
+ * Where an item's last value ends. The parser's own range for a block includes the comments and blank lines
+ * after it.
+ */
 function endOf(text: string, item: unknown): number {
   if (isPair(item)) {
     const isEmpty = !item.value || startOf(item.value) === (item.value as Ranged).range[1];
@@ -56,7 +59,10 @@ function flowText(entry: PluginEntry, json: boolean): string {
   return `{ ${members.join(", ")} }`;
 }
 
-/** Adds an item, given as one line for a flow collection and as lines for a block. `first` is for a block map. */
+/**
+ * Adds an item to a collection: as the text `flow` to a flow collection, and as `lines` to a block. With
+ * `first`, it goes at the top of a block map.
+ */
 function insert(
   text: string,
   into: Collection,
@@ -82,7 +88,7 @@ function add(text: string, entry: PluginEntry, first: boolean): string {
   const [item, quote] = [flowText(entry, json), json ? '"' : ""];
   if (isSeq(providers?.value)) return insert(text, providers.value, item, [`- ${item}`], first);
 
-  // What is missing of `plugins: { providers: [ITEM] }`, built from the inside.
+  // Build whatever is missing of `plugins: { providers: [ITEM] }`, from the inside out.
   let [flow, lines] = [`[${item}]`, [`- ${item}`]];
   const levels = [
     ["providers", providers, plugins?.value],
@@ -118,11 +124,14 @@ function cut(text: string, from: Collection, item: unknown): string {
       : splice(text, start, next ? startOf(next) : end);
   const begin = lineStart(text, isSeq(from) ? text.lastIndexOf("-", start) : start);
   const after = text.indexOf("\n", end) + 1;
-  // On a last line with no line break, the break before it goes.
+  // If the item is on a last line that has no line break, the break before it is removed instead.
   return after > 0 ? splice(text, begin, after) : text.slice(0, begin).replace(/\r?\n$/, "");
 }
 
-/** A list or a map that this leaves empty goes too, unless a comment stands in it. */
+/**
+ * Removes one item of `plugins.providers`. A list or map that this leaves empty is removed too, unless it
+ * contains a comment.
+ */
 function remove(text: string, index: number): string {
   const { root, plugins, providers } = parse(text);
   const [map, list] = [plugins?.value, providers?.value];
@@ -132,7 +141,10 @@ function remove(text: string, index: number): string {
   return map.items.length > 1 || !isBare(plugins) ? cut(text, map, providers) : cut(text, root, plugins);
 }
 
-/** The file's data, with its list apart. */
+/**
+ * The file's data, split into the list `plugins.providers` and all the rest. Undefined if the file is not a
+ * valid YAML map.
+ */
 function dataOf(text: string): { rest: object; list: unknown } | undefined {
   const { document, root } = parse(text);
   if (document.errors.length > 0 || !isMap(root)) return undefined;
@@ -142,8 +154,9 @@ function dataOf(text: string): { rest: object; list: unknown } | undefined {
 }
 
 /**
- * The text with `entries` in the place of those that the list has for the package `name`. Entries for it that lie
- * outside `folder` are the user's own, and are refused.
+ * The text with `entries` in place of the list's entries for the package `name`. An entry for that package
+ * with a path outside `folder` is the user's own, and is refused. The result is parsed again, to check that
+ * nothing else changed.
  */
 export function withPluginEntries(
   text: string,
@@ -168,7 +181,8 @@ export function withPluginEntries(
   if (isDeepStrictEqual(own, entries)) return text;
 
   const wanted = { rest: data.rest, list: [...list.filter((entry) => !own.includes(entry)), ...entries] };
-  // A line break after a block scalar can change its value. The new key then goes to the top of its map.
+  // Adding a line break after a block scalar can change its value. The second attempt puts the new key at the
+  // top of its map.
   for (const first of [false, true]) {
     const added = entries.reduce((result, entry) => add(result, entry, first), text);
     const edited = own.reduceRight((result, entry) => remove(result, list.indexOf(entry)), added);

@@ -16,20 +16,24 @@ export interface PluginOptions {
   readonly launchers?: Launchers | undefined;
 }
 
-/** A plugin that needs nothing outside its folder but Node. The same options give the same bytes anywhere. */
+/**
+ * The files of a plugin that needs nothing outside its folder but Node. The same options give the same bytes
+ * on any machine.
+ */
 export async function pluginFiles(options: PluginOptions): Promise<PluginFiles> {
   const files = launcherFiles(options.engine, options.executable, options.launchers);
   for (const name of [`${options.engine}.cjs`, `${options.engine}.bundle.cjs`, "LICENSES.txt"]) {
     files.set(`runtime/${name}`, { content: { copyOf: join(import.meta.dirname, name) } });
   }
-  // Builds get committed, and most repositories ignore any folder called `node_modules` or `dist`.
+  // OpenPGP is copied out of its package, since builds get committed and most repositories ignore
+  // `node_modules` and `dist`.
   const openpgp = openpgpFile();
   files.set("runtime/openpgp.mjs", { content: { copyOf: openpgp } });
   files.set("runtime/openpgp.LICENSE.txt", { content: { copyOf: join(openpgp, "../../LICENSE") } });
   if (options.parameter) {
     files.set("parameter", { content: options.parameter });
   } else {
-    // Only a plugin that reads manifests has `import` providers to bundle.
+    // Only a plugin that reads manifests needs esbuild, to bundle their `import` providers.
     const esbuild = await addPackage(files, "esbuild", ["LICENSE.md", "lib/main.js"]);
     const binary = process.platform === "win32" ? "esbuild.exe" : "bin/esbuild";
     await addPackage(files, `@esbuild/${process.platform}-${process.arch}`, [binary], esbuild);

@@ -1,18 +1,18 @@
-/** A plugin's files as the archive that mirrors hold. */
+/** Packs a plugin's files into the zip that a provider mirror holds. */
 import { basename } from "node:path";
 import { ZipFile } from "yazl";
 import { h1 } from "../install/index.js";
 import { digestOf, type PluginFiles } from "./files.js";
 
-/** The name by which an engine finds an archive. */
+/** The file name under which an engine looks for a zip. */
 export const archiveName = (address: string, version: string, platform: string): string =>
   `terraform-provider-${basename(address)}_${version}_${platform}.zip`;
 
-/** The same files give the same bytes. */
+/** Streams a zip, always with the same bytes for the same files. */
 export function zipOf(files: PluginFiles): NodeJS.ReadableStream {
   const zip = new ZipFile();
   for (const [name, { content, executable }] of [...files].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    // A zip stores local time, so this is the same in every zone.
+    // A zip stores local time, so a local date gives the same bytes in every time zone.
     const options = {
       mtime: new Date(2000, 0, 1),
       forceDosTimestamp: true,

@@ -6,7 +6,7 @@ import { TfmuxError } from "../base/index.js";
 import { loadHcl } from "../hcl/index.js";
 import { lockOf, lockText, readLock } from "../install/index.js";
 import { addPackage, projectFiles, sdkFolder } from "../inventory/sdk.js";
-import { projectOf, type SiteOptions } from "../inventory/states.js";
+import { projectOf, type StateSourceOptions } from "../inventory/state-sources.js";
 import { readStatus, type Status } from "../inventory/status.js";
 import { editManifest, manifestData } from "../manifest/index.js";
 import { buildPulumi, isPinVersion, type PulumiBuild } from "../packaging/index.js";
@@ -21,7 +21,7 @@ import { packagesOf, shareZips } from "./remedies/root-pins/packages.js";
 import { displayPath } from "./units/find.js";
 import { repositoryOf } from "./units/git.js";
 
-export interface PruneOptions extends SiteOptions {
+export interface PruneOptions extends StateSourceOptions {
   readonly dryRun?: boolean | undefined;
   /** The stand-alone plugin's folder. */
   readonly out?: string | undefined;

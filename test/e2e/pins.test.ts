@@ -90,7 +90,7 @@ test.each(LONG ? ["tofu", "terraform"] : ["tofu"])(
     expect(clone.read("tfmux.yaml")).toContain("\r\n");
     await clone.engine(["init"]);
     expect((await clone.engine(plan, { allowFailure: true })).output.replace(/\s+/g, " ")).toContain(
-      "Run: npm install --global tfmux, then: tfmux install",
+      "Install the latest tfmux, and then run: tfmux install",
     );
     expect(await clone.tfmux("install")).toMatchObject({
       code: 0,

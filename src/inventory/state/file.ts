@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { ZodError } from "zod";
-import { messageOf, TfmuxError } from "../../base/index.js";
+import { decodeText, messageOf, TfmuxError } from "../../base/index.js";
 import { readStack, type Stack } from "./stack.js";
 import { readTfstate, type Tfstate } from "./tfstate.js";
 
@@ -14,7 +14,7 @@ const EXPECTED = "Give the output of `pulumi stack export --show-secrets` or of 
 const unreadable = (name: string, reason: string): TfmuxError =>
   new TfmuxError("state", `Cannot read ${name}: ${reason}. ${EXPECTED}`);
 
-/** `-` is standard input. */
+/** Reads a state from a file, or from standard input if `file` is `-`. */
 export async function readStateFile(file: string): Promise<StateFile> {
   const name = file === "-" ? "standard input" : file;
   const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file)).catch((error: unknown) => {
@@ -25,16 +25,15 @@ export async function readStateFile(file: string): Promise<StateFile> {
 
 function whyNotJson(text: string): string {
   if (text.trim() === "") return "it is empty";
-  if (text.includes("\0"))
-    return "it is not UTF-8 (PowerShell's `>` saves UTF-16; pipe it to `--state -` instead)";
+
   return text.trimStart().startsWith("{")
     ? "it is not JSON, or is cut short"
-    : "it is not JSON, or has other text before that";
+    : "it is not JSON, or other text comes before the JSON";
 }
 
-/** Reads either engine's state. No error quotes it, since it holds secrets. */
+/** Parses either engine's state. No error quotes the content, since it holds secrets. */
 export function parseState(bytes: Uint8Array, name: string): StateFile {
-  const text = new TextDecoder().decode(bytes);
+  const text = decodeText(bytes, name, "state");
   let data: unknown;
   try {
     data = JSON.parse(text);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { StackProvider } from "./stack.js";
 
-/** Where a Terraform provider comes from, in a manifest's words. */
+/** Where a Terraform provider comes from, as a manifest would say it. */
 export type Origin = { readonly source: string; readonly version: string } | { readonly path: string };
 
 const parameterSchema = z.union([
@@ -9,7 +9,7 @@ const parameterSchema = z.union([
   z.object({ local: z.object({ path: z.string() }) }),
 ]);
 
-/** The provider behind a package of Pulumi's dynamic bridge; nothing for any other package. */
+/** The Terraform provider behind a package of Pulumi's dynamic bridge. Undefined for any other package. */
 export function peerOrigin({ base }: StackProvider): Origin | undefined {
   if (base?.plugin !== "terraform-provider") return undefined;
   try {
@@ -21,7 +21,7 @@ export function peerOrigin({ base }: StackProvider): Origin | undefined {
   }
 }
 
-/** An address as people write it: without the default registry. */
+/** Shortens a provider's address to the form that people write, without the default registry. */
 export function shortSource(address: string): string {
   return address.replace(/^registry\.opentofu\.org\//, "");
 }

@@ -10,14 +10,14 @@ import {
   SIGNATURE,
 } from "../../pulumi/values/index.js";
 
-/** The plugin that manages a resource, as the stack names it. */
+/** A provider resource of a stack. */
 export interface StackProvider {
-  /** The package, which is the first part of its tokens. */
+  /** The name of the package, which is the first part of its tokens. */
   readonly name: string;
   readonly urn: string;
   readonly version: string | undefined;
   config(): Properties;
-  /** For a parameterized package, the plugin that serves it and what that is given. */
+  /** For a parameterized package, the plugin that serves it and the parameter that this plugin is given. */
   readonly base:
     | { readonly plugin: string; readonly version: string | undefined; readonly parameter: Uint8Array }
     | undefined;
@@ -29,19 +29,25 @@ export interface StackResource {
   readonly token: string;
   readonly id: string;
   readonly provider: StackProvider;
-  /** It has been replaced, and waits to be deleted. */
-  readonly doomed: boolean;
+  /** Whether it has been replaced, and is waiting to be deleted. */
+  readonly awaitsDeletion: boolean;
   readonly ignoreChanges: readonly string[];
-  /** Such as `project:///index.ts#12,5`. */
+  /** Where the program declares it, such as `project:///index.ts#12,5`. */
   readonly sourcePosition: string | undefined;
   /** The top-level keys of its inputs and outputs, which are never encrypted. */
   readonly keys: { readonly inputs: readonly string[]; readonly outputs: readonly string[] };
-  /** Throws a `TfmuxError` if the stack was exported without its secrets. */
+  /**
+   * Decodes its inputs and outputs. Throws a `TfmuxError` if the stack was exported with its secrets
+   * encrypted.
+   */
   open(): { readonly id: string; readonly inputs: Properties; readonly outputs: Properties };
 }
 
 export interface Stack {
-  /** Those that providers manage: not components, providers, or what a program only reads. */
+  /**
+   * The resources that providers manage. Components, providers and resources that the program only reads are
+   * left out.
+   */
   readonly resources: readonly StackResource[];
   readonly providers: readonly StackProvider[];
   /** What each resource or component directly depends on, by URN. */
@@ -112,7 +118,7 @@ export function readStack(data: unknown): Stack {
       token: type,
       id,
       provider: providerOf(manager),
-      doomed: entry.delete,
+      awaitsDeletion: entry.delete,
       ignoreChanges: entry.ignoreChanges ?? [],
       sourcePosition: entry.sourcePosition,
       keys: { inputs: Object.keys(inputs ?? {}), outputs: Object.keys(outputs ?? {}) },
@@ -128,7 +134,7 @@ export function readStack(data: unknown): Stack {
   };
 }
 
-/** Properties as the engine writes them in JSON, with their secrets shown. */
+/** Converts properties from the JSON in which the engine writes them with `--show-secrets`. */
 export function toProperties(object: object, depth = 0): Properties {
   if (depth > MAX_DEPTH) throw new TfmuxError("limit", `A property is nested more than ${MAX_DEPTH} deep.`);
   return new Map(Object.entries(object).map(([key, item]) => [key, toProperty(item, depth + 1)]));

@@ -3,25 +3,30 @@ import { TfmuxError } from "../../base/index.js";
 import { type Json, type Path, PathSet, parseJson, stringifyJson } from "../../cty/index.js";
 import { isJsonObject, type StoredState } from "../../upgrade/index.js";
 
-/** One instance in a `.tfstate`. */
+/** One resource instance in a `.tfstate`. */
 export interface TerraformResource {
-  /** Such as `module.a.random_pet.b[0]`. */
+  /** The instance's address, such as `module.a.random_pet.b[0]`. */
   readonly address: string;
-  /** `host/namespace/type`. The file does not say which release. */
+  /**
+   * The provider's address, as `host/namespace/type`. The file does not say which release wrote the instance.
+   */
   readonly provider: string;
   readonly kind: "resources" | "dataSources";
-  /** The addresses of what it depends on, without instance keys. */
+  /** The addresses of the resources that it depends on, without instance keys. */
   readonly dependencies: readonly string[];
   readonly stored: StoredState;
 }
 
 export interface Tfstate {
   readonly instances: readonly TerraformResource[];
-  /** By `output.NAME`. */
+  /** The root's outputs, by `output.NAME`. */
   readonly outputs: ReadonlyMap<string, Json>;
 }
 
-/** An object of which only this level is checked, so that attributes keep their exact numbers. */
+/**
+ * A schema for an object that `parseJson` has read as a Map. Only this level is converted, so that attributes
+ * keep their exact numbers.
+ */
 function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {
   return z.preprocess((data) => (data instanceof Map ? Object.fromEntries(data) : data), z.object(shape));
 }
@@ -58,10 +63,10 @@ const stateSchema = object({
 
 /** Reads the text of a `.tfstate`, whose format has been version 4 since Terraform 0.12. */
 export function readTfstate(text: string): Tfstate {
-  // The limit on values is for one resource.
+  // The usual limit on the number of values is meant for one resource, and not for a whole state.
   const state = parseJson(text, Infinity);
   const format = isJsonObject(state) ? state.get("version") : undefined;
-  if (format !== 4) throw new TfmuxError("state", "only version 4 of Terraform's state format is known");
+  if (format !== 4) throw new TfmuxError("state", "tfmux reads only version 4 of Terraform's state format");
   const { resources, outputs } = stateSchema.parse(state);
   const all = (resources ?? []).flatMap(({ module, mode, type, name, provider, instances }) =>
     instances.map((instance): TerraformResource => {
@@ -100,13 +105,19 @@ export function readTfstate(text: string): Tfstate {
 export const managedIn = ({ instances }: Tfstate): TerraformResource[] =>
   instances.filter(({ kind }) => kind === "resources");
 
-/** From `provider["host/namespace/type"].alias`, or Terraform 0.12's `provider.type`. */
+/**
+ * The address in a reference such as `provider["host/namespace/type"].alias`, or Terraform 0.12's
+ * `provider.type`.
+ */
 function providerAddress(reference: string): string {
   const [, address, type] = /provider(?:\["([^"]+)"\]|\.([\w-]+))/.exec(reference) ?? [];
   return address ?? `registry.opentofu.org/hashicorp/${type ?? reference}`;
 }
 
-/** A step is an attribute's name, or a typed index. Any other ends the path, which then covers more. */
+/**
+ * Converts the path of a sensitive attribute. Each step is an attribute's name or a typed index. An unknown
+ * kind of step ends the path, which then marks more as sensitive, never less.
+ */
 function toPath(steps: readonly { value?: Json | undefined }[]): Path {
   const path: Path[number][] = [];
   for (const { value } of steps) {

@@ -6,7 +6,10 @@ import type { StateFile } from "./file.js";
 import type { StackResource } from "./stack.js";
 import { managedIn } from "./tfstate.js";
 
-/** The provider's resource types that a state holds. Warns of those that seem to be its own but match none. */
+/**
+ * The resource types of a provider that a state has resources of. Warns of resources that seem to belong to
+ * the provider but match none of its types.
+ */
 export function typesInState(
   state: StateFile,
   resources: Catalog<Schema>,
@@ -53,7 +56,10 @@ export function typesInState(
   return types;
 }
 
-/** The type in a resource's record, unless it has none or its secrets are encrypted. */
+/**
+ * The Terraform type that tfmux recorded in a resource's outputs. Undefined if there is no record, or its
+ * secrets are encrypted.
+ */
 function recordedType(resource: StackResource): string | undefined {
   try {
     return recordOf(resource.open().outputs)?.type;

@@ -1,4 +1,4 @@
-/** A static package's releases, for a command: with no engine, and none of their output. */
+/** Opens a static package's releases for a command. No engine runs, and the plugins' output is not shown. */
 import type { StaticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
 import { outputOf } from "../../base/run.js";
@@ -17,9 +17,13 @@ import {
 import { Engine } from "../../wire/generated/pulumi_engine.js";
 import { serveGrpc, unary } from "../../wire/index.js";
 import type { StackResource } from "../state/stack.js";
-import { projectOf } from "../states.js";
+import { projectOf } from "../state-sources.js";
 
-/** `project` is the Pulumi project's folder, whose SDKs know where a missing release can be had. */
+/**
+ * Calls `use` with a package's releases, and stops them afterwards. A plugin needs an engine's address, so it
+ * gets that of a stub that discards its logs. `project` is the Pulumi project's folder, whose SDKs say where
+ * a missing release can be downloaded.
+ */
 export async function withReleases<T>(
   pkg: Pick<StaticPackage, "name" | "providers">,
   use: (releases: Releases) => Promise<T>,
@@ -50,7 +54,9 @@ export function routesFor(
   return withReleases(pkg, open, projectOf(manifest));
 }
 
-/** The routes under the program's newest SDK. A rule is refused if it is wrong under every SDK that the program has. */
+/**
+ * The routes under the program's newest SDK. Throws if a rule is wrong under every SDK that the program has.
+ */
 export async function checkedRoutes(
   pkg: StaticPackage,
   manifest: string,
@@ -99,7 +105,10 @@ export async function askedReleases(project: string, name: string): Promise<stri
   );
 }
 
-/** Those releases. Where its language lists none, those that it was `deployed` with, or else the one that the engine starts by itself. */
+/**
+ * The releases of the program's SDKs. If its language lists none, these are the releases that it was
+ * `deployed` with, or else the one that the engine starts by default.
+ */
 export async function sdkReleases(
   manifest: string,
   name: string,
@@ -113,12 +122,14 @@ export async function sdkReleases(
   return [defaultRelease(name) ?? ""];
 }
 
-/** The release that last checked a resource: by its mark, or else its provider's. */
+/**
+ * The release that last checked a resource. It is in the resource's mark, or else in its provider's settings.
+ */
 export function releaseIn({ open, provider }: StackResource): string | undefined {
   const noted = reveal(open().inputs.get(KEYS.release) ?? provider.config().get(KEYS.firstRelease));
   return typeof noted === "string" ? noted : provider.version;
 }
 
-/** A manifest that changes nothing, for a package that has none. */
+/** The text of a manifest with no pin, for a package that has no manifest yet. */
 export const plainManifest = (name: string): string =>
   `name: ${name}\nversion: 1.0.0\nproviders:\n  sdk: { plugin: ${name} } # whichever release the program's SDK asks for\n`;

@@ -1,18 +1,21 @@
-/** Where the resources of an attached package stand. */
+/** The status of the resources of an attached static package. */
 import type { StaticPackage } from "../../assembly/index.js";
 import { lazy } from "../../base/index.js";
 import { isExact } from "../../muxer/index.js";
 import { NO_RULE, newestFirst } from "../../static/index.js";
 import type { StackResource } from "../state/stack.js";
-import { findSites, type Site, type SiteOptions } from "../states.js";
-import { collectStatus, type Standing, type Status } from "../status.js";
+import { findStateSources, type StateSource, type StateSourceOptions } from "../state-sources.js";
+import { collectStatus, type ResourceStatus, type Status } from "../status.js";
 import { releaseIn, routesFor, sdkReleases } from "./open.js";
 
-/** The releases that the stacks' providers name. If the stacks differ, some are behind, and only the newest counts. */
-async function deployedSdks(stacks: readonly Site[], name: string): Promise<string[]> {
+/**
+ * The SDK releases that the stacks' providers name. If the stacks differ, some have not been deployed with
+ * today's SDK, so only the newest release is returned.
+ */
+async function deployedSdks(stacks: readonly StateSource[], name: string): Promise<string[]> {
   const each: string[][] = [];
   for (const { read } of stacks) {
-    // One that cannot be read is reported with its status.
+    // A stack that cannot be read is skipped here. Its error is reported in its status.
     const state = await read().catch(() => undefined);
     const providers = state?.engine === "pulumi" ? state.providers : [];
     each.push(newestFirst(providers.flatMap((one) => (one.name === name && one.version) || [])));
@@ -21,18 +24,22 @@ async function deployedSdks(stacks: readonly Site[], name: string): Promise<stri
   return each.every(({ length }) => length === 0 || length === all.length) ? all : all.slice(0, 1);
 }
 
-/** `held` has a line for each thing that tfmux keeps from the release that the engine would start by itself. */
+/**
+ * `held` has a line for each thing that tfmux keeps off the SDK's release, and so for each reason not to
+ * detach.
+ */
 export async function staticStatus(
   pkg: StaticPackage,
-  options: SiteOptions,
+  options: StateSourceOptions,
 ): Promise<{ status: Status; held: string[]; sdks: string[] }> {
-  const states = (await findSites(options)).map((site) => ({ ...site, read: lazy(site.read) }));
+  const states = (await findStateSources(options)).map((source) => ({ ...source, read: lazy(source.read) }));
   const sdks = await sdkReleases(options.manifest, pkg.name, () => deployedSdks(states, pkg.name));
   const bySdk = await routesFor(pkg, sdks, options.manifest);
   const [pinned, usedRules] = [new Set<string>(), new Set<string>()];
 
-  function standingOf(resource: StackResource): Standing {
-    // A program may have several SDKs. One that it no longer has was replaced by the next newer.
+  function standingOf(resource: StackResource): ResourceStatus {
+    // A program may have several SDKs. If it no longer has this resource's, the next newer one has taken
+    // over.
     const { version = "" } = resource.provider;
     const order = newestFirst([...sdks, version]);
     const sdk = sdks.includes(version) ? version : (order[order.indexOf(version) - 1] ?? sdks[0] ?? "");

@@ -111,7 +111,9 @@ export function readPreview(
   preview: Preview,
   { stack, mayHide, typeOf, moves }: Reading,
 ): Omit<Plan, "errors" | "warnings"> {
-  const stored = new Map(stack.resources.filter(({ doomed }) => !doomed).map((one) => [one.urn, one]));
+  const stored = new Map(
+    stack.resources.filter(({ awaitsDeletion }) => !awaitsDeletion).map((one) => [one.urn, one]),
+  );
   const steps = preview.steps.filter(({ op }) => op !== "refresh" && op !== "delete-replaced");
   const stepOf = new Map(steps.map((step) => [step.oldUrn ?? step.urn, step]));
 

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { didYouMean, TfmuxError } from "../../base/index.js";
 import { lockOf, readLock } from "../../install/index.js";
-import { isNamed } from "../../inventory/root.js";
+import { isNamed } from "../../inventory/index.js";
 import { readManifest } from "../../manifest/index.js";
 import { NO_CHANGES, textIn } from "../changeset/change-set.js";
 import { displayPath } from "../units/find.js";

@@ -1,4 +1,4 @@
-import type { Available } from "../../../inventory/manifest.js";
+import type { ProviderRelease } from "../../../inventory/manifest.js";
 import type { Entry, ManifestData, Section } from "../../../manifest/index.js";
 import { RULE_KINDS, type RuleKind } from "../../../muxer/index.js";
 import { firstFree } from "../../../naming/index.js";
@@ -8,17 +8,17 @@ import { assignShared, dropIdleRules, type Rules, rulesOf, simplifyRule } from "
 export interface TypePin {
   readonly kind: RuleKind;
   readonly type: string;
-  readonly release: Available;
+  readonly release: ProviderRelease;
 }
 
 /** A request to move one provider of a manifest to another release. */
 export interface ManifestMove {
   readonly data: ManifestData;
   /** The manifest's providers before the move, by key. */
-  readonly providers: ReadonlyMap<string, Available>;
+  readonly providers: ReadonlyMap<string, ProviderRelease>;
   /** The key of the provider that moves. */
   readonly key: string;
-  readonly to: Available;
+  readonly to: ProviderRelease;
   /** The keys of that provider's earlier releases. Each is removed once nothing is pinned to it. */
   readonly earlier: ReadonlySet<string>;
   /**
@@ -30,7 +30,7 @@ export interface ManifestMove {
 /** A manifest after a move. */
 export interface Draft {
   readonly data: ManifestData;
-  readonly providers: ReadonlyMap<string, Available>;
+  readonly providers: ReadonlyMap<string, ProviderRelease>;
   /** The name of the alias that selects the `kept` release of `draftManifest`, if one was given. */
   readonly alias: string | undefined;
 }
@@ -50,7 +50,7 @@ function withOrigin(entry: Entry, origin: Entry): Entry {
  * A manifest key for a release that is added beside `to`: `aws_5`, or `random_3_1_0` if both have one major
  * version.
  */
-function keyForRelease({ member: { release }, pin }: Available, to: Available): string {
+function keyForRelease({ member: { release }, pin }: ProviderRelease, to: ProviderRelease): string {
   const type = release.address.slice(release.address.lastIndexOf("/") + 1);
   if (pin.kind !== "source") return `${type}_old`;
   const [major] = release.version.split(".");
@@ -62,7 +62,7 @@ function keyForRelease({ member: { release }, pin }: Available, to: Available): 
  * Rewrites a move so that the new release gets a key of its own. A patch names the provider that it wraps by
  * key, so if a patched type is to stay behind, the present key must keep the present release.
  */
-function besidePatch(move: ManifestMove, present: Available): ManifestMove {
+function besidePatch(move: ManifestMove, present: ProviderRelease): ManifestMove {
   const { data, key: old, to, providers, earlier } = move;
   const [known] =
     [...providers].find(([, { member }]) => member.release.fingerprint === to.member.release.fingerprint) ??
@@ -86,7 +86,7 @@ function besidePatch(move: ManifestMove, present: Available): ManifestMove {
  * Returns the manifest in which the provider has moved and the types in `pins` stay on their earlier
  * releases. If `kept` is given, the manifest also gets an alias that selects that release.
  */
-export function draftManifest(move: ManifestMove, pins: readonly TypePin[], kept?: Available): Draft {
+export function draftManifest(move: ManifestMove, pins: readonly TypePin[], kept?: ProviderRelease): Draft {
   const { data, key, to, earlier } = move;
   const present = move.providers.get(key);
   const isPatch = ({ release }: TypePin): boolean =>
@@ -114,7 +114,7 @@ export function draftManifest(move: ManifestMove, pins: readonly TypePin[], kept
   );
 
   const added: string[] = [];
-  function holderOf(release: Available): string {
+  function holderOf(release: ProviderRelease): string {
     const { fingerprint } = release.member.release;
     let holder = [...earlier, ...added].find(
       (other) => providers.get(other)?.member.release.fingerprint === fingerprint,

@@ -109,7 +109,7 @@ function beyondPreview(
   if (!old || !next) return { obstacles, edits };
   const stored = new Map(
     groupBy(
-      resources.filter(({ doomed }) => !doomed),
+      resources.filter(({ awaitsDeletion }) => !awaitsDeletion),
       ({ token }) => [token],
     ),
   );

@@ -5,8 +5,8 @@ import semver from "semver";
 import { TfmuxError } from "../../../base/index.js";
 import { lockOf, lockText } from "../../../install/index.js";
 import {
-  type Available,
   addPackage,
+  type ProviderRelease,
   projectFiles,
   sdkFolder,
   sdkParameter,
@@ -73,7 +73,7 @@ export async function proposeTfmuxPackage(
     (type) => steps.find(({ provider }) => provider === type.provider)?.to,
   );
 
-  const locked = [...providers].flatMap(([key, { pin }]: [string, Available]) =>
+  const locked = [...providers].flatMap(([key, { pin }]: [string, ProviderRelease]) =>
     pin.kind === "source" && pin.hashes.length > 0
       ? [[key, { address: pin.address, version: pin.version, hashes: pin.hashes }] as const]
       : [],

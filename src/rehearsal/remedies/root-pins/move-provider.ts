@@ -5,7 +5,7 @@
 import type { ProviderPin } from "../../../assembly/index.js";
 import { TfmuxError } from "../../../base/index.js";
 import type { Pin } from "../../../install/index.js";
-import type { Available } from "../../../inventory/manifest.js";
+import type { ProviderRelease } from "../../../inventory/manifest.js";
 import { shortSource } from "../../../inventory/state/origin.js";
 import type { Entry, ManifestData } from "../../../manifest/index.js";
 import { type Member, RULE_KINDS } from "../../../muxer/index.js";
@@ -142,7 +142,7 @@ export async function moveProvider(
   const [key] = newest;
   const present = await openPart(context, root.dir, address, manifest, keysFor(manifest, address, pinned));
   const providers = new Map(
-    [...present.members].map(([name, member]): [string, Available] => {
+    [...present.members].map(([name, member]): [string, ProviderRelease] => {
       const pin = manifest.pins.get(name) as ProviderPin;
       const origin =
         pin.kind === "source" ? { source: manifest.data.providers[name]?.source, version: pin.version } : {};

@@ -137,7 +137,7 @@ export async function replay(
   };
   try {
     for (const [provider, resources] of groupBy(
-      stack.resources.filter(({ doomed }) => !doomed),
+      stack.resources.filter(({ awaitsDeletion }) => !awaitsDeletion),
       (one) => [one.provider],
     )) {
       const serving = servings.get(provider.name);

@@ -10,13 +10,13 @@ import { pluginsDir, TfmuxError } from "../../../base/index.js";
 import { policyOf } from "../../../gate/index.js";
 import { allowsVersion, lockOf } from "../../../install/index.js";
 import {
-  type Available,
-  type Current,
   chooseProvider,
   earlierReleases,
   fetchRelease,
   isNamed,
-  openCurrent,
+  type OpenedManifest,
+  openManifest,
+  type ProviderRelease,
   type Stack,
 } from "../../../inventory/index.js";
 import { type Origin, parseManifest } from "../../../manifest/index.js";
@@ -33,19 +33,19 @@ import type { Context, RequestedProvider, Step } from "../unit.js";
 import { type PackageMove, type Serving, tfmuxFolders } from "./package.js";
 
 export interface TfmuxPackageStep extends Step {
-  readonly target: Available;
+  readonly target: ProviderRelease;
   /** The keys of the provider's earlier releases in the manifest. */
   readonly earlier: ReadonlySet<string>;
 }
 
 export interface TfmuxPackageMove extends PackageMove {
   readonly kind: "own";
-  readonly current: Current;
+  readonly current: OpenedManifest;
   readonly steps: readonly TfmuxPackageStep[];
   /** Whether the stacks use it as a plugin of its own, which `tfmux build --for pulumi` wrote. */
   readonly isStandalone: boolean;
   /** The release that a pin keeps a type on. */
-  releaseOf(type: TypeName): Promise<Available>;
+  releaseOf(type: TypeName): Promise<ProviderRelease>;
   /** The package that the manifest and lock define once the changes are made, with the text of its history file. */
   published(changes: ChangeSet): Promise<{ pkg: Package; history: string }>;
 }
@@ -105,7 +105,7 @@ function standalone(plugin: Callable, pkg: Package): Callable {
 }
 
 /** The providers whose version in the manifest or its lock is not the one at the revision of `--since`. */
-function raisedSince({ since }: Context, { file, manifest, providers }: Current): RequestedProvider[] {
+function raisedSince({ since }: Context, { file, manifest, providers }: OpenedManifest): RequestedProvider[] {
   const then = since && textIn(since.changes, file);
   if (!since || then === undefined) return [];
   const [earlier, lock] = [
@@ -126,10 +126,10 @@ function raisedSince({ since }: Context, { file, manifest, providers }: Current)
  * manifest's present style.
  */
 function inStyle(
-  release: Available,
+  release: ProviderRelease,
   { version: given = "" }: RequestedProvider,
   written: Origin | undefined,
-): Available {
+): ProviderRelease {
   if (release.pin.kind !== "source" || written?.kind !== "source" || /[<>~]/.test(given)) return release;
   const { version } = release.pin;
   return {
@@ -148,7 +148,7 @@ export async function openTfmuxPackage(
   context: Context,
 ): Promise<TfmuxPackageMove | undefined> {
   const { install, scratch } = context;
-  const current = await openCurrent({ ...install, manifest: file });
+  const current = await openManifest({ ...install, manifest: file });
   await current.muxer.close();
   const { manifest, providers, loaded } = current;
   const { name } = manifest;
@@ -239,7 +239,7 @@ export async function openTfmuxPackage(
     return stays.get(key);
   }
 
-  async function releaseOf(type: TypeName): Promise<Available> {
+  async function releaseOf(type: TypeName): Promise<ProviderRelease> {
     const [found, step] = [stay(type), steps.find(({ provider }) => provider === type.provider)];
     const known = [...providers.values()].find(
       ({ member }) =>

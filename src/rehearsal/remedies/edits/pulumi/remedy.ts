@@ -105,7 +105,7 @@ async function editsOf(
     for (const pkg of [old, next]) await configure({ pkg, secrets: new Set() }, provider.config());
     const moving = stack.resources.flatMap((resource): Moving[] => {
       const [before, after] = [old.resource(resource.token), next.resource(resource.token)];
-      const isOwn = resource.provider.urn === provider.urn && !resource.doomed;
+      const isOwn = resource.provider.urn === provider.urn && !resource.awaitsDeletion;
       const moves = before?.target.owner.release.fingerprint !== after?.target.owner.release.fingerprint;
       return isOwn && moves && before && after ? [{ resource, before, after }] : [];
     });

@@ -1,20 +1,21 @@
-/** The stacks, roots and saved states that a command is given. */
+/** Finds the stacks, workspaces and state files that a command's flags name. */
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { findBaseDir } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { outputOf, type RunResult, run } from "../base/run.js";
-import { isRoot, openRoot } from "./root.js";
+import { engineCommandOf, isRoot } from "./root.js";
 import { parseState, readStateFile, type StateFile } from "./state/file.js";
 
-export interface Site {
+/** A stack, a workspace of a root, or a state file. */
+export interface StateSource {
   readonly kind: "stack" | "root" | "state";
   readonly name: string;
-  /** Its state, secrets and all, which stays in memory. */
+  /** Reads the state, including its secrets. It is never written to disk. */
   read(): Promise<StateFile>;
 }
 
-export interface SiteOptions {
+export interface StateSourceOptions {
   readonly manifest: string;
   readonly stack?: readonly string[] | undefined;
   readonly allStacks?: boolean | undefined;
@@ -23,7 +24,7 @@ export interface SiteOptions {
   readonly signal: AbortSignal;
 }
 
-/** The folder of the Pulumi project that a manifest belongs to, or that we are in. */
+/** The folder of the Pulumi project that contains the manifest, or else the working directory. */
 export function projectOf(manifest: string): string | undefined {
   const dirs = [dirname(resolve(manifest)), process.cwd()].map(findBaseDir);
   return dirs.find((dir) =>
@@ -31,8 +32,11 @@ export function projectOf(manifest: string): string | undefined {
   );
 }
 
-/** With no flag, that is the selected stack, or the root in this folder. */
-export async function findSites(options: SiteOptions): Promise<Site[]> {
+/**
+ * The states that the flags name. With no flag, that is the selected stack, or the root in the working
+ * directory.
+ */
+export async function findStateSources(options: StateSourceOptions): Promise<StateSource[]> {
   const { allStacks, state = [], signal } = options;
   let { stack = [], root = [] } = options;
   const cwd = projectOf(options.manifest);
@@ -55,35 +59,38 @@ export async function findSites(options: SiteOptions): Promise<Site[]> {
     else stack = [String(await pulumi("stack", "--show-name")).trim()];
   }
 
-  const stacks = [...new Set(stack)].map((full): Site => {
+  const stacks = [...new Set(stack)].map((full): StateSource => {
     const read = async (): Promise<StateFile> =>
       parseState(await pulumi("stack", "export", "--show-secrets", `--stack=${full}`), `the stack ${full}`);
     return { kind: "stack", name: shortStackName(full), read };
   });
-  const roots: Site[] = [];
+  const roots: StateSource[] = [];
   for (const name of new Set(root)) roots.push(...(await workspacesIn(name, signal)));
   const files = [...new Set(state)].map(
-    (name): Site => ({ kind: "state", name, read: () => readStateFile(name) }),
+    (name): StateSource => ({ kind: "state", name, read: () => readStateFile(name) }),
   );
   return [...stacks, ...roots, ...files];
 }
 
-/** A full name without the part that is the same for every stack of a backend that has no organisations. */
+/**
+ * Drops the `organization/PROJECT/` that starts the full name of every stack in a backend without
+ * organisations.
+ */
 export const shortStackName = (full: string): string => full.replace(/^organization\/[^/]+\//, "");
 
 export const workspaceName = (root: string, workspace: string, count: number): string =>
   count === 1 && workspace === "default" ? root : `${root} (workspace ${workspace})`;
 
-/** The names that `workspace list` printed. Nothing, if it failed. */
+/** The names that `workspace list` printed, or undefined if it failed. */
 export function listedWorkspaces({ ok, stdout, stderr }: RunResult): string[] | undefined {
   if (/workspaces not supported/.test(stderr)) return ["default"];
   return ok ? [...stdout.toString().matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name) : undefined;
 }
 
-/** Every workspace of a root, since all of them use its lock and its manifest. */
-async function workspacesIn(name: string, signal: AbortSignal): Promise<Site[]> {
+/** Every workspace of a root, since they all share its lock and its manifest. */
+async function workspacesIn(name: string, signal: AbortSignal): Promise<StateSource[]> {
   try {
-    const { command, dir: cwd } = openRoot(name);
+    const [command, cwd] = [engineCommandOf(name), resolve(name)];
     const listed = await run(command, ["workspace", "list"], { cwd, signal });
     const all = listedWorkspaces(listed);
     if (!all) throw new TfmuxError("state", `\`${command} workspace list\` failed: ${listed.stderr}`);
@@ -103,7 +110,7 @@ async function workspacesIn(name: string, signal: AbortSignal): Promise<Site[]> 
       },
     }));
   } catch (error) {
-    // One root that cannot be read does not hide the others.
+    // The error is raised when the root is read, so that one broken root does not hide the others.
     return [{ kind: "root", name, read: () => Promise.reject(error) }];
   }
 }

@@ -1,15 +1,15 @@
-/** A stand-alone plugin as the archive that Pulumi downloads. */
+/** Packs a stand-alone plugin into the archive that Pulumi downloads. */
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { mkdir, rename, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { type Pack, pack } from "tar-stream";
-import { digestFile } from "../base/index.js";
-import { withScratch } from "../base/scratch.js";
-import type { PluginFiles } from "./files.js";
+import { digestFile } from "../../base/index.js";
+import { withScratch } from "../../base/scratch.js";
+import type { PluginFiles } from "../files.js";
 
-/** The name that the engine asks a server for. */
+/** The file name that the engine asks a server for. */
 export const pulumiArchiveName = (name: string, version: string, platform: string): string =>
   `pulumi-resource-${name}-v${version}-${platform.replace("_", "-")}.tar.gz`;
 
@@ -24,7 +24,10 @@ async function fill(tar: Pack, files: PluginFiles): Promise<void> {
   tar.finalize();
 }
 
-/** The same files give the same bytes. Says whether it replaced an archive that had other bytes. */
+/**
+ * Writes an archive, always with the same bytes for the same files. Returns whether it replaced a different
+ * archive.
+ */
 export async function writePulumiArchive(file: string, files: PluginFiles): Promise<boolean> {
   await mkdir(dirname(file), { recursive: true });
   return withScratch(join(dirname(file), `.${basename(file)}-`), async (scratch) => {

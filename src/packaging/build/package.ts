@@ -1,18 +1,23 @@
-/** A manifest's package as the files of a plugin, for either engine. */
+/** Turns a manifest's package into the files of a plugin, for either engine. */
 
 import { dirname } from "node:path";
-import { type Definition, filesToCarry, type LoadedDefinition, loadDefinition } from "../assembly/index.js";
-import { TfmuxError } from "../base/index.js";
-import { checkPlatform, platformName } from "../install/index.js";
-import { overrideOf } from "../install/session.js";
-import type { Muxer } from "../muxer/index.js";
-import type { PluginFiles } from "./files.js";
-import { type PluginOptions, pluginFiles } from "./runtime.js";
+import {
+  type Definition,
+  filesToCarry,
+  type LoadedDefinition,
+  loadDefinition,
+} from "../../assembly/index.js";
+import { TfmuxError } from "../../base/index.js";
+import { checkPlatform, platformName } from "../../install/index.js";
+import { overrideOf } from "../../install/session.js";
+import type { Muxer } from "../../muxer/index.js";
+import type { PluginFiles } from "../files.js";
+import { type PluginOptions, pluginFiles } from "../runtime.js";
 import { type CarryOptions, nodeFiles, providerFiles, schemaFiles } from "./self-contained.js";
 
-/** What a build for either engine takes. */
+/** The options of a build for either engine. */
 export interface BuildOptions extends Pick<CarryOptions, "nodes"> {
-  /** The manifest's file. The lock and the history lie beside it. */
+  /** The manifest's file. The lock and the name history are in the same folder. */
   readonly manifest: string;
   /** The plugin's folder, or the mirror's. */
   readonly out: string;
@@ -20,7 +25,7 @@ export interface BuildOptions extends Pick<CarryOptions, "nodes"> {
   readonly frozen?: boolean | undefined;
   /** Use only the cache and filesystem mirrors. */
   readonly offline?: boolean | undefined;
-  /** Carry Node, the providers and their schemas. */
+  /** Include Node, the providers and their schemas in the build. */
   readonly selfContained?: boolean | undefined;
   /** Write archives to put on a server: those of a Pulumi plugin, or a network mirror. */
   readonly zip?: boolean | undefined;
@@ -28,7 +33,10 @@ export interface BuildOptions extends Pick<CarryOptions, "nodes"> {
   readonly warn: (text: string) => void;
 }
 
-/** Paths start from the manifest, so the result does not depend on what lies around it. */
+/**
+ * Loads a manifest with paths relative to its own folder, so that the build does not depend on where that
+ * folder is.
+ */
 export async function loadForBuild(options: BuildOptions): Promise<LoadedDefinition> {
   const { manifest, frozen, offline, warn, selfContained } = options;
   const loaded = await loadDefinition(manifest, { baseDir: dirname(manifest), frozen, offline, warn });
@@ -41,7 +49,7 @@ export async function loadForBuild(options: BuildOptions): Promise<LoadedDefinit
   );
 }
 
-/** The `path` and `import` providers, which travel with every build. */
+/** The files of the `path` and `import` providers, which every build includes. */
 async function pinnedFiles(definition: Definition, baseDir: string): Promise<PluginFiles> {
   const carried = await filesToCarry(definition, baseDir);
   return new Map(
@@ -49,7 +57,7 @@ async function pinnedFiles(definition: Definition, baseDir: string): Promise<Plu
   );
 }
 
-/** The platforms to build for. `anywhere` is the default for a build that carries no native binary. */
+/** The platforms to build for. `anywhere` is the default for a build that includes no native binary. */
 export function platformsFor(
   definition: Definition,
   options: BuildOptions,
@@ -69,7 +77,10 @@ export function platformsFor(
   return [...new Set(platforms.length > 0 ? platforms : defaults)].sort();
 }
 
-/** Gives the files for each platform. The muxer is not used after this has returned. */
+/**
+ * Returns a function that gives a plugin's files for one platform. The muxer may be closed once this has
+ * resolved.
+ */
 export async function preparePlugin(
   { definition, baseDir }: LoadedDefinition,
   muxer: Muxer,

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { tempFolder } from "../../test/support/index.js";
+import { tempFolder } from "../../../test/support/index.js";
 import { addToNetworkMirror } from "./network-mirror.js";
 
 test("builds that add to one site at once are all listed, and leave only their files", async () => {

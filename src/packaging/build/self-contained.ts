@@ -1,15 +1,15 @@
-/** What a build carries so that it needs no Node, no network and no cache. */
+/** The files that a self-contained build includes so that it needs no Node, no network and no cache. */
 
 import { existsSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { carriedFolder, type Definition, SCHEMA_FILE } from "../assembly/index.js";
-import { type InstallOptions, packageFor, platformName } from "../install/index.js";
-import { fetchNode, type NodeFiles } from "../install/node.js";
-import type { Muxer } from "../muxer/index.js";
-import { packSchema } from "../shim/index.js";
-import type { PluginFiles } from "./files.js";
-import { carriedNodeLauncher, type Server } from "./launchers.js";
+import { carriedFolder, type Definition, SCHEMA_FILE } from "../../assembly/index.js";
+import { type InstallOptions, packageFor, platformName } from "../../install/index.js";
+import { fetchNode, type NodeFiles } from "../../install/node.js";
+import type { Muxer } from "../../muxer/index.js";
+import { packSchema } from "../../shim/index.js";
+import type { PluginFiles } from "../files.js";
+import { carriedNodeLauncher, type Server } from "../launchers.js";
 import { checkNodeBinary } from "./node-binary.js";
 
 export interface CarryOptions extends InstallOptions {
@@ -63,7 +63,10 @@ async function nodeFor(platform: string, options: CarryOptions): Promise<NodeFil
   return { binary, licence };
 }
 
-/** Node, and the program by which an engine starts it. `executable` has no extension. */
+/**
+ * Node, and the launcher by which an engine starts it. `executable` is the launcher's name, without an
+ * extension.
+ */
 export async function nodeFiles(
   server: Server,
   executable: string,

@@ -1,27 +1,33 @@
-/** Engines on Windows start only a real program, so Node itself becomes one, by its single-executable feature. */
+/**
+ * Makes a plugin's executable for Windows. The engines start only a real `.exe` there, so a copy of Node is
+ * turned into one by Node's single-executable feature.
+ */
 
 import { readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { execa } from "execa";
 import { NtExecutable, NtExecutableResource } from "pe-library";
-import { TfmuxError } from "../base/index.js";
-import { withScratch } from "../base/scratch.js";
-import { platformName } from "../install/index.js";
-import type { Server } from "./launchers.js";
+import { TfmuxError } from "../../base/index.js";
+import { outputOf } from "../../base/run.js";
+import { withScratch } from "../../base/scratch.js";
+import { platformName } from "../../install/index.js";
+import type { Server } from "../launchers.js";
 
-/** Node looks for a script among its resources once the character after this is `1`. */
+/** Node runs a script from its own resources if the character after this marker is `1`. */
 const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2:";
 const RT_RCDATA = 10;
 
-/** The form of the blob changes between releases, so only the same release of Node can make it. */
+/**
+ * The resource that holds the start script. Its format changes between releases of Node, so the same release
+ * has to make it.
+ */
 function blobFor(server: Server, node: string): Promise<Buffer> {
   return withScratch(join(tmpdir(), "tfmux-exe-"), async (dir) => {
     const script = `require("node:module").createRequire(process.execPath)("./runtime/${server}.cjs");\n`;
     await writeFile(join(dir, "start.cjs"), script);
     const config = { main: "start.cjs", output: "blob", disableExperimentalSEAWarning: true };
     await writeFile(join(dir, "config.json"), JSON.stringify(config));
-    await execa(node, ["--experimental-sea-config", "config.json"], { cwd: dir });
+    await outputOf(node, ["--experimental-sea-config", "config.json"], { cwd: dir });
     return readFile(join(dir, "blob"));
   });
 }
@@ -29,7 +35,7 @@ function blobFor(server: Server, node: string): Promise<Buffer> {
 /** `exe` is Node for Windows, and `local` the same release for this machine. */
 export async function windowsProgram(server: Server, exe: string, local: string): Promise<Uint8Array> {
   const bytes = await readFile(exe);
-  const version = (await execa(local, ["--version"])).stdout;
+  const version = String(await outputOf(local, ["--version"], { cwd: process.cwd() })).trim();
   const fuse = bytes.indexOf(`${FUSE}0`);
   if (fuse < 0 || !bytes.includes(`${version}\0`)) {
     throw new TfmuxError(

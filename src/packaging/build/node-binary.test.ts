@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { tempFolder } from "../../test/support/index.js";
-import { platformName } from "../install/index.js";
+import { tempFolder } from "../../../test/support/index.js";
+import { platformName } from "../../install/index.js";
 import { checkNodeBinary } from "./node-binary.js";
 
 /** A program with these bytes, in hex, at these offsets. */

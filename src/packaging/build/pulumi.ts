@@ -1,11 +1,11 @@
 import { existsSync, renameSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { encodeParameter } from "../assembly/index.js";
-import { TfmuxError } from "../base/index.js";
-import { withScratch } from "../base/scratch.js";
-import { PLATFORMS } from "./engines.js";
-import { type PluginFiles, writeFiles } from "./files.js";
+import { encodeParameter } from "../../assembly/index.js";
+import { TfmuxError } from "../../base/index.js";
+import { withScratch } from "../../base/scratch.js";
+import { PLATFORMS } from "../engines.js";
+import { type PluginFiles, writeFiles } from "../files.js";
 import { type BuildOptions, loadForBuild, platformsFor, preparePlugin } from "./package.js";
 
 /** The top-level names that a build writes. */
@@ -13,7 +13,7 @@ const OURS = /^(pulumi-resource-.+|package\.json|parameter|pinned|runtime)$/;
 
 const SCRATCH = ".tfmux-build-";
 
-/** A stand-alone plugin. */
+/** A stand-alone Pulumi plugin that has been built. */
 export interface PulumiBuild {
   readonly name: string;
   readonly version: string;
@@ -25,7 +25,10 @@ export interface PulumiBuild {
   readonly published?: { readonly archives: readonly string[]; readonly url: string | undefined };
 }
 
-/** The names in `out`, which a build may replace only if an earlier build wrote them all. */
+/**
+ * Lists the names in `out`. Throws unless an earlier build wrote them all, since this build will replace
+ * them.
+ */
 async function checkPluginFolder(out: string): Promise<string[]> {
   const present = existsSync(out) ? (await readdir(out)).filter((name) => !name.startsWith(SCRATCH)) : [];
   const earlierBuild = existsSync(join(out, "runtime", "pulumi.cjs"));
@@ -33,25 +36,29 @@ async function checkPluginFolder(out: string): Promise<string[]> {
   if (foreign === undefined) return present;
   throw new TfmuxError(
     "usage",
-    `${out} holds ${foreign}, which is no part of a plugin. Give --out a new or empty folder.`,
+    `${out} holds ${foreign}, which is not part of a plugin. Give --out a new or empty folder.`,
   );
 }
 
-/** The folder itself stays, since it may be a mount or the shell's own. */
+/**
+ * Replaces a folder's contents. The folder itself is kept, since it may be a mount point or a shell's working
+ * directory.
+ */
 async function replaceContents(dir: string, files: PluginFiles): Promise<void> {
   await mkdir(dir, { recursive: true });
   await withScratch(join(dir, SCRATCH), async (scratch) => {
     await writeFiles(join(scratch, "new"), files);
     const [olds, news] = [await checkPluginFolder(dir), await readdir(join(scratch, "new"))];
-    // Nothing is awaited from here on, so Ctrl-C leaves one build or the other.
+    // The renames are synchronous, so Ctrl-C leaves either the old build or the new one.
     for (const name of olds) renameSync(join(dir, name), join(scratch, name));
     for (const name of news) renameSync(join(scratch, "new", name), join(dir, name));
   });
 }
 
 /**
- * Writes a manifest's package as a stand-alone Pulumi plugin, in place of an earlier one. A self-contained one for
- * several platforms gets a folder for each. With `zip`, each platform gets an archive, beside whatever is in the folder.
+ * Writes a manifest's package as a stand-alone Pulumi plugin, in place of an earlier build. A self-contained
+ * build for several platforms gets a folder for each. With `zip`, each platform gets an archive, and the
+ * folder's other files are kept.
  */
 export async function buildPulumi(options: BuildOptions): Promise<PulumiBuild> {
   const { out, warn, selfContained, zip } = options;
@@ -59,9 +66,10 @@ export async function buildPulumi(options: BuildOptions): Promise<PulumiBuild> {
   const platforms = platformsFor(loaded.definition, options, zip ? PLATFORMS : []);
   const isSplit = selfContained && platforms.length > 1;
   const folders = new Map(platforms.map((platform) => [isSplit ? join(out, platform) : out, platform]));
-  // A folder that cannot be used is refused before the history records anything as published.
+  // The folders are checked first, so that the name history records nothing as published if the build cannot
+  // be written.
   for (const dir of zip ? [] : folders.keys()) await checkPluginFolder(dir);
-  const { publishDefinition } = await import("../pulumi/package/index.js");
+  const { publishDefinition } = await import("../../pulumi/package/index.js");
   const published = await publishDefinition(loaded, { warn });
   const { definition, muxer } = published;
   const { name, version } = definition;

@@ -1,15 +1,15 @@
 /** Checks a binary that `--node` names, which may be for another system and so cannot be run. */
 import { readFile } from "node:fs/promises";
-import { messageOf, TfmuxError } from "../base/index.js";
+import { messageOf, TfmuxError } from "../../base/index.js";
 
-/** By the number in each system's header. */
+/** The processors of each operating system, by their number in an executable's header. */
 const PROCESSORS: Readonly<Record<string, Readonly<Record<number, string>>>> = {
   linux: { 3: "386", 21: "ppc64le", 22: "s390x", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64" },
   darwin: { 16777223: "amd64", 16777228: "arm64" },
   windows: { 332: "386", 34404: "amd64", 43620: "arm64" },
 };
 
-/** The platforms that a program's header names. A macOS program may hold several. */
+/** The platforms that an executable's header names. A macOS executable may be for several. */
 function platformsOf(bytes: Buffer): string[] {
   const named = (os: string, ...codes: number[]): string[] =>
     codes.map((code) => `${os}_${PROCESSORS[os]?.[code] ?? code}`);
@@ -39,7 +39,8 @@ export async function checkNodeBinary(file: string, platform: string): Promise<v
     throw refusal(
       `is not a program for ${platform}${found.length > 0 ? `, but for ${found.join(" and ")}` : ""}`,
     );
-  // Add-ons link to this function. A Node whose code is in a shared library lacks it, and could not run elsewhere.
+  // Every Node exports this function for add-ons. It is missing from a binary that keeps Node's code in a
+  // shared library, which could not run on another machine.
   if (!bytes.includes("napi_create_object"))
     throw refusal("is not Node, or needs a library that holds Node's code");
 }

@@ -1,23 +1,23 @@
 import { join, resolve } from "node:path";
-import { assemble, encodeParameter } from "../assembly/index.js";
-import { formatAddress, parseSourceAddress } from "../install/index.js";
-import { addressFor, type EngineName, engineOfHost, PLATFORMS } from "./engines.js";
-import { holdsOtherFiles, type PluginFiles, writePlugin } from "./files.js";
+import { assemble, encodeParameter } from "../../assembly/index.js";
+import { formatAddress } from "../../install/index.js";
+import { addressFor, type EngineName, engineOfHost, localAddress, PLATFORMS } from "../engines.js";
+import { holdsOtherFiles, type PluginFiles, writePlugin } from "../files.js";
 import { type BuildOptions, loadForBuild, platformsFor, preparePlugin } from "./package.js";
 
 interface OpenTofuBuildOptions extends BuildOptions {
   /** The `HOST/NAMESPACE/TYPE` to serve as. Default: `tfmux.local/local/NAME`. */
   readonly address?: string | undefined;
-  /** Whose registry an address without a host is in. Default: OpenTofu's. */
+  /** The engine whose registry is meant by an address without a host. Default: OpenTofu. */
   readonly engine?: EngineName | undefined;
 }
 
-/** A release in a mirror. */
+/** A build that has been written into a mirror. */
 export interface OpenTofuBuild {
   readonly engine: EngineName;
   readonly address: string;
   readonly version: string;
-  /** Absolute. */
+  /** The absolute path of the mirror. */
   readonly mirror: string;
   readonly platforms: readonly string[];
   readonly zip: boolean;
@@ -30,21 +30,22 @@ export async function buildOpenTofu(options: OpenTofuBuildOptions): Promise<Open
   const loaded = await loadForBuild(options);
   const { definition } = loaded;
   const { name, version } = definition;
-  const source = given ?? parseSourceAddress(`tfmux.local/local/${name.replaceAll("_", "-")}`);
+  const source = given ?? localAddress(name);
   const address = formatAddress(source);
   const mirror = resolve(options.out);
   const platforms = platformsFor(definition, options, PLATFORMS);
-  const { withServedAddress } = await import("../opentofu/index.js");
+  const { withServedAddress } = await import("../../opentofu/index.js");
   const plugin = {
     engine: "terraform",
     executable: `terraform-provider-${source.type}_v${version}`,
     parameter: withServedAddress(encodeParameter(definition), address),
   } as const;
-  // A manifest that cannot be served should fail here, where its lines can be named, and not under the engine.
+  // Assembling here makes a faulty manifest fail during the build, where its lines can be named, and not
+  // under the engine.
   const muxer = await assemble(definition, { ...loaded, servedAs: given?.type ?? name, warn });
   const filesFor = await preparePlugin(loaded, muxer, plugin, options).finally(muxer.close);
 
-  // All is fetched before anything is written.
+  // Everything is downloaded before anything is written.
   const builds = new Map<string, PluginFiles>();
   for (const platform of platforms)
     builds.set(platform, await filesFor(platform, [platform.startsWith("windows") ? "windows" : "posix"]));
