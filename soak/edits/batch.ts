@@ -10,10 +10,10 @@ import type { ProviderBuilder } from "../../src/authoring/index.js";
 import { run } from "../../src/base/run.js";
 import { loadHcl, parseHcl } from "../../src/hcl/index.js";
 import { readShownPlan } from "../../src/rehearsal/plans/from-terraform.js";
-import { deriveEdits } from "../../src/rehearsal/remedies/edits/derive.js";
-import { callsByAddress, createRecorder } from "../../src/rehearsal/remedies/edits/evidence/recording.js";
+import { callsByAddress } from "../../src/rehearsal/remedies/edits/evidence/addresses.js";
+import { createRecorder } from "../../src/rehearsal/remedies/edits/evidence/recording.js";
 import { openRelease } from "../../src/rehearsal/remedies/edits/evidence/release.js";
-import { listedIn } from "../../src/rehearsal/remedies/edits/gather.js";
+import { deriveEdits } from "../../src/rehearsal/remedies/edits/search/derive.js";
 import { applyEdits } from "../../src/rehearsal/remedies/edits/source/apply.js";
 import type { UnitEvidence } from "../../src/rehearsal/remedies/edits/source/declarations.js";
 import { type SubProvider, serveReattached } from "../../src/shim/index.js";
@@ -125,7 +125,6 @@ export async function runBatch(cases: readonly Case[]): Promise<Verdict[]> {
     const modules = [
       {
         key: "",
-        dir: "",
         localNames: ["a"],
         files: [...sources].map(([{ file }, text]) => parseHcl(text, file)),
       },
@@ -152,7 +151,7 @@ export async function runBatch(cases: readonly Case[]): Promise<Verdict[]> {
         after: next,
         modules,
         settings,
-        calls: callsByAddress(recorder.calls, listedIn(plan, ADDRESS)),
+        calls: callsByAddress(recorder.calls, plan, ADDRESS),
       });
     }
 

@@ -1,7 +1,7 @@
 export { attachPackage, detachPackage } from "./attach.js";
 export type { ResourceReport, TypeReport } from "./causes.js";
 export { prune } from "./prune.js";
-export type { EditReport } from "./remedies/edits/proposal.js";
+export type { EditReport } from "./remedies/edits/candidate.js";
 export type { QuestionReport } from "./remedies/edits/report.js";
 export { relax } from "./remedies/relax.js";
 export { installRoot, pinnedRootsUnder } from "./remedies/root-pins/install.js";

@@ -1,17 +1,17 @@
-/** The edits as the loop holds them, and the files that they come to under its other decisions. */
+/** The edits that the loop has found, and which of them are made, given the types and projects that it holds back. */
 import type { ChangeSet } from "../../changeset/change-set.js";
 import { keyOf, type TypeName } from "../../plans/plan.js";
 import type { Project } from "../../units/unit.js";
-import type { Derived } from "./derive.js";
-import type { Judged } from "./ledger.js";
-import type { EditReport } from "./proposal.js";
+import type { EditReport } from "./candidate.js";
+import type { CheckedEdit } from "./search/block-edits.js";
+import type { Derived } from "./search/derive.js";
 import { applyEdits, fileOf } from "./source/apply.js";
 
 /** An edit that a Pulumi program needs. */
 export interface ProgramEdit {
   readonly project: Project;
   readonly type: TypeName;
-  /** For a rename, which the manifest can make in the program's place: the old path, and the new name. */
+  /** For a rename, the old path and the new name. The manifest's `renamed` can make that edit without a change to the program. */
   readonly renamed: readonly [string, string] | undefined;
   readonly report: EditReport;
 }
@@ -34,9 +34,9 @@ type Decisions = ReadonlyMap<Project, { readonly held: readonly TypeName[]; read
 
 const KINDS = { resource: "resources", data: "dataSources", provider: undefined };
 
-/** The edits that are made. Code that some unit will still plan with the old release has to stay as it is. */
-export function editsInEffect({ edits, users }: Edits, decisions: Decisions): Judged[] {
-  function isHeld(edit: Judged): boolean {
+/** The edits that are made. A block that any unit will still plan with the old release has to stay as it is. */
+export function editsInEffect({ edits, users }: Edits, decisions: Decisions): CheckedEdit[] {
+  function isHeld(edit: CheckedEdit): boolean {
     const { mode, type, unit, file } = edit.declaration;
     return [file, fileOf(edit)]
       .flatMap(({ path }) => users.get(path) ?? [])

@@ -3,11 +3,11 @@ import type { HclFile } from "../../../hcl/index.js";
 import { redact } from "../../../secrets/index.js";
 import type { Location } from "../../plans/plan.js";
 import { displayPath } from "../../units/find.js";
+import type { EditReport } from "./candidate.js";
 import { type Edits, editsInEffect, renamesInEffect } from "./chosen.js";
 import { fieldAt } from "./evidence/fields.js";
-import type { Judged, Question } from "./ledger.js";
-import type { EditReport } from "./proposal.js";
 import { isSuggestion } from "./rules.js";
+import type { CheckedEdit, Question } from "./search/block-edits.js";
 import { applyEdits, diffAlone, fileOf } from "./source/apply.js";
 
 /** What a person has to decide. */
@@ -23,7 +23,7 @@ export interface QuestionReport {
 
 export interface EditsReport {
   readonly edits: readonly EditReport[];
-  /** Edits that the new release needs, and that are not made because they are in a program, or their type or unit stays on the old one. */
+  /** Edits that the new release needs and that are not made: those of a Pulumi program, and those whose type or unit stays on the old release. */
   readonly deferredEdits: readonly EditReport[];
   readonly questions: readonly QuestionReport[];
 }
@@ -37,12 +37,16 @@ function placeOf({ path, text }: HclFile, at: number): Location {
   return { file: displayPath(path), line };
 }
 
-export function describeEdit(edit: Judged, diff: readonly string[], isSecret: Edits["isSecret"]): EditReport {
-  const { kind, summary, evidence, write } = edit.proposal;
+export function describeEdit(
+  edit: CheckedEdit,
+  diff: readonly string[],
+  isSecret: Edits["isSecret"],
+): EditReport {
+  const { kind, summary, evidence, write } = edit.candidate;
   const at = typeof write === "function" ? edit.declaration.block.start : (write.splices?.[0]?.start ?? 0);
-  const { literal, path, target = path } = edit.proposal;
-  const isSensitive = Boolean(literal && fieldAt(edit.screening.trial.after, target)?.sensitive);
-  // The user's own lines may spell a secret out.
+  const { literal, path, target = path } = edit.candidate;
+  const isSensitive = Boolean(literal && fieldAt(edit.screening.probe.after, target)?.sensitive);
+  // The user's own code may have a secret as a literal.
   const hidden = (line: string): string =>
     redact(
       line.replace(/"((?:[^"\\]|\\.)*)"|\b\d+\b/g, (token, text = token) =>

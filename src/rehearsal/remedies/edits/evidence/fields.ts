@@ -1,13 +1,15 @@
-/** A schema as the edits see it: blocks, nested attributes and attributes of object type are all fields with fields. */
+/** A simpler view of a schema, in which attributes and nested blocks are both fields, and any field that holds objects has inner fields. */
 import { memoize } from "../../../../base/index.js";
 import { dynamicType, type Type } from "../../../../cty/index.js";
 import { type Attribute, type Block, impliedType } from "../../../../schema/index.js";
 
 /** A path of names, with no indexes. It stands for that place in every repetition of the blocks on the way. */
-export type Names = readonly string[];
+export type FieldPath = readonly string[];
 
 export interface Field extends Omit<Attribute, "nested"> {
+  /** A nested block, an attribute with a nested schema, or an attribute that has only a type. */
   readonly form: "block" | "nested" | "plain";
+  /** Whether a configuration may set it. */
   readonly settable: boolean;
   /** The fields of the objects that it holds, if it holds any. */
   readonly inner?: Fields | undefined;
@@ -38,13 +40,13 @@ export const fieldsOf: (block: Block) => Fields = memoize((block: Block) => {
   return fields;
 });
 
-export function fieldAt(fields: Fields | undefined, [name = "", ...rest]: Names): Field | undefined {
+export function fieldAt(fields: Fields | undefined, [name = "", ...rest]: FieldPath): Field | undefined {
   const field = fields?.get(name);
   return rest.length === 0 ? field : fieldAt(field?.inner, rest);
 }
 
-/** Every path of the fields, outer ones first, down to a depth. Some schemas nest hundreds of thousands. */
-export function pathsOf(fields: Fields | undefined, depth: number): Names[] {
+/** Every path of the fields, outer ones first, down to a depth. The limit is needed, since some schemas have hundreds of thousands of paths. */
+export function pathsOf(fields: Fields | undefined, depth: number): FieldPath[] {
   if (depth === 0) return [];
   return [...(fields ?? [])].flatMap(([name, { inner }]) => [
     [name],
@@ -52,17 +54,32 @@ export function pathsOf(fields: Fields | undefined, depth: number): Names[] {
   ]);
 }
 
-/** How many indexes lead from a value of the type to something that is no collection. */
+/** How deeply collections nest in a type: 0 for a string or an object, 1 for a list of them. */
 export const depthOf = (type: Type): number => ("element" in type ? 1 + depthOf(type.element) : 0);
 
-export const dotted = (path: Names): string => path.join(".");
+export const dotted = (path: FieldPath): string => path.join(".");
 
-export const startsWith = (path: Names, prefix: Names): boolean =>
+export const startsWith = (path: FieldPath, prefix: FieldPath): boolean =>
   prefix.every((name, index) => path[index] === name);
 
-/** The blocks that both paths lie in. */
-export function sharedScope(a: Names, b: Names): Names {
+/** The path of the innermost block that both paths lie in. */
+export function sharedScope(a: FieldPath, b: FieldPath): FieldPath {
   const shortest = Math.min(a.length, b.length) - 1;
   const differs = a.findIndex((name, index) => index >= shortest || b[index] !== name);
   return a.slice(0, differs);
+}
+
+const everyPath = memoize((fields: Fields) => pathsOf(fields, 3));
+
+/** The paths that an argument could have moved to: anywhere in the top three levels, or up to three levels below its own block. */
+export function pathsNear(fields: Fields, path: FieldPath): FieldPath[] {
+  const scope = path.slice(0, -1);
+  const inner =
+    scope.length > 0 ? pathsOf(fieldAt(fields, scope)?.inner, 3).map((rest) => [...scope, ...rest]) : [];
+  return [
+    ...inner,
+    ...everyPath(fields).filter(
+      (other) => scope.length === 0 || other.length <= scope.length || !startsWith(other, scope),
+    ),
+  ];
 }

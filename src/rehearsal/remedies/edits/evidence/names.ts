@@ -1,5 +1,6 @@
-/** What can be told from the words of names and of providers' messages. It narrows a choice, and never makes one. */
-import type { Names } from "./fields.js";
+/** What the words in argument names and in a provider's messages suggest. Names alone never link two arguments. */
+import { redact } from "../../../../secrets/index.js";
+import type { FieldPath } from "./fields.js";
 
 const list = (words: string): ReadonlySet<string> => new Set(words.split(" "));
 
@@ -20,38 +21,40 @@ const QUALIFYING = list(
 
 const singular = (word: string): string => (word.length > 3 ? word.replace(/s$/, "") : word);
 
-const wordsOf = (path: Names): Set<string> =>
+const wordsOf = (path: FieldPath): Set<string> =>
   new Set(path.flatMap((name) => name.split("_").map(singular)).filter((word) => !NEUTRAL.has(word)));
 
+const onlyIn = (these: ReadonlySet<string>, others: ReadonlySet<string>): string[] =>
+  [...these].filter((word) => !others.has(word));
+
 /** Whether one name only adds words to the other, and none that could change what a value means. */
-export function meansTheSame(a: Names, b: Names): boolean {
+export function meansTheSame(a: FieldPath, b: FieldPath): boolean {
   const [left, right] = [wordsOf(a), wordsOf(b)];
-  const only = (these: Set<string>, others: Set<string>): string[] =>
-    [...these].filter((word) => !others.has(word));
-  const [lost, gained] = [only(left, right), only(right, left)];
+  const [lost, gained] = [onlyIn(left, right), onlyIn(right, left)];
   const isExtended = Math.min(lost.length, gained.length) === 0 && Math.min(left.size, right.size) > 0;
   return isExtended && ![...lost, ...gained].some((word) => NEGATING.has(word) || QUALIFYING.has(word));
 }
 
-/** Whether one name has a negation that the other lacks. */
-export function areOpposite(a: Names, b: Names): boolean {
+/** Whether one name has a negation that the other lacks, whatever else differs. */
+export function areOpposite(a: FieldPath, b: FieldPath): boolean {
   return [...wordsOf(a), ...wordsOf(b)].filter((word) => NEGATING.has(word)).length % 2 === 1;
 }
 
-export function shareAWord(a: Names, b: Names): boolean {
+export function shareAWord(a: FieldPath, b: FieldPath): boolean {
   const words = wordsOf(a);
   return [...wordsOf(b)].some((word) => words.has(word));
 }
 
-/** A provider's own words, as they stand within a sentence of a report, where backticks mark all that is not tfmux's. */
-export const cited = (text: string): string =>
-  `"\`${text.trim().replace(/\s+/g, " ").replaceAll("`", "'").slice(0, 400)}\`"`;
+/** A provider's message, quoted for a sentence of the report. Secrets are hidden first, since a cut or reflowed one would not be found. */
+export const quoteMessage = (text: string): string =>
+  `"\`${redact(text).trim().replace(/\s+/g, " ").replaceAll("`", "'").slice(0, 400)}\`"`;
 
+/** The words with which a message recommends something else. */
 const CUE = /\b(use|using|instead|replaced|renamed|superseded|moved|favou?r|migrate|switch)\b/i;
 
 /**
- * The names that a message offers in place of something. A plain English word counts only in quotes, or where
- * nothing but a name would stand, as in "use domain instead".
+ * The names that a deprecation message recommends. A plain English word counts only in quotes, or where nothing but a
+ * name could stand, as in "use domain instead".
  */
 export function namesOffered(message: string): Set<string> {
   const offered = new Set<string>();

@@ -1,5 +1,5 @@
 /**
- * What the engine sent the deployed release during one plan, kept in memory. A plan's JSON will not do: it cannot tell
+ * Records in memory what the engine sends the deployed release during one plan. The plan's JSON is not enough: it cannot tell
  * an unset argument from a default, and it lacks the provider's settings.
  */
 import type { Value } from "../../../../cty/index.js";
@@ -12,8 +12,7 @@ import {
   type Response,
   type SubProvider,
 } from "../../../../shim/index.js";
-import { type Release, settingsKey } from "./release.js";
-import { textsIn } from "./values.js";
+import { type Release, valueKey } from "./release.js";
 
 export type Mode = "resource" | "data" | "provider";
 
@@ -22,20 +21,11 @@ export interface RecordedCall {
   readonly mode: Mode;
   readonly type: string;
   readonly settings: Value;
-  /** With the prior state's values where `ignore_changes` applies. */
+  /** Where `ignore_changes` applies, the engine has put the prior state's values in it. */
   readonly config: Value;
   readonly prior: Instance;
   /** The planned state, or the data source's result. */
   readonly result: Value;
-}
-
-/** An instance as the engine's plan lists it. */
-export interface Listed {
-  readonly address: string;
-  readonly mode: Mode;
-  readonly type: string;
-  /** The strings of its state before the plan, or of the planned one if it has none. */
-  readonly texts: readonly string[];
 }
 
 export interface Recorder {
@@ -54,9 +44,9 @@ export function createRecorder(release: Release): Recorder {
     async function configure(request: Request<"configure">): Promise<Response<"configure">> {
       const ready = await release.configured(request);
       [provider, settings] = [ready.provider, request.config];
-      if (!seen.has(settingsKey(settings)))
+      if (!seen.has(valueKey(settings)))
         calls.push({ mode: "provider", type: "", settings, config: settings, prior: ABSENT, result: null });
-      seen.add(settingsKey(settings));
+      seen.add(valueKey(settings));
       return ready.response;
     }
 
@@ -73,7 +63,7 @@ export function createRecorder(release: Release): Recorder {
       return response;
     }
 
-    // The release's processes outlive the connection: the direct calls go to them too.
+    // Closing the connection leaves the release's processes running, since the direct calls go to them too.
     return {
       schema: release.schema,
       call,
@@ -84,26 +74,4 @@ export function createRecorder(release: Release): Recorder {
   }
 
   return { connect, calls };
-}
-
-/** A state's strings tell instances apart, and every reader of a plan gives them exactly. */
-const keyOf = (mode: Mode, type: string, texts: readonly string[]): string =>
-  JSON.stringify([mode, type, texts.filter(Boolean).sort()]);
-
-/**
- * The calls of each address. No call carries an address, so they are matched by the state. Instances whose states are
- * alike each get the calls of all of them, and an edit then has to hold for all.
- */
-export function callsByAddress(
-  calls: readonly RecordedCall[],
-  listed: readonly Listed[],
-): Map<string, RecordedCall[]> {
-  const byState = new Map<string, RecordedCall[]>();
-  for (const call of calls) {
-    const key = keyOf(call.mode, call.type, textsIn(call.prior.state ?? call.result));
-    byState.get(key)?.push(call) ?? byState.set(key, [call]);
-  }
-  return new Map(
-    listed.map(({ address, mode, type, texts }) => [address, byState.get(keyOf(mode, type, texts)) ?? []]),
-  );
 }

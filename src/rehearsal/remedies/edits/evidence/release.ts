@@ -1,4 +1,4 @@
-/** Direct calls to one release of a provider. */
+/** Direct calls to one release of a provider: those that tfmux makes itself, with no engine. */
 import { lazy, TfmuxError } from "../../../../base/index.js";
 import { formatPath, toPlain, type Value } from "../../../../cty/index.js";
 import type { ProviderSchema } from "../../../../schema/index.js";
@@ -12,10 +12,10 @@ import {
 } from "../../../../shim/index.js";
 
 /** The calls that cannot write to anything. The edits make no other. */
-type Question = Exclude<CallName, "apply" | "invokeAction">;
+type ReadOnlyCall = Exclude<CallName, "apply" | "invokeAction">;
 
-/** A failure, even a crash, comes back as an error among the diagnostics and with no other field. */
-export type Ask = <K extends Question>(
+/** Makes one call. A failure, even a crash, is returned as an error diagnostic, and the response then has no other field. */
+export type AskRelease = <K extends ReadOnlyCall>(
   name: K,
   request: Request<K>,
 ) => Promise<Partial<Response<K>> & Diagnosed>;
@@ -23,9 +23,9 @@ export type Ask = <K extends Question>(
 export interface Release {
   readonly version: string;
   schema(): Promise<ProviderSchema>;
-  /** A process that is never configured. */
+  /** A process that is never configured, for schemas and validation. */
   readonly plain: () => SubProvider;
-  /** The one process that has these settings, and its answer to them. */
+  /** The process that is configured with these settings, and its answer to them. There is one for each set of settings. */
   configured(request: Request<"configure">): Promise<{ provider: SubProvider; response: Diagnosed }>;
   close(): Promise<void>;
 }
@@ -41,10 +41,10 @@ export function openRelease(version: string, start: () => SubProvider): Release 
     plain,
     schema: () => plain().schema(),
     configured(request) {
-      const key = settingsKey(request.config);
+      const key = valueKey(request.config);
       if (!bySettings.has(key)) {
         const provider = another();
-        const answered = asking(provider)("configure", request);
+        const answered = askProvider(provider)("configure", request);
         bySettings.set(
           key,
           answered.then((response) => ({ provider, response })),
@@ -56,9 +56,10 @@ export function openRelease(version: string, start: () => SubProvider): Release 
   };
 }
 
-export const settingsKey = (settings: Value): string => JSON.stringify(toPlain(settings));
+/** A text that is equal only for equal values. */
+export const valueKey = (value: Value): string => JSON.stringify(toPlain(value));
 
-export function asking(provider: SubProvider): Ask {
+export function askProvider(provider: SubProvider): AskRelease {
   return async (name, request) => {
     try {
       return await provider.call(name, request);
@@ -69,12 +70,12 @@ export function asking(provider: SubProvider): Ask {
   };
 }
 
-/** Asks the release under these settings. If it refuses them, that is its answer to everything. */
-export function askingWith(release: Release, config: Value): Ask {
+/** Calls the release under these settings. If it refuses them, every call returns that error. */
+export function askConfigured(release: Release, config: Value): AskRelease {
   const ready = lazy(() => release.configured({ config }));
   return async (name, request) => {
     const { provider, response } = await ready();
-    return hasErrors(response) ? (response as never) : asking(provider)(name, request);
+    return hasErrors(response) ? (response as never) : askProvider(provider)(name, request);
   };
 }
 

@@ -89,7 +89,7 @@ table([
   ],
 ]);
 
-test("a variable that is left idle is named", async () => {
+test("a variable that is left unused is named", async () => {
   const { edits } = await edit(classic, x("classic = var.c"), { units: [{ c: null }] });
-  expect(edits[0].proposal.summary).toBe("`classic` goes. Nothing uses `var.c` any more.");
+  expect(edits[0].candidate.summary).toBe("`classic` is removed. Nothing uses `var.c` any more.");
 });

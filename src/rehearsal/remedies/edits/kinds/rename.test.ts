@@ -228,7 +228,7 @@ table([
     sized,
     x("size = 3"),
     null,
-    { fixed: "It is downloaded.", left: ["rule 1"] },
+    { readOnlyReason: "It is downloaded.", left: ["rule 1"] },
   ],
   [
     "a data source's argument is renamed if the result stays",

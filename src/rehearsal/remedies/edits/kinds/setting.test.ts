@@ -29,7 +29,7 @@ table([
     renamed("verify_tls", "skip_verify_tls"),
     provider("verify_tls = true"),
     null,
-    { left: ["+ skip_verify_tls = true"] },
+    { left: ["+ skip_verify_tls = false"] },
   ],
   [
     "one that is set and has no successor stays",

@@ -1,63 +1,56 @@
 /** The successor takes another value: `vpc = true` becomes `domain = "vpc"`, or `x.g.name` becomes `x.g.arn`. */
 import { attributeOf, type Value } from "../../../../cty/index.js";
 import { textAt } from "../../../../hcl/index.js";
+import type { BrokenArgument, Candidate } from "../candidate.js";
+import { comparable, comparableAll, isAbsent, isZero } from "../evidence/compare.js";
+import { oldValueOf } from "../evidence/destination.js";
 import { dotted, type Field, fieldAt, fieldsOf } from "../evidence/fields.js";
+import { sampleValue } from "../evidence/fit.js";
 import type { Link } from "../evidence/links.js";
-import {
-  gist,
-  gistOfAll,
-  isAbsent,
-  isZero,
-  move,
-  put,
-  sample,
-  valuesAt,
-  without,
-} from "../evidence/values.js";
-import type { Broken, Proposal } from "../proposal.js";
-import { type Observed, schemaFor } from "../source/declarations.js";
-import { literalText } from "../source/literal.js";
-import { isAllLiteral, moving } from "../source/move.js";
+import { move, put, valuesAt, without } from "../evidence/values.js";
+import { type RecordedInstance, schemaFor } from "../source/declarations.js";
+import { isAllLiteral, literalText } from "../source/literal.js";
+import { moveArgument } from "../source/move.js";
 
 /** What an instance has in the old argument, and what the new release reads in the successor. */
 interface Pair {
-  readonly instance: Observed;
+  readonly instance: RecordedInstance;
   readonly old: Value;
   readonly wanted: Value;
 }
 
-/** Other attributes of the resource that the argument refers to, which hold what the successor needs. */
+/** If the argument is a reference such as `x.g.name`, the other attributes of `x.g` that hold what the successor needs. */
 function otherAttributes(
-  { trial, members, uses }: Broken,
+  { probe, members, references }: BrokenArgument,
   pairs: readonly Pair[],
 ): { from: string; to: string }[] {
-  const { file } = trial.declaration;
+  const { file } = probe.declaration;
   const [member, second] = members;
   if (member?.form !== "attribute" || second) return [];
   const { start, end } = member.value;
-  const use = uses.find(
+  const reference = references.find(
     (one) =>
-      one.file === file &&
       one.nameAt.start > start &&
+      one.nameAt.end <= end &&
       one.path.length === 1 &&
       /^\}?"?$/.test(file.text.slice(one.nameAt.end, end)),
   );
-  // Only a plain traversal: in anything else, the attribute is not the whole value.
+  // The expression must be the reference and nothing more, or the attribute would be only a part of the value.
   const plain = textAt(file, member.value)
     .replace(/^"\$\{(.*)\}"$/, "$1")
     .replace(/\[[^[\]]*\]/g, "");
-  if (!use || use.isShared || !/^[\w.-]+$/.test(plain)) return [];
-  const [from = ""] = use.path;
-  const { schemas, mode, type, instances } = use.target;
+  if (!reference || reference.isShared || !/^[\w.-]+$/.test(plain)) return [];
+  const [from = ""] = reference.path;
+  const { schemas, mode, type, instances } = reference.target;
   const kept = schemaFor(schemas.after, mode, type);
-  const stateOf = (one: Observed): Value => one.prior.state ?? one.result;
+
   const holds = (name: string): boolean =>
     pairs.every(({ instance, old, wanted }) =>
       instances.some(
         (one) =>
           one.unit === instance.unit &&
-          gist(attributeOf(stateOf(one), from)) === gist(old) &&
-          gist(attributeOf(stateOf(one), name)) === gist(wanted),
+          comparable(attributeOf(oldValueOf(one), from)) === comparable(old) &&
+          comparable(attributeOf(oldValueOf(one), name)) === comparable(wanted),
       ),
     );
   return [...(kept ? fieldsOf(kept.block).keys() : [])]
@@ -65,18 +58,18 @@ function otherAttributes(
     .map((to) => ({ from, to }));
 }
 
-export async function successors(broken: Broken, link: Link): Promise<Proposal[]> {
-  const { trial, path, field, members, changes } = broken;
-  const { declaration } = trial;
+export async function successors(broken: BrokenArgument, link: Link): Promise<Candidate[]> {
+  const { probe, path, field, members, changes } = broken;
+  const { declaration } = probe;
   const { target } = link;
-  if (field.inner || fieldAt(trial.after, target)?.inner || declaration.mode !== "resource") return [];
+  if (field.inner || fieldAt(probe.after, target)?.inner || declaration.mode !== "resource") return [];
   if (link.by === "value" || link.by === "conflict" || link.named !== target) return [];
   const pairs: Pair[] = [];
   for (const instance of declaration.instances) {
     const [old = null, ...others] = valuesAt(instance.config, path);
-    if (isAbsent(old) || trial.pending(instance).has(path[0] ?? "")) continue;
-    if (others.some((other) => gist(other) !== gist(old))) return [];
-    for (const wanted of valuesAt(await trial.view(instance, changes), target))
+    if (isAbsent(old) || probe.changedByBaseline(instance).has(path[0] ?? "")) continue;
+    if (others.some((other) => comparable(other) !== comparable(old))) return [];
+    for (const wanted of valuesAt(await probe.newState(instance, changes), target))
       pairs.push({ instance, old, wanted });
   }
   const [first] = pairs;
@@ -89,7 +82,7 @@ export async function successors(broken: Broken, link: Link): Promise<Proposal[]
     link,
     isConfirmed: true,
     needsSameText: true,
-    change: (config: Value, instance: Observed) =>
+    change: (config: Value, instance: RecordedInstance) =>
       move(config, path, target, () => wanted.get(instance) ?? first.wanted),
   } as const;
   const { version } = declaration.unit.after;
@@ -99,15 +92,17 @@ export async function successors(broken: Broken, link: Link): Promise<Proposal[]
       ...common,
       summary: `\`${dotted(path)}\` becomes \`${dotted(target)}\`, and takes \`${to}\` in place of \`${from}\`.`,
       evidence: `${link.says}, and ${version} reads that resource's \`${to}\` there`,
-      write: moving(trial.after, path, target, (file, value) =>
+      write: moveArgument(probe.after, path, target, (file, value) =>
         textAt(file, value).replace(new RegExp(`${from}(?=\\W*$)`), to),
       ),
     }));
   const isLiteral = isAllLiteral(declaration.file, members);
-  // A successor that is neither upgraded nor read back has its default, which says nothing of the old argument.
-  const unset = valuesAt(await trial.newResult(first.instance, [...changes, without(path)]), target);
+  // A successor that the upgrader does not fill and the provider does not read back has its default, which confirms nothing.
+  const unset = valuesAt(await probe.newResult(first.instance, [...changes, without(path)]), target);
   const isDefault =
-    typeof first.wanted === "boolean" || isZero(first.wanted) || gistOfAll(unset) === gist(first.wanted);
+    typeof first.wanted === "boolean" ||
+    isZero(first.wanted) ||
+    comparableAll(unset) === comparable(first.wanted);
   return [
     {
       ...common,
@@ -119,31 +114,31 @@ export async function successors(broken: Broken, link: Link): Promise<Proposal[]
         standsFor: isLiteral ? "literal" : "expression",
         isConstant: await isConstant(broken, target, first),
       },
-      write: moving(trial.after, path, target, (file) => literalText(file, first.wanted)),
+      write: moveArgument(probe.after, path, target, (file) => literalText(file, first.wanted)),
     },
   ];
 }
 
-/** Whether the successor's value owes nothing to an argument that may vary. */
+/** Whether the successor's value is independent of the block's expressions: it contains none of their values, and the upgrader uses none. */
 async function isConstant(
-  { trial, path }: Broken,
+  { probe, path }: BrokenArgument,
   target: Link["target"],
   { instance, wanted }: Pair,
 ): Promise<boolean> {
-  const { file, holder } = trial.declaration;
+  const { file, holder } = probe.declaration;
   const varying = holder.members.filter(
-    (one) => one.name !== path[0] && trial.before.has(one.name) && !isAllLiteral(file, [one]),
+    (one) => one.name !== path[0] && probe.before.has(one.name) && !isAllLiteral(file, [one]),
   );
   const state = instance.prior.state;
   const upgradedTo = async (value: Value): Promise<string> =>
-    gist(valuesAt((await trial.upgraded(instance, value)) ?? null, target)[0] ?? null);
+    comparable(valuesAt((await probe.upgraded(instance, value)) ?? null, target)[0] ?? null);
   const asStored = await upgradedTo(state);
   for (const { name } of varying) {
     const held = attributeOf(state, name);
-    if (typeof held === "string" && held.length > 2 && gist(wanted).includes(held)) return false;
-    const field = trial.before.get(name);
+    if (typeof held === "string" && held.length > 2 && comparable(wanted).includes(held)) return false;
+    const field = probe.before.get(name);
     for (const which of field ? ([0, 1] as const) : []) {
-      const moved = await upgradedTo(put(state, [name], sample(field as Field, which)));
+      const moved = await upgradedTo(put(state, [name], sampleValue(field as Field, which)));
       if (moved !== "" && moved !== asStored) return false;
     }
   }

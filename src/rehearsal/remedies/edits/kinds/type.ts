@@ -9,55 +9,55 @@ import {
   membersAt,
   type Splice,
 } from "../../../../hcl/index.js";
-import { messagesAbout, releasesOf } from "../evidence/links.js";
-import { cited, namesOffered, shareAWord } from "../evidence/names.js";
-import { createTrial, type Trial } from "../evidence/trial.js";
-import type { Proposal } from "../proposal.js";
-import type { Declaration, Observed } from "../source/declarations.js";
-import type { Use } from "../source/references.js";
+import type { Candidate } from "../candidate.js";
+import { linkTo, messagesAbout, releasesOf } from "../evidence/links.js";
+import { namesOffered, quoteMessage, shareAWord } from "../evidence/names.js";
+import { createProbe, NO_CHANGE, type Probe } from "../evidence/probe.js";
+import type { Declaration, RecordedInstance } from "../source/declarations.js";
+import type { Reference } from "../source/references.js";
 
-/** Where a type has gone, and what shows it. */
+/** The type that has replaced one that is gone. `says` is the evidence, and `alternatives` are types that are as likely. */
 export interface NewType {
   readonly type: string;
   readonly says: string;
-  readonly rivals: readonly string[];
+  readonly alternatives: readonly string[];
 }
 
-/** The type that takes a declaration's state, or for a data source the one that its deprecation names. */
+/** For a resource, the type to which the new release can move its state. For a data source, the type that its deprecation names. */
 export async function newTypeOf(
   declaration: Declaration,
-  settings: (instance: Observed) => Value,
+  settings: (instance: RecordedInstance) => Value,
 ): Promise<NewType | undefined> {
   const { mode, type, schemas, instances, unit } = declaration;
   const kind = mode === "data" ? "dataSources" : "resources";
   const [before, after] = [schemas.before[kind], schemas.after[kind]];
-  const own = createTrial(declaration, type, settings);
+  const own = createProbe(declaration, type, settings);
   let [named, message]: [string[], string] = [[], ""];
   for await (const release of releasesOf(own)) {
     const text = (await messagesAbout(own, release, [])).join(" ");
     [named, message] = [
       [...namesOffered(text)].filter((name) => after.has(name)),
-      `${release.version} says of it: ${cited(text)}`,
+      `${release.version} says of it: ${quoteMessage(text)}`,
     ];
     if (text) break;
   }
   if (mode === "data")
-    return named[0] ? { type: named[0], says: message, rivals: named.slice(1) } : undefined;
+    return named[0] ? { type: named[0], says: message, alternatives: named.slice(1) } : undefined;
   const instance = instances.find(({ prior }) => prior.state !== null);
   if (!instance || !schemas.after.capabilities.moveResourceState) return undefined;
   const words = (name: string): string[] => name.split("_").slice(1);
   const movers: string[] = [];
   for (const other of after.keys()) {
     if (before.has(other) && !named.includes(other) && !shareAWord(words(type), words(other))) continue;
-    if (await createTrial(declaration, other, settings).upgraded(instance, instance.prior.state))
+    if (await createProbe(declaration, other, settings).upgraded(instance, instance.prior.state))
       movers.push(other);
   }
-  const [first, ...rivals] = movers;
+  const [first, ...alternatives] = movers;
   return first
     ? {
         type: first,
         says: `${unit.after.version} has no \`${type}\`, and moves its state to \`${first}\``,
-        rivals,
+        alternatives,
       }
     : undefined;
 }
@@ -68,7 +68,7 @@ function movedBlock({ file, block, address }: Declaration, to: string): Splice[]
     const end = block.end + (/^[^\r\n]*/.exec(file.text.slice(block.end))?.[0].length ?? 0);
     return [{ start: end, end, text: `\n\nmoved {\n${unit}from = ${address}\n${unit}to   = ${to}\n}` }];
   }
-  // The engines read each of several keys of one name, but other tools keep only the last.
+  // In JSON the move joins an existing `moved` list if it can: the engines accept a repeated key, but other tools keep only the last.
   const top = holderOf(file, file.body);
   const [existing] = membersAt(top, ["moved"]);
   const object = `{ "from": "${address}", "to": "${to}" }`;
@@ -78,9 +78,9 @@ function movedBlock({ file, block, address }: Declaration, to: string): Splice[]
   return [{ start, end: start, text: `${object}, ` }];
 }
 
-/** One proposal for the declaration, and one for each other file that refers to it. */
-export function types(trial: Trial, found: NewType, uses: readonly Use[]): Proposal[] {
-  const { declaration, type } = trial;
+/** One candidate for the declaration's file, and one for each other file that refers to it. */
+export function typeEdits(probe: Probe, found: NewType, references: readonly Reference[]): Candidate[] {
+  const { declaration, type } = probe;
   const { file, block, address, mode } = declaration;
   const renamed = address.replace(declaration.type, type);
   const start = file.isJson
@@ -95,10 +95,12 @@ export function types(trial: Trial, found: NewType, uses: readonly Use[]): Propo
       ],
     ],
   ]);
-  for (const use of uses)
-    if (use.path.length === 0)
-      byFile.set(use.file, [...(byFile.get(use.file) ?? []), { ...use.nameAt, text: type }]);
-  const isTaken = declaration.module.declarations.has(renamed);
+  for (const reference of references)
+    if (reference.path.length === 0) {
+      const within = [...byFile.keys()].find(({ path }) => path === reference.file.path) ?? reference.file;
+      byFile.set(within, [...(byFile.get(within) ?? []), { ...reference.nameAt, text: type }]);
+    }
+  const isTaken = declaration.modules.some(({ declarations }) => declarations.has(renamed));
   return [...byFile].map(([changed, splices]) => ({
     kind: "type",
     path: [],
@@ -108,10 +110,10 @@ export function types(trial: Trial, found: NewType, uses: readonly Use[]): Propo
         ? `\`${address}\` becomes \`${renamed}\`.`
         : `The references to \`${address}\` become \`${renamed}\`.`,
     evidence: found.says,
-    link: { by: mode === "data" ? "deprecation" : "move", target: [type], named: [type], says: found.says },
+    link: linkTo([type], mode === "data" ? "deprecation" : "move", found.says),
     isConfirmed: true,
-    rivals: found.rivals,
-    change: (config) => config,
+    alternatives: found.alternatives,
+    change: NO_CHANGE,
     write: { file: changed, splices: isTaken ? undefined : splices },
   }));
 }

@@ -18,16 +18,17 @@ import type { PulumiProject } from "../../../units/pulumi/project.js";
 import type { TfmuxPackageMove } from "../../../units/pulumi/tfmux-package.js";
 import { findingsOf, type Remedy } from "../../remedy.js";
 import type { ProgramEdit } from "../chosen.js";
-import { deriveEdits } from "../derive.js";
-import { dotted, type Names, sharedScope } from "../evidence/fields.js";
-import { isAbsent, valuesAt } from "../evidence/values.js";
-import type { Judged } from "../ledger.js";
+import { isAbsent } from "../evidence/compare.js";
+import { dotted, type FieldPath, sharedScope } from "../evidence/fields.js";
+import { valuesAt } from "../evidence/values.js";
 import { describeEdit } from "../report.js";
+import type { CheckedEdit } from "../search/block-edits.js";
+import { deriveEdits } from "../search/derive.js";
 import { literalText } from "../source/literal.js";
 import { addressAt, type Moving, stackEvidence } from "./stack.js";
 
 /** A path under Pulumi's names, if the mapping has it. */
-function propertyOf({ shape }: Mapping, path: Names): string | undefined {
+function propertyOf({ shape }: Mapping, path: FieldPath): string | undefined {
   let within: ReturnType<typeof memberShape> = shape;
   const names = path.map((name) => {
     while (within && "element" in within) within = within.element;
@@ -41,12 +42,12 @@ function propertyOf({ shape }: Mapping, path: Names): string | undefined {
 function describe(
   project: PulumiProject,
   { resource, before, after }: Moving,
-  edit: Judged,
+  edit: CheckedEdit,
   isSecret: (text: string) => boolean,
 ): ProgramEdit {
-  const { kind, path, target, change } = edit.proposal;
+  const { kind, path, target, change } = edit.candidate;
   const [instance] = edit.declaration.instances;
-  const lines = (sign: string, mapping: Mapping, config: Value, at: Names | undefined): string[] =>
+  const lines = (sign: string, mapping: Mapping, config: Value, at: FieldPath | undefined): string[] =>
     (at ? valuesAt(config, at) : []).flatMap((value) =>
       isAbsent(value)
         ? []
@@ -75,7 +76,7 @@ function describe(
     project,
     type: { kind: "resources", type: after.target.name, provider: edit.declaration.unit.address },
     renamed:
-      isRename && !edit.screening.trial.before.get(path[0] ?? "")?.inner === (path.length === 1)
+      isRename && !edit.screening.probe.before.get(path[0] ?? "")?.inner === (path.length === 1)
         ? [dotted(path), target.at(-1) ?? ""]
         : undefined,
     report: {
@@ -126,12 +127,12 @@ async function editsOf(
       );
       const byAddress = new Map(all.map((one, index) => [addressAt(one, index), one]));
       // Blocks and attributes are written alike in a program.
-      for (const edit of edits.filter(({ proposal }) => proposal.kind !== "shape"))
+      for (const edit of edits.filter(({ candidate }) => candidate.kind !== "shape"))
         found.push(describe(project, byAddress.get(edit.declaration.address) as Moving, edit, isSecret));
     }
     return found;
   } catch (error) {
-    // The preview has reported whatever keeps a release from answering.
+    // If a release cannot be started or configured, the preview has reported that already.
     if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
     return [];
   } finally {
@@ -144,7 +145,7 @@ export const editPrograms: Remedy = async (trial, attempt) => {
   for (const project of [...trial.results.keys()].filter(
     (one): one is PulumiProject => one.kind === "pulumi",
   )) {
-    // One error may hide what else would change, so every resource that moves is tried.
+    // One error in a preview may hide other changes, so all resources that get a new release are tried, and not only those with findings.
     if (findingsOf(trial, project).length === 0 || trial.proposal.obstacles.has(project)) continue;
     await loadHcl();
     for (const own of project.packages.filter((one): one is TfmuxPackageMove => one.kind === "own"))

@@ -1,4 +1,4 @@
-/** The evidence of a stack. Its program is not HCL, so each resource's stored inputs are written out as if it were. */
+/** The evidence for a Pulumi stack. The search for edits reads HCL, so each resource's stored inputs are written out as an HCL block. */
 import { isMap, type Value } from "../../../../cty/index.js";
 import { parseHcl } from "../../../../hcl/index.js";
 import type { StackResource } from "../../../../inventory/index.js";
@@ -24,7 +24,7 @@ export interface Moving {
   readonly after: ServedResource;
 }
 
-/** The package configures its own providers, so the settings that the edits would send are not used. */
+/** A provider within a package, as a release for direct calls. The package has configured it already, so `configure` does nothing. */
 function releaseOf(muxer: Muxer, { owner }: Target): Release {
   const provider = {
     schema: async () => owner.schema,
@@ -48,10 +48,10 @@ function bodyOf(fields: Fields, config: Value): string {
   return lines.join("");
 }
 
-/** The address under which the edits know the resource at an index. */
+/** The address of the HCL block that is written for the resource at an index. */
 export const addressAt = ({ before }: Moving, index: number): string => `${before.target.upstream}.r${index}`;
 
-/** All of `moving` have one provider in each package, and both packages are configured. `secrets` gains their inputs'. */
+/** All of `moving` must be served by one provider in each package, and both packages be configured. Their secret inputs are added to `secrets`. */
 export async function stackEvidence(
   moving: readonly [Moving, ...Moving[]],
   old: Package,
@@ -88,7 +88,7 @@ export async function stackEvidence(
       `resource "${type}" "r${index}" {\nprovider = own\n${bodyOf(fieldsOf(mapping.block), config)}${lifecycle}}\n`,
     );
   }
-  const modules = [{ key: "", dir: "", localNames: ["own"], files: [parseHcl(blocks.join(""), "stack.tf")] }];
+  const modules = [{ key: "", localNames: ["own"], files: [parseHcl(blocks.join(""), "stack.tf")] }];
   return {
     address: moving[0].before.target.owner.release.address,
     before,

@@ -1,4 +1,5 @@
-/** The blocks that use the provider, in all units' modules, each with the instances that the units have of it. */
+/** The `resource`, `data` and `provider` blocks of one provider in all units' modules, each with its recorded instances. */
+import { groupBy } from "../../../../base/group-by.js";
 import {
   attributeOf,
   type Block,
@@ -14,20 +15,19 @@ import type { Release } from "../evidence/release.js";
 
 export interface SourceFile extends HclFile {
   /** Why it may not be edited, as a sentence. */
-  readonly fixed?: string | undefined;
+  readonly readOnlyReason?: string | undefined;
 }
 
 /** One module as a unit calls it. */
 export interface CalledModule {
-  /** The names of the calls that lead to it, joined by dots. Empty for the root. */
+  /** The names of the `module` blocks that lead to it, joined by dots. Empty for the root module. */
   readonly key: string;
-  readonly dir: string;
   readonly files: readonly SourceFile[];
-  /** What it calls the provider. */
+  /** The names that its `required_providers` gives the provider. */
   readonly localNames: readonly string[];
 }
 
-/** All that the edits know of one unit. */
+/** All that the edits know about one provider in one unit. */
 export interface UnitEvidence {
   /** The provider's source address, with its host. */
   readonly address: string;
@@ -36,42 +36,50 @@ export interface UnitEvidence {
   /** The releases of the major versions between the two, for their deprecation messages. */
   readonly between?: (() => Promise<readonly Release[]>) | undefined;
   readonly modules: readonly CalledModule[];
+  /** One call for each different configuration of the provider. */
   readonly settings: readonly RecordedCall[];
-  /** An address with no call is an instance that the provider was not asked about, such as a deferred read. */
+  /** By instance address. An instance has no call if the provider was not asked about it, as for a read during apply. */
   readonly calls: ReadonlyMap<string, readonly RecordedCall[]>;
-  /** Whether the calls come from an earlier revision of the files. */
-  readonly isStale?: boolean | undefined;
+  /** Whether the calls are missing, or come from an earlier revision of the files. */
+  readonly isIncomplete?: boolean | undefined;
 }
 
-export interface Observed extends RecordedCall {
+export interface RecordedInstance extends RecordedCall {
   readonly address: string;
   readonly unit: UnitEvidence;
 }
 
-/** A folder of files, which several units may share. */
+/** A module's files. Units that call the same files share one of these. */
 export interface SourceModule {
-  readonly files: readonly HclFile[];
+  readonly files: readonly SourceFile[];
   /** By the address within the module, such as `data.a_b.c`. */
   readonly declarations: Map<string, Declaration>;
-  /** By the name of the call. */
+  /** The modules that it calls, by the name of the `module` block. */
   readonly children: Map<string, SourceModule>;
+  /** The `module` blocks that call it. */
+  readonly callers: { readonly module: SourceModule; readonly name: string }[];
+  /** Whether it is some unit's root module, whose variables are set from outside. */
+  isRoot: boolean;
 }
 
+/** One `resource`, `data` or `provider` block. It exists once, however many modules and units use its file. */
 export interface Declaration {
   readonly mode: Mode;
+  /** Empty for a provider block. */
   readonly type: string;
   /** Such as `a_b.c`, `data.a_b.c` or `provider.a`. */
   readonly address: string;
-  readonly module: SourceModule;
-  readonly file: HclFile;
+  /** The modules that have its file: several if the file is linked into them, or Terragrunt adds different files to it. */
+  readonly modules: SourceModule[];
+  readonly file: SourceFile;
   readonly block: Block;
   readonly holder: Holder;
   /** The first unit that uses it, and the two releases' schemas there. */
   readonly unit: UnitEvidence;
   readonly schemas: { readonly before: ProviderSchema; readonly after: ProviderSchema };
-  readonly instances: Observed[];
-  /** Whether it may have values that no instance shows. */
-  isPartlySeen: boolean;
+  readonly instances: RecordedInstance[];
+  /** Whether it may have instances besides those that were recorded. */
+  hasUnseenInstances: boolean;
 }
 
 export function schemaFor(all: ProviderSchema, mode: Mode, type: string): Schema | undefined {
@@ -85,83 +93,102 @@ function localNameOf(file: HclFile, { type, labels, body }: Block): string | und
   return type === "provider" ? labels[0] : labels[0]?.split("_")[0];
 }
 
+/** Each kind of block, with its number of labels. */
 const MODES = [
   ["provider", 1],
   ["resource", 2],
   ["data", 2],
 ] as const;
 
-/** Parses each module once, however many units call it. Provider blocks come first. */
+/** Gives a unit's recorded calls to the declarations of each of its modules, by the module's key. */
+function addInstances(unit: UnitEvidence, declared: ReadonlyMap<string, readonly Declaration[]>): void {
+  const addresses = new Map(groupBy([...unit.calls.keys()], (address) => [blockOf(address)]));
+  const providerBlocks = [...declared.values()].flat().filter(({ mode }) => mode === "provider");
+  // A call does not say which provider block it is for, and the engine does not configure a block that nothing uses.
+  for (const one of providerBlocks) {
+    one.instances.push(...unit.settings.map((call) => ({ ...call, address: one.address, unit })));
+    one.hasUnseenInstances ||= unit.settings.length < providerBlocks.length;
+  }
+  for (const [key, declarations] of declared)
+    for (const one of declarations) {
+      one.hasUnseenInstances ||= Boolean(unit.isIncomplete);
+      const prefix = key ? key.split(".").map((name) => `module.${name}`) : [];
+      for (const address of addresses.get([...prefix, one.address].join(".")) ?? []) {
+        const calls = unit.calls.get(address) ?? [];
+        one.hasUnseenInstances ||= calls.length === 0;
+        one.instances.push(...calls.map((call) => ({ ...call, address, unit })));
+      }
+    }
+}
+
+/** The modules of all units, and the provider's blocks in them. */
 export async function readDeclarations(
   units: readonly UnitEvidence[],
 ): Promise<{ modules: SourceModule[]; declarations: Declaration[] }> {
   const modules = new Map<string, SourceModule>();
-  const declared = new Map<SourceModule, Declaration[]>();
+  /** By file and offset. An edit changes a block for everything that uses the file, so it must see all their instances. */
+  const declarations = new Map<string, Declaration>();
+  const declaredIn = new Map<SourceModule, Declaration[]>();
 
   function read(
     { files, localNames }: CalledModule,
     unit: UnitEvidence,
     schemas: Declaration["schemas"],
   ): SourceModule {
-    const module: SourceModule = { files, declarations: new Map(), children: new Map() };
-    const found = MODES.flatMap(([mode, labels]) =>
-      files.flatMap((file) =>
-        file.body.blocks(mode, labels).flatMap((block): Declaration[] => {
+    const module: SourceModule = {
+      files,
+      declarations: new Map(),
+      children: new Map(),
+      callers: [],
+      isRoot: false,
+    };
+    const own: Declaration[] = [];
+    for (const [mode, labels] of MODES)
+      for (const file of files)
+        for (const block of file.body.blocks(mode, labels)) {
           const type = mode === "provider" ? "" : (block.labels[0] ?? "");
           if (!localNames.includes(localNameOf(file, block) ?? "") || !schemaFor(schemas.before, mode, type))
-            return [];
-          const address = [...(mode === "resource" ? [] : [mode]), ...block.labels].join(".");
-          const holder = holderOf(file, block.body);
-          return [
-            {
-              mode,
-              type,
-              address,
-              module,
-              file,
-              block,
-              holder,
-              unit,
-              schemas,
-              instances: [],
-              isPartlySeen: false,
-            },
-          ];
-        }),
-      ),
-    );
-    for (const one of found.toReversed()) module.declarations.set(one.address, one);
-    declared.set(module, found);
+            continue;
+          const key = `${file.path}:${block.body.start}`;
+          const declaration = declarations.get(key) ?? {
+            mode,
+            type,
+            address: [...(mode === "resource" ? [] : [mode]), ...block.labels].join("."),
+            modules: [],
+            file,
+            block,
+            holder: holderOf(file, block.body),
+            unit,
+            schemas,
+            instances: [],
+            hasUnseenInstances: false,
+          };
+          declarations.set(key, declaration);
+          declaration.modules.push(module);
+          own.push(declaration);
+        }
+    // An override file repeats an address, and comes last. References lead to the original block.
+    for (const one of own.toReversed()) module.declarations.set(one.address, one);
+    declaredIn.set(module, own);
     return module;
   }
 
   for (const unit of units) {
     const schemas = { before: await unit.before.schema(), after: await unit.after.schema() };
-    const addresses = new Map<string, string[]>();
-    for (const address of unit.calls.keys())
-      addresses.get(blockOf(address))?.push(address) ?? addresses.set(blockOf(address), [address]);
     const byKey = new Map<string, SourceModule>();
     for (const called of unit.modules.toSorted((a, b) => a.key.length - b.key.length)) {
-      const module = modules.get(called.dir) ?? read(called, unit, schemas);
-      modules.set(called.dir, module);
+      const paths = JSON.stringify(called.files.map(({ path }) => path));
+      const module = modules.get(paths) ?? read(called, unit, schemas);
+      modules.set(paths, module);
+      const names = called.key.split(".");
+      const [caller, name] = [byKey.get(names.slice(0, -1).join(".")), names.at(-1) ?? ""];
+      if (caller) {
+        caller.children.set(name, module);
+        module.callers.push({ module: caller, name });
+      } else module.isRoot = true;
       byKey.set(called.key, module);
-      const names = called.key ? called.key.split(".") : [];
-      if (called.key) byKey.get(names.slice(0, -1).join("."))?.children.set(names.at(-1) ?? "", module);
-      for (const one of declared.get(module) ?? []) {
-        one.isPartlySeen ||= Boolean(unit.isStale);
-        if (one.mode === "provider")
-          one.instances.push(...unit.settings.map((call) => ({ ...call, address: one.address, unit })));
-        for (const address of addresses.get(
-          [...names.map((name) => `module.${name}`), one.address].join("."),
-        ) ?? []) {
-          const calls = unit.calls.get(address) ?? [];
-          one.isPartlySeen ||= calls.length === 0;
-          one.instances.push(...calls.map((call) => ({ ...call, address, unit })));
-        }
-      }
     }
+    addInstances(unit, new Map([...byKey].map(([key, module]) => [key, declaredIn.get(module) ?? []])));
   }
-  const all = [...declared.values()].flat();
-  const isProvider = ({ mode }: Declaration): number => Number(mode === "provider");
-  return { modules: [...modules.values()], declarations: all.sort((a, b) => isProvider(b) - isProvider(a)) };
+  return { modules: [...modules.values()], declarations: [...declarations.values()] };
 }

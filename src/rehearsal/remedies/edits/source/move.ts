@@ -17,50 +17,25 @@ import {
   type Splice,
   textAt,
 } from "../../../../hcl/index.js";
-import { type Fields, fieldAt, type Names, sharedScope } from "../evidence/fields.js";
-import type { Writer } from "../proposal.js";
+import type { Writer } from "../candidate.js";
+import { type FieldPath, type Fields, fieldAt, sharedScope } from "../evidence/fields.js";
+import { mayBeNull } from "./literal.js";
 
 /** The new value's text in the file's syntax, given the old value. */
 export type Rewrite = (file: HclFile, value: Expression) => string | undefined;
 
 export const asWritten: Rewrite = textAt;
 
-/** Whether the expression is the same whatever the variables are. */
-function isLiteral(file: HclFile, value: Expression): boolean {
-  if (value.kind === "tuple") return value.items.every((item) => isLiteral(file, item));
-  if (value.kind === "object")
-    return value.members.every(
-      (member) => isLiteral(file, member.value) && !/^[("].*[$(]|^\(/.test(member.name),
-    );
-  if (value.kind === "other") return /^-[\d.]+$/.test(textAt(file, value));
-  return !(file.isJson && value.kind === "string" && /[$%]\{/.test(value.value));
-}
-
-export const isAllLiteral = (file: HclFile, members: readonly Member[]): boolean =>
-  members.every((one) =>
-    one.form === "attribute"
-      ? isLiteral(file, one.value)
-      : one.form === "block" && one.holders.every((inner) => isAllLiteral(file, inner.members)),
-  );
-
-/** Whether its syntax allows the expression to be null. */
-export function mayBeNull(file: HclFile, value: Expression): boolean {
-  if (value.kind !== "other" && !(file.isJson && value.kind === "string")) return value.kind === "null";
-  const text = nativeText(file, value) ?? "";
-  const isTemplate = operand(text) === text && /^"(?!\$\{[^}]*\}"$).*"$/s.test(text);
-  return !isTemplate && !text.startsWith("<<") && !isLiteral(file, value);
-}
-
 /** All the splices, or nothing if one place could not be written. */
-export function allOf(parts: readonly (readonly Splice[] | undefined)[]): Splice[] | undefined {
+export function allSplices(parts: readonly (readonly Splice[] | undefined)[]): Splice[] | undefined {
   return parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
 }
 
-/** `a { b = value }` for the path `a.b`. With a condition, the outermost block is there only when that is false. */
+/** Writes `a { b = value }` for the path `a.b`. If the condition `unless` is given, the outermost block is left out when that is true. */
 function nest(
   file: HclFile,
   fields: Fields | undefined,
-  [name = "", ...rest]: Names,
+  [name = "", ...rest]: FieldPath,
   value: string,
   indent: string,
   unless?: string,
@@ -71,7 +46,7 @@ function nest(
   const inner = (at: string): string => nest(file, field.inner, rest, value, at);
   if (field.form !== "block") {
     const object = field.type.kind === "object" ? `{ ${inner(indent)} }` : `[{ ${inner(indent)} }]`;
-    return entry(file, name, unless && !file.isJson ? `${unless} ? null : ${object}` : object);
+    return entry(file, name, unless ? `${unless} ? null : ${object}` : object);
   }
   if (!unless)
     return file.isJson
@@ -83,7 +58,7 @@ function nest(
   return `dynamic "${name}" {\n${one}${each}\n${one}content {\n${two}${inner(two)}\n${one}}\n${indent}}`;
 }
 
-/** The condition of a block that `nest` made, if that is what the member is, and so may take another argument. */
+/** If a dynamic block is one that `nest` wrote for an earlier edit, the condition under which it is left out. Another argument may join it. */
 function conditionOf(file: HclFile, member: Member): string | undefined {
   if (member.form !== "dynamic") return undefined;
   const [, condition] = /^(.+ == null) \? \[\] : \[1\]$/s.exec(nativeText(file, member.forEach) ?? "") ?? [];
@@ -93,12 +68,13 @@ function conditionOf(file: HclFile, member: Member): string | undefined {
   return member.holders.every(({ members }) => members.every(tested)) ? condition : undefined;
 }
 
+/** Moves an argument within one block. Undefined if the code has a form in which that is not safe. */
 function moveWithin(
   file: HclFile,
   holder: Holder,
   fields: Fields | undefined,
-  from: Names,
-  to: Names,
+  from: FieldPath,
+  to: FieldPath,
   rewrite: Rewrite,
 ): Splice[] | undefined {
   const written = membersAt(holder, from);
@@ -109,7 +85,7 @@ function moveWithin(
   const renamed = { ...source.nameAt, text: to[0] ?? "" };
   if (source.form !== "attribute")
     return isInPlace && rewrite === asWritten
-      ? allOf(written.map((one) => renamedBlock(file, one, renamed.text)))
+      ? allSplices(written.map((one) => renamedBlock(file, one, renamed.text)))
       : undefined;
   const value = rewrite(file, source.value);
   if (value === undefined) return undefined;
@@ -118,6 +94,7 @@ function moveWithin(
   const around = from.slice(0, -1).map((_, index) => membersAt(holder, from.slice(0, index + 1)));
   if (around.some((all) => all.length > 1 || all[0]?.form === "dynamic" || all[0]?.holders.length !== 1))
     return undefined;
+  // If the argument is all that a block holds and the new release lacks that block, the block is removed with it.
   const emptied = around.findLast(
     (_, index) =>
       around.slice(index).every(([one]) => one?.holders[0]?.members.length === 1) &&
@@ -128,6 +105,7 @@ function moveWithin(
   const native = nativeText(file, source.value);
   const unless = mayBeNull(file, source.value) ? `${operand(native ?? "")} == null` : undefined;
   if (unless && native === undefined) return undefined;
+  // Descend into the blocks on the way to the target that are written already.
   const extra: Splice[] = [];
   let [into, depth] = [holder, 0];
   for (; depth < to.length - 1; depth++) {
@@ -144,13 +122,18 @@ function moveWithin(
     into = inner;
   }
   const within = depth === 0 ? fields : fieldAt(fields, to.slice(0, depth))?.inner;
+  // JSON cannot put a condition around an object whose members are templates, so null would not stay null.
+  const isInObject = depth < to.length - 1 && within?.get(to[depth] ?? "")?.form !== "block";
+  if (unless && file.isJson && isInObject) return undefined;
   const make = (indent: string): string => nest(file, within, to.slice(depth), value, indent, unless);
   const [isBlock, isOneLine] = [make("").includes("\n"), !textAt(file, into).includes("\n")];
+  // The new text takes the old argument's place where it can, so that the diff is small.
   if (into.members.includes(gone)) {
     if (isBlock && isOneLine) return undefined;
     if (!isBlock || into.members.at(-1) === gone)
       return [{ start: gone.start, end: gone.end, text: make(indentAt(file, gone.start)) }];
   }
+  // An argument that leaves a block is written just before that block.
   const [outermost] = around[0] ?? [];
   if (outermost && into === holder && !isBlock && !isOneLine) {
     const [{ start }, indent] = [outermost, indentAt(file, outermost.start)];
@@ -164,7 +147,7 @@ function moveWithin(
 
 const META = new Set(["lifecycle", "depends_on", "provisioner", "connection", "timeouts"]);
 
-/** The member after which a new one reads best: the last attribute, or for a block the last member of the provider's. */
+/** Where to add a member: an attribute goes before the nested blocks, and a block after them, but both before `lifecycle` and its like. */
 export function lastArgument({ members }: Holder, except?: Member, isBlock = false): Member | undefined {
   const others = members.filter((one) => one !== except);
   const own = others.filter(({ name }) => !META.has(name));
@@ -172,7 +155,7 @@ export function lastArgument({ members }: Holder, except?: Member, isBlock = fal
   return (isBlock || firstBlock <= 0 ? own.at(-1) : own[firstBlock - 1]) ?? others.at(-1);
 }
 
-/** A dynamic block's iterator takes the block's name, so it is given the old one. */
+/** Renames a block. A dynamic block's iterator is named after the block, so `iterator` is added to keep the old name in its content. */
 function renamedBlock(file: HclFile, member: Member, name: string): Splice[] | undefined {
   const renamed = { ...member.nameAt, text: name };
   if (member.form !== "dynamic" || member.iterator) return [renamed];
@@ -185,11 +168,11 @@ function renamedBlock(file: HclFile, member: Member, name: string): Splice[] | u
 }
 
 /** Moves an argument wherever it is written. A block that is made for it is left out when the value is null. */
-export function moving(after: Fields, from: Names, to: Names, rewrite: Rewrite): Writer {
+export function moveArgument(after: Fields, from: FieldPath, to: FieldPath, rewrite: Rewrite): Writer {
   const scope = sharedScope(from, to);
   const fields = scope.length === 0 ? after : fieldAt(after, scope)?.inner;
   return (file, body) =>
-    allOf(
+    allSplices(
       holdersAt(body, scope).map((holder) =>
         moveWithin(file, holder, fields, from.slice(scope.length), to.slice(scope.length), rewrite),
       ),

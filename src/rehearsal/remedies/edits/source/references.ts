@@ -1,7 +1,7 @@
 /**
- * Finds where expressions reach into a resource or data source. The engine cannot be left to find them, since
- * `lookup` and `try` fail in silence. Nothing is evaluated: it follows names, indexes, splats, `for`, locals, `each`,
- * iterators, modules' variables and outputs, and the functions that only pass objects on.
+ * Finds every reference to a resource or data source and to its attributes. The engine's errors would not show them all,
+ * since `lookup` and `try` hide a missing attribute. Nothing is evaluated. Objects are followed through indexes, splats,
+ * `for`, locals, `each`, iterators, module variables and outputs, and functions that only pass their arguments on.
  */
 import type { Node } from "web-tree-sitter";
 import {
@@ -14,41 +14,45 @@ import {
   type Range,
   textAt,
 } from "../../../../hcl/index.js";
-import { depthOf, fieldAt, fieldsOf, type Names } from "../evidence/fields.js";
+import { depthOf, type FieldPath, fieldAt, fieldsOf } from "../evidence/fields.js";
 import { type Declaration, type SourceModule, schemaFor } from "./declarations.js";
 
-/** One step of an expression: to a declaration itself, with an empty path, or to one of its attributes. */
-export interface Use {
+/** One name in an expression that refers to a declaration's attribute or, with an empty path, to the declaration itself. */
+export interface Reference {
   readonly target: Declaration;
-  readonly path: Names;
+  readonly path: FieldPath;
   readonly file: HclFile;
-  /** The attribute's name, or the type's for an empty path. */
+  /** Where the attribute's name is written, or for an empty path the type's name. */
   readonly nameAt: Range;
+  /** `step` is `.name`, `key` is a quoted name in an index or in `lookup`, and `ignored` is a name in `ignore_changes`. */
   readonly form: "step" | "key" | "ignored";
   /** The whole entry of `ignore_changes`. */
   readonly entry?: Range | undefined;
-  /** What is written right after it, and where. */
+  /** The step that is written right after the name. `first` is the index 0. */
   readonly next?: (Range & { readonly kind: "first" | "index" | "splat" | "name" }) | undefined;
   readonly isInSplat: boolean;
-  /** Whether the name is looked up in objects of several types. */
+  /** Whether the same name is also looked up in objects of another type, for which it must not change. */
   readonly isShared: boolean;
-  /** The path at which the expression ends. */
-  whole: Names;
+  /** The path at which the whole expression ends: `a.b` for the name `a` in `x.a[0].b`. */
+  whole: FieldPath;
 }
 
-/** What an expression may be: objects at a path of a declaration, a called module, or an iterator over something. */
-type Thing = { readonly depth: number } & (
-  | { readonly target: Declaration; readonly path: Names; readonly uses: readonly Use[] }
+/**
+ * What an expression may stand for: the objects at a path of a declaration, a called module, or the iterator of a
+ * `for_each`. `depth` is the number of collections around it.
+ */
+type Referent = { readonly depth: number } & (
+  | { readonly target: Declaration; readonly path: FieldPath; readonly references: readonly Reference[] }
   | { readonly called: SourceModule }
-  | { readonly over: readonly Thing[] }
+  | { readonly over: readonly Referent[] }
 );
 
-/** A piece of syntax, and how far its offsets lie from those of its file. */
+/** Where an expression is. `names` are the local names in force, and `shift` turns offsets of its syntax tree into those of the file. */
 interface Scope {
   readonly module: SourceModule;
   readonly file: HclFile;
   readonly shift: number;
-  readonly names: ReadonlyMap<string, readonly Thing[]>;
+  readonly names: ReadonlyMap<string, readonly Referent[]>;
 }
 
 const partsOf = (node: Node | undefined): Node[] =>
@@ -59,34 +63,40 @@ const rangeOf = ({ shift }: Scope, node: Node): Range => ({
 });
 const textOf = (scope: Scope, node: Node | undefined): string =>
   node ? textAt(scope.file, rangeOf(scope, node)) : "";
-const deeper = (things: readonly Thing[], by: number): Thing[] =>
-  things.flatMap((thing) => (thing.depth + by < 0 ? [] : { ...thing, depth: thing.depth + by }));
-const naming = (scope: Scope, name: string, things: readonly Thing[]): Scope => ({
+const deeper = (referents: readonly Referent[], by: number): Referent[] =>
+  referents.flatMap((referent) =>
+    referent.depth + by < 0 ? [] : { ...referent, depth: referent.depth + by },
+  );
+const naming = (scope: Scope, name: string, referents: readonly Referent[]): Scope => ({
   ...scope,
-  names: new Map(scope.names).set(name, things),
+  names: new Map(scope.names).set(name, referents),
 });
 const repeats = ({ members }: Holder): number =>
   Number(members.some(({ name }) => name === "count" || name === "for_each"));
-const whole = (target: Declaration, depth: number): Thing => ({ target, path: [], uses: [], depth });
+const whole = (target: Declaration, depth: number): Referent => ({ target, path: [], references: [], depth });
 
-/** Something that is none of the provider's objects, at any depth. */
-const FOREIGN: Thing = { over: [], depth: Number.POSITIVE_INFINITY };
+/** Stands for a value that does not come from this provider. */
+const FOREIGN: Referent = { over: [], depth: Number.POSITIVE_INFINITY };
 
-/** What one of several expressions may be. A name that is also looked up in something foreign must stay as it is. */
-const eitherOf = (branches: readonly (readonly [text: string, things: readonly Thing[]])[]): Thing[] =>
-  branches.flatMap(([text, things]) =>
-    things.length > 0 || /^(null|\[\s*\]|\{\s*\}|"")$/.test(text) ? things : FOREIGN,
+/** The referents of several alternatives, as in a conditional. An alternative that is null or empty has no attributes, and is left out. */
+const eitherOf = (
+  branches: readonly (readonly [text: string, referents: readonly Referent[]])[],
+): Referent[] =>
+  branches.flatMap(([text, referents]) =>
+    referents.length > 0 || /^(null|\[\s*\]|\{\s*\}|"")$/.test(text) ? referents : FOREIGN,
   );
 
 const STEPS = new Set(["get_attr", "index", "splat"]);
+/** Functions that return one element of their first argument. */
 const PICKING = new Set(["one", "element"]);
+/** Functions that return their arguments, or collections of the same elements. */
 const PASSING = new Set(
   "try coalesce coalescelist concat merge values tolist toset tomap slice reverse distinct sensitive nonsensitive".split(
     " ",
   ),
 );
 
-/** A JSON string as an expression with the same offsets: a template, or `bare` if it holds the expression itself. */
+/** Parses a string of a JSON file as an expression, keeping its offsets. It is a template, unless `bare` as in `depends_on`. */
 function jsonExpression(raw: string, bare: boolean): Node | undefined {
   let opens = false;
   const inner = raw
@@ -101,53 +111,64 @@ function jsonExpression(raw: string, bare: boolean): Node | undefined {
   return file.hasError ? undefined : file.node.descendantsOfType("expression")[0];
 }
 
-export function findUses(modules: readonly SourceModule[]): Use[] {
-  const uses = new Map<string, Use>();
-  const named = new Map<SourceModule, Map<string, (() => Thing[])[]>>(
+export function findReferences(modules: readonly SourceModule[]): Reference[] {
+  const references = new Map<string, Reference>();
+  const named = new Map<SourceModule, Map<string, (() => Referent[])[]>>(
     modules.map((module) => [module, new Map()]),
   );
 
-  /** Gives `local.x`, `var.x` or `output.x` of a module one more source. Each is followed once, which also ends cycles. */
-  function define(module: SourceModule | undefined, name: string, follow: () => Thing[]): () => Thing[] {
-    let things: Thing[] | undefined;
-    const once = (): Thing[] => {
-      if (!things) {
-        things = [];
-        things = follow();
+  /** Adds a definition of `local.x`, `var.x` or `output.x` in a module. It is followed at most once, which also ends cycles. */
+  function define(
+    module: SourceModule | undefined,
+    name: string,
+    follow: () => Referent[],
+  ): () => Referent[] {
+    let referents: Referent[] | undefined;
+    const once = (): Referent[] => {
+      if (!referents) {
+        referents = [];
+        referents = follow();
       }
-      return things;
+      return referents;
     };
     const all = module && named.get(module);
     all?.set(name, [...(all.get(name) ?? []), once]);
     return once;
   }
-  const lookUp = (module: SourceModule, name: string): Thing[] =>
+  const lookUp = (module: SourceModule, name: string): Referent[] =>
     (named.get(module)?.get(name) ?? []).flatMap((source) => eitherOf([["", source()]]));
 
-  function note(use: Use): Use {
-    uses.set(`${use.file.path}:${use.nameAt.start}`, use);
-    return use;
+  function note(reference: Reference): Reference {
+    const key = `${reference.file.path}:${reference.nameAt.start}`;
+    // A file that is in several modules is visited for each, and a name may mean something else in each.
+    const earlier = references.get(key);
+    const isShared =
+      reference.isShared ||
+      Boolean(earlier && (earlier.isShared || earlier.target.type !== reference.target.type));
+    references.set(key, { ...reference, isShared });
+    return references.get(key) as Reference;
   }
 
-  type Place = Pick<Use, "nameAt" | "form" | "next" | "isInSplat" | "entry">;
+  type Place = Pick<Reference, "nameAt" | "form" | "next" | "isInSplat" | "entry">;
 
-  function member(scope: Scope, things: readonly Thing[], place: Place): Thing[] {
+  /** Looks a name up in each referent, and notes a reference where that is an attribute of a declaration. */
+  function member(scope: Scope, referents: readonly Referent[], place: Place): Referent[] {
     const name = textAt(scope.file, place.nameAt);
     const kinds = new Set(
-      things.map((thing) =>
-        "target" in thing ? `${thing.target.mode}.${thing.target.type}.${thing.path}` : "",
+      referents.map((referent) =>
+        "target" in referent ? `${referent.target.mode}.${referent.target.type}.${referent.path}` : "",
       ),
     );
-    return things.flatMap((thing): Thing[] => {
-      if (thing.depth > 0) return deeper([thing], -1);
-      if ("over" in thing) return name === "value" ? deeper(thing.over, -1) : [];
-      if ("called" in thing) return lookUp(thing.called, `output.${name}`);
-      const { target } = thing;
-      const path = [...thing.path, name];
+    return referents.flatMap((referent): Referent[] => {
+      if (referent.depth > 0) return deeper([referent], -1);
+      if ("over" in referent) return name === "value" ? deeper(referent.over, -1) : [];
+      if ("called" in referent) return lookUp(referent.called, `output.${name}`);
+      const { target } = referent;
+      const path = [...referent.path, name];
       const before = schemaFor(target.schemas.before, target.mode, target.type);
       const field = fieldAt(before && fieldsOf(before.block), path);
       if (!field) return [];
-      const use = note({
+      const reference = note({
         ...place,
         target,
         path,
@@ -155,8 +176,8 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
         file: scope.file,
         isShared: kinds.size > 1,
       });
-      for (const earlier of thing.uses) earlier.whole = path;
-      return [{ target, path, uses: [...thing.uses, use], depth: depthOf(field.type) }];
+      for (const earlier of referent.references) earlier.whole = path;
+      return [{ target, path, references: [...referent.references, reference], depth: depthOf(field.type) }];
     });
   }
 
@@ -167,21 +188,22 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     return lead && name ? { start: start + lead.length, end: start + lead.length + name.length } : undefined;
   }
 
-  function nextOf(scope: Scope, node: Node | undefined): Use["next"] {
+  function nextOf(scope: Scope, node: Node | undefined): Reference["next"] {
     if (!node) return undefined;
     const isFirst = /^(\[\s*0\s*\]|\.0)$/.test(textOf(scope, node));
     const kind = isFirst ? "first" : node.type === "get_attr" ? "name" : (node.type as "index" | "splat");
     return { ...rangeOf(scope, node), kind };
   }
 
+  /** Applies the steps of a traversal: attributes, indexes and splats. */
   function follow(
     scope: Scope,
-    start: readonly Thing[],
+    start: readonly Referent[],
     steps: readonly Node[],
     more: Partial<Place> = {},
-  ): Thing[] {
-    return steps.reduce<Thing[]>(
-      (things, step, index) => {
+  ): Referent[] {
+    return steps.reduce<Referent[]>(
+      (referents, step, index) => {
         const place = {
           form: "step",
           next: nextOf(scope, steps[index + 1]),
@@ -190,21 +212,21 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
         } as const;
         const inner = partsOf(step)[0];
         if (step.type === "get_attr" && inner)
-          return member(scope, things, { ...place, nameAt: rangeOf(scope, inner) });
+          return member(scope, referents, { ...place, nameAt: rangeOf(scope, inner) });
         if (step.type === "splat") {
-          const each = things.map((thing) => ({ ...thing, depth: Math.max(thing.depth - 1, 0) }));
+          const each = referents.map((referent) => ({ ...referent, depth: Math.max(referent.depth - 1, 0) }));
           return deeper(follow(scope, each, partsOf(inner), { isInSplat: true }), 1);
         }
         const key = partsOf(inner)[0];
         if (key) visit(scope, key);
         const nameAt = keyIn(scope, key);
-        return nameAt ? member(scope, things, { ...place, form: "key", nameAt }) : deeper(things, -1);
+        return nameAt ? member(scope, referents, { ...place, form: "key", nameAt }) : deeper(referents, -1);
       },
       [...start],
     );
   }
 
-  function traversal(scope: Scope, root: Node, steps: readonly Node[]): Thing[] {
+  function traversal(scope: Scope, root: Node, steps: readonly Node[]): Referent[] {
     const name = textOf(scope, root);
     const bound = scope.names.get(name);
     if (root.type !== "variable_expr" || bound) return follow(scope, bound ?? visit(scope, root), steps);
@@ -233,21 +255,21 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     return follow(scope, [whole(target, repeats(target.holder))], rest);
   }
 
-  function call(scope: Scope, node: Node): Thing[] {
+  function call(scope: Scope, node: Node): Referent[] {
     const name = textOf(scope, node).split("(")[0] ?? "";
     const given = partsOf(partsOf(node).find(({ type }) => type === "function_arguments"));
-    const things = given.map((argument) => visit(scope, argument));
-    const [first = []] = things;
+    const referents = given.map((argument) => visit(scope, argument));
+    const [first = []] = referents;
     const nameAt = name === "lookup" ? keyIn(scope, given[1]) : undefined;
     if (nameAt) return member(scope, first, { nameAt, form: "key", isInSplat: false });
     if (name === "lookup" || PICKING.has(name)) return deeper(first, -1);
-    if (name === "flatten") return first.map((thing) => ({ ...thing, depth: 1 }));
+    if (name === "flatten") return first.map((referent) => ({ ...referent, depth: 1 }));
     return PASSING.has(name)
-      ? eitherOf(given.map((one, index) => [textOf(scope, one), things[index] ?? []]))
+      ? eitherOf(given.map((one, index) => [textOf(scope, one), referents[index] ?? []]))
       : [];
   }
 
-  /** Binds the names of a `for`, whose last one is the member. */
+  /** The scope within a `for`. Its last name stands for each element. */
   function iterating(scope: Scope, intro: Node | undefined): Scope {
     const parts = partsOf(intro);
     const over = parts.find(({ type }) => type === "expression");
@@ -259,21 +281,22 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     );
   }
 
-  function visit(scope: Scope, node: Node): Thing[] {
+  /** Notes the references within a node, and returns what the node stands for. */
+  function visit(scope: Scope, node: Node): Referent[] {
     if (node.type === "function_call") return call(scope, node);
     let parts = partsOf(node);
     const intro = parts.find(({ type }) => type === "for_intro" || type === "template_for_start");
     const inner = intro ? iterating(scope, intro) : scope;
     if (intro) parts = parts.filter(({ id }) => id !== intro.id);
-    const branches: [string, Thing[]][] = [];
+    const branches: [string, Referent[]][] = [];
     for (let at = 0, end = 1; at < parts.length; at = end, end = at + 1) {
       while (STEPS.has(parts[end]?.type ?? "")) end++;
       const root = parts[at] as Node;
-      const things = traversal(inner, root, parts.slice(at + 1, end));
+      const referents = traversal(inner, root, parts.slice(at + 1, end));
       if (!/^(for_cond|ellipsis)$|_(start|end)$/.test(root.type))
-        branches.push([textOf(scope, root), things]);
+        branches.push([textOf(scope, root), referents]);
     }
-    const values = branches.map(([, things]) => things);
+    const values = branches.map(([, referents]) => referents);
     if (/^(expression|collection_value|for_expr)$/.test(node.type)) return values.flat();
     if (node.type === "conditional") return eitherOf(branches.slice(1));
     if (node.type === "tuple") return deeper(eitherOf(branches), 1);
@@ -287,12 +310,15 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     scope: Scope,
     one: Member,
     bare: boolean,
-    look: (scope: Scope, node: Node, range: Range) => Thing[],
-  ): Thing[] {
-    const each = (value: Extract<Member, { form: "attribute" }>["value"]): Thing[] => {
+    look: (scope: Scope, node: Node, range: Range) => Referent[],
+  ): Referent[] {
+    const each = (value: Extract<Member, { form: "attribute" }>["value"]): Referent[] => {
       if (value.kind === "tuple" && (bare || scope.file.isJson)) return deeper(value.items.flatMap(each), 1);
       if (!scope.file.isJson) return look(scope, value.node, value);
-      if (value.kind === "object") return value.members.flatMap((inner) => each(inner.value)).slice(0, 0);
+      if (value.kind === "object") {
+        for (const inner of value.members) each(inner.value);
+        return [];
+      }
       const raw = textAt(scope.file, value);
       const node = value.kind === "string" && (bare || raw.includes("{")) && jsonExpression(raw, bare);
       return node ? look({ ...scope, shift: value.start - 2 }, node, value) : [];
@@ -300,7 +326,7 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     return one.form === "block" ? [] : each(one.form === "dynamic" ? one.forEach : one.value);
   }
 
-  const heldBy = (scope: Scope, one: Member): Thing[] =>
+  const heldBy = (scope: Scope, one: Member): Referent[] =>
     within(scope, one, one.name === "depends_on" || one.name === "replace_triggered_by", visit);
 
   function ignored(scope: Scope, one: Member, target: Declaration): void {
@@ -330,6 +356,7 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
     }
   }
 
+  // All definitions have to be known before any expression is followed.
   const tasks: (() => unknown)[] = [];
   for (const module of modules)
     for (const file of module.files) {
@@ -347,7 +374,7 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
           const called = type === "module" ? module.children.get(block.labels[0] ?? "") : undefined;
           if (called) define(module, `module.${block.labels[0]}`, () => [{ called, depth: repeats(holder) }]);
           for (const one of holder.members) {
-            const follows = (): Thing[] => heldBy(scope(), one);
+            const follows = (): Referent[] => heldBy(scope(), one);
             if (type === "locals") define(module, `local.${one.name}`, follows);
             else if (type === "output" && one.name === "value")
               define(module, `output.${block.labels[0]}`, follows);
@@ -357,10 +384,10 @@ export function findUses(modules: readonly SourceModule[]): Use[] {
         }
     }
   for (const task of tasks) task();
-  return [...uses.values()];
+  return [...references.values()];
 }
 
-/** The blocks that may hold references, with their numbers of labels. `moved` and `removed` name what used to be. */
+/** The blocks that may hold references, with their numbers of labels. `moved` and `removed` are left out: they name old addresses. */
 const BLOCKS = Object.entries({
   resource: 2,
   data: 2,

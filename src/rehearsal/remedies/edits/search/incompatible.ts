@@ -1,23 +1,25 @@
 /** Finds the written arguments that the new release does not take, by its schema and by asking it to validate. */
-import { memoize } from "../../../base/index.js";
-import { describeType } from "../../../cty/index.js";
-import { type Holder, membersAt } from "../../../hcl/index.js";
-import { depthOf, dotted, type Fields, fieldAt, type Names, startsWith } from "./evidence/fields.js";
-import { cited } from "./evidence/names.js";
-import type { Trial } from "./evidence/trial.js";
-import { converted, isAbsent, valuesAt, without } from "./evidence/values.js";
-import { hasChangedShape } from "./kinds/shape.js";
+import { memoize } from "../../../../base/index.js";
+import { describeType } from "../../../../cty/index.js";
+import { type Holder, membersAt } from "../../../../hcl/index.js";
+import { isAbsent } from "../evidence/compare.js";
+import { depthOf, dotted, type FieldPath, type Fields, fieldAt, startsWith } from "../evidence/fields.js";
+import { converted } from "../evidence/fit.js";
+import { quoteMessage } from "../evidence/names.js";
+import type { Probe } from "../evidence/probe.js";
+import { valuesAt, without } from "../evidence/values.js";
+import { hasChangedShape } from "../kinds/shape.js";
 
-export interface Break {
-  readonly path: Names;
-  /** As a clause. */
+export interface Incompatibility {
+  readonly path: FieldPath;
+  /** What is wrong, as a clause. */
   readonly reason: string;
-  /** Whether only its form has to change. */
+  /** Whether it only has to change between a block and an attribute. */
   readonly isShape?: boolean;
 }
 
-/** The provider's arguments that are written in a holder, outer ones first. */
-export function writtenPaths(fields: Fields | undefined, holders: readonly Holder[]): Names[] {
+/** The paths of the schema that are written in these blocks, outer ones first. */
+export function writtenPaths(fields: Fields | undefined, holders: readonly Holder[]): FieldPath[] {
   const members = holders.flatMap((holder) => holder.members);
   return [...new Set(members.map(({ name }) => name))].flatMap((name) => {
     const field = fields?.get(name);
@@ -40,7 +42,7 @@ const hasNested: (fields: Fields) => boolean = memoize((fields: Fields) =>
   ),
 );
 
-function bySchema({ declaration, before, after }: Trial, path: Names): Break | undefined {
+function bySchema({ declaration, before, after }: Probe, path: FieldPath): Incompatibility | undefined {
   const { file, holder, instances, unit } = declaration;
   const [old, field] = [fieldAt(before, path), fieldAt(after, path)];
   const [name, { version }] = [`\`${dotted(path)}\``, unit.after];
@@ -67,24 +69,22 @@ function bySchema({ declaration, before, after }: Trial, path: Names): Break | u
     : { path, reason: `${version} takes ${name} as a ${describeType(field.type)}` };
 }
 
-/** Inner arguments come before their block where only its form changes, since that is written last. */
-export async function breaksOf(trial: Trial): Promise<Break[]> {
-  const { holder, instances, unit } = trial.declaration;
-  const written = writtenPaths(trial.before, [holder]);
-  const breaks: Break[] = [];
-  const isCovered = (path: Names, isShape = false): boolean =>
-    breaks.some((one) => startsWith(path, one.path) && (isShape || !one.isShape));
+/** Changes of shape come last in the result, so that the arguments within a block are edited before the block is rewritten. */
+export async function findIncompatibilities(probe: Probe): Promise<Incompatibility[]> {
+  const { holder, instances, unit } = probe.declaration;
+  const written = writtenPaths(probe.before, [holder]);
+  const found: Incompatibility[] = [];
+  const isCovered = (path: FieldPath, isShape = false): boolean =>
+    found.some((one) => startsWith(path, one.path) && (isShape || !one.isShape));
   for (const path of written) {
-    const found = bySchema(trial, path);
-    if (found && !isCovered(path, found.isShape)) breaks.push(found);
+    const one = bySchema(probe, path);
+    if (one && !isCovered(path, one.isShape)) found.push(one);
   }
-  const errors = async (...more: Names[]): Promise<{ path: Names; error?: string }[]> =>
+  const errors = async (...more: FieldPath[]): Promise<{ path: FieldPath; error?: string }[]> =>
     (
-      await trial.problems(
-        [...breaks.flatMap((one) => (one.isShape ? [] : [one.path])), ...more].map(without),
-      )
+      await probe.problems([...found.flatMap((one) => (one.isShape ? [] : [one.path])), ...more].map(without))
     ).filter(({ error }) => error);
-  // An argument is refused if an error names it, and goes when the argument does.
+  // The schema may still have an argument that validation refuses. It counts if an error names it, and disappears without it.
   let left = await errors();
   for (const path of written.toReversed()) {
     const isSet = instances.some(({ config }) => !valuesAt(config, path).every(isAbsent));
@@ -95,12 +95,12 @@ export async function breaksOf(trial: Trial): Promise<Break[]> {
     );
     if (!named || !isSet || isCovered(path)) continue;
     const rest = await errors(path);
-    if (rest.some(({ error }) => error === named.error) && !fieldAt(trial.after, path)?.required) continue;
-    breaks.push({
+    if (rest.some(({ error }) => error === named.error) && !fieldAt(probe.after, path)?.required) continue;
+    found.push({
       path,
-      reason: `${unit.after.version} refuses \`${dotted(path)}\`: ${cited(named.error ?? "")}`,
+      reason: `${unit.after.version} refuses \`${dotted(path)}\`: ${quoteMessage(named.error ?? "")}`,
     });
     left = rest;
   }
-  return breaks.sort((a, b) => Number(a.isShape ?? false) - Number(b.isShape ?? false));
+  return found.sort((a, b) => Number(a.isShape ?? false) - Number(b.isShape ?? false));
 }
