@@ -56,13 +56,15 @@ export const awsAdd: Scenario = (runs) =>
     return compare([row], runs, add(await tfmuxSide(subject)), add(await peerSide(subject)));
   });
 
+/** Deploys resources on the emulator, and returns the measuring of a preview that changes nothing. */
+function deployedOnAws(side: Side, settings: object, resources: object): ReturnType<typeof deployed> {
+  const config = Object.entries(settings).map(([key, value]) => [`aws:${key}`, String(value)]);
+  side.project.setConfig(Object.fromEntries(config));
+  return deployed(side, resources);
+}
+
 export const awsPreview: Scenario = (runs) =>
   withAws(async (subject, settings) => {
-    const preview = (side: Side): ReturnType<typeof deployed> => {
-      const config = Object.entries(settings).map(([key, value]) => [`aws:${key}`, String(value)]);
-      side.project.setConfig(Object.fromEntries(config));
-      return deployed(side, { main: VPC });
-    };
     const row = {
       work: "No-change YAML preview of one resource, all of AWS",
       against: "the peer",
@@ -71,7 +73,54 @@ export const awsPreview: Scenario = (runs) =>
     return compare(
       [row],
       runs,
-      await preview(await tfmuxSide(subject)),
-      await preview(await peerSide(subject)),
+      await deployedOnAws(await tfmuxSide(subject), settings, { main: VPC }),
+      await deployedOnAws(await peerSide(subject), settings, { main: VPC }),
+    );
+  });
+
+const policy = (statement: object): string =>
+  JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", ...statement }] });
+
+/** Ten types that the emulator creates quickly, each with the properties of a resource that has a given name. */
+const TEN_TYPES: Readonly<Record<string, (name: string) => object>> = {
+  aws_cloudwatch_event_rule: (name) => ({ name, scheduleExpression: "rate(5 minutes)" }),
+  aws_cloudwatch_log_group: (name) => ({ name, retentionInDays: 7 }),
+  aws_ecr_repository: (name) => ({ name }),
+  aws_iam_group: (name) => ({ name }),
+  aws_iam_policy: (name) => ({ name, policy: policy({ Action: "s3:GetObject", Resource: "*" }) }),
+  aws_iam_role: (name) => ({
+    name,
+    assumeRolePolicy: policy({ Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } }),
+  }),
+  aws_iam_user: (name) => ({ name, tags: { team: "platform" } }),
+  aws_sns_topic: (name) => ({ name }),
+  aws_ssm_parameter: (name) => ({ name, type: "String", value: "text" }),
+  aws_vpc: (name) => ({ ...VPC.properties, tags: { Name: name } }),
+};
+
+/** Twenty resources of each type. Both sides share one emulator, so each has its own prefix for names. */
+function manyResources(prefix: string): object {
+  const entries = Object.entries(TEN_TYPES).flatMap(([type, properties]) => {
+    const member = type.slice("aws".length).replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+    return Array.from({ length: 20 }, (_, index) => [
+      `${member}${index}`,
+      { type: `aws:${member}`, properties: properties(`${prefix}-${index}`) },
+    ]);
+  });
+  return Object.fromEntries(entries);
+}
+
+export const awsMany: Scenario = (runs) =>
+  withAws(async (subject, settings) => {
+    const row = {
+      work: "No-change YAML preview of 200 AWS resources of ten types",
+      against: "the peer, with only those types",
+      time: 0.5,
+    };
+    return compare(
+      [row],
+      runs,
+      await deployedOnAws(await tfmuxSide(subject), settings, manyResources("ours")),
+      await deployedOnAws(await peerSide(subject, Object.keys(TEN_TYPES)), settings, manyResources("peer")),
     );
   });

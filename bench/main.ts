@@ -1,7 +1,8 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { attached, attachedFloor } from "./attached.js";
-import { awsAdd, awsPlan, awsPreview } from "./aws.js";
+import { awsAdd, awsMany, awsPlan, awsPreview } from "./aws.js";
+import { commands } from "./commands.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuAwsPin, tofuFloor, tofuPin, tofuPlan, tofuUpgrade } from "./opentofu.js";
 import { rehearseGrowth, rehearseRoot, rehearseStack } from "./rehearsals.js";
@@ -12,6 +13,7 @@ import { typescriptCalls, typescriptEngine, typescriptFloor } from "./typescript
 
 const SCENARIOS = new Map<string, Scenario>([
   ["startup", startup],
+  ["commands", commands],
   ["calls", calls],
   ["calls-floor", callsFloor],
   ["preview", preview],
@@ -23,6 +25,7 @@ const SCENARIOS = new Map<string, Scenario>([
   ["aws-plan", awsPlan],
   ["aws-add", awsAdd],
   ["aws-preview", awsPreview],
+  ["aws-many", awsMany],
   ["tofu-plan", tofuPlan],
   ["tofu-upgrade", tofuUpgrade],
   ["tofu-floor", tofuFloor],

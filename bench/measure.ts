@@ -11,7 +11,7 @@ export interface Sample {
 export interface Row {
   readonly work: string;
   readonly against: string;
-  readonly time?: number;
+  readonly time?: number | undefined;
   readonly memory?: number;
   /** A limit in MiB, where the target is not a ratio. */
   readonly mib?: number;

@@ -117,8 +117,8 @@ export async function tfmuxSide(subject: Subject): Promise<Side> {
   return side(project, executable, ["./tfmux.yaml"], "tfmux", parameter, subject);
 }
 
-/** The peer, with the provider in its cache. */
-export async function peerSide(subject: Subject): Promise<Side> {
+/** The peer, with the provider in its cache. `include` limits its package to those Terraform types. */
+export async function peerSide(subject: Subject, include?: readonly string[]): Promise<Side> {
   const { name, version, path, env } = subject;
   const project = await pulumiProject({ env });
   const source = await project.stagePeer(name, version, path);
@@ -126,7 +126,7 @@ export async function peerSide(subject: Subject): Promise<Side> {
   return side(
     project,
     await tools.peer(),
-    [`hashicorp/${name}`, version],
+    [`hashicorp/${name}`, version, ...(include ? ["--", `--include=${include.join(",")}`] : [])],
     source,
     Buffer.from(parameter),
     subject,

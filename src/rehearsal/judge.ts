@@ -95,7 +95,7 @@ function findsNothing({ steps }: Project, { instances, changes }: Plan): boolean
       action === "gone" && isMoved(of) ? address : [],
     ),
   );
-  return gone.size > 1 && [...instances].every(([address, { of }]) => gone.has(address) || !isMoved(of));
+  return gone.size > 0 && [...instances].every(([address, { of }]) => gone.has(address) || !isMoved(of));
 }
 
 async function verdictOn(
