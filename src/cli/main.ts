@@ -1,39 +1,10 @@
 import { Command, CommanderError } from "commander";
 import { TfmuxError, VERSION } from "../base/index.js";
-import { registerAttach } from "./attach.js";
-import { registerBuild } from "./build.js";
-import { registerCheck } from "./check.js";
-import { registerCompare } from "./compare.js";
-import { registerDebug } from "./debug.js";
-import { registerInit } from "./init.js";
-import { registerInstall } from "./install.js";
-import { registerPluginInstall } from "./plugin-install.js";
-import { registerRelax } from "./relax.js";
-import { registerRoutes } from "./routes.js";
-import { registerSchema } from "./schema.js";
-import { examples, printError } from "./shared.js";
-import { registerHistory, registerStatus } from "./status.js";
-import { registerUnits } from "./units.js";
-import { registerUpgrade } from "./upgrade.js";
-
-/** In the order of `--help`. */
-const COMMANDS = [
-  registerUpgrade,
-  registerUnits,
-  registerStatus,
-  registerRelax,
-  registerAttach,
-  registerPluginInstall,
-  registerInit,
-  registerInstall,
-  registerCheck,
-  registerRoutes,
-  registerSchema,
-  registerCompare,
-  registerBuild,
-  registerDebug,
-  registerHistory,
-];
+import { printError } from "./output.js";
+import { addManifestCommands } from "./usage/manifests.js";
+import { examples } from "./usage/options.js";
+import { addPluginCommands } from "./usage/plugins.js";
+import { addUpgradeCommands } from "./usage/upgrading.js";
 
 const HELP = `${examples(
   "tfmux upgrade aws@6.46.0 --dry-run      what an upgrade would do to this stack or root",
@@ -57,7 +28,10 @@ export async function main(argv: readonly string[]): Promise<number> {
     .showHelpAfterError("Add --help to see the usage.")
     .addHelpText("after", HELP)
     .exitOverride();
-  for (const register of COMMANDS) register(program);
+  addUpgradeCommands(program.commandsGroup("Upgrade a provider:"));
+  addManifestCommands(program.commandsGroup("Write and inspect a manifest:"));
+  addPluginCommands(program.commandsGroup("Make and run a plugin:"));
+  program.commandsGroup("Help:");
 
   // A reader such as `head` may leave before the output ends.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {

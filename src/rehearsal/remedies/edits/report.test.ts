@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { edit, release, t, x } from "../../../../test/fixtures/edits.js";
-import { editSections } from "../../../cli/edits-report.js";
-import { MARKDOWN } from "../../../cli/markup.js";
+import { editSections } from "../../../cli/reports/edits.js";
+import { MARKDOWN } from "../../../cli/reports/markup.js";
 import { editedFiles, NO_EDITS } from "./chosen.js";
 import { reportEdits } from "./report.js";
 

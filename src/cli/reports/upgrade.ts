@@ -1,7 +1,9 @@
 /** The report of `tfmux upgrade`, for a terminal or a pull request: the verdict, what to do next, and then why. */
-import { groupBy } from "../base/group-by.js";
-import type { Report, ResourceReport, TypeReport } from "../rehearsal/index.js";
-import { editSections } from "./edits-report.js";
+
+import { groupBy } from "../../base/group-by.js";
+import type { Report, ResourceReport, TypeReport } from "../../rehearsal/index.js";
+import { count } from "./count.js";
+import { editSections } from "./edits.js";
 import type { Markup } from "./markup.js";
 
 /** How the command was run. */
@@ -33,7 +35,6 @@ const KINDS: Partial<Record<TypeReport["kind"], string>> = {
 const MOST = 10;
 const LONGEST_MESSAGE = 2000;
 
-const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 const shortName = (name: string): string =>
   name === "." ? "./" : name.startsWith("urn:") ? name.split("::").slice(3).join("::") : name;
 const quoted = (word: string): string =>
@@ -51,13 +52,13 @@ function commandLine(argv: readonly string[], more: readonly string[] = []): str
   return ["tfmux", ...words, ...more].map(quoted).join(" ");
 }
 
-/** The flags that accept every finding. Nothing, if there is one that no flag accepts. */
+/** Returns the `--allow` flags that accept every finding, or undefined if no flag accepts one of them. */
 function flagsToAccept({ types }: Report): string[] | undefined {
   const all = types.flatMap(({ outcome, resources, dependents }) => [
     ...(outcome === "output" && dependents.length > 0 ? [] : resources),
     ...dependents,
   ]);
-  const isOpen = ({ outcome }: ResourceReport): boolean =>
+  const canBeAllowed = ({ outcome }: ResourceReport): boolean =>
     ["replace", "update", "create", "output"].includes(outcome);
   const flags = new Map(
     all
@@ -67,7 +68,7 @@ function flagsToAccept({ types }: Report): string[] | undefined {
         outcome === "replace" ? "--allow-replace" : "--allow",
       ]),
   );
-  return all.length > 0 && all.every(isOpen) && flags.size <= MOST
+  return all.length > 0 && all.every(canBeAllowed) && flags.size <= MOST
     ? [...flags].reverse().flatMap(([name, flag]) => [flag, name])
     : undefined;
 }
@@ -86,8 +87,8 @@ function verdictOf({ verdict, units, types }: Report): string {
   return verdict === "edited" ? "proven safe, with edits" : held.join(", and ") || "pinned";
 }
 
-/** The packages of a pin, one for each platform, are given as their folder. */
-const folded = (files: readonly string[]): string[] => [
+/** A pin has one zip for each platform. This lists their folder in their place. */
+const withZipsAsFolder = (files: readonly string[]): string[] => [
   ...new Set(files.map((file) => file.replace(/[^/]*\.zip$/, ""))),
 ];
 
@@ -119,7 +120,7 @@ function nextSteps(
     ];
   }
   return [
-    ...(files.length > 0 ? [`Wrote ${listed(folded(files))}.`] : []),
+    ...(files.length > 0 ? [`Wrote ${listed(withZipsAsFolder(files))}.`] : []),
     ...todo,
     ...programEdits,
     `Commit that, and run ${deploy.map(code).join(" or ")}.`,
@@ -263,7 +264,7 @@ export function describeUpgrade(markup: Markup, report: Report, invocation: Invo
   return fitted(head, parts, markup.limit);
 }
 
-/** As many parts as fit, in their order, and the number of the others. */
+/** Joins as many parts as fit in `limit`, in their order, and says how many were left out. */
 function fitted(head: string, parts: readonly string[], limit: number): string {
   const notice = (amount: number): string =>
     `\nThe report is cut here. Run this with --json for the other ${count(amount, "item")}.`;

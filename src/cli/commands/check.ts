@@ -1,39 +1,24 @@
 import { relative } from "node:path";
-import type { Command } from "commander";
-import { TfmuxError } from "../base/index.js";
-import { sdkFolder, sdkParameter } from "../inventory/index.js";
-import type { Member, Route } from "../muxer/index.js";
-import { KINDS, type Kind } from "../schema/index.js";
-import {
-  addressOption,
-  manifestCommand,
-  type Opened,
-  type OpenFlags,
-  openStatic,
-  withManifest,
-} from "./open.js";
-import { examples, jsonOption, paint, print, printJson, printTable } from "./shared.js";
+import { TfmuxError } from "../../base/index.js";
+import { sdkFolder, sdkParameter } from "../../inventory/sdk.js";
+import type { Member, Route } from "../../muxer/index.js";
+import { KINDS, type Kind } from "../../schema/index.js";
+import { paint, print, printJson, printTable } from "../output.js";
+import { type Opened, type OpenFlags, openStatic, withManifest } from "./open.js";
 
-/** `tfmux check`: all that `pulumi package add` would find wrong, and a history or SDK that is behind the manifest. */
-export function registerCheck(program: Command): void {
-  manifestCommand(program, "check")
-    .description("validate the manifest against its providers, its history and its SDK, changing nothing")
-    .addOption(addressOption())
-    .addOption(jsonOption())
-    .addHelpText("after", examples("tfmux check", "tfmux check --manifest infra/tfmux.yaml --offline --json"))
-    .action(async (flags: OpenFlags & { json?: boolean }) => {
-      try {
-        const attached = await openStatic(flags);
-        if (!attached) return await withManifest(flags, (opened) => report(opened, flags.json));
-        const all = attached.routes.all();
-        const served = KINDS.map((kind) => [kind, all.filter((route) => route.kind === kind)] as const);
-        printValid(attached.pkg.manifest, attached.routes.members, served, flags.json);
-      } catch (error) {
-        if (flags.json && error instanceof TfmuxError)
-          printJson({ ok: false, code: error.code, error: error.message });
-        throw error;
-      }
-    });
+/** `tfmux check`: fails on all that `pulumi package add` would, and on a history or SDK that is behind the manifest. */
+export async function runCheck(flags: OpenFlags & { json?: boolean }): Promise<void> {
+  try {
+    const attached = await openStatic(flags);
+    if (!attached) return await withManifest(flags, (opened) => report(opened, flags.json));
+    const all = attached.routes.all();
+    const served = KINDS.map((kind) => [kind, all.filter((route) => route.kind === kind)] as const);
+    printValid(attached.pkg.manifest, attached.routes.members, served, flags.json);
+  } catch (error) {
+    if (flags.json && error instanceof TfmuxError)
+      printJson({ ok: false, code: error.code, error: error.message });
+    throw error;
+  }
 }
 
 function report({ definition: { name, version }, muxer, pulumi }: Opened, json = false): void {

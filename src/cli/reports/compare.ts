@@ -1,6 +1,7 @@
-import { groupBy } from "../base/group-by.js";
-import { type Finding, SEVERITIES, type Severity } from "../compare/index.js";
-import { type Painted, paint, print } from "./shared.js";
+import { groupBy } from "../../base/group-by.js";
+import { type Finding, SEVERITIES, type Severity } from "../../compare/index.js";
+import { type Painted, paint, print } from "../output.js";
+import { count } from "./count.js";
 
 /** What `compare` found, and how much of it to show. */
 export interface Comparison {
@@ -76,8 +77,4 @@ function printFinding([first, ...repeats]: readonly Finding[]): void {
   );
   if (deprecation) print(paint("dim", `      > ${deprecation.replace(/\s+/g, " ").trim()}`));
   else if (deprecation === "" && first.change !== "deprecated") print(paint("dim", "      > deprecated"));
-}
-
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }

@@ -1,6 +1,6 @@
 /** The sections of an upgrade's report that show edits, and what is left for a person. */
-import { groupBy } from "../base/group-by.js";
-import type { EditReport, QuestionReport, Report } from "../rehearsal/index.js";
+import { groupBy } from "../../base/group-by.js";
+import type { EditReport, QuestionReport, Report } from "../../rehearsal/index.js";
 import type { Markup } from "./markup.js";
 
 /** A sentence in which backticks mark what has to go through `code`. */

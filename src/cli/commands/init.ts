@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import type { Command } from "commander";
-import { findBaseDir } from "../assembly/index.js";
-import { TfmuxError } from "../base/index.js";
-import { LOCK_FILE, lockOf, type Pin, parseSourceAddress, readLock, writeLock } from "../install/index.js";
-import { engineOfHost } from "../packaging/index.js";
+import { stringify } from "yaml";
+import { findBaseDir } from "../../assembly/index.js";
+import { TfmuxError } from "../../base/index.js";
+import { LOCK_FILE, lockOf, type Pin, parseSourceAddress, readLock, writeLock } from "../../install/index.js";
+import { manifestJsonSchema, parseManifest } from "../../manifest/index.js";
+import { engineOfHost } from "../../packaging/index.js";
+import { print, warn } from "../output.js";
 import { providersFromArguments, providersFromLock, type WrittenProviders } from "./init-providers.js";
-import { examples, manifestOption, print, warn } from "./shared.js";
 
 const SCHEMA_FILE = "tfmux.schema.json";
 
@@ -29,38 +30,13 @@ interface Draft {
 }
 
 /** `tfmux init`: writes a first manifest. */
-export function registerInit(program: Command): void {
-  program
-    .command("init")
-    .description("write a manifest, from providers, a Terraform lock or a stack's state")
-    .argument("[provider...]", "[NAME=]SOURCE[@VERSION], or [NAME=]./PATH of a binary or a module")
-    .addOption(manifestOption())
-    .option("--name <name>", 'the package\'s name (default: "tf", or the one in the state)')
-    .option("--from-lock [file]", "take providers, versions and hashes from a .terraform.lock.hcl")
-    .option("--from-state <file>", "take providers and tokens from an exported stack or a .tfstate")
-    .option("--force", "overwrite an existing manifest")
-    .addHelpText(
-      "after",
-      examples(
-        'tfmux init --name acme "hashicorp/random@~> 3.9" hashicorp/tls',
-        "tfmux init old=hashicorp/aws@5.100.0 new=hashicorp/aws@6.46.0",
-        "tfmux init --from-lock ../network/.terraform.lock.hcl",
-      ),
-    )
-    .action(init);
-}
-
-async function init(args: string[], flags: InitFlags): Promise<void> {
+export async function runInit(args: string[], flags: InitFlags): Promise<void> {
   const file = flags.manifest;
   if (existsSync(file) && !flags.force)
     throw new TfmuxError("usage", `${file} exists. Edit it, or add --force to start again.`);
   const dir = resolve(dirname(file));
   const { manifest, pins, notes = [], builds } = await draft(args, flags, dir);
 
-  const [{ stringify }, { manifestJsonSchema, parseManifest }] = await Promise.all([
-    import("yaml"),
-    import("../manifest/index.js"),
-  ]);
   const installed = installedSchema(dir);
   const schema = installed ?? `./${SCHEMA_FILE}`;
   const text = file.endsWith(".json")
@@ -99,7 +75,7 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
     providers: Object.fromEntries(providers),
   });
   if (fromState !== undefined) {
-    const { manifestFromState } = await import("../inventory/index.js");
+    const { manifestFromState } = await import("../../inventory/index.js");
     return manifestFromState(fromState, { name, dir, warn });
   }
   if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };

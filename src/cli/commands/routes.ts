@@ -1,34 +1,21 @@
-import type { Command } from "commander";
-import { TfmuxError } from "../base/index.js";
-import { matcherOf, type Route } from "../muxer/index.js";
-import { KINDS } from "../schema/index.js";
-import {
-  addressOption,
-  manifestCommand,
-  type Opened,
-  type OpenFlags,
-  openStatic,
-  withManifest,
-} from "./open.js";
-import { examples, jsonOption, printJson, printTable } from "./shared.js";
+import { TfmuxError } from "../../base/index.js";
+import { matcherOf, type Route } from "../../muxer/index.js";
+import { KINDS } from "../../schema/index.js";
+import { printJson, printTable } from "../output.js";
+import { type Opened, type OpenFlags, openStatic, withManifest } from "./open.js";
 
-/** `tfmux routes`: who owns each name, and by which rule. */
-export function registerRoutes(program: Command): void {
-  manifestCommand(program, "routes")
-    .description("list who owns each type, and by which rule")
-    .argument("[pattern]", "only these Terraform names; * stands for any text")
-    .addOption(addressOption())
-    .addOption(jsonOption())
-    .addHelpText("after", examples("tfmux routes", 'tfmux routes "aws_s3_*" --json'))
-    .action(async (pattern: string | undefined, flags: OpenFlags & { json?: boolean }) => {
-      const attached = await openStatic(flags);
-      if (!attached) return withManifest(flags, (opened) => reportOpened(opened, pattern, flags.json));
-      // The table gives the owner's Terraform name beside the token.
-      const tokens = new Map(
-        attached.routes.all().map((route) => [{ ...route, name: route.upstream }, route.name]),
-      );
-      report([...tokens.keys()], tokens, pattern, flags.json);
-    });
+/** `tfmux routes`: lists which provider owns each type, and by which rule. */
+export async function runRoutes(
+  pattern: string | undefined,
+  flags: OpenFlags & { json?: boolean },
+): Promise<void> {
+  const attached = await openStatic(flags);
+  if (!attached) return withManifest(flags, (opened) => reportOpened(opened, pattern, flags.json));
+  // The table gives the owner's Terraform name beside the token.
+  const tokens = new Map(
+    attached.routes.all().map((route) => [{ ...route, name: route.upstream }, route.name]),
+  );
+  report([...tokens.keys()], tokens, pattern, flags.json);
 }
 
 function reportOpened({ muxer, pulumi }: Opened, pattern: string | undefined, json = false): void {

@@ -1,9 +1,8 @@
-import { type Command, Option } from "commander";
-import { assemble, type Definition, loadDefinition, loadStatic } from "../assembly/index.js";
-import { parseSourceAddress } from "../install/index.js";
-import type { Muxer } from "../muxer/index.js";
-import { type PublishedPackage, publishDefinition } from "../pulumi/package/index.js";
-import { manifestOption, warn } from "./shared.js";
+import { assemble, type Definition, loadDefinition, loadStatic } from "../../assembly/index.js";
+import { parseSourceAddress } from "../../install/index.js";
+import type { Muxer } from "../../muxer/index.js";
+import { type PublishedPackage, publishDefinition } from "../../pulumi/package/index.js";
+import { warn } from "../output.js";
 
 /** The flags of commands that only look at a manifest. */
 export interface OpenFlags {
@@ -12,7 +11,7 @@ export interface OpenFlags {
   readonly address?: string;
 }
 
-/** A manifest as an engine would be served it. */
+/** A manifest, assembled as it would be for an engine. */
 export interface Opened {
   readonly definition: Definition;
   readonly muxer: Muxer;
@@ -20,23 +19,7 @@ export interface Opened {
   readonly pulumi?: PublishedPackage;
 }
 
-/** Adds a command that takes `--manifest` and `--offline`. */
-export function manifestCommand(program: Command, name: string): Command {
-  return program
-    .command(name)
-    .addOption(manifestOption())
-    .option("--offline", "use only the cache and filesystem mirrors");
-}
-
-/** `--address`, which looks at the manifest as `build --for opentofu` does. */
-export function addressOption(): Option {
-  return new Option(
-    "--address <host/namespace/type>",
-    "as served to OpenTofu or Terraform under this address",
-  );
-}
-
-/** Assembles the manifest for the time of `use`, writing neither lock nor history. */
+/** Assembles the manifest, calls `use`, and closes the providers. It writes neither the lock nor the history. */
 export async function withManifest(
   flags: OpenFlags,
   use: (opened: Opened) => void | Promise<void>,
@@ -53,11 +36,11 @@ export async function withManifest(
   }
 }
 
-/** The routes of a manifest of `plugin` providers, for the release that the SDK asks for. Nothing for any other. */
+/** Returns the routes of a static package's manifest, for the release that the SDK asks for. Undefined for other manifests. */
 export async function openStatic({ manifest }: Pick<OpenFlags, "manifest">) {
   const pkg = await loadStatic(manifest);
   if (!pkg) return undefined;
-  const { checkedRoutes } = await import("../inventory/index.js");
+  const { checkedRoutes } = await import("../../inventory/index.js");
   const { routes } = await checkedRoutes(pkg, manifest);
   return { pkg, routes };
 }

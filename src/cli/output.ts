@@ -1,17 +1,7 @@
+/** Writes to the terminal. All text goes through here, so that no control character from a provider or a state reaches it. */
 import { styleText } from "node:util";
-import { Option } from "commander";
 import { asText } from "../base/index.js";
 import { redact } from "../secrets/index.js";
-
-/** `--manifest FILE`, which is `./tfmux.yaml` unless given. */
-export function manifestOption(): Option {
-  return new Option("-m, --manifest <file>", "the manifest").default("tfmux.yaml");
-}
-
-/** `--json`, for commands that report. */
-export function jsonOption(): Option {
-  return new Option("--json", "print JSON");
-}
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -69,9 +59,4 @@ export function warn(text: string): void {
 /** Writes an error to standard error. */
 export function printError(text: string): void {
   write(process.stderr, [paint("red", "error: "), redact(text)]);
-}
-
-/** Help text that lists example command lines. */
-export function examples(...lines: readonly string[]): string {
-  return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }

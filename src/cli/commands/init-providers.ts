@@ -1,6 +1,6 @@
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
-import { TfmuxError } from "../base/index.js";
-import { type Pin, parseConstraints, parseSourceAddress, readTerraformLock } from "../install/index.js";
+import { TfmuxError } from "../../base/index.js";
+import { type Pin, parseConstraints, parseSourceAddress, readTerraformLock } from "../../install/index.js";
 
 /** Entries for a manifest's `providers`, by name. */
 export type WrittenProviders = Map<string, Record<string, string | undefined>>;

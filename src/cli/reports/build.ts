@@ -1,5 +1,5 @@
-import { parseSourceAddress, hclString as quote } from "../install/index.js";
-import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../packaging/index.js";
+import { parseSourceAddress, hclString as quote } from "../../install/index.js";
+import { ENGINES, engineOfHost, type OpenTofuBuild, type PulumiBuild } from "../../packaging/index.js";
 
 function describePlatforms(platforms: readonly string[]): string {
   const caveat = platforms.some((platform) => platform !== "linux_amd64")

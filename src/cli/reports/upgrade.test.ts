@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MARKDOWN, TEXT } from "./markup.js";
-import { describeUpgrade } from "./upgrade-report.js";
+import { describeUpgrade } from "./upgrade.js";
 
 const resource = (name, more) => ({ unit: "prod", resource: name, outcome: "replace", changes: [], ...more });
 const type = (name, ...resources) => ({

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { Argument, type Command, Option } from "commander";
-import { PIN_FORMAT, PIN_MANIFEST } from "../assembly/index.js";
+import { PIN_MANIFEST } from "../../assembly/index.js";
 import {
   allowsVersion,
   LOCK_FILE,
@@ -11,10 +10,11 @@ import {
   type Requirement,
   readLock,
   resolvePins,
-} from "../install/index.js";
+} from "../../install/index.js";
+import { readManifest } from "../../manifest/index.js";
+import { print, printJson, printTable, warn } from "../output.js";
+import { interruptibly } from "./interruptibly.js";
 import { openStatic } from "./open.js";
-import { examples, jsonOption, manifestOption, print, printJson, printTable, warn } from "./shared.js";
-import { interruptibly } from "./sites.js";
 
 interface InstallFlags {
   readonly manifest: string;
@@ -25,40 +25,11 @@ interface InstallFlags {
   readonly platform?: string[];
 }
 
-/** `tfmux install`: brings the lock and the cache in line with the manifest. */
-export function registerInstall(program: Command): void {
-  program
-    .command("install")
-    .description(
-      `fetch the providers that have a source, write ${LOCK_FILE}, and make pinned roots ready for init`,
-    )
-    .addOption(manifestOption())
-    .option("--upgrade [name...]", "move these providers, or all, to the newest allowed version")
-    .addOption(new Option("--frozen", "fail if the lock or a pin would change").conflicts("upgrade"))
-    .option("--offline", "use only the cache and filesystem mirrors")
-    .option("--platform <os_arch...>", "also lock the packages of these platforms")
-    .addOption(jsonOption())
-    .addHelpText(
-      "after",
-      examples(
-        "tfmux install --frozen",
-        "tfmux install --upgrade aws",
-        "tfmux install --platform darwin_arm64 linux_amd64",
-      ),
-    )
-    .action(install);
-
-  // A pin's launcher asks this which file to run. A tfmux that is too old for the pin fails.
-  program
-    .command("pin-runtime", { hidden: true })
-    .addArgument(new Argument("<format>").choices([String(PIN_FORMAT)]))
-    .action(async () => console.log((await import("../packaging/index.js")).ownPinRuntime()));
-}
-
 /** A release that a manifest is locked to. */
 type Locked = Pin & { readonly name: string; readonly previousVersion: string | null };
 
-async function install(flags: InstallFlags): Promise<void> {
+/** `tfmux install`: brings the lock and the cache in line with the manifest. */
+export async function runInstall(flags: InstallFlags): Promise<void> {
   // Pulumi fetches a static package's releases, and there is nothing to lock.
   const opened = existsSync(flags.manifest) ? await openStatic(flags) : undefined;
   if (opened && !flags.json)
@@ -66,7 +37,7 @@ async function install(flags: InstallFlags): Promise<void> {
       `Installed ${opened.pkg.name} ${opened.routes.members.map(({ release }) => release.version).join(", ")}.`,
     );
 
-  const { installRoot, pinnedRootsUnder } = await import("../rehearsal/index.js");
+  const { installRoot, pinnedRootsUnder } = await import("../../rehearsal/index.js");
   const dirs = existsSync(dirname(flags.manifest)) ? await pinnedRootsUnder(dirname(flags.manifest)) : [];
   const own = dirs.map((dir) => relative(".", join(dir, PIN_MANIFEST))).filter((file) => existsSync(file));
   const given = existsSync(flags.manifest) || own.length === 0 ? [relative(".", flags.manifest)] : [];
@@ -104,7 +75,6 @@ async function install(flags: InstallFlags): Promise<void> {
 
 /** Brings one manifest's lock and the cache in line with it. */
 async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
-  const { readManifest } = await import("../manifest/index.js");
   const { manifest } = await readManifest(flags.manifest);
   const requirements = new Map<string, Requirement>();
   for (const { key, origin } of manifest.providers)
@@ -112,7 +82,7 @@ async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
 
   const place = lockOf(flags.manifest);
   if (!flags.frozen) {
-    const { HISTORY_FILE, mergeHistoryFile } = await import("../pulumi/package/index.js");
+    const { HISTORY_FILE, mergeHistoryFile } = await import("../../pulumi/package/index.js");
     const fits = (name: string, { version }: Pin): boolean =>
       allowsVersion(requirements.get(name)?.version, version);
     if (await mergeLock(place, fits)) warn(`Merged both sides of the conflict in ${LOCK_FILE}.`);

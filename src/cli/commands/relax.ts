@@ -1,7 +1,7 @@
-import { type Command, Option } from "commander";
-import { TfmuxError } from "../base/index.js";
-import { examples, jsonOption, manifestOption, print, printJson, printTable } from "./shared.js";
-import { interruptibly } from "./sites.js";
+import { TfmuxError } from "../../base/index.js";
+import { relax } from "../../rehearsal/index.js";
+import { print, printJson, printTable } from "../output.js";
+import { interruptibly } from "./interruptibly.js";
 
 interface RelaxFlags {
   readonly manifest: string;
@@ -11,21 +11,7 @@ interface RelaxFlags {
 }
 
 /** `tfmux relax`: lets modules that ask for different releases share one root. */
-export function registerRelax(program: Command): void {
-  program
-    .command("relax")
-    .description("lift the version constraints of this root's modules, with override files")
-    .argument("[provider...]", "a provider's type or address (default: those of the manifest)")
-    .addOption(manifestOption())
-    .option("--check", "change nothing, and fail if a file is missing or out of date")
-    .addOption(new Option("--undo", "remove the files again").conflicts("check"))
-    .addOption(jsonOption())
-    .addHelpText("after", examples("tfmux relax aws", "tfmux relax aws --undo"))
-    .action(run);
-}
-
-async function run(providers: string[], flags: RelaxFlags): Promise<void> {
-  const { relax } = await import("../rehearsal/index.js");
+export async function runRelax(providers: string[], flags: RelaxFlags): Promise<void> {
   const relaxed = await interruptibly((signal) => relax({ ...flags, providers, signal }));
   const { command, constraints, written, removed } = relaxed;
   if (flags.json) printJson(relaxed);
