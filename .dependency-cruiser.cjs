@@ -92,6 +92,13 @@ module.exports = {
       from: {},
       to: { path: "^src/[^/]+/", pathNot: `^src/(${Object.keys(LAYERS).join("|")})/` },
     },
+    {
+      // `tfmux --help` is quick only while a command's code loads when that command runs.
+      name: "usage-loads-no-command",
+      severity: "error",
+      from: { path: "^src/cli/(main\\.ts|usage/)" },
+      to: { path: "^src/", pathNot: "^src/(base/|cli/(output\\.ts|usage/))", dynamic: false },
+    },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
     {
       name: "source-stands-alone",

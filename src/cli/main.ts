@@ -31,7 +31,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   addUpgradeCommands(program.commandsGroup("Upgrade a provider:"));
   addManifestCommands(program.commandsGroup("Write and inspect a manifest:"));
   addPluginCommands(program.commandsGroup("Make and run a plugin:"));
-  program.commandsGroup("Help:");
+  program.commandsGroup("Get help:").helpCommand(true);
 
   // A reader such as `head` may leave before the output ends.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -14,9 +14,9 @@ const flagsIn = (text: string, pattern: RegExp) =>
   [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
 
 test("docs/reference/cli.md has a section for each command", async () => {
-  const listed = /^Commands:\n(.*?)\n\n/ms.exec((await tfmux(["--help"])).stdout)?.[1] ?? "";
+  const [listed = ""] = (await tfmux(["--help"])).stdout.split("\nExamples:");
   const documented = [...sections.keys()].map((command) => command.split(" ")[0]);
-  expect([...documented, "help"].sort()).toEqual(flagsIn(listed, /^ {2}([a-z-]+)/gm));
+  expect([...documented, "help"].sort()).toEqual(flagsIn(listed, /^ {2}([a-z][a-z-]*)/gm));
 });
 
 test.each([...sections])(
