@@ -251,3 +251,14 @@ test("the JSON Schema requires only what has no default, and describes every key
   expect([required, additionalProperties]).toEqual([["name", "version", "providers"], false]);
   for (const key of Object.keys(parse(FULL))) expect(properties[key].description).toBeTruthy();
 });
+
+test("a file's hash that has only digits still names a release", () => {
+  const { manifest } = parseManifest(
+    `name: a\nversion: 1.0.0\nproviders:\n  a: { path: ./a, adoptedFrom: 123456789012 }\nresources:\n  a_b: { upgradeUpdate: 123456789012 }\n`,
+    "tfmux.yaml",
+  );
+  expect([manifest.providers[0].adoptedFrom, manifest.rules[0].upgradeUpdate]).toEqual([
+    "123456789012",
+    "123456789012",
+  ]);
+});

@@ -18,13 +18,19 @@ import type { Manifest, Origin, ProviderEntry } from "./types.js";
 /** Keys that only make sense for one type. */
 const FOR_ONE_TYPE = ["type", "token", "previousTokens", "movedFrom", "renamed"] as const;
 
+/** Keys that can name a release. */
+const UPGRADE_KEYS = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"] as const;
+
 function sorted<T>(record: Record<string, T> | null | undefined): [string, T][] {
   return Object.entries(record ?? {}).sort(([a], [b]) => compareText(a, b));
 }
 
 const configText = (config: unknown): string => stringifyJson(fromPlain(config) as Json);
 
-/** Checks what a schema cannot express, adding to `problems`, and gives the manifest its one form. */
+/**
+ * Converts a manifest to its normal form, and makes the checks that the zod schema cannot. Faults are added
+ * to `problems`.
+ */
 export function normalise(written: Written, problems: Problem[]): Manifest {
   const providerKeys = Object.keys(written.providers);
   const report = (at: ManifestPath, message: string): void => void problems.push({ at, message });
@@ -101,7 +107,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
       config: provider.config ? configText(provider.config) : undefined,
       policy: provider.policy,
       without: provider.without,
-      adoptedFrom: provider.adoptedFrom,
+      adoptedFrom: provider.adoptedFrom?.toString(),
       main: provider.main || undefined,
       aliases: aliases.length > 0 ? aliases : undefined,
       serves: serves.length > 0 ? serves : undefined,
@@ -134,7 +140,9 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
         stored: Number(stored),
         presented,
       }));
-    return { kind, pattern, ...rule, schemaVersions };
+    // YAML reads a file's hash as a number if it has only digits.
+    const releases = UPGRADE_KEYS.map((key) => [key, rule[key]?.toString()]);
+    return { kind, pattern, ...rule, ...Object.fromEntries(releases), schemaVersions };
   }
 
   function versionOf(text: string): string {
