@@ -14,7 +14,10 @@ export interface Bundle {
   readonly path: string;
 }
 
-/** The key of the global through which a bundle reaches the running tfmux. Stored bundles depend on it. */
+/**
+ * The key of the global through which a bundle reaches the running tfmux. It must not change, since stored
+ * bundles use it.
+ */
 export const HOST_KEY = "tfmux.host.v1";
 
 const HOST = `globalThis[Symbol.for("${HOST_KEY}")]`;
@@ -28,7 +31,8 @@ const VIRTUAL = new Map([
       .map((name) => `export const ${name} = /* @__PURE__ */ (() => ${HOST}.library.${name})();`)
       .join("\n"),
   ],
-  // Standard output belongs to the plugin handshake and to the output of commands.
+  // A module's `console` and `process.stdout` go to the log, since standard output carries the plugin's
+  // handshake.
   [
     "tfmux:globals",
     `const console = /* @__PURE__ */ (() => ${HOST}.console)(), stdout = /* @__PURE__ */ (() => ${HOST}.stdout)();
@@ -54,16 +58,20 @@ export async function bundleModule(file: string): Promise<Bundle> {
   try {
     if (!(await cachedBundle(hash))) await store(pathOf(hash), code);
   } catch (error) {
-    // A cache that cannot be written does not stop today's work.
+    // If the cache cannot be written, the bundle goes into a temporary folder.
     log.warn({ err: error, file }, "could not cache a bundle");
     return { sha256: hash, path: await store(join(scratchFolder(), `${hash}.mjs`), code) };
   }
-  // The map holds this machine's paths, so it is no part of the bundle. A moved comment changes it, and not the hash.
+  // The source map has this machine's paths, so it is kept out of the hash. It is always rewritten, since
+  // moving a comment changes only the map.
   await writeEntry(mapOf(hash), hash, Buffer.from(map));
   return { sha256: hash, path: pathOf(hash) };
 }
 
-/** A copy of a bundle whose stacks and breakpoints are in the author's source, if it was bundled on this machine. */
+/**
+ * Returns a copy of a bundle with its source map inlined, so that stacks and breakpoints are in the author's
+ * source. Without a map, it returns the bundle itself.
+ */
 export async function withSourceMap(path: string): Promise<string> {
   const code = await readFile(path, "utf8");
   const hash = sha256(code);
@@ -85,7 +93,7 @@ const scratchFolder = lazy(() => {
   return folder;
 });
 
-/** The path of a bundle, if the cache holds it whole. */
+/** The path of a cached bundle. Undefined if it is missing or damaged. */
 export async function cachedBundle(hash: string): Promise<string | undefined> {
   const code = await readFile(pathOf(hash)).catch(() => undefined);
   return code && sha256(code) === hash ? pathOf(hash) : undefined;

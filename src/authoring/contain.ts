@@ -3,7 +3,10 @@ import { lazy } from "../base/index.js";
 import { redact } from "../secrets/index.js";
 import { reportThrown } from "./thrown.js";
 
-/** Whose code is running, and how to report to its call while that is still pending. */
+/**
+ * The provider whose code is running and, until its call has finished, the way to fail that call or add a
+ * warning to it.
+ */
 interface Scope {
   readonly name: string;
   pending: { fail(thrown: unknown): void; readonly warnings: string[] | undefined } | undefined;
@@ -12,8 +15,8 @@ interface Scope {
 const scopes = new AsyncLocalStorage<Scope>();
 
 /**
- * Runs a module's code so that a throw in one of its callbacks rejects this promise and spares the process. A
- * rejection that it leaves unhandled is added to `warnings`, or else printed.
+ * Runs a provider's code so that an exception in one of its callbacks rejects this promise instead of ending
+ * the process. An unhandled rejection is added to `warnings`, or else printed.
  */
 export function contain<T>(name: string, work: () => Promise<T>, warnings?: string[]): Promise<T> {
   watchProcess();
@@ -28,13 +31,13 @@ export function contain<T>(name: string, work: () => Promise<T>, warnings?: stri
   });
 }
 
-/** Within `contain`, sends such a throw to this promise instead, for a caller that has state to save. */
+/** Like `contain`, for use inside it by a caller that must see the exception in order to save state. */
 export function containWithin<T>(work: () => Promise<T>): Promise<T> {
   const outer = scopes.getStore();
   return outer ? contain(outer.name, work, outer.pending?.warnings) : work();
 }
 
-/** Runs tfmux's own code from a module's, without blaming the module for it. */
+/** Runs tfmux's own code from within a provider's, so that its exceptions are not reported as the provider's. */
 export function uncontained<T>(work: () => T): T {
   return scopes.exit(work);
 }

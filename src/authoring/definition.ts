@@ -35,7 +35,7 @@ export interface InstanceContext {
 
 /** What `create`, `update` and `delete` receive. */
 export interface ApplyContext<M, C> extends ClientContext<C>, InstanceContext {
-  /** Records what is true so far. If the function then throws, this much is saved. */
+  /** Records the attributes that are known so far. If the function then throws, these are saved in the state. */
   save(values: Returned<M>): void;
 }
 
@@ -43,7 +43,7 @@ export interface ApplyContext<M, C> extends ClientContext<C>, InstanceContext {
 export interface WriteContext<M, C> extends ApplyContext<M, C> {
   /** What the program set, with defaults and write-only attributes. */
   readonly config: Values<M, "config">;
-  /** What the plan promised. The function's result is laid over it. */
+  /** The planned state. The function's result is merged into it. */
   readonly planned: Values<M, "planned">;
 }
 
@@ -52,13 +52,13 @@ export interface PlanContext<M, C> extends ClientContext<C>, InstanceContext {
   /** Null when the resource is to be created. */
   readonly prior: Values<M> | null;
   readonly config: Values<M, "draft">;
-  /** The plan so far. The function's result is laid over it. */
+  /** The plan so far. The function's result is merged into it. */
   readonly planned: Values<M, "draft">;
   /** Replaces the resource, if the value at the path changes. */
   replace(name: keyof M & string, ...steps: Path): void;
 }
 
-/** Stored attributes of a shape that no schema describes any more. */
+/** Attributes as they are stored, which may not match the current schema. */
 export type Stored = Readonly<Record<string, Data>>;
 
 /** Upgraders by the version that they read. Each returns the next version's attributes. */
@@ -73,7 +73,7 @@ interface IdentityDefinition<M, I> {
   of(state: Values<M>): Values<I, "given">;
 }
 
-/** What a schema may say of itself. */
+/** The documentation of a provider, type or function. */
 export interface Described {
   /** In Markdown. */
   readonly description?: string;
@@ -88,7 +88,7 @@ export interface ResourceDefinition<M = Fields, I = Fields, C = unknown> extends
   readonly version?: number;
   /** State passes through each upgrader from its own version up. */
   readonly upgrade?: Upgraders;
-  /** By the type that held the state before: returns this type's state. */
+  /** Converts the state of another type, by that type's name, into this type's state. */
   readonly moveFrom?: Readonly<
     Record<
       string,
@@ -120,7 +120,7 @@ export interface ResourceDefinition<M = Fields, I = Fields, C = unknown> extends
   update?(
     context: WriteContext<M, C> & { readonly prior: Values<M> },
   ): Awaitable<Result<NoInfer<M>, "recomputed">>;
-  /** Without it, the resource is only forgotten. */
+  /** Deletes the object. Without it, the resource is only removed from the state. */
   delete?(context: ApplyContext<M, C> & { readonly state: Values<M> }): Awaitable<unknown>;
   /** Returns enough attributes for `read` to find the object. `identity` is null for an import by ID. */
   import?(
@@ -129,7 +129,10 @@ export interface ResourceDefinition<M = Fields, I = Fields, C = unknown> extends
   ): Awaitable<Returned<NoInfer<M>>>;
 }
 
-/** Every attribute with a flag; or nothing, if there is none. */
+/**
+ * A function's result, which must have every attribute with the flag `G`. If there are none, it may return
+ * nothing.
+ */
 type Result<M, G extends Flag> = [Owed<M, G>] extends [never]
   ? Returned<M> | Nothing
   : Returned<M, Owed<M, G>>;

@@ -31,8 +31,9 @@ const DEFAULTS: { [K in CallName]?: object } = {
 };
 
 /**
- * Holds code in this process to the contract of a binary: values conform to the schema, messages are scrubbed of
- * secrets, and a failure is a `TfmuxError` that names the provider and the call.
+ * Wraps an in-process provider so that it behaves like a provider binary. Its values are converted to the
+ * schema's types, secrets are removed from its messages, and any failure is a `TfmuxError` that names the
+ * provider and the call.
  */
 export function enclose(provider: SubProvider, name: string): SubProvider {
   async function attempt<T>(what: string, work: (warnings: readonly string[]) => Promise<T>): Promise<T> {

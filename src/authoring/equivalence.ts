@@ -13,7 +13,7 @@ import {
 import { isSingle } from "../schema/index.js";
 import type { Fields } from "./field.js";
 import { plain } from "./results.js";
-import { eachField, eachObject } from "./rules.js";
+import { eachField, eachObject } from "./walk.js";
 
 const hasEquivalents: (fields: Fields) => boolean = memoize((fields: Fields) =>
   Object.values(fields).some(
@@ -21,7 +21,7 @@ const hasEquivalents: (fields: Fields) => boolean = memoize((fields: Fields) =>
   ),
 );
 
-/** `given`, with each value that means the same as in `kept` spelled as it is there. */
+/** Returns `given`, but takes from `kept` each value that is equivalent to the given one. */
 export function keepSpelling(fields: Fields, kept: Value, given: Value): Value {
   if (!isMap(kept) || !hasEquivalents(fields)) return given;
   return eachField(fields, given, ({ type, equivalent, objects }, name) => {
@@ -40,14 +40,17 @@ export function keepSpelling(fields: Fields, kept: Value, given: Value): Value {
   });
 }
 
-/** A set's members have no index, so each takes the spelling of a kept member that it otherwise agrees with. */
+/**
+ * Does the same for a set. Its members have no index, so each is paired with a kept member that is otherwise
+ * equal.
+ */
 function inSet(fields: Fields, kept: readonly Value[], given: readonly Value[]): Value[] {
   const agrees = (a: Value, b: Value): boolean =>
     Object.entries(fields).every(([name, { spec }]) => {
       const [before, value] = [attributeOf(a, name), attributeOf(b, name)];
       return (spec.computed && (isNull(value) || !isWhollyKnown(before))) || equals(spec.type, before, value);
     });
-  // Members that are already spelled the same keep their partners, so that no two members become one.
+  // Members that already match exactly are paired first, so that two members never collapse into one.
   const free = kept.filter((before) => !given.some((item) => agrees(before, item)));
   return given.map((item) => {
     if (kept.some((before) => agrees(before, item))) return item;

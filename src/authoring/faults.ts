@@ -1,4 +1,7 @@
-/** Mistakes in a definition that would show only later, on a user's state or under one of the engines. */
+/**
+ * Finds mistakes in a provider's definition that would otherwise show only later, on a user's state or under
+ * one engine.
+ */
 import type { Upgraders } from "./definition.js";
 import type { Fields } from "./field.js";
 
@@ -11,7 +14,7 @@ export function reservedNames(type: string, fields: Fields): string[] {
   );
 }
 
-/** The oldest upgraders may be left out, but each that is there has to lead to the current version. */
+/** Checks that state upgraders form an unbroken chain to the current version. The oldest ones may be missing. */
 export function upgraderFaults(
   subject: string,
   { version = 0, upgrade = {} }: { readonly version?: number; readonly upgrade?: Upgraders },

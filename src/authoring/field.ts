@@ -30,7 +30,7 @@ export interface FieldSpec extends Omit<Attribute, "nested"> {
   readonly exact?: boolean;
   readonly checks?: readonly ((value: never) => string | undefined)[];
   readonly equivalent?: (a: never, b: never) => boolean;
-  /** Fields of the same object. */
+  /** The names of sibling fields. */
   readonly conflictsWith?: readonly string[];
   readonly exactlyOneOf?: readonly string[];
 }
@@ -62,7 +62,7 @@ export type Fields = Readonly<Record<string, Field<Shape, Flag>>>;
 
 /** An attribute or block, made by `t`. It is optional until a method says otherwise; each returns a copy. */
 export class Field<out S extends Shape, out F extends Flag = never> {
-  /** Never set: it carries what the value types are inferred from. */
+  /** Never set. It exists only so that TypeScript can infer the types of values. */
   declare readonly inferred?: { readonly shape: S; readonly flags: F };
   readonly spec: FieldSpec;
 
@@ -160,7 +160,10 @@ export class Field<out S extends Shape, out F extends Flag = never> {
     return new Field({ ...this.spec, exactlyOneOf: names });
   }
 
-  /** Values for which `equivalent` is true mean the same, so the stored one is kept, and a respelling is no change. */
+  /**
+   * Says which values mean the same. If a new value is equivalent to the stored one, the stored one is kept
+   * and nothing changes.
+   */
   equivalent(equivalent: (a: Known<S, "state">, b: Known<S, "state">) => boolean): Field<S, F> {
     return new Field({ ...this.spec, equivalent });
   }
@@ -235,7 +238,7 @@ export const t: FieldMakers = {
 };
 
 function composite<S extends Shape>(type: Type, members: readonly Member[]): Field<S> {
-  // Dropping a rule such as `sensitive` in silence would leak what it was meant to protect.
+  // A member's rules are refused rather than ignored, since ignoring `sensitive` would leak a secret.
   if (members.some(({ spec }) => Object.keys(spec).some((key) => key !== "type" && key !== "exact"))) {
     throw new TfmuxError(
       "usage",

@@ -12,8 +12,9 @@ export type Flag =
   "required" | "optional" | "computed" | "recomputed" | "nullable" | "default" | "writeOnly" | "present";
 
 /**
- * When a value is seen. `config` and `state` are wholly known; in `planned`, computed attributes may be unknown;
- * in `draft`, anything may. `given` is what a provider returns, where what may be null may also be left out.
+ * The stage at which a value is seen. In `config` and `state` everything is known. In `planned`, computed
+ * attributes may be unknown, and in `draft` anything may be. `given` is what a provider returns, where a
+ * nullable attribute may be left out.
  */
 type Phase = "config" | "state" | "planned" | "draft" | "given";
 
@@ -88,7 +89,7 @@ export type Returned<M, Needed extends keyof M = never> = {
   readonly [K in keyof M]?: ValueOf<M[K], "given"> | undefined;
 } & { readonly [K in Needed]: ValueOf<M[K], "given"> };
 
-/** The names that a provider must give a value: those with the flag that nothing else can fill. */
+/** The attributes that a provider must return: those with the flag `G` that are neither optional nor nullable. */
 export type Owed<M, G extends Flag> = {
   [K in keyof M]: [Has<M[K], G>, Has<M[K], "optional" | "nullable">] extends [true, false] ? K : never;
 }[keyof M];

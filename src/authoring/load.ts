@@ -16,7 +16,7 @@ import { reportThrown } from "./thrown.js";
 export interface ModuleProvider {
   /** For a patch, the manifest's key of the provider beneath, which `create` must be given. */
   readonly wraps?: string;
-  /** The mistakes in its definition that do not keep it from running. */
+  /** Mistakes in its definition that `tfmux check` refuses, although the provider can still run. */
   readonly faults?: readonly string[] | undefined;
   create(wrapped?: Wrapped): SubProvider;
 }

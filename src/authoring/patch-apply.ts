@@ -22,13 +22,19 @@ export async function applyAround(
   let last: Answer | undefined;
   let attempts: Promise<unknown> = Promise.resolve();
   let isOver = false;
-  /** A hook that returns before the provider has answered cannot have dealt with its errors. */
+  /**
+   * False if the hook returned before the provider answered, in which case it cannot have handled the
+   * provider's errors.
+   */
   let wasAwaited = true;
-  /** Made by `proceed` from the provider's errors, which are reported as they are if the hook lets it pass. */
+  /**
+   * The error that `proceed` threw. If the hook does not catch it, the provider's own diagnostics are
+   * reported instead.
+   */
   let failure: TfmuxError | undefined;
 
   async function attempt(): Promise<never> {
-    // Another create after one that left an object would lose that object.
+    // A failed create that left an object is never repeated, since that object would be lost.
     const mayCall = !last || (hasErrors(last) && (prior !== null || last.state === null));
     const answer = last && !mayCall ? last : await apply();
     last = answer;

@@ -41,8 +41,8 @@ interface AroundContext<R> extends Context {
 /** Changes to one resource type of another provider, whose state is `S`. All else is delegated. */
 export interface ResourcePatch<S = Stored> {
   /**
-   * Runs after the provider has planned a create or update. Its result is laid over the plan; a path that then no
-   * longer changes no longer forces a replacement.
+   * Runs after the provider has planned a create or update. Its result is merged into the plan, and an
+   * attribute that then no longer changes no longer forces a replacement.
    */
   plan?(
     context: Context & {
@@ -53,21 +53,22 @@ export interface ResourcePatch<S = Stored> {
       replace(...path: Path): void;
     },
   ): Awaitable<Partial<S> | Draft | Nothing>;
-  /** Runs after the provider has found the object. Its result is laid over `state`; null means that it is gone. */
+  /** Runs after the provider has found the object. Its result is merged into `state`; null means that it is gone. */
   read?(context: Context & { readonly prior: S; readonly state: S }): Awaitable<Partial<S> | null | Nothing>;
-  /** Runs in place of the provider's create, which `proceed` calls. Its result is laid over the new state. */
+  /** Runs in place of the provider's create, which `proceed` calls. Its result is merged into the new state. */
   create?(
     context: AroundContext<S> & { readonly config: Stored; readonly planned: Draft },
   ): Awaitable<Partial<S> | Nothing>;
-  /** Runs in place of the provider's update, which `proceed` calls. Its result is laid over the new state. */
+  /** Runs in place of the provider's update, which `proceed` calls. Its result is merged into the new state. */
   update?(
     context: AroundContext<S> & { readonly prior: S; readonly config: Stored; readonly planned: Draft },
   ): Awaitable<Partial<S> | Nothing>;
   /** Runs in place of the provider's delete, which `proceed` calls. If it returns, the resource leaves the state. */
   delete?(context: AroundContext<null> & { readonly state: S }): Awaitable<unknown>;
   /**
-   * By the stored version that they read. One below the provider's version returns the next version's
-   * attributes, and the provider upgrades the rest of the way. One at the provider's version sees all its state.
+   * State upgraders, by the schema version that they read. One for an older version returns the next
+   * version's attributes, and the provider upgrades them the rest of the way. One for the current version
+   * runs on all state of that version.
    */
   readonly upgrade?: Readonly<Record<number, (stored: Stored, context: Context) => Awaitable<object>>>;
 }
@@ -124,7 +125,10 @@ function createPatch(
   const empty = emptySchema({ version: 0, block: emptyBlock });
   const schema: ProviderSchema = { ...empty, resources, identities, capabilities, providerMeta };
 
-  /** Amends an answer. If the patch fails, the provider's own answer stands beside the error. */
+  /**
+   * Applies a hook's changes to the provider's answer. If the hook fails, the answer is returned unchanged
+   * with the error.
+   */
   async function amend<R extends Response<"validateResource">>(
     answer: R,
     change: (session: Session) => Promise<Partial<R>>,

@@ -19,11 +19,12 @@ import type {
 import { reservedNames, upgraderFaults } from "./faults.js";
 import { blockOf, type Field, type Fields } from "./field.js";
 import type { Flag, Shape, Values } from "./infer.js";
+import { withDefaults } from "./plan.js";
 import { type DefinedResource, type ResourceCall, resourceHandlers } from "./resource.js";
 import { overlay, plain } from "./results.js";
-import { checkFields, withDefaults } from "./rules.js";
 import { createSessions } from "./session.js";
 import { fieldsWithTimeouts, timedHandlers } from "./timeouts.js";
+import { checkFields } from "./validate.js";
 
 /** A provider under construction, whose functions receive the client `C`. Each method adds to it and returns it. */
 export interface ProviderBuilder<C> {

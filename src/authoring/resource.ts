@@ -4,8 +4,8 @@ import { impliedType, type Schema, withoutWriteOnly } from "../schema/index.js";
 import { ABSENT, hasErrors, type Instance, NO_PRIVATE, type Request, type Response } from "../shim/index.js";
 import type { Context, ResourceDefinition } from "./definition.js";
 import { keepSpelling } from "./equivalence.js";
+import { forcedPaths, planFields, withDefaults } from "./plan.js";
 import { overlay, plain } from "./results.js";
-import { forcedPaths, planFields, withDefaults } from "./rules.js";
 import type { Sessions } from "./session.js";
 import { parseStored, privateStore, upgrade } from "./stored.js";
 import { reportThrown } from "./thrown.js";
@@ -34,7 +34,10 @@ export function resourceHandlers(
   const type = impliedType(block);
   const fields = definition.schema;
 
-  /** What is stored for a state. If computing the identity fails, that is reported and the state is still returned. */
+  /**
+   * Builds what is stored for a resource. If computing its identity fails, that is reported and the state is
+   * still returned.
+   */
   function instance(value: Value, bytes: Uint8Array, context: Context): Instance {
     const state = withoutWriteOnly(block, unknownsAsNull(value));
     try {
@@ -179,7 +182,8 @@ export function resourceHandlers(
           const result = await (prior === null
             ? definition.create(write)
             : definition.update?.({ ...write, prior: plain(prior) }));
-          // After an error the plan may not have come about, so only what the function saved or returned is kept.
+          // After an error the plan may not have been carried out, so only what the function saved or
+          // returned is kept.
           if (hasErrors(session) && result === undefined) return failed();
           const base = hasErrors(session) ? (saved ?? planned.state) : withSaved(planned.state, saved, prior);
           saved = base;

@@ -18,7 +18,7 @@ import {
 import { absentBlock, type Block, emptyValue, impliedType, mapObjects, nestedAt } from "../schema/index.js";
 import type { Context } from "./definition.js";
 
-/** How `convert` words it. */
+/** The reason that `convert` gives for an attribute that the type lacks. */
 const NO_SUCH_ATTRIBUTE = "there is no such attribute";
 
 /** A value as users' functions see it. It is typed `never` so that it fits the type inferred from their schema. */
@@ -27,8 +27,8 @@ export function plain(value: Value): never {
 }
 
 /**
- * Lays the attributes that a function returned over `base`, conformed to the schema. One that does not fit is
- * reported and keeps the value of `base`, so that the rest, an ID perhaps, is not lost.
+ * Merges the attributes that a function returned into `base`, converted to the schema's types. One that does
+ * not fit is reported and skipped, so that the others, which may include the ID, are not lost.
  */
 export function overlay(block: Block, base: Value, result: unknown, context: Context): ObjectValue {
   const object = new Map(isMap(base) ? base : emptyValue(block));

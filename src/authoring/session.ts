@@ -6,7 +6,7 @@ import type { Context } from "./definition.js";
 import { reportInvalid } from "./results.js";
 import { reportThrown } from "./thrown.js";
 
-/** One call of a user's function: what it is given to report with, and what it reported. */
+/** One call of a provider's function: the context that it receives, and the diagnostics that it has reported. */
 export interface Session {
   readonly context: Context;
   readonly diagnostics: Diagnostic[];

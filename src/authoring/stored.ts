@@ -18,8 +18,8 @@ import { impliedType, type Schema } from "../schema/index.js";
 import { NO_PRIVATE, type RawState } from "../shim/index.js";
 import type { Context, InstanceContext, Stored, Upgraders } from "./definition.js";
 import type { Fields } from "./field.js";
+import { withDefaults } from "./plan.js";
 import { overlay, plain, withoutRemoved } from "./results.js";
-import { withDefaults } from "./rules.js";
 
 /** Stored state as plain data. */
 export function parseStored(raw: RawState): Stored {
@@ -64,7 +64,7 @@ function withDynamics(type: Type, loose: Value): Value {
   return isMap(loose) ? new Map([...loose].map(([key, item]) => [key, member(key, item)])) : loose;
 }
 
-/** Private bytes as a function sees them, and as it leaves them. */
+/** Gives a function access to a resource's private data, and returns the bytes as the function left them. */
 export function privateStore(initial: Uint8Array): { context: InstanceContext; bytes(): Uint8Array } {
   let bytes = initial;
   return {
@@ -84,7 +84,7 @@ function decode(bytes: Uint8Array): never {
   try {
     return toPlain(parseJson(Buffer.from(bytes).toString())) as never;
   } catch {
-    // They are another provider's, from before the type was routed here.
+    // Bytes that are not JSON were written by another provider, which served the type before.
     return null as never;
   }
 }

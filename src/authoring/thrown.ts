@@ -1,10 +1,13 @@
-/** What a provider's code threw, for the user and for the log. */
+/** Turns whatever a provider's code threw into a message for the user and a stack for the log. */
 import { inspect } from "node:util";
 import { log } from "../base/index.js";
 
 const MOST_CAUSES = 8;
 
-/** JSON, since secrets are recognised in that spelling. It leaves out an object that it has met before. */
+/**
+ * Formats an object as JSON, in which secrets can be recognised and removed. Repeated objects are left out,
+ * to break cycles.
+ */
 function asJson(value: object): string {
   const seen = new Set<unknown>();
   return JSON.stringify(value, (_, item: unknown) => {

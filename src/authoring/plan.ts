@@ -1,6 +1,6 @@
+/** Plans a resource by its fields' rules: defaults, computed attributes and replacements. */
 import {
   attributeOf,
-  BigNumber,
   equals,
   isArray,
   isMap,
@@ -14,98 +14,12 @@ import {
   type Value,
 } from "../cty/index.js";
 import { pairCompatible } from "../objchange/index.js";
-import { emptyBlock, isSingle, mapObjects } from "../schema/index.js";
-import type { Context } from "./definition.js";
-import type { FieldSpec, Fields } from "./field.js";
-import { plain } from "./results.js";
+import { isSingle } from "../schema/index.js";
+import type { Fields } from "./field.js";
 
-type Objects = NonNullable<FieldSpec["objects"]>;
+import { eachField, eachObject, type Objects } from "./walk.js";
 
-export function eachObject(
-  { nesting }: Objects,
-  value: Value,
-  change: (object: Value, steps: Path) => Value,
-): Value {
-  return mapObjects({ nesting, block: emptyBlock }, value, change);
-}
-
-export function eachField(
-  fields: Fields,
-  object: Value,
-  change: (spec: FieldSpec, name: string) => Value,
-): Value {
-  if (!isMap(object)) return object;
-  const changed = new Map(object);
-  for (const [name, { spec }] of Object.entries(fields)) changed.set(name, change(spec, name));
-  return changed;
-}
-
-/** Reports what the fields' own rules say of a configuration. */
-export function checkFields(fields: Fields, config: Value, context: Context, path: Path = []): void {
-  eachField(fields, config, (spec, name) => {
-    const value = attributeOf(config, name);
-    const at = [...path, name];
-    checkSiblings(fields, config, name, context, path);
-    if (!isSet(spec, value)) return value;
-    if (spec.deprecationMessage) context.warn(`Deprecated: ${spec.deprecationMessage}`, at);
-    const { objects } = spec;
-    const fault = objects || spec.exact ? undefined : beyondType(value);
-    if (fault) context.error(fault, at);
-    for (const check of fault || !isWhollyKnown(value) ? [] : (spec.checks ?? [])) {
-      const message = check(plain(value));
-      if (message) context.error(message, at);
-    }
-    if (!objects) return value;
-    return eachObject(objects, value, (item, steps) => {
-      checkFields(objects.fields, item, context, objects.nesting === "set" ? at : [...at, ...steps]);
-      return item;
-    });
-  });
-}
-
-const isSet = ({ objects }: FieldSpec, value: Value): boolean =>
-  !isNull(value) && !(objects?.isBlock && isEmpty(value));
-
-/** Checks a field's `conflictsWith` and `exactlyOneOf`. An unknown value may yet be null, so it breaks neither. */
-function checkSiblings(fields: Fields, config: Value, name: string, context: Context, path: Path): void {
-  const { conflictsWith = [], exactlyOneOf } = fields[name]?.spec ?? {};
-  const isOpen = (key: string): boolean => isUnknown(attributeOf(config, key));
-  const has = (key: string): boolean =>
-    !isOpen(key) && isSet(fields[key]?.spec as FieldSpec, attributeOf(config, key));
-  // Whole paths, in the legacy SDK's form, are what tfmux renames under Pulumi. Map keys may be secret.
-  const prefix = path.every((step) => typeof step !== "object") ? path : [];
-  const quoted = (keys: readonly string[]): string =>
-    keys.map((key) => `"${[...prefix, key].join(".")}"`).join(", ");
-  const rivals = conflictsWith.length > 0 && has(name) ? conflictsWith.filter(has) : [];
-  if (rivals.length > 0) context.error(`Conflicts with ${quoted(rivals)}`, [...path, name]);
-  if (!exactlyOneOf) return;
-  const group = [...new Set([name, ...exactlyOneOf])];
-  const given = group.filter(has);
-  if (given.length > 1)
-    context.error(`${quoted(given)} conflict: set exactly one of ${quoted(group)}`, [
-      ...path,
-      given[0] as string,
-    ]);
-  else if (given.length === 0 && !group.some(isOpen))
-    context.error(`Set exactly one of ${quoted(group)}`, [...path, name]);
-}
-
-function isEmpty(value: Value): boolean {
-  return (isArray(value) && value.length === 0) || (isMap(value) && value.size === 0);
-}
-
-/** The error for a value that Terraform's type admits and the inferred TypeScript type does not. */
-function beyondType(value: Value): string | undefined {
-  if (value instanceof BigNumber) return "This number is too large or too precise for the provider";
-  if (value === null) return "A null member is not allowed";
-  for (const member of isArray(value) || isMap(value) ? value.values() : []) {
-    const fault = beyondType(member);
-    if (fault) return fault;
-  }
-  return undefined;
-}
-
-/** A configuration in which what is not set has its default. In `stored` state, only what is absent is not set. */
+/** Fills in defaults for null attributes. In `stored` state, it fills in only attributes that are absent. */
 export function withDefaults(fields: Fields, object: Value, stored = false): Value {
   return eachField(fields, object, ({ default: fallback = null, objects }, name) => {
     const isSet = stored && isMap(object) && object.has(name);
@@ -133,7 +47,10 @@ export function planFields(fields: Fields, config: Value, prior: Value, updating
   });
 }
 
-/** Finds the prior object of each object: by index or key, and in a set by all that is configured. */
+/**
+ * Returns a lookup of each nested object's prior value: by index or key, or in a set by matching the
+ * configured attributes.
+ */
 function partners(type: Type, objects: Objects, value: Value, prior: Value): (steps: Path) => Value {
   if (isSingle(objects.nesting)) return () => prior;
   if (objects.nesting === "set" && type.kind === "set" && isArray(value) && isArray(prior)) {
