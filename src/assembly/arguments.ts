@@ -39,7 +39,10 @@ function readArguments(args: readonly string[]): Arguments {
   }
 }
 
-/** The definition that the arguments of `pulumi package add tfmux` ask for: a manifest, or one provider. */
+/**
+ * Builds a package definition from the arguments of `pulumi package add tfmux`: a manifest, or a single
+ * provider.
+ */
 export async function definitionFromArgs(
   args: readonly string[],
   cwd: string,
@@ -94,8 +97,9 @@ export async function definitionFromArgs(
 }
 
 /**
- * The engine records arguments as they were typed and replays them from wherever `pulumi install` is run, so a path
- * that leads nowhere from there is taken from the project's folder.
+ * Resolves a path argument. Pulumi stores the arguments as they were typed, and repeats them in whichever
+ * folder `pulumi install` runs. So a path that does not exist from the working folder is also tried from the
+ * project's.
  */
 function locateArgument(path: string, cwd: string, baseDir: string): string {
   const typed = resolve(cwd, path);

@@ -15,26 +15,29 @@ import { createEarlierOpener } from "./earlier.js";
 import { createOpener, type Opened } from "./members.js";
 import { pinRoot } from "./paths.js";
 
-/** Where and how a definition is served. */
+/** The options of `assemble`. */
 export interface AssembleOptions extends InstallOptions {
   /** The folder of `Pulumi.yaml`, or of a stand-alone plugin. */
   readonly baseDir: string;
-  /** Gives errors their position in the manifest, if it was just read. */
+  /** Adds the manifest's line and column to errors. Present only if the manifest was just read. */
   readonly locate?: Locate | undefined;
   /** Under OpenTofu or Terraform, the type in the address that the build is installed under. */
   readonly servedAs?: string | undefined;
-  /** The definition has only some of its manifest's providers, so a rule that matches nothing concerns the others. */
+  /**
+   * Set if the definition has only some of its manifest's providers. Rules for the others' types are then
+   * ignored.
+   */
   readonly isPart?: boolean | undefined;
 }
 
 /**
- * Makes a muxer from a definition, for either server or the CLI. When schemas are cached it starts no provider.
- * The caller closes the result.
+ * Opens a definition's providers and joins them in a muxer, which the caller must close. No provider is
+ * started if its schema is cached.
  */
 export async function assemble(definition: Definition, options: AssembleOptions): Promise<Muxer> {
   const { baseDir, locate, servedAs, offline, env, warn, signal } = options;
   const { providers, retired = [], rules, filter, aliases } = definition;
-  const around = {
+  const context = {
     baseDir,
     root: pinRoot(definition, baseDir),
     install: { offline, env, warn, signal },
@@ -42,10 +45,10 @@ export async function assemble(definition: Definition, options: AssembleOptions)
     entries: [...providers, ...retired],
   };
   const opener = createOpener({
-    ...around,
+    ...context,
     call: (opened, name, request) => muxer.call(memberOf(opened), name, request),
   });
-  const earlier = createEarlierOpener(around, (member, name, request) => muxer.call(member, name, request));
+  const earlier = createEarlierOpener(context, (member, name, request) => muxer.call(member, name, request));
   const memberOf = memoize((opened: Opened): Member => {
     const { entry, release, schema, provider } = opened;
     const { key, config, policy } = entry;
@@ -76,7 +79,8 @@ export async function assemble(definition: Definition, options: AssembleOptions)
     if (entry.configKey !== undefined) return entry.configKey;
     if (beneath) return configKeyOf(beneath);
     const prefix = localNameOf(opened);
-    // The user's existing `provider` block belongs to the provider whose place the build takes.
+    // A build replaces a provider, and the user's `provider` block has that provider's settings at its top
+    // level.
     const takesItsPlace = prefix === servedAs || current.every((other) => localNameOf(other) === prefix);
     if (servedAs !== undefined && takesItsPlace) return TOP_LEVEL;
     const module = entry.module ?? (prefix === definition.name ? TOP_LEVEL : prefix);
@@ -89,7 +93,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
   let muxer: Muxer;
   const current: Opened[] = [];
   try {
-    // Every provider is waited for, so that none is still starting when a failure closes them.
+    // Wait for all providers, so that none is still starting when they are closed after a failure.
     for (const result of await Promise.allSettled(providers.map(opener.open))) {
       if (result.status === "rejected") throw result.reason;
       current.push(result.value);
@@ -130,12 +134,18 @@ function concerns(rule: Rule, providers: readonly Opened[], rules: readonly Rule
   return provider !== undefined || names.some(matcherOf(type));
 }
 
-/** A patch keeps the module of what it wraps, so that routing a type to it renames nothing. */
+/**
+ * A provider's token module. A patch has that of the provider that it wraps, so that patching a type does not
+ * change its token.
+ */
 function moduleOf({ entry, beneath }: Opened): string | undefined {
   return entry.module ?? (beneath && moduleOf(beneath));
 }
 
-/** The first word of a provider's types. Where they have none in common, the type in its address. */
+/**
+ * A provider's local name, such as `aws`: the prefix that its types share, or else the last part of its
+ * address.
+ */
 const localNameOf = memoize(({ schema, release }: Opened): string => {
   const kind = KINDS.find((candidate) => candidate !== "functions" && schema[candidate].size > 0);
   const [prefix, ...others] = new Set(Array.from(kind ? schema[kind].keys() : [], prefixOf));

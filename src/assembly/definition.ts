@@ -2,51 +2,67 @@ import type { Pin } from "../install/index.js";
 import type { Manifest, ProviderEntry } from "../manifest/index.js";
 import type { Filter, Locate, Release } from "../muxer/index.js";
 
-/** The newest format of the SDK parameter that this version reads, and the one that it writes. */
+/** The format version of the parameter that SDKs embed. This release writes it, and reads nothing newer. */
 export const FORMAT = 1;
 
-/** A binary, or the entry point of a TypeScript provider, pinned by content. */
+/** A local provider binary or TypeScript module, identified by the hash of its content. */
 export interface FilePin {
   readonly kind: "path" | "import";
   /** With `/` separators; relative to the manifest's folder, or to the base folder without a manifest. */
   readonly path: string;
   /** SHA-256, in hex, of the binary or the bundle. */
   readonly sha256: string;
-  /** `host/namespace/type`, for moves. */
+  /** The provider's address, as `host/namespace/type`. A move between types tells the provider this address. */
   readonly address: string;
 }
 
+/**
+ * Identifies the exact code of a provider, as an entry of a lock does. It is unrelated to pinning a type to
+ * an old release.
+ */
 export type ProviderPin = ({ readonly kind: "source" } & Pin) | FilePin;
 
-/** A provider's entry in the manifest, resolved to exact bytes. It is plain JSON. */
+/**
+ * A provider's entry in the manifest, with its exact release or file in place of a constraint. It is plain
+ * JSON.
+ */
 export interface PinnedProvider extends Omit<ProviderEntry, "origin"> {
   readonly pin: ProviderPin;
 }
 
-/** A provider as history keeps it: with all that can be known of it without fetching it. It is plain JSON. */
+/**
+ * A provider that has left the manifest. The name history stores this, so that its resources can still be
+ * deleted.
+ */
 export interface RetiredProvider extends PinnedProvider {
   readonly configKey: string;
   readonly release: Release;
 }
 
-/** All that is needed to serve a package on any machine, as plain JSON. Encoded, it is the SDK's parameter. */
+/**
+ * A manifest with every provider resolved, which is all that a plugin needs to serve the package on any
+ * machine. It is plain JSON, and SDKs embed it as their parameter.
+ */
 export interface Definition extends Omit<Manifest, "providers"> {
   readonly format: typeof FORMAT;
-  /** Relative to the base folder. Absent for a package made from arguments alone. */
+  /** The manifest's path, relative to the base folder. Absent for a package that has no manifest. */
   readonly manifestFile?: string;
   readonly providers: readonly PinnedProvider[];
   readonly filter?: Filter;
-  /** Providers that only retired routes use. None is fetched until it is needed. */
+  /** The providers of resource types that are no longer served. Each is downloaded only when it is needed. */
   readonly retired?: readonly RetiredProvider[];
-  /** What the runtime needs of the package's history. */
+  /** The tokens and shapes from the name history that differ from the defaults. */
   readonly published?: unknown;
 }
 
-/** A definition fresh from its source. It also serves as the options of `assemble`. */
+/**
+ * A definition that was just made from a manifest or from arguments. It can be passed as the options of
+ * `assemble`.
+ */
 export interface LoadedDefinition {
   readonly definition: Definition;
   readonly baseDir: string;
-  /** Absolute. The lock and the history lie beside it. */
+  /** The manifest's absolute path. The lock and the name history are in the same folder. */
   readonly manifestFile?: string;
   readonly locate?: Locate;
 }

@@ -1,17 +1,23 @@
-/** Opens a release that only a resource's state names, so that the gate can ask it. */
+/**
+ * Opens a release that a resource's state names but the manifest lacks, so that the gate can compare it with
+ * the serving release.
+ */
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { cacheDir, TfmuxError } from "../base/index.js";
 import type { Member, Muxer, Release } from "../muxer/index.js";
 import type { PinnedProvider, ProviderPin } from "./definition.js";
-import { createOpener, type Opened, type Opener, type Surroundings } from "./members.js";
+import { createOpener, type Opened, type Opener, type OpenerContext } from "./members.js";
 
 const HASH = /^[0-9a-f]{64}$/;
 const VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/;
 
-/** A registry's release by its version, or the cache's copy of a file by its hash. */
-async function pinOf(address: string, fingerprint: string, around: Surroundings): Promise<ProviderPin> {
-  const known = around.entries.find(({ pin }) =>
+/**
+ * Finds a release by its fingerprint: in the registry if that is a version, and in the cache if it is a
+ * file's hash.
+ */
+async function pinOf(address: string, fingerprint: string, context: OpenerContext): Promise<ProviderPin> {
+  const known = context.entries.find(({ pin }) =>
     pin.kind === "source"
       ? pin.address === address && pin.version === fingerprint
       : pin.sha256 === fingerprint,
@@ -19,7 +25,7 @@ async function pinOf(address: string, fingerprint: string, around: Surroundings)
   if (known) return known.pin;
   if (VERSION.test(fingerprint)) {
     const { pinRelease } = await import("../install/release.js");
-    return { kind: "source", ...(await pinRelease(address, fingerprint, around.install)) };
+    return { kind: "source", ...(await pinRelease(address, fingerprint, context.install)) };
   }
   if (HASH.test(fingerprint)) {
     const { cachedBundle } = await import("../authoring/index.js");
@@ -29,18 +35,21 @@ async function pinOf(address: string, fingerprint: string, around: Surroundings)
     const [name] = await readdir(folder).catch(() => []);
     if (name) return { kind: "path", path: join(folder, name), sha256: fingerprint, address };
   }
-  throw new TfmuxError("install", "It is a file, and the cache has no copy of it.");
+  throw new TfmuxError("install", "That release was a local file, and the cache has no copy of it.");
 }
 
 /** Opens earlier releases, and closes them. */
 export interface EarlierOpener {
-  /** `like` is the provider of today whose configuration it gets. */
+  /** Opens `release`, and gives it the configuration of the manifest's provider `like`. */
   open(release: Release, like: Member): Promise<Member>;
   close(): Promise<void>;
 }
 
-/** `call` calls a member as the muxer does, configuring it first. */
-export function createEarlierOpener(around: Omit<Surroundings, "call">, call: Muxer["call"]): EarlierOpener {
+/** `call` must configure a provider before its first call, as `Muxer.call` does. */
+export function createEarlierOpener(
+  context: Omit<OpenerContext, "call">,
+  call: Muxer["call"],
+): EarlierOpener {
   const openers: Opener[] = [];
   return {
     async open({ address, fingerprint }, like) {
@@ -61,19 +70,19 @@ export function createEarlierOpener(around: Omit<Surroundings, "call">, call: Mu
         members.set(opened, member);
         return member;
       }
-      const surroundings: Surroundings = {
-        ...around,
+      const withCall: OpenerContext = {
+        ...context,
         call: (opened, name, request) => call(memberOf(opened), name, request),
       };
-      // A patch's fingerprint is that of the release beneath it, and then its own.
+      // A patch's fingerprint is `WRAPPED+OWN`: that of the release that it wraps, and its own hash.
       const [, wrapped, own = fingerprint] = /^(.+)\+([0-9a-f]{64})$/.exec(fingerprint) ?? [];
-      const beneath = wrapped && (await pinOf(address, wrapped, surroundings));
-      const entries = around.entries.flatMap(({ key }): PinnedProvider[] =>
+      const beneath = wrapped && (await pinOf(address, wrapped, withCall));
+      const entries = context.entries.flatMap(({ key }): PinnedProvider[] =>
         beneath ? [{ key, pin: beneath }] : [],
       );
-      const opener = createOpener({ ...surroundings, entries, locate: undefined });
+      const opener = createOpener({ ...withCall, entries, locate: undefined });
       openers.push(opener);
-      const opened = await opener.open({ key: like.key, pin: await pinOf(address, own, surroundings) });
+      const opened = await opener.open({ key: like.key, pin: await pinOf(address, own, withCall) });
       if (opened.release.fingerprint === fingerprint) return memberOf(opened);
       throw new TfmuxError(
         "install",

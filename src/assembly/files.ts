@@ -8,22 +8,28 @@ import { hashFile } from "../shim/index.js";
 import type { Definition, FilePin, ProviderPin } from "./definition.js";
 import { pinRoot } from "./paths.js";
 
-/** Where a definition's files are looked for. */
+/** The folders in which a definition's local providers are looked for. */
 export interface Folders {
-  /** The Pulumi project, or a stand-alone plugin. */
+  /** The folder of the Pulumi project, or of a stand-alone plugin. */
   readonly baseDir: string;
-  /** The folder that pins are relative to. */
+  /** The folder that the providers' paths are relative to. */
   readonly root: string;
 }
 
 export const SCHEMA_FILE = "tfmux.schema";
 
-/** Where a build keeps a provider. A self-contained one has each binary's schema there too. */
+/**
+ * The folder within a build that holds a provider. In a self-contained build it also holds the provider's
+ * schema.
+ */
 export function carriedFolder(pin: ProviderPin): string {
   return `pinned/${pin.kind === "source" ? sha256(`${pin.address} ${pin.version}`).slice(0, 16) : pin.sha256}`;
 }
 
-/** A binary in a self-contained build. The engine has checked the build as a whole, so it is not hashed. */
+/**
+ * Finds a provider's binary in a self-contained build. It is not hashed, since the engine has checked the
+ * whole build.
+ */
 export function carriedBinary(
   pin: ProviderPin,
   baseDir: string,
@@ -58,8 +64,9 @@ function placesOf(
 }
 
 /**
- * Copies a binary into the cache, while its path still has it. Deletes go to the parameter in state, which may be
- * older than the file there by then. It never fails: a cache that cannot be written does not stop today's work.
+ * Copies a local binary into the cache, if it still has the expected hash. Pulumi deletes a resource with the
+ * parameter that its state has, and by then the file may have been replaced. A failure to write the cache is
+ * only logged.
  */
 export async function keepBinary(pin: FilePin, folders: Folders): Promise<void> {
   const { carried, original, cached } = placesOf(pin, folders);
@@ -70,7 +77,7 @@ export async function keepBinary(pin: FilePin, folders: Folders): Promise<void> 
   const staged = `${cached}.${randomUUID()}`;
   try {
     await mkdir(dirname(cached), { recursive: true });
-    // Not a hard link, which would change along with a file that is overwritten in place.
+    // A hard link would not do, since it changes when the original is overwritten in place.
     await copyFile(original, staged, constants.COPYFILE_FICLONE);
     await rename(staged, cached);
   } catch (error) {
@@ -84,7 +91,7 @@ async function findBinary(pin: FilePin, folders: Folders): Promise<string | unde
   if (await hasHash(carried, pin.sha256)) return carried;
   if (await hasHash(original, pin.sha256)) return original;
   if (await hasHash(cached, pin.sha256)) return cached;
-  // A damaged copy goes, so that a good one is kept once the file is back.
+  // Remove a damaged copy, so that `keepBinary` makes a good one once the original is restored.
   await rm(cached, { force: true }).catch(() => {});
   return undefined;
 }
@@ -99,7 +106,7 @@ async function findBundle(pin: FilePin, folders: Folders): Promise<string | unde
   return bundle.sha256 === pin.sha256 ? bundle.path : undefined;
 }
 
-/** A file with exactly the pinned content: the one at its path, or a copy made while that was so. */
+/** Finds a file with the expected hash: in the build, at its own path, or in the cache. */
 export async function findPinned(key: string, pin: FilePin, folders: Folders): Promise<string> {
   const found = await (pin.kind === "path" ? findBinary : findBundle)(pin, folders);
   if (found) return found;
@@ -114,8 +121,9 @@ export async function findPinned(key: string, pin: FilePin, folders: Folders): P
 }
 
 /**
- * A pinned module or, if no copy of it is left or `TFMUX_RELOAD` is set, the one at its path as it is now. Deletes go to the parameter in state,
- * which may be older than any edit, and a module cannot be fetched again as a release can.
+ * Finds the bundle of a TypeScript provider. If no bundle with the expected hash is left, or `TFMUX_RELOAD`
+ * is set, the module is bundled as it is now. An old module cannot be downloaded again as a release can, and
+ * refusing to run would leave its resources impossible to delete.
  */
 export async function findModule(
   key: string,
@@ -131,7 +139,7 @@ export async function findModule(
   return (await import("../authoring/index.js")).bundleModule(file);
 }
 
-/** A file that a stand-alone plugin holds. */
+/** A file that is copied into a build. */
 export interface CarriedFile {
   /** Relative to the plugin's folder, which `assemble` is given as `baseDir`. */
   readonly name: string;
@@ -139,7 +147,10 @@ export interface CarriedFile {
   readonly executable: boolean;
 }
 
-/** The binaries and bundles that a plugin must hold to work away from the manifest. Retired ones come if found. */
+/**
+ * The local binaries and bundles that a build must include. Those of retired providers are included if they
+ * can be found.
+ */
 export async function filesToCarry(definition: Definition, baseDir: string): Promise<CarriedFile[]> {
   const folders = { baseDir, root: pinRoot(definition, baseDir) };
   const files = new Map<string, CarriedFile>();

@@ -15,13 +15,13 @@ import {
 } from "./definition.js";
 import { findBaseDir, portablePath } from "./paths.js";
 
-/** How a manifest becomes a definition. */
+/** The options of `loadDefinition`. */
 export interface LoadOptions extends Omit<ResolveOptions, "lockFile" | "lockSection"> {
   /** By default, the folder of the `Pulumi.yaml` at or above the manifest, or else the manifest's. */
   readonly baseDir?: string | undefined;
 }
 
-/** Reads a manifest and pins its providers, updating the lock unless `dryRun` or `frozen` is set. */
+/** Reads a manifest and resolves its providers. It updates the lock, unless `dryRun` or `frozen` is set. */
 export async function loadDefinition(file: string, options: LoadOptions = {}): Promise<LoadedDefinition> {
   const manifestFile = resolve(file);
   const root = dirname(manifestFile);
@@ -36,7 +36,7 @@ export async function loadDefinition(file: string, options: LoadOptions = {}): P
   return { definition, baseDir, manifestFile, locate };
 }
 
-/** Resolves each provider to exact bytes. `root` is the folder that paths start from. */
+/** Resolves each provider to an exact release or file hash. `root` is the folder that paths are relative to. */
 export async function pinManifest(
   manifest: Manifest,
   root: string,
@@ -50,7 +50,7 @@ export async function pinManifest(
     if (origin.kind === "source") requirements.set(key, origin);
     else if (origin.kind === "plugin") {
       const message =
-        "A static package has no SDK or build of tfmux's. Run `tfmux attach`, which puts tfmux in front of it.";
+        "tfmux does not make an SDK or a build for a static package. Run `tfmux attach`, which puts tfmux in front of it.";
       problems.push({ at: ["providers", key, "plugin"], message });
     } else {
       try {
@@ -87,10 +87,10 @@ async function pinFile(
     const what = kind === "path" ? "the provider's binary" : "the module that exports the provider";
     throw new TfmuxError("manifest", `${file} ${stats ? "is not a file" : "does not exist"}. Name ${what}.`);
   }
-  // An absolute path outside the project does not move with a checkout, so it stays as it is.
+  // An absolute path outside the project is the same in every checkout, so it is not made relative.
   const within = portablePath(root, file);
   const path = isAbsolute(origin.path) && within.startsWith("../") ? file.replaceAll(sep, "/") : within;
-  // As in Terraform, a provider that names no source is taken for the default registry's.
+  // As in Terraform, a provider without an address is assumed to be in the `hashicorp` namespace.
   const address =
     origin.address ?? `registry.opentofu.org/hashicorp/${(typeInName(path) ?? key).toLowerCase()}`;
   if (kind === "import") {

@@ -14,18 +14,21 @@ import type { Definition, FilePin, PinnedProvider, ProviderPin, RetiredProvider 
 import { carriedBinary, type Folders, findModule, findPinned, keepBinary } from "./files.js";
 import { notingEdits } from "./stale-module.js";
 
-/** A provider with its schema read. Its configuration key is settled later, when all schemas are known. */
+/**
+ * A provider whose schema has been read. Its configuration key is chosen later, when all the schemas are
+ * known.
+ */
 export interface Opened extends Pick<Member, "release" | "schema" | "provider"> {
   readonly entry: PinnedProvider;
   /** For a patch, the provider that it wraps. */
   readonly beneath?: Opened;
 }
 
-/** What opening a provider needs from its assembly. */
-export interface Surroundings extends Folders {
+/** What `createOpener` needs to know about the package. */
+export interface OpenerContext extends Folders {
   readonly install: InstallOptions;
   readonly locate: Locate | undefined;
-  /** The providers that a patch may wrap; of two with one key, the first. */
+  /** The providers that a patch may wrap. If two have the same key, the first is used. */
   readonly entries: readonly PinnedProvider[];
   /** Calls a provider as the muxer does, configuring it first. */
   call<K extends RoutedCall>(opened: Opened, name: K, request: Request<K>): ReturnType<Muxer["call"]>;
@@ -37,7 +40,10 @@ export interface Opener {
   close(): Promise<void>;
 }
 
-/** The release that a pin names. A binary's version, for people, is the one in its name if it has one. */
+/**
+ * Describes a provider's release. A local file's version is the one in its name, or else the start of its
+ * hash.
+ */
 function releaseOf(pin: ProviderPin): Release {
   if (pin.kind === "source") return { address: pin.address, version: pin.version, fingerprint: pin.version };
   const named =
@@ -47,14 +53,14 @@ function releaseOf(pin: ProviderPin): Release {
   return { address: pin.address, version: named?.[1] ?? pin.sha256.slice(0, 12), fingerprint: pin.sha256 };
 }
 
-/** A member as history keeps it, so that it can be served after the manifest has dropped it. */
+/** The record of a provider for the name history, from which it can be started after it has left the manifest. */
 export function pinnedMember(definition: Definition, { key, configKey, release }: Member): RetiredProvider {
   const entry = definition.providers.find((provider) => provider.key === key);
   if (!entry) throw new TfmuxError("not-found", `The package has no provider "${key}".`);
   return { ...entry, configKey, release };
 }
 
-/** Remembers a result, but not a failure, which may pass. */
+/** Runs `work` once and caches its result. After a failure, the next call tries again. */
 function once<T>(work: () => Promise<T>): () => Promise<T> {
   let result: Promise<T> | undefined;
   return () => {
@@ -66,9 +72,9 @@ function once<T>(work: () => Promise<T>): () => Promise<T> {
   };
 }
 
-/** Nothing is opened until it is asked for. */
-export function createOpener(surroundings: Surroundings): Opener {
-  const { entries, locate } = surroundings;
+/** Makes an opener, which opens each provider only when it is asked to. */
+export function createOpener(context: OpenerContext): Opener {
+  const { entries, locate } = context;
   const openings = new Map<PinnedProvider, () => Promise<Opened>>();
   const wraps = new Map<PinnedProvider, PinnedProvider>();
   const providers: SubProvider[] = [];
@@ -82,17 +88,17 @@ export function createOpener(surroundings: Surroundings): Opener {
     const { key, pin } = entry;
     const release = releaseOf(pin);
     const name = `${key} (${release.address} ${release.version})`;
-    const carried = carriedBinary(pin, surroundings.baseDir);
+    const carried = carriedBinary(pin, context.baseDir);
     if (carried) {
       const provider = createBinaryProvider({ ...carried, name, executable: async () => carried.binary });
       return withSchema({ entry, release, provider });
     }
     if (pin.kind === "source") {
       const { ensureInstalled, overrideOf } = await import("../install/session.js");
-      const executable = once(() => ensureInstalled(pin, surroundings.install));
+      const executable = once(() => ensureInstalled(pin, context.install));
       const provider = createBinaryProvider({ name, executable });
-      // Behind `dev_overrides` is whatever was last built, so only its content tells one release from the next.
-      const override = overrideOf(pin, surroundings.install);
+      // A binary under `dev_overrides` changes with every build, so its hash identifies the release.
+      const override = overrideOf(pin, context.install);
       const fingerprint = override && (await digestFile(override));
       const version = fingerprint && `dev-${fingerprint.slice(0, 12)}`;
       return withSchema({
@@ -101,10 +107,10 @@ export function createOpener(surroundings: Surroundings): Opener {
         release: fingerprint && version ? { ...release, version, fingerprint } : release,
       });
     }
-    const executable = (): Promise<string> => findPinned(key, pin, surroundings);
+    const executable = (): Promise<string> => findPinned(key, pin, context);
     const provider = createBinaryProvider({ name, executable, hash: pin.sha256 });
     // A large binary takes as long to copy as to give its schema, so both happen at once.
-    const keeping = keepBinary(pin, surroundings);
+    const keeping = keepBinary(pin, context);
     return withSchema({ entry, release, provider }).finally(() => keeping);
   }
 
@@ -114,7 +120,7 @@ export function createOpener(surroundings: Surroundings): Opener {
     while (reached && reached !== entry) reached = wraps.get(reached);
     if (!wrapped || reached) {
       const reason = wrapped
-        ? "which leads back to it. A patch must end at a provider of its own."
+        ? "which leads back to it. A chain of patches must end at a provider that is not a patch."
         : `which the manifest does not have.${didYouMean(
             key,
             entries.map((other) => other.key),
@@ -135,30 +141,31 @@ export function createOpener(surroundings: Surroundings): Opener {
 
   async function openModule(entry: PinnedProvider, pin: FilePin): Promise<Opened> {
     const { loadBundle } = await import("../authoring/index.js");
-    const { path, sha256 } = await findModule(entry.key, pin, surroundings);
+    const { path, sha256 } = await findModule(entry.key, pin, context);
     if (sha256 !== pin.sha256 && !process.env.TFMUX_RELOAD) {
-      const { warn = (text: string) => process.stderr.write(`warning: ${text}\n`) } = surroundings.install;
+      const { warn = (text: string) => process.stderr.write(`warning: ${text}\n`) } = context.install;
       warn(
         `${pin.path} has changed since this package was added, and no copy of it is left. It is used as it is now, as an upgrade of the provider "${entry.key}".`,
       );
     }
     const module = await loadBundle(path, entry.key);
-    // Only a manifest that was just read is refused: a stored package has to go on deleting what it made.
+    // Refuse a faulty definition only when the manifest is read. A stored package must still be able to
+    // delete its resources.
     const faults = locate && !("release" in entry) ? (module.faults ?? []) : [];
     refuse(
       faults.map((message) => ({ at: ["providers", entry.key, "import"], message })),
       locate,
     );
     const create: typeof module.create = (wrapped) =>
-      notingEdits(module.create(wrapped), resolve(surroundings.root, pin.path), sha256);
+      notingEdits(module.create(wrapped), resolve(context.root, pin.path), sha256);
     const own = releaseOf({ ...pin, sha256 });
     if (module.wraps === undefined) return withSchema({ entry, release: own, provider: create() });
 
     const beneath = await open(wrappedBy(entry, module.wraps));
     const call = (name: RoutedCall, request: Request<RoutedCall>): unknown =>
-      surroundings.call(beneath, name, request);
+      context.call(beneath, name, request);
     const provider = create({ schema: beneath.schema, call: call as SubProvider["call"] });
-    // A change to either is an upgrade.
+    // The release names both the patch and the provider, so that a change to either counts as an upgrade.
     const { address, version, fingerprint } = beneath.release;
     const release = {
       address,

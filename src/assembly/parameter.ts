@@ -74,13 +74,13 @@ const definition = object(
   },
 );
 
-/** The SDK's parameter: canonical JSON, so equal definitions give equal bytes. */
+/** Encodes a definition as an SDK's parameter. The JSON is canonical, so equal definitions give equal bytes. */
 export function encodeParameter(value: Definition): Uint8Array {
   // Passing through JSON drops the keys whose value is undefined.
   return Buffer.from(stringifyJson(fromPlain(JSON.parse(JSON.stringify(value))) as Json));
 }
 
-/** Reads a parameter from an SDK or from state. It throws nothing but a `TfmuxError`. */
+/** Decodes a parameter from an SDK or a state. Any malformed input gives a `TfmuxError`. */
 export function decodeParameter(bytes: Uint8Array): Definition {
   let format: Json | undefined;
   try {
@@ -99,7 +99,7 @@ export function decodeParameter(bytes: Uint8Array): Definition {
   }
 }
 
-/** Checks a provider that was read back from history. */
+/** Validates a provider's record from the name history. */
 export function parseRetiredProvider(data: unknown): RetiredProvider {
   retired(data, "provider");
   return data as RetiredProvider;

@@ -15,12 +15,12 @@ export function findBaseDir(cwd: string): string {
   }
 }
 
-/** A relative path that means the same on every platform. */
+/** A relative path with forward slashes, which works on every platform. */
 export function portablePath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/");
 }
 
-/** The folder that the paths of a definition's pins start from. */
+/** The folder that the paths of a definition's local providers are relative to. */
 export function pinRoot({ manifestFile }: Pick<Definition, "manifestFile">, baseDir: string): string {
   return manifestFile === undefined ? resolve(baseDir) : dirname(resolve(baseDir, manifestFile));
 }

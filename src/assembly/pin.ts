@@ -1,6 +1,6 @@
 /**
- * A pin under OpenTofu or Terraform. Its package holds no manifest, only a version that names one by its digest.
- * The provider finds that manifest when it starts.
+ * Finds the manifest of a pin under OpenTofu or Terraform. The pin's package holds only the manifest's
+ * digest, and the provider looks for the matching file when it starts.
  */
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
@@ -16,13 +16,16 @@ import { arrayOf, object, oneOf, string } from "./shape.js";
 /** The name of a pinned root's manifest. */
 export const PIN_MANIFEST = "tfmux.yaml";
 
-/** Changes with the launcher or with `pin.json`, since one version must always have the same bytes. */
+/**
+ * Raise this after any change to the launcher or `pin.json`, since users' locks hold the hash of each package
+ * version.
+ */
 export const PIN_FORMAT = 1;
 
 /** The `pin.json` of a package. */
 export interface PinRecord {
   readonly format: typeof PIN_FORMAT;
-  /** The address that the package stands in for. */
+  /** The address of the provider that the package replaces. */
   readonly address: string;
   readonly digest: string;
   /** The keys of the manifest's providers that it serves. */
@@ -30,8 +33,9 @@ export interface PinRecord {
 }
 
 /**
- * Names a manifest's content and its locked releases. Comments, order and line ends do not count, nor do hashes, which
- * grow with each platform. It is taken from the data as written, so that no later default of tfmux's changes it.
+ * Makes a package's `pin.json`, with a digest of the manifest's data and locked versions. The digest ignores
+ * comments, order and line ends, and the lock's hashes, which grow with each platform. It covers the data as
+ * written, so that a new default in a later tfmux does not change it.
  */
 export function pinRecord(
   address: string,
@@ -73,7 +77,7 @@ export function manifestPart(manifest: Manifest, keys: readonly string[]): Manif
   };
 }
 
-/** A manifest with exactly the releases in its lock. It reads no CLI configuration, and fetches nothing. */
+/** Resolves a manifest's providers from its lock alone. It reads no CLI configuration, and downloads nothing. */
 export async function withLockedPins(
   manifest: Manifest,
   root: string,
@@ -121,7 +125,7 @@ export async function loadPin(file: string, cwd: string): Promise<LoadedPin> {
     try {
       parsed = parseManifest(text, manifestFile);
     } catch (cause) {
-      // The tfmux that made the pin accepted this very content.
+      // The digest matches, so the tfmux that made the pin accepted this content, and must be a later one.
       const message = `This pin's manifest needs a later tfmux than ${VERSION}. ${UPGRADE}.`;
       throw new TfmuxError("manifest", `${message}\n${(cause as Error).message}`, { cause });
     }

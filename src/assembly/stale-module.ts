@@ -1,4 +1,7 @@
-/** A package runs a module as it was when the package was added. When that code fails, its author may think that an edit ran. */
+/**
+ * A package runs its TypeScript provider as it was when the package was added. This adds a note to that
+ * provider's errors, so that an author does not think that a later edit has run.
+ */
 import { existsSync } from "node:fs";
 import { lazy } from "../base/index.js";
 import { hasErrors, type SubProvider } from "../shim/index.js";

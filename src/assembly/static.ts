@@ -1,4 +1,4 @@
-/** A manifest whose providers are releases of one static Pulumi plugin. */
+/** Recognises and loads a manifest whose providers are releases of one static Pulumi package. */
 import { relative } from "node:path";
 import type { Manifest, ParsedManifest, PluginOrigin } from "../manifest/index.js";
 
@@ -6,7 +6,7 @@ export interface StaticPackage extends ParsedManifest {
   readonly name: string;
   readonly providers: readonly (PluginOrigin & {
     readonly key: string;
-    /** JSON text. */
+    /** The provider's `config`, as JSON text. */
     readonly config?: string | undefined;
   })[];
 }
@@ -21,7 +21,7 @@ export function staticPackage(parsed: ParsedManifest): StaticPackage {
   return { ...parsed, name: parsed.manifest.name, providers };
 }
 
-/** Nothing, if the manifest has providers of the other kinds. */
+/** Loads a static package's manifest. Undefined if the manifest is not for a static package. */
 export async function loadStatic(file: string): Promise<StaticPackage | undefined> {
   const { readManifest } = await import("../manifest/index.js");
   const parsed = await readManifest(file, relative(".", file) || ".");

@@ -17,7 +17,7 @@ import { type Named, probableType } from "./renames.js";
 
 type Entry = Schema | FunctionSignature;
 
-/** The changes after which stored state, or the configuration that made it, no longer fits. */
+/** The changes that old state or configuration does not fit, and that therefore call for a state upgrader. */
 const NEED_UPGRADER = new Set<Difference["change"]>(["removed", "retyped", "renested", "required"]);
 
 /**

@@ -72,7 +72,10 @@ function using(block: Block, [name, ...rest]: readonly string[]): Value {
   return withAttribute(emptyValue(block), name, held);
 }
 
-/** A known value that is not empty, since providers warn of no other. */
+/**
+ * A sample value of a type. It is known and not empty, since providers warn of a deprecation only for such
+ * values.
+ */
 function sample(type: Type): Value {
   switch (type.kind) {
     case "string":

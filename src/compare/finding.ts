@@ -1,6 +1,9 @@
 import type { Documented, Kind } from "../schema/index.js";
 
-/** In the order of a report: what needs an edit or a decision, what may show in a plan, and what is only new. */
+/**
+ * The severities, in the report's order: changes that need an edit or a decision, changes that may show in a
+ * plan, and additions.
+ */
 export const SEVERITIES = ["breaking", "notice", "addition"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
@@ -43,11 +46,17 @@ export interface Finding extends Difference {
   /** `provider` is the provider's own configuration. */
   readonly kind: Kind | "provider";
   readonly type: string;
-  /** Stored state is affected, yet the schema version is the same, so no upgrader is meant for it. */
+  /**
+   * Whether the change affects stored state although the schema version is the same, so that no state
+   * upgrader runs.
+   */
   readonly noVersionBump: boolean;
 }
 
-/** The schema's own words on a deprecation. Before protocols had a field for them, they went in the description. */
+/**
+ * The deprecation message in a schema. Older protocols had no field for it, so providers put it in the
+ * description.
+ */
 export function deprecationOf({
   deprecated,
   deprecationMessage,

@@ -6,7 +6,7 @@ export interface Named {
   readonly fields: ReadonlySet<string>;
 }
 
-/** The share of all members that are in both sets. */
+/** The similarity of two sets, from 0 to 1: the size of their intersection divided by that of their union. */
 function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   const shared = [...a].filter((member) => b.has(member)).length;
   return shared / (a.size + b.size - shared || 1);

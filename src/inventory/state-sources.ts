@@ -28,7 +28,7 @@ export interface StateSourceOptions {
 export function projectOf(manifest: string): string | undefined {
   const dirs = [dirname(resolve(manifest)), process.cwd()].map(findBaseDir);
   return dirs.find((dir) =>
-    ["yaml", "yml"].some((extension) => existsSync(join(dir, `Pulumi.${extension}`))),
+    ["yaml", "yml", "json"].some((extension) => existsSync(join(dir, `Pulumi.${extension}`))),
   );
 }
 

@@ -29,7 +29,9 @@ export interface TypeStatus {
   readonly resources: readonly string[];
 }
 
+/** The result of `tfmux status`, whose keys are those of its JSON. */
 export interface Status {
+  /** One entry for each stack, workspace or state file. */
   readonly sites: readonly (Pick<StateSource, "kind" | "name"> & {
     readonly types: TypeStatus[];
     readonly error?: string;
@@ -103,12 +105,12 @@ function inTfstate(muxer: Muxer, state: StateFile & { engine: "terraform" }): Re
 
 /** Reads each state and groups its resources. `used` has every type and token that any of the states has. */
 export async function collectStatus(
-  sites: readonly StateSource[],
+  sources: readonly StateSource[],
   standingsIn: (state: StateFile) => ResourceStatus[],
 ) {
   const used = new Set<string | undefined>();
   const results: Status["sites"][number][] = [];
-  for (const { kind, name, read } of sites) {
+  for (const { kind, name, read } of sources) {
     try {
       const state = await read();
       const all = standingsIn(state);
@@ -134,14 +136,14 @@ export async function collectStatus(
 
 export async function readStatus(
   options: StateSourceOptions,
-): Promise<{ status: Status; current: OpenedManifest; sites: StateSource[] }> {
+): Promise<{ status: Status; current: OpenedManifest; sources: StateSource[] }> {
   const current = await openManifest(options);
   await current.muxer.close();
   const pkg = await publishDefinition(current.loaded, { write: false });
   await pkg.muxer.close();
 
-  const sites = await findStateSources(options);
-  const { sites: results, used } = await collectStatus(sites, (state) =>
+  const sources = await findStateSources(options);
+  const { sites: results, used } = await collectStatus(sources, (state) =>
     state.engine === "pulumi" ? inStack(pkg, state) : inTfstate(current.muxer, state),
   );
   const earlier = new Set([...current.providers.keys()].flatMap((key) => [...earlierReleases(current, key)]));
@@ -158,6 +160,6 @@ export async function readStatus(
   return {
     status: { sites: results, unused: results.some(({ error }) => error) ? null : unused },
     current,
-    sites,
+    sources,
   };
 }

@@ -30,8 +30,8 @@ export interface Document {
 }
 
 /**
- * A number is one only if that loses nothing of how it was written. `1.10` and `007` stay text, which still
- * converts wherever a schema wants a number.
+ * A scalar's value. It is a number only if that keeps its spelling: `1.10` and `007` stay text, which is
+ * still converted wherever a schema wants a number.
  */
 function scalarOf({ value, source = "" }: Scalar): unknown {
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
@@ -39,7 +39,10 @@ function scalarOf({ value, source = "" }: Scalar): unknown {
   return number !== undefined && numberText(number) === source ? number : source;
 }
 
-/** The parser builds its whole tree before it reports anything, so what is too large for that is refused first. */
+/**
+ * Refuses a huge or deeply nested document before parsing, since the parser builds its whole tree in memory
+ * first.
+ */
 function refuseIfHuge(text: string, file: string): void {
   let [offset, open, indicators, onLine] = [0, 0, 0, 0];
   for (const token of new Lexer().lex(text)) {
@@ -125,7 +128,10 @@ export function readDocument(text: string, file: string): Document {
     return target;
   }
 
-  /** A map's keys, each with the nodes of its key and value. Its own come before those that `<<` brings. */
+  /**
+   * A map's entries, as the nodes of each key and value. The map's own keys win over those that `<<` merges
+   * in.
+   */
   function entriesOf(map: YAMLMap.Parsed, depth: number): Map<string, [ParsedNode, ParsedNode | null]> {
     const entries = new Map<string, [ParsedNode, ParsedNode | null]>();
     const merged: ParsedNode[] = [];
@@ -161,7 +167,7 @@ export function readDocument(text: string, file: string): Document {
   return {
     data: read(document.contents, [], null),
     locate(at) {
-      // A single block may be written without the list around it, so an index that is not there is passed over.
+      // A single block may be written without the list around it, so a missing index is skipped.
       let found: ManifestPath = [];
       for (const step of at) {
         if (offsets.has([...found, step].join("\0"))) found = [...found, step];

@@ -19,7 +19,7 @@ export type ManifestData = Entry & {
 
 type Item = Pair<ParsedNode, ParsedNode | null>;
 
-/** The text from one offset to another, and what takes its place. */
+/** An edit: the start and end offsets of some text, and its replacement. */
 type Splice = readonly [number, number, string];
 
 /** The data of a manifest that `parseManifest` accepts. */
@@ -28,8 +28,9 @@ export function manifestData(text: string, file: string): ManifestData {
 }
 
 /**
- * Changes a manifest's text until it holds `wanted`. Only the values that differ are touched, so comments, order
- * and spacing stay. Reading it again after each step puts right whatever an edit did to the users of an anchor.
+ * Edits a manifest's text until its data equals `wanted`. Only values that differ are touched, so comments,
+ * order and spacing are kept. The text is parsed again after each edit, since editing an anchored value also
+ * changes its aliases, which a later edit then corrects.
  */
 export function editManifest(original: string, file: string, wanted: ManifestData): string {
   const seen = new Set<string>();
@@ -56,7 +57,10 @@ function isEntry(data: unknown): data is Entry {
   return typeof data === "object" && data !== null && Object.getPrototypeOf(data) === Object.prototype;
 }
 
-/** The first step from `data` towards `wanted`. Keys are added before others go, so that no map is ever empty. */
+/**
+ * The next edit that brings `data` closer to `wanted`. Keys are added before any are removed, so that no map
+ * is ever empty.
+ */
 function nextSplice(text: string, map: YAMLMap.Parsed, data: Entry, wanted: Entry): Splice | undefined {
   const itemOf = (name: string): Item | undefined =>
     map.items.find(({ key }) => isScalar(key) && key.source === name);
@@ -75,13 +79,16 @@ function nextSplice(text: string, map: YAMLMap.Parsed, data: Entry, wanted: Entr
 
 const lineStart = (text: string, offset: number): number => text.lastIndexOf("\n", offset - 1) + 1;
 
-/** Where the line's own text ends. */
+/** The offset of the next line break, or of the end of the text. */
 function lineEnd(text: string, offset: number): number {
   const found = text.slice(offset).search(/\r?\n/);
   return found < 0 ? text.length : offset + found;
 }
 
-/** Where an item's last value ends, without the comments and blank lines that the parser counts to a block. */
+/**
+ * Where an item's last value ends. The parser's own range for a block includes the comments and blank lines
+ * after it.
+ */
 function endOf(text: string, { key, value }: Item): number {
   const last = isMap(value) && !value.flow ? value.items.at(-1) : undefined;
   return last ? endOf(text, last) : text.slice(0, (value ?? key).range[1]).trimEnd().length;
@@ -100,12 +107,12 @@ function inline(data: unknown, json: boolean): string {
   return isPlain ? stringify(data).trimEnd() : JSON.stringify(data);
 }
 
-/** One entry as a line of a manifest. */
+/** Formats a provider, rule or alias as one line of a manifest. */
 export function entryLine(name: string, entry: Entry): string {
   return `${inline(name, false)}: ${inline(entry, false)}`;
 }
 
-/** A value after its key's colon. In a block, a section gets a line for each of its entries. */
+/** Formats the text that follows a key's colon. A top-level section in block style gets a line for each entry. */
 function written(text: string, map: YAMLMap.Parsed, indent: string, value: unknown): string {
   const entries = isEntry(value) && !map.flow && indent === "" ? Object.entries(value) : [];
   if (entries.length === 0) return ` ${inline(value, isJson(text))}`;
@@ -113,7 +120,7 @@ function written(text: string, map: YAMLMap.Parsed, indent: string, value: unkno
   return entries.map(([name, entry]) => `\n${step}${entryLine(name, entry as Entry)}`).join("");
 }
 
-/** What stands before a key on its line, if that is only spaces. */
+/** A key's indentation. Undefined if other text comes before it on its line. */
 function indentOf(text: string, { key }: Item): string | undefined {
   const before = text.slice(lineStart(text, key.range[0]), key.range[0]);
   return before.trim() === "" ? before : undefined;
@@ -142,7 +149,7 @@ function replacement(text: string, map: YAMLMap.Parsed, item: Item, value: unkno
   return [item.key.range[1], end + comment.length, `:${comment}${rest}`];
 }
 
-/** In a block, the item's lines go; a comment above them stays. */
+/** The edit that removes an item. In block style that is its whole lines, but not a comment above them. */
 function removal(text: string, map: YAMLMap.Parsed, item: Item): Splice {
   const [start, end] = [item.key.range[0], endOf(text, item)];
   if (!map.flow) {

@@ -16,7 +16,7 @@ const EXPECTED = new Map([
   ["boolean", "true or false"],
 ]);
 
-/** Our wording for the issues that a schema does not word itself. */
+/** The message for a zod issue that has none in the schema. */
 function reasonOf(issue: z.core.$ZodRawIssue): string {
   if (issue.code === "invalid_key") return issue.issues[0]?.message ?? "this key is not allowed.";
   if (issue.code === "invalid_value") {
@@ -39,7 +39,7 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   return [problem(path, issue.input === undefined ? "this key is required." : issue.message)];
 }
 
-/** Validation passes over any key named `__proto__`. It is data within a `config`, and a mistake elsewhere. */
+/** Finds keys named `__proto__`, which zod skips. Such a key is allowed only within a `config`. */
 function unseenKeys(data: unknown, at: readonly string[] = []): Problem[] {
   if (typeof data !== "object" || data === null || at[2] === "config") return [];
   return Object.entries(data).flatMap(([key, value]) => {
@@ -56,7 +56,8 @@ export function parseManifest(text: string, file: string): ParsedManifest {
   const result = manifestSchema.safeParse(data ?? {}, { error: reasonOf, reportInput: true });
   refuse(result.error?.issues.flatMap(problemsOf) ?? unseenKeys(data), locate);
   const problems: Problem[] = [];
-  // What validation returns is a copy that lacks any key named `__proto__`, which configuration may have.
+  // zod's copy supplies the defaults. It drops any key named `__proto__`, which a `config` may have, so the
+  // original is used for the rest.
   const manifest = normalise({ ...result.data, ...(data as z.output<typeof manifestSchema>) }, problems);
   refuse(problems, locate);
   return { manifest: JSON.parse(JSON.stringify(manifest)), locate };

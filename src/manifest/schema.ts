@@ -2,7 +2,7 @@ import * as z from "zod";
 import { didYouMean } from "../base/index.js";
 import { mapOptions, type OptionForm, POLICIES, type TypeOptions } from "../muxer/index.js";
 
-/** A map with known keys, which suggests the nearest for any other. */
+/** A map that has only these keys. The error for any other key suggests the most similar one. */
 function keys<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.core.$strict> {
   const known = Object.keys(shape);
   const unknownKey = (key: string): string =>
@@ -16,7 +16,7 @@ function keys<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.core.$strict>
 const text = (pattern: RegExp, expected: string): z.ZodString =>
   z.string().regex(pattern, `expected ${expected}.`);
 
-/** What Pulumi accepts as a package's name, and every SDK language as part of an identifier. */
+/** The package names that Pulumi accepts, and that every SDK language can use in an identifier. */
 export const PACKAGE_NAME = /^[A-Za-z][A-Za-z0-9_-]{0,99}$/;
 
 const name = text(PACKAGE_NAME, "an ASCII letter followed by letters, digits, _ or -");
@@ -31,7 +31,7 @@ const filePath = text(/^[^\0]+$/, "a path");
 const policy = z.enum(POLICIES);
 const config = z.record(z.string(), z.unknown());
 
-/** One of some words, or a release as `tfmux check` shows it: a version, or the start of a file's hash. */
+/** Accepts one of `words`, or a release as `tfmux check` shows it: a version, or the start of a file's hash. */
 function releaseOr(...words: string[]): z.ZodType<string> {
   const expected = [
     ...words,
@@ -76,15 +76,17 @@ const provider = keys({
   configKey: text(/^[a-z][a-z0-9_]*$/, "a Terraform name, such as aws_v5, or index")
     .optional()
     .describe("The key that holds its configuration; `index` is the top level."),
-  config: config.nullish().describe("The first layer of its configuration, under Terraform names."),
-  policy: policy.optional().describe("How the program's configuration is laid over the manifest's."),
+  config: config
+    .nullish()
+    .describe("Its base settings, under Terraform names. Aliases and programs can override them."),
+  policy: policy.optional().describe("How the program's settings are merged with the manifest's."),
   main: z
     .boolean()
     .optional()
     .describe("Settings are written for this release of the provider, rather than for the newest."),
   adoptedFrom: releaseOr()
     .optional()
-    .describe("The release that wrote any state which does not name one, such as the plain provider's."),
+    .describe("The provider version that wrote the state before you used tfmux."),
   without: z
     .array(text(/^[a-z]\w*(\.[a-z]\w*)*$/, "a Terraform name, such as retry_mode or proxy.user"))
     .optional()
@@ -135,8 +137,8 @@ function rules<T extends z.ZodType>(
 }
 
 const alias = keys({
-  provider: key.optional().describe("The provider that serves, under this alias, whatever it offers."),
-  policy: policy.optional().describe("How this layer is laid over each provider's `config`."),
+  provider: key.optional().describe("Under this alias, the provider that serves every type that it offers."),
+  policy: policy.optional().describe("How the alias's settings are merged with each provider's `config`."),
   config: z.record(key, config).nullish().describe("Configuration by provider, under Terraform names."),
 });
 
@@ -166,7 +168,9 @@ export const manifestSchema = keys({
   checks: z
     .enum(["off", "warn", "error"])
     .default("error")
-    .describe("What happens when a provider breaks the rules of plan and apply."),
+    .describe(
+      "What happens when a provider makes an invalid plan, or applies something that it did not plan.",
+    ),
   shareTypes: z
     .boolean()
     .default(true)

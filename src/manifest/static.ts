@@ -3,12 +3,15 @@ import validRange from "semver/ranges/valid.js";
 import { type ManifestPath, RULE_KINDS } from "../muxer/index.js";
 import type { Written } from "./schema.js";
 
-/** tfmux forwards a static package's calls, so these are all that it can act on. */
+/**
+ * tfmux only forwards a static package's calls, so most manifest keys have no meaning there. These are the
+ * ones that do.
+ */
 const PLUGIN_KEYS = ["sdk", "renamed", "pluginDownloadURL"] as const;
 const PROVIDER_KEYS = ["plugin", "version", "config", ...PLUGIN_KEYS];
 const RULE_KEYS = ["provider", "upgradeReplace", "upgradeUpdate", "upgradeOutputs"];
 
-/** Checks what holds only where the providers are `plugin`s, and what holds only where they are not. */
+/** Refuses keys that are only for static packages in any other manifest, and the reverse. */
 export function checkStatic(written: Written, report: (at: ManifestPath, message: string) => void): void {
   const providers = Object.entries(written.providers);
   const rules = RULE_KINDS.flatMap((kind) =>
@@ -27,7 +30,7 @@ export function checkStatic(written: Written, report: (at: ManifestPath, message
       if (pattern.includes(":"))
         report(
           at,
-          "Only a `plugin`'s types go by token. Write the Terraform name, in which * stands for any text.",
+          "Only a rule for a `plugin` can name a token. Write the Terraform name, in which * stands for any text.",
         );
     return;
   }

@@ -6,7 +6,7 @@ export interface PluginOrigin {
   readonly version?: string | undefined;
   /** A semver range. The entry and the rules that name it hold only for SDKs in it. */
   readonly sdk?: string | undefined;
-  /** By this release's name for a provider setting: the SDK's name for it. */
+  /** Maps this release's name for a provider setting to the SDK's name for it. */
   readonly renamed?: Readonly<Record<string, string>> | undefined;
   readonly pluginDownloadURL?: string | undefined;
 }
@@ -25,14 +25,17 @@ export interface ProviderEntry extends Layers {
   readonly configKey?: string;
 }
 
-/** A manifest as plain JSON, with defaults filled in and every list sorted: the order of writing leaves no trace. */
+/**
+ * A manifest as plain JSON. Defaults are filled in and every list is sorted, so the order in the file does
+ * not matter.
+ */
 export interface Manifest {
   readonly name: string;
   /** Strict semver. */
   readonly version: string;
   readonly providers: readonly ProviderEntry[];
   readonly rules: readonly Rule[];
-  /** The names of the provider aliases. Their layers lie with the providers. */
+  /** The names of the provider aliases. Their settings are in each provider's entry. */
   readonly aliases: readonly string[];
   /** Where the package is published as a stand-alone Pulumi plugin. */
   readonly pluginDownloadURL?: string | undefined;
@@ -40,7 +43,10 @@ export interface Manifest {
   readonly shareTypes: boolean;
 }
 
-/** A valid manifest, and the means to point into its file when schemas later show a fault. */
+/**
+ * A valid manifest. `locate` gives positions in its file, for errors that show only once the providers'
+ * schemas are read.
+ */
 export interface ParsedManifest {
   readonly manifest: Manifest;
   readonly locate: Locate;

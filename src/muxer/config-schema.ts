@@ -21,7 +21,10 @@ export const TOP_LEVEL = "index";
 /** Names that an engine reads for itself at the top level of a provider's configuration. */
 const RESERVED = [ALIAS_KEY, "version", "alias"];
 
-/** The block with nothing required at any depth: any one layer may be partial, and any provider unused. */
+/**
+ * Makes everything in a block optional, since one layer of configuration may be incomplete, and a provider
+ * may be unused.
+ */
 export const relax: (block: Block) => Block = memoize((block: Block) => {
   const nested = (inner: NestedBlock): NestedBlock => ({ ...inner, minItems: 0, block: relax(inner.block) });
   const attribute = (declared: Attribute): Attribute => ({
@@ -48,14 +51,15 @@ export interface ConfigSchemaOptions {
   readonly hcl: boolean;
 }
 
-/** One schema for the configuration of all members. Clashes are added to `problems`. */
+/** Merges the configuration schemas of all providers into one. Settings that clash are added to `problems`. */
 export function mergeConfigSchemas(
   members: readonly Member[],
   { aliases, hcl }: ConfigSchemaOptions,
   problems: Problem[],
 ): Block {
   const byKey = new Map<string, Block>();
-  // Where releases of one provider give a setting unlike shapes, programs write the main release's.
+  // The main releases come first. If releases give a setting different shapes, programs then use the main
+  // release's shape.
   const isMain = (member: Member): boolean => releasesOf(member, members)[0] === member;
   const ordered = [...members.filter(isMain), ...members.filter((member) => !isMain(member))];
   ordered.forEach((member, index) => {
@@ -128,7 +132,10 @@ function declares(block: Block, name: string): boolean {
 
 type Clash = (path: readonly string[], first: string, second: string) => void;
 
-/** The block that accepts whatever either accepts. Where none can, it reports a clash and keeps the first. */
+/**
+ * Merges two blocks into one that accepts the values of both. If that is impossible for a field, it reports a
+ * clash and keeps the first.
+ */
 function unite(a: Block, b: Block, hcl: boolean, path: readonly string[], clash: Clash): Block {
   function nested(first: NestedBlock, second: NestedBlock, at: readonly string[]): NestedBlock {
     const block = unite(first.block, second.block, hcl, at, clash);

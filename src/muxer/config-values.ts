@@ -4,7 +4,10 @@ import { holdsOne } from "./config-schema.js";
 
 type Reshape = (nested: NestedBlock, value: Value, isBlock: boolean) => Value;
 
-/** Rebuilds loose data from the leaves up, passing what lies under each block or nested attribute through `reshape`. */
+/**
+ * Rebuilds undecoded configuration from the leaves up, calling `reshape` on the value of each block or nested
+ * attribute.
+ */
 function rebuild(block: Block, object: ObjectValue, reshape: Reshape, keepUndeclared = true): ObjectValue {
   const result = new Map<string, Value>();
   for (const [name, value] of object) {
@@ -21,12 +24,15 @@ function rebuild(block: Block, object: ObjectValue, reshape: Reshape, keepUndecl
   return result;
 }
 
-/** Only what the block declares: a provider does not see the settings of those that share its key. */
+/**
+ * Keeps only the settings that a block declares, so that a provider does not get those of another with the
+ * same `configKey`.
+ */
 export function declaredPart(block: Block, object: ObjectValue): ObjectValue {
   return rebuild(block, object, (_, value) => value, false);
 }
 
-/** A block limited to one item as that item, so that layers merge it as the object that it is. */
+/** Unwraps each list that is limited to one block, so that layers merge it as an object. */
 export function asLayer(block: Block, object: ObjectValue): ObjectValue {
   return rebuild(block, object, (nested, value) =>
     (holdsOne(nested) || isSingle(nested.nesting)) && isArray(value) && value.length === 1
@@ -35,14 +41,14 @@ export function asLayer(block: Block, object: ObjectValue): ObjectValue {
   );
 }
 
-/** An object written for a list or set of blocks as its one item, as in Terraform's JSON syntax. */
+/** Wraps an object in a list where the schema has a list or set of blocks, as Terraform's JSON syntax does. */
 export function asConfig(block: Block, object: ObjectValue): ObjectValue {
   return rebuild(block, object, (nested, value, isBlock) =>
     isBlock && isMap(value) && !isSingle(nested.nesting) && nested.nesting !== "map" ? [value] : value,
   );
 }
 
-/** Blocks that were not written as null. HCL gives them as empty, which in a layer would mean "set to nothing". */
+/** Turns absent blocks into null. HCL sends them as empty, which would override an earlier layer's value. */
 export function withoutAbsentBlocks(block: Block, object: ObjectValue): ObjectValue {
   return rebuild(block, object, ({ nesting }, value, isBlock) => {
     if (!isBlock || nesting === "single" || !(isArray(value) || isMap(value))) return value;

@@ -20,7 +20,7 @@ export interface Settings extends Layering {
   readonly names?: SettingNames | undefined;
 }
 
-/** Calls one member, which is configured first. */
+/** Makes calls to one provider, and configures it before the first. */
 export interface Connection {
   call<K extends RoutedCall>(name: K, request: Request<K>): Promise<Response<K>>;
   /** Configures the member, and says whether it accepted its configuration. */
@@ -28,8 +28,9 @@ export interface Connection {
 }
 
 /**
- * Validates and configures a member at its first call, once however many calls wait. If it refuses its
- * configuration, each call fails with its reasons; if it gave no answer, the next call tries again.
+ * Connects to a provider. The first call validates its configuration and configures it, and concurrent calls
+ * wait for that. If the provider refuses its configuration, every call fails with the reasons. If it did not
+ * answer, the next call tries again.
  */
 export function connect(member: Member, settings: Settings): Connection {
   let configured: Promise<Diagnostic[]> | undefined;
@@ -87,13 +88,13 @@ async function configure(member: Member, settings: Settings): Promise<Diagnostic
   return [...validated.diagnostics, ...diagnostics];
 }
 
-/** A diagnostic in the program's names, with its path at the start of its summary. */
+/** Rewrites a diagnostic with the program's names for settings, and puts its path at the start of its summary. */
 function named(
   member: Member,
   { severity, summary, detail, path = [] }: Diagnostic,
   names?: SettingNames,
 ): Diagnostic {
-  // Which maps the program holds as secrets is not known here, so no key is shown.
+  // Map keys are hidden, since it is not known here which maps are secret in the program.
   const shown = path.map((step) => (typeof step === "object" ? { key: "…" } : step));
   const hidden = (at: typeof path): boolean => isSensitivePath(member.schema.provider.block, at);
   const where = path.length === 0 ? "" : `${names?.path(member, shown) || formatPath(shown, hidden)}: `;
@@ -101,7 +102,10 @@ function named(
   return { severity, summary: where + reword(summary), ...(detail && { detail: reword(detail) }) };
 }
 
-/** A warning as it travels with another call's answer, where its path would point into the wrong value. */
+/**
+ * Prepares a configuration warning to be returned with another call's answer. Its path is dropped, since it
+ * is not a path of that resource.
+ */
 function describe(member: Member, warning: Diagnostic): Diagnostic {
   const summary = `Configuration of the provider "${member.key}": ${warning.summary}`;
   return { severity: warning.severity, summary, ...(warning.detail && { detail: warning.detail }) };

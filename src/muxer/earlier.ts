@@ -1,15 +1,15 @@
 /** Finds the release that wrote some state, which the manifest may no longer have. */
 import { messageOf, TfmuxError } from "../base/index.js";
-import { releasesOf } from "./releases.js";
+import { isSameRelease, releasesOf } from "./releases.js";
 import type { Member, Release, Retired, Route, Writer } from "./types.js";
 
-/** Opens a release that the manifest does not have, to be configured like one that it has. */
+/** Opens a release that is not in the manifest, with the configuration of the provider `like`. */
 export type OpenRelease = (release: Release, like: Member) => Promise<Member>;
 
-const isSame = (a: Release, b: Release): boolean =>
-  a.address === b.address && a.fingerprint === b.fingerprint;
-
-/** Gives the member for a release: the manifest's, the history's, or one that is opened for the purpose, once. */
+/**
+ * Returns a function that finds a release: in the manifest, in the name history, or else by opening it.
+ * Results are cached.
+ */
 export function createReleaseFinder(
   members: readonly Member[],
   retired: readonly Retired[],
@@ -17,11 +17,12 @@ export function createReleaseFinder(
 ): (release: Release, serving: Member) => Promise<Member> {
   async function find(release: Release, serving: Member): Promise<Member> {
     const nearestFirst = [serving, ...releasesOf(serving, members), ...members];
-    const current = nearestFirst.find((member) => isSame(member.release, release));
+    const current = nearestFirst.find((member) => isSameRelease(member.release, release));
     if (current) return current;
-    // State is not trusted to name a program to run: only another release of a provider that the package has.
+    // A state must not be able to make tfmux run any program. It can only name another release of a provider
+    // that the manifest has.
     const like = nearestFirst.find((member) => !member.isPatch && member.release.address === release.address);
-    const kept = retired.find((entry) => isSame(entry.release, release));
+    const kept = retired.find((entry) => isSameRelease(entry.release, release));
     const opening = kept ? kept.member() : like && open?.(release, like);
     const missing = (reason: string): TfmuxError =>
       new TfmuxError(
@@ -33,7 +34,7 @@ export function createReleaseFinder(
       throw error instanceof TfmuxError && error.code !== "cancelled" ? missing(messageOf(error)) : error;
     });
   }
-  // A failure is kept too, or each of a thousand resources would try the same download.
+  // Failures are cached too, or each of a thousand resources would retry the same download.
   const found = new Map<string, Promise<Member>>();
   return (release, serving) => {
     const key = `${serving.key} ${release.address} ${release.fingerprint}`;
@@ -43,8 +44,9 @@ export function createReleaseFinder(
 }
 
 /**
- * The release that wrote state which does not say: the provider's `adoptedFrom`; or, where the manifest has several
- * releases, the next older one that offers the type, and the serving one if none does.
+ * Guesses which release wrote a state that does not say. That is the provider's `adoptedFrom`, if it is set.
+ * Otherwise, if the manifest has several releases, it is the next older one that offers the type, or else the
+ * serving one.
  */
 export function presumedWriter({ owner, upstream }: Route, members: readonly Member[]): Writer | undefined {
   const isBeneath = ({ release }: Member): boolean =>

@@ -1,6 +1,7 @@
 export { TOP_LEVEL } from "./config-schema.js";
 export { createMuxer, type MuxerOptions } from "./muxer.js";
 export { type Locate, type ManifestPath, type Problem, quoteAll, refuse } from "./problems.js";
+export { isSameRelease } from "./releases.js";
 export { route } from "./routing.js";
 export { isExact, matcherOf } from "./rules.js";
 export { inBothSpellings, spellingsOf } from "./spellings.js";

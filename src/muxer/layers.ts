@@ -20,10 +20,14 @@ import { overlay } from "./merge.js";
 import { type ManifestPath, type Problem, quoteAll } from "./problems.js";
 import { describeGap, type Gap, releasesOf, settingsIn, withoutSettings } from "./releases.js";
 import type { Member } from "./types.js";
+import type { UnionMap } from "./union-map.js";
 
 const NOTHING: ObjectValue = new Map();
 
-/** What one layer says for a member alone. */
+/**
+ * Gives the settings that one layer has for exactly this provider, without those that it shares with other
+ * releases.
+ */
 type Written = (member: Member) => ObjectValue;
 
 function layerOf(block: Block, json: string | undefined): ObjectValue {
@@ -39,14 +43,17 @@ const inAlias =
   (member) =>
     layerOf(blockOf(member), aliasOf(member, alias)?.config);
 
-/** One layer as a member gets it: what is written for its provider's main release, and over that its own. */
+/** The settings that a provider gets from one layer: those of its main release, overridden by its own. */
 function shared(member: Member, [main = member]: readonly Member[], written: Written): ObjectValue {
   const block = blockOf(member);
   const inherited = main === member ? NOTHING : asLayer(block, declaredPart(block, written(main)));
   return withoutSettings(block, overlay(inherited, written(member)), member.layers?.without ?? []);
 }
 
-/** The settings of one layer that reach another release and not this member. `isApart`: the two are written apart. */
+/**
+ * Finds the settings in one layer that another release gets and `missing` does not. `isApart` says whether
+ * the other release has its own place in that layer.
+ */
 function gapsIn(
   missing: Member,
   releases: readonly Member[],
@@ -59,7 +66,7 @@ function gapsIn(
   for (const given of releases) {
     for (const setting of given === missing ? [] : settingsIn(blockOf(given), written(given))) {
       const isWithin = (outer: string): boolean => `${setting}.`.startsWith(`${outer}.`);
-      // A block that the member has a value of its own for is the member's, whole.
+      // If the provider has its own value for a block, no setting inside that block counts as missing.
       const answered = [...(missing.layers?.without ?? []), ...gaps.keys(), ...(isApart(given) ? own : [])];
       if (!received.has(setting) && !answered.some(isWithin)) gaps.set(setting, { setting, given, missing });
     }
@@ -67,7 +74,10 @@ function gapsIn(
   return [...gaps.values()];
 }
 
-/** The provider's `config` under the chosen alias. While the choice is unknown, so is all that an alias sets. */
+/**
+ * Merges the provider's `config` with the chosen alias. If the alias is unknown, so is every setting that any
+ * alias sets.
+ */
 function manifestLayers(member: Member, releases: readonly Member[], alias: Value): ObjectValue {
   const base = shared(member, releases, inConfig);
   if (isUnknown(alias)) {
@@ -79,7 +89,7 @@ function manifestLayers(member: Member, releases: readonly Member[], alias: Valu
   return overlay(base, shared(member, releases, inAlias(alias)), policy);
 }
 
-/** A member's part of the program's layer. */
+/** A provider's part of the configuration that the program gives. */
 export function programLayer({ schema, configKey }: Member, program: ObjectValue, hcl: boolean): ObjectValue {
   const { block } = schema.provider;
   const own = configKey === TOP_LEVEL ? program : bare(program.get(configKey) ?? null);
@@ -89,7 +99,10 @@ export function programLayer({ schema, configKey }: Member, program: ObjectValue
   return asLayer(block, hcl ? withoutAbsentBlocks(block, declared) : declared);
 }
 
-/** The same, for any of a provider's releases. What is written in the main release's shapes is first read by those. */
+/**
+ * Like `programLayer`, for any release of a provider. A setting that has another shape in the main release is
+ * read in that shape, and then converted.
+ */
 function inProgram([main]: readonly Member[], program: ObjectValue, hcl: boolean): Written {
   return (release) => {
     if (!main || main === release || main.configKey !== release.configKey)
@@ -106,7 +119,7 @@ function inProgram([main]: readonly Member[], program: ObjectValue, hcl: boolean
   };
 }
 
-/** Runs a merge and decodes its result; a merge that fails is one more problem. */
+/** Merges layers and decodes the result. A failure to merge is returned as a problem. */
 function decode(block: Block, merged: () => ObjectValue): ReturnType<typeof decodeConfig> {
   try {
     return decodeConfig(block, asConfig(block, merged()));
@@ -116,17 +129,20 @@ function decode(block: Block, merged: () => ObjectValue): ReturnType<typeof deco
   }
 }
 
-/** How a member's configuration is put together. */
+/** The inputs from which a provider's configuration is merged. */
 export interface Layering {
-  /** The manifest's providers, among which a member's other releases are. */
+  /** All of the manifest's providers, including the other releases of this one. */
   readonly members: readonly Member[];
   readonly program: ObjectValue;
   readonly hcl: boolean;
-  /** Overlook what is required but not set: the provider may never be used. */
+  /** Accept missing required settings, since the provider may never be used. */
   readonly partial?: boolean;
 }
 
-/** A member's configuration: its `config`, then the alias, then the program's layer, decoded by its own schema. */
+/**
+ * A provider's whole configuration: its `config`, then the alias, then the program's settings, decoded by its
+ * own schema.
+ */
 export function configOf(
   member: Member,
   { members, program, hcl, partial }: Layering,
@@ -158,11 +174,21 @@ export function gapsOf(member: Member, { members, program, hcl }: Layering): Gap
   ];
 }
 
-/** Whether an alias has this member serve whatever it offers. */
+/** Whether an alias picks this provider to serve every type that it offers. */
 export const isPicked = ({ layers }: Member, alias: Value | undefined): boolean =>
   layers?.serves?.some((name) => name === alias) === true;
 
-/** Why the alias that the program's layer picks cannot be used, if it cannot. */
+/** Ranks a provider's releases. The one that the alias picks is highest, and then the one that serves most types. */
+export function relevance(
+  member: Member,
+  alias: Value | undefined,
+  resources: Pick<UnionMap<unknown>, "keys" | "ownerOf">,
+): number {
+  if (isPicked(member, alias)) return Number.MAX_SAFE_INTEGER;
+  return [...resources.keys()].filter((name) => resources.ownerOf(name) === member.key).length;
+}
+
+/** The error message if the program picks an alias that does not exist. */
 export function aliasFault(program: ObjectValue, aliases: readonly string[]): string | undefined {
   const alias = bare(program.get(ALIAS_KEY) ?? null);
   if (isNull(alias) || isUnknown(alias) || aliases.some((name) => name === alias)) return undefined;

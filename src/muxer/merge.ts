@@ -12,8 +12,9 @@ import {
 import type { Policy } from "./types.js";
 
 /**
- * Lays one layer of configuration over another. Keys that the later does not set (absent or null) are kept; for
- * a key that it sets, the policy decides. Throws a `ValueError` where an object would merge with an array.
+ * Merges a later layer of configuration into an earlier one. A key that is absent or null in the later layer
+ * keeps its value, and `policy` decides for the others. Throws a `ValueError` if an object would merge with
+ * an array.
  */
 export function overlay(
   earlier: ObjectValue,
@@ -38,7 +39,8 @@ function merge(earlier: Value, later: Value, policy: Policy, path: Path): Value 
   if (isArray(a) && isArray(b)) return policy === "MergeObjectsAppendArrays" ? [...a, ...b] : later;
   if ((isMap(a) && isArray(b)) || (isArray(a) && isMap(b))) {
     const [first, second] = isMap(a) ? ["an object", "an array"] : ["an array", "an object"];
-    // Both layers have this path, and one of them is the manifest's, so no step of it is secret.
+    // The path is safe to show: both layers have it, and one of them is the manifest's, which holds no
+    // secret.
     throw new ValueError(
       path,
       `the policy ${policy} cannot merge ${second} into ${first}. Write \`${formatPath(path)}\` the same way in both layers, or use Replace`,

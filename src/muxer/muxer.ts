@@ -24,7 +24,7 @@ import {
 } from "./types.js";
 import { validateBlocks } from "./validate.js";
 
-/** What a muxer is made of. */
+/** The options of `createMuxer`. */
 export interface MuxerOptions {
   readonly members: readonly Member[];
   readonly rules?: readonly Rule[] | undefined;
@@ -39,7 +39,10 @@ export interface MuxerOptions {
   readonly locate?: Locate | undefined;
 }
 
-/** Joins providers into one. It starts none of them, and throws one error that lists all that is wrong. */
+/**
+ * Joins providers into one, without starting any. Throws one error that lists every problem with the rules
+ * and settings.
+ */
 export function createMuxer(options: MuxerOptions): Muxer {
   const { rules = [], filter, hcl = false, locate } = options;
   const sorted = options.members.toSorted((a, b) => compareText(a.key, b.key));
@@ -84,7 +87,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     });
   }
 
-  // The union map alone says who owns a name. A target is kept with its entry only so that its identity is stable.
+  // The union map decides who owns a name. This cache only makes each lookup return the same object.
   const bound = new WeakMap<Entry, Target>();
   function target(kind: Kind, name: string): Target | undefined {
     const entry = tables[kind].get(name);
@@ -98,7 +101,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
   const releases = memoize((own: Target): readonly Target[] => {
     const { kind, name, owner, upstream } = own;
     if (kind === "functions" || (tables[kind].get(name)?.isFixed ?? !tables[kind].has(name))) return [own];
-    // A renumbering is the owner's alone.
+    // `schemaVersions` describes the owner's schema, so the other releases do not get it.
     const { schemaVersions: _, ...options } = own.options;
     const others = sorted.filter(
       (other) =>
@@ -158,7 +161,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     );
   }
 
-  /** Waits for every provider, whatever becomes of the others. */
+  /** Runs an action on every provider, and waits for all of them even if one fails. */
   async function each(action: (provider: SubProvider) => Promise<void>): Promise<void> {
     const results = await Promise.allSettled([...providers].map(action));
     for (const result of results) if (result.status === "rejected") throw result.reason;
@@ -187,7 +190,7 @@ export function createMuxer(options: MuxerOptions): Muxer {
     },
     presumedWriter: memoize((own: Route) => presumedWriter(own, sorted)),
     clone(kind, name, newName, typeOptions) {
-      const rule = `second name for ${name}`;
+      const rule = `clone of ${name}`;
       tables[kind].clone(name, newName, {
         change: (entry) => ({ ...entry, rule, options: typeOptions }),
       });

@@ -3,7 +3,7 @@ import { TfmuxError } from "../base/index.js";
 /** A position in the manifest, as the keys that lead to it. */
 export type ManifestPath = readonly (string | number)[];
 
-/** `file:line:column` of a position, or of the nearest one above it that is written. */
+/** Gives the `file:line:column` of a key, or of its nearest parent if the manifest does not have it. */
 export type Locate = (at: ManifestPath) => string;
 
 /** Something wrong with the manifest. */

@@ -13,9 +13,15 @@ import {
   type Value,
 } from "../cty/index.js";
 import { type Block, mapObjects, nestedAt } from "../schema/index.js";
-import type { Member } from "./types.js";
+import type { Member, Release } from "./types.js";
 
-/** Whether two members are releases of one provider. Files and forks may have unlike addresses, but not unlike types. */
+export const isSameRelease = (a: Pick<Release, "address" | "fingerprint">, b: Release): boolean =>
+  a.address === b.address && a.fingerprint === b.fingerprint;
+
+/**
+ * Whether two members are releases of one provider. Local files and forks may differ in address, so a shared
+ * type counts too.
+ */
 export function isSameProvider(a: Member, b: Member): boolean {
   // A patch is configured through the provider that it wraps.
   if (a.isPatch || b.isPatch) return a === b;
@@ -27,7 +33,7 @@ export function isSameProvider(a: Member, b: Member): boolean {
   );
 }
 
-/** The numbers of a version, or none for a content hash. */
+/** A release's major, minor and patch numbers. Empty if it has only a content hash. */
 const numbersOf = ({ release }: Member): number[] =>
   /^(\d+)\.(\d+)\.(\d+)/.exec(release.version)?.slice(1).map(Number) ?? [];
 
@@ -46,12 +52,12 @@ export function releasesOf(member: Member, members: readonly Member[]): Member[]
   return found.includes(member) ? found : [...found, member];
 }
 
-/** The settings that a layer gives a value, each as its name after those of the blocks around it. */
+/** The dotted names of the settings that have a value in a layer, such as `proxy` and `proxy.user`. */
 export function settingsIn(block: Block, layer: ObjectValue): Set<string> {
   const names = new Set<string>();
   for (const [name, given] of layer) {
     const [value, nested] = [bare(given), nestedAt(block, name)];
-    // What is unknown in a plan may turn out unset. It is checked when it is known.
+    // An unknown value may turn out to be null, so it is checked only once it is known.
     if (isNull(value) || isUnknown(value)) continue;
     names.add(name);
     if (!nested || !(isMap(value) || isArray(value))) continue;
@@ -80,14 +86,14 @@ export function withoutSettings(block: Block, layer: ObjectValue, names: readonl
   );
 }
 
-/** A setting that one release is given, and another would go without. */
+/** A setting that the release `given` gets, and the release `missing` would not. */
 export interface Gap {
   readonly setting: string;
   readonly given: Member;
   readonly missing: Member;
 }
 
-/** The gap, and the edits of the manifest that close it. */
+/** The error message for such a setting, with the edits of the manifest that would fix it. */
 export function describeGap({ setting, given, missing }: Gap): string {
   const own = setting
     .split(".")

@@ -22,7 +22,10 @@ import type { RoutedCall, Target } from "./types.js";
 
 type Answers = { readonly [K in RoutedCall]?: (request: Omit<Request<K>, "type">) => Promise<Response<K>> };
 
-/** A target that takes and gives both names of each renamed attribute. Its provider sees only its own. */
+/**
+ * Wraps a target so that calls accept and return both names of each `renamed` attribute. The provider sees
+ * only the name that it knows.
+ */
 export function respelled(target: Target): Target {
   const spellings = spellingsOf(target);
   if (!spellings?.all.length) return target;
@@ -34,7 +37,10 @@ export function respelled(target: Target): Target {
         mapWithin(wide.block, result, spelling.within, (object, path) => change(object, spelling, path)),
       value,
     );
-  /** Where the two differ, an engine has put the prior value under one of them to ignore a change. */
+  /**
+   * Reduces a value to the provider's own names. If the two names differ, an engine has restored the prior
+   * value under one to ignore a change, and that value wins.
+   */
   const narrowed = (value: Value, prior: Value = null): Value =>
     each(value, (object, { own, other }, path) => {
       const [a, b] = [object.get(own), object.get(other)];
@@ -62,7 +68,10 @@ export function respelled(target: Target): Target {
     return found;
   }
 
-  /** An upgrader may drop the attribute, having been written for neither name. */
+  /**
+   * Restores a renamed attribute that the provider's state upgrader dropped, because it did not expect that
+   * name.
+   */
   function restored(state: Value, stored: Value): Value {
     if (!isMap(state) || !isMap(stored)) return state;
     const result = new Map(state);
@@ -72,7 +81,7 @@ export function respelled(target: Target): Target {
       try {
         result.set(own, convert(type, stored.get(own) ?? null));
       } catch (error) {
-        // A value that changed its type as well stays unmoved, and the gate sees that.
+        // If the type changed too, the value is not moved, and the gate then reports the difference.
         if (!(error instanceof ValueError)) throw error;
       }
     }

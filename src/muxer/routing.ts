@@ -6,9 +6,9 @@ import { createRuleBook, isExact, matcherOf, type RuleBook } from "./rules.js";
 import { type Filter, type Member, type Route, RULE_KINDS, type Rule, type RuleKind } from "./types.js";
 import { createUnionMap, type UnionMap } from "./union-map.js";
 
-/** What a provider's sub-map holds for a served name. The owner is not in it: that is the sub-map itself. */
+/** The routing of one served name. It does not name the provider, since each provider has its own sub-map. */
 export type Entry = Pick<Route, "upstream" | "rule" | "options"> & {
-  /** It is a clone of one provider's type, which no alias moves. */
+  /** Set for a clone that names its provider. An alias does not change who serves it. */
   readonly isFixed?: boolean | undefined;
 };
 
@@ -25,7 +25,7 @@ const NOUNS: Record<RuleKind, string> = {
 const UNRULED = "only provider";
 const NO_OPTIONS = {};
 
-/** Applies the rules to what the members offer. What is wrong with them is added to `problems`. */
+/** Decides which provider serves each type. Mistakes in the rules are added to `problems`. */
 export function route(
   members: readonly Member[],
   rules: readonly Rule[],
@@ -62,9 +62,9 @@ function routeKind(
   }
   const map = createUnionMap(subMaps);
   const rules = all.filter((rule) => rule.kind === kind);
-  const seconds = rules.filter((rule) => rule.type !== undefined && rule.type !== rule.pattern);
+  const clones = rules.filter((rule) => rule.type !== undefined && rule.type !== rule.pattern);
   const book = createRuleBook(rules, problems);
-  // An action has no rules of its own in most manifests, and goes where resources of such a name would.
+  // Few manifests have rules for actions, so an action without one follows the patterns under `resources`.
   const fallback =
     kind === "actions" && members.length > 1
       ? createRuleBook(all.filter(assignsResources), problems)
@@ -80,9 +80,9 @@ function routeKind(
     if (owner !== undefined) map.set(name, { upstream: name, rule, options: verdict.options }, owner);
     if (verdict.excluded) excluded.push(name);
   }
-  // Second names come before exclusions, so that together they rename a type.
-  addSecondNames(map, seconds, book, problems);
-  for (const rule of book.unused()) if (!seconds.includes(rule)) problems.push(matchesNothing(map, rule));
+  // Clones are added before exclusions apply, so that cloning a type and excluding the original renames it.
+  addClones(map, clones, book, problems);
+  for (const rule of book.unused()) if (!clones.includes(rule)) problems.push(matchesNothing(map, rule));
   for (const name of excluded) map.delete(name);
   problems.push(...conflictsOf(kind, map));
   return map;
@@ -92,13 +92,8 @@ function assignsResources(rule: Rule): boolean {
   return rule.kind === "resources" && rule.provider !== undefined && !isExact(rule);
 }
 
-/** Clones in the order of dependence, since a clone may name another. */
-function addSecondNames(
-  map: UnionMap<Entry>,
-  rules: readonly Rule[],
-  book: RuleBook,
-  problems: Problem[],
-): void {
+/** Adds the clones. A clone may be made from another, so each is added after its original. */
+function addClones(map: UnionMap<Entry>, rules: readonly Rule[], book: RuleBook, problems: Problem[]): void {
   const waiting = new Map(rules.map((rule) => [rule.pattern, rule]));
   const failed = new Set<string>();
   const conflicts = rules.length > 0 ? map.conflicts() : new Map<string, string[]>();
@@ -130,7 +125,7 @@ function addSecondNames(
       from,
       change: ({ upstream, isFixed }) => ({
         upstream,
-        rule: `second name for ${type}`,
+        rule: `clone of ${type}`,
         options,
         ...((isFixed || provider !== undefined) && { isFixed: true }),
       }),
@@ -189,7 +184,10 @@ function matchesNothing(map: UnionMap<Entry>, rule: Rule): Problem {
   return { at, message: `The rule "${pattern}" matches no ${NOUNS[kind]}${where}.${hint || " Remove it."}` };
 }
 
-/** One problem for each group of providers, however many types they share. */
+/**
+ * Reports the types that several providers offer and no rule assigns, with one problem for each group of
+ * providers.
+ */
 function conflictsOf(kind: RuleKind, map: UnionMap<Entry>): Problem[] {
   const groups = new Map<string, { holders: string[]; names: string[] }>();
   for (const [name, holders] of map.conflicts()) {
@@ -234,7 +232,7 @@ function applyFilter(
   }
 }
 
-/** A list finds instances of a resource, so it is served by that resource's owner, under that resource's names. */
+/** Routes list resources. Each goes to the provider that serves the resource of the same name. */
 function followResources(
   members: readonly Member[],
   resources: UnionMap<Entry> | undefined,

@@ -29,7 +29,7 @@ function specificity(rule: Rule): number {
   return isExact(rule) ? Number.MAX_SAFE_INTEGER : rule.pattern.replaceAll("*", "").length;
 }
 
-/** What the rules say of one name. Each key comes from the most specific rule that sets it. */
+/** The combined effect of the rules on one type. Each key comes from the most specific rule that sets it. */
 interface Verdict {
   /** The rule that names the provider. */
   readonly assignment: Rule | undefined;
@@ -39,15 +39,18 @@ interface Verdict {
 
 const NO_VERDICT: Verdict = { assignment: undefined, excluded: false, options: {} };
 
-/** The rules of one kind, ready to be asked about names. */
+/** Looks up the rules for one kind of type, such as resources. */
 export interface RuleBook {
-  /** A rule with a `provider` concerns only what that provider offers, so this needs the name's holders. */
+  /**
+   * `holders` are the providers that offer the type. A rule with a `provider` applies only if that is one of
+   * them.
+   */
   verdict(name: string, holders: readonly string[]): Verdict;
   /** The rules that have applied to no name so far. */
   unused(): Rule[];
 }
 
-/** Ties between rules are added to `problems`, once for each pair. */
+/** Indexes rules. Equally specific rules that disagree are added to `problems`, once for each pair. */
 export function createRuleBook(rules: readonly Rule[], problems: Problem[]): RuleBook {
   const exact = new Map(rules.filter(isExact).map((rule) => [rule.pattern, rule]));
   const patterns = rules
@@ -85,7 +88,7 @@ export function createRuleBook(rules: readonly Rule[], problems: Problem[]): Rul
             ? new Map(rule.schemaVersions?.map(({ stored, presented }) => [stored, presented]))
             : rule[key];
     }
-    // To name a type, or to give it a provider, is to ask for it, whatever a wider rule excludes.
+    // A rule that names a type exactly, or gives it a provider, overrides a less specific exclusion.
     const asks = (rule: Rule): boolean => isExact(rule) || rule.provider !== undefined;
     const exclusion = winner("exclude", (rule) => rule.exclude ?? (asks(rule) ? false : undefined));
     const assignment = winner("provider", (rule) => rule.provider);

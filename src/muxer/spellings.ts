@@ -1,6 +1,6 @@
 /**
- * The manifest's `renamed`. A type is served with both names of an attribute, which always have the same value,
- * whichever of the two its release knows.
+ * Builds the schema for the manifest's `renamed`. The type is served with both the old and the new name of an
+ * attribute, which always have the same value, whichever of them the release knows.
  */
 import { didYouMean, memoize } from "../base/index.js";
 import { isArray, isMap, isNull, type ObjectValue, type Path, type Value } from "../cty/index.js";
@@ -23,7 +23,7 @@ export interface Spellings {
   /** The release's own schema, and the one that is served. */
   readonly narrow: Schema;
   readonly wide: Schema;
-  /** Why entries of `renamed` have no meaning for this release. */
+  /** An error message for each entry of `renamed` that this release has under neither name. */
   readonly faults: readonly string[];
 }
 
@@ -83,7 +83,7 @@ function widened(
   return { ...block, attributes, blocks };
 }
 
-/** Passes each object that lies within the named blocks through `change`. It serves stored JSON too. */
+/** Calls `change` on each object inside the named blocks. It works on decoded values and on stored JSON. */
 export function mapWithin(
   block: Block,
   value: Value,
@@ -109,7 +109,7 @@ export function firstSet(a: Value | undefined, b: Value | undefined): Value {
   return a === undefined || isNull(a) ? (b ?? null) : a;
 }
 
-/** An object with the same value under both names. Only `stored` JSON can have both names of a block. */
+/** Copies each renamed attribute's value to its other name. A renamed block is copied only in `stored` JSON. */
 export function inBothSpellings(route: Route, value: Value, { stored = false } = {}): Value {
   const spellings = spellingsOf(route);
   return (spellings?.all ?? []).reduce((result, { within, own, other, served }) => {

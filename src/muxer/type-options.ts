@@ -1,12 +1,12 @@
 /**
- * The manifest's keys for one resource type. This is their one declaration: the rules, the manifest's validation and
- * JSON Schema, and the SDK parameter's all follow from it.
+ * Declares the manifest's keys for one resource type. The rules, the manifest's validation and JSON Schema,
+ * and the validation of an SDK's parameter are all derived from this table.
  */
 
-/** What a value of each form is. The other form is a list of the words that are allowed. */
+/** The TypeScript type of each form of value. A key's form can also be a list of the allowed words. */
 interface Forms {
   readonly flag: boolean;
-  /** `error`, `allow`, or a version, which allows the step to that release alone. */
+  /** `error`, `allow`, or a version, which allows the upgrade to that release alone. */
   readonly stopOrAllow: string;
   /** The same, with `hold` in place of `error`. */
   readonly holdOrAllow: string;
@@ -14,7 +14,7 @@ interface Forms {
   readonly tokens: readonly string[];
   readonly types: readonly string[];
   readonly versions: ReadonlyMap<number, number>;
-  /** By an attribute's former name, after the names of any blocks around it and dots: its name now. */
+  /** Maps an attribute's old dotted path, such as `rule.port`, to its new name. */
   readonly renames: Readonly<Record<string, string>>;
 }
 
@@ -45,7 +45,7 @@ const TABLE = {
     form: "renames",
     help: "Attributes that upstream renamed, as `old: new`. Programs may use either name.",
   },
-  refreshBeforeUpdate: { form: "flag", help: "Read it before each plan." },
+  refreshBeforeUpdate: { form: "flag", help: "Whether Pulumi refreshes the resource before each update." },
 } as const;
 
 type ValueOf<F> = F extends OptionForm ? Forms[F] : F extends readonly (infer Word)[] ? Word : never;
@@ -56,7 +56,7 @@ export interface TypeOptions extends Options {}
 
 export const OPTION_KEYS = Object.keys(TABLE) as (keyof TypeOptions)[];
 
-/** Something for each key, such as its validation. */
+/** Builds a record with one value for each key, such as its validator. */
 export function mapOptions<T>(
   make: (form: OptionForm | readonly string[], help: string) => T,
 ): Record<keyof TypeOptions, T> {

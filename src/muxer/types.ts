@@ -3,13 +3,16 @@ import type { Block, FunctionSignature, Kind, ProviderSchema } from "../schema/i
 import type { CallName, Diagnostic, Request, Response, SubProvider } from "../shim/index.js";
 import type { TypeOptions } from "./type-options.js";
 
-/** Which release of which provider. */
+/** Identifies one release of one provider. */
 export interface Release {
   /** `host/namespace/type`. */
   readonly address: string;
-  /** For people: the version, or a short content hash where none is known. */
+  /** The version to show in messages, or a short content hash if none is known. */
   readonly version: string;
-  /** Equal for the same release: the version of a registry's provider, the content hash of any other. */
+  /**
+   * Identifies the release exactly: the version of a provider from a registry, and the content hash of any
+   * other.
+   */
   readonly fingerprint: string;
 }
 
@@ -25,9 +28,9 @@ export interface Member {
   /** The Terraform-style name of the block that holds its configuration; `index` is the top level. */
   readonly configKey: string;
   readonly layers?: Layers;
-  /** It wraps another member, and is configured through that one. */
+  /** Whether it is a patch, which wraps another member and is configured through that one. */
   readonly isPatch?: boolean;
-  /** It is written in TypeScript, and wraps nothing, so it never runs without tfmux. */
+  /** Whether it is a TypeScript provider other than a patch. Its state is then never read without tfmux. */
   readonly isModule?: boolean;
 }
 
@@ -60,16 +63,16 @@ export type Policy = (typeof POLICIES)[number];
 /** What the manifest says of one provider's configuration. Each `config` is the exact JSON text of an object. */
 export interface Layers {
   readonly config?: string;
-  /** For the program's layer. */
+  /** How the program's settings are merged with the manifest's. */
   readonly policy?: Policy;
   readonly aliases?: readonly { readonly name: string; readonly policy?: Policy; readonly config: string }[];
-  /** The settings that it never gets, although other releases of its provider do. Dots lead into blocks. */
+  /** The dotted names of settings that other releases of its provider get, and this one does not. */
   readonly without?: readonly string[];
   /** Settings are written for this release, rather than for its provider's newest. */
   readonly main?: boolean;
-  /** The version of the release that wrote any state which does not name one. */
+  /** The provider version that wrote the state before tfmux was used. */
   readonly adoptedFrom?: string;
-  /** The aliases under which it serves whatever it offers. */
+  /** The aliases that pick it to serve every type that it offers. */
   readonly serves?: readonly string[];
 }
 
@@ -78,7 +81,7 @@ export const mayServe = ({ layers }: Member): boolean => Boolean(layers?.serves?
 
 /** A provider that the manifest no longer has, kept so that its resources can be refreshed and deleted. */
 export interface Retired extends Pick<Member, "key" | "release" | "configKey" | "layers"> {
-  /** Fetches it and reads its schema, once. Pass the result to `direct`. */
+  /** Downloads the provider and reads its schema, once. Pass the result to `Muxer.direct`. */
   member(): Promise<Member>;
 }
 
@@ -88,14 +91,14 @@ export interface Route {
   /** The name that is served. */
   readonly name: string;
   readonly owner: Member;
-  /** The name that the owner knows. */
+  /** The provider's own name for the type, which differs from `name` for a clone. */
   readonly upstream: string;
-  /** Why this owner has it, for people. */
+  /** The rule that chose this provider, as `tfmux routes` shows it. */
   readonly rule: string;
   readonly options: TypeOptions;
 }
 
-/** The calls that concern one named thing. */
+/** The calls that are about one type or function, and so can be routed. */
 export type RoutedCall = Exclude<CallName, "validateProvider" | "configure">;
 
 /** A route that can be called. Its owner is started, and configured if the muxer is, at the first call. */
@@ -121,10 +124,10 @@ export interface AddedFunction {
   readonly signature: FunctionSignature;
 }
 
-/** The release that wrote state which does not name one. */
+/** The release that is assumed to have written a state that does not name one. */
 export interface Writer {
   readonly release: Release;
-  /** Whether the manifest says so. If not, it follows from which releases the manifest has. */
+  /** True if `adoptedFrom` names it, and false if it is a guess from the manifest's releases. */
   readonly isStated: boolean;
 }
 
@@ -135,19 +138,29 @@ export interface Muxer {
   /** Every served name of a kind, in name order. */
   targets(kind: Kind): Iterable<Target>;
   target(kind: Kind, name: string): Target | undefined;
-  /** A served name on each release that offers it, or that an alias may pick for it. Its owner comes first. */
+  /**
+   * The targets for a served name on every release that offers it or that an alias may pick. The first is
+   * `target` itself.
+   */
   releases(target: Target): readonly Target[];
-  /** The one of those that the configured alias picks. Nothing until it is configured. */
+  /** The target on the release that the configured alias picks. Undefined until the muxer is configured. */
   serving(target: Target): Target | undefined;
-  /** A target for any type that a member offers, served or not: for state whose type is no longer served. */
+  /**
+   * A target for any type that a member offers, even if it is not served, as when a state still has a dropped
+   * type.
+   */
   direct(owner: Member, kind: Kind, upstream: string): Target | undefined;
   /**
-   * A type on an earlier release, which is fetched if the manifest lacks it, and configured like the serving one.
-   * Nothing if that release has no such type. Rejects with a `TfmuxError` if it cannot be had.
+   * A target for a type on an earlier release, which is downloaded if the manifest lacks it, and configured
+   * like the serving one. Undefined if that release has no such type. Rejects with a `TfmuxError` if it is
+   * unavailable.
    */
   earlier(serving: Target, release: Release, upstream: string): Promise<Target | undefined>;
   presumedWriter(serving: Route): Writer | undefined;
-  /** Calls a member under its own type names, configuring it first: for a provider that wraps another. */
+  /**
+   * Calls a member with its own type names, and configures it first. A patch uses this to call the provider
+   * that it wraps.
+   */
   call<K extends RoutedCall>(owner: Member, name: K, request: Request<K>): Promise<Response<K>>;
   /** Serves `name` a second time as `newName`, through the union map's `clone`. */
   clone(kind: Kind, name: string, newName: string, options: TypeOptions): Target;
@@ -156,11 +169,11 @@ export interface Muxer {
   readonly configBlock: Block;
   /** Checks the program's layer against schemas, aliases and policies. Starts no provider. */
   checkConfig(layer: ObjectValue): Diagnostic[];
-  /** The same, and then has the providers that it sets anything for validate that. It gives errors only. */
+  /** Does what `checkConfig` does, and then has each provider with settings validate them. Returns errors only. */
   validateConfig(layer: ObjectValue): Promise<Diagnostic[]>;
   /**
-   * Sets the program's layer: loose data shaped like `configBlock`, in which a key that is absent or null is not
-   * set. Starts no provider. Until this is called, providers are called unconfigured.
+   * Sets the program's layer of configuration: undecoded data in the shape of `configBlock`, where null means
+   * unset. It starts no provider. Until this is called, providers are called without being configured.
    */
   configure(layer: ObjectValue, terraformVersion?: string, names?: SettingNames): void;
   /** Configures every provider that can be, and gives the functions that each has beyond its schema. */

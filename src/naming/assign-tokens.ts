@@ -9,8 +9,9 @@ export function tokensOf({ token, past = [] }: HistoryEntry): string[] {
 }
 
 /**
- * The entry that each name continues. A new name continues one that vanishes at the same moment if it takes its
- * token, or if they are each other's only match in provider and type: that is a rename.
+ * Finds each type's entry in the history. A new name counts as a rename of one that has just gone, and
+ * inherits its entry, if both have the same provider and upstream type, and it either takes the old token or
+ * is the only such match.
  */
 export function findEarlier(
   types: readonly Offered[],
@@ -50,8 +51,9 @@ export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
 }
 
 /**
- * Gives every name a token of its own. The manifest's choices come first, then what was published; a new name
- * whose default is taken gains `V2`, `V3`..., so it never displaces an older one or inherits another type's stacks.
+ * Gives every type a unique token. Tokens from the manifest are assigned first, and then those that were
+ * published before. A new type whose default token is taken gets the suffix `V2`, `V3` and so on, so that it
+ * never takes over another type's resources.
  */
 export function assignTokens(
   types: readonly Offered[],

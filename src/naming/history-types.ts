@@ -10,13 +10,16 @@ export interface PastToken {
   readonly major: number;
 }
 
-/** The forms that were published, and those among them that the provider's schema no longer has. */
+/**
+ * `shapes` has the published form (object, array or map) of each nested field. `pinned` has those that differ
+ * from the provider's current schema.
+ */
 export interface PublishedShapes {
   readonly shapes?: LayoutJson | undefined;
   readonly pinned?: LayoutJson | undefined;
 }
 
-/** All that is remembered of one served name. */
+/** The history of one served type. */
 export interface HistoryEntry extends PublishedShapes {
   readonly token: string;
   /** A key of the history's `providers`. */
@@ -33,7 +36,10 @@ export interface HistoryEntry extends PublishedShapes {
   readonly names?: PropertyNames | undefined;
 }
 
-/** A release of a provider. Its other members, kept as they are, start it after the manifest has dropped it. */
+/**
+ * A release of a provider. The stored record has more keys, from which the release can be started after it
+ * has left the manifest.
+ */
 export interface HistoryProvider {
   readonly release: { readonly address: string; readonly fingerprint: string };
 }
@@ -41,7 +47,7 @@ export interface HistoryProvider {
 /** What a package has published. It is plain JSON. */
 export type History = {
   readonly major: number;
-  /** Under the manifest's keys; a release that the manifest has dropped is under its `retiredKey`. */
+  /** The providers by their keys in the manifest. One that has left the manifest is under its `retiredKey`. */
   readonly providers: Readonly<Record<string, HistoryProvider>>;
   readonly config?: PublishedShapes | undefined;
 } & { readonly [K in NamedKind]?: Readonly<Record<string, HistoryEntry>> | undefined };
@@ -79,9 +85,9 @@ export interface Offer {
   readonly publishedBlock?: ((name: string, entry: HistoryEntry) => Block | undefined) | undefined;
 }
 
-/** How one served name departs from its defaults. */
+/** The ways in which a type's published names differ from the defaults. */
 export interface PublishedType {
-  /** Only where a clash took it away from the default. */
+  /** Set only if the default token was taken. */
   readonly token?: string | undefined;
   /** Its earlier tokens, oldest first, then those of the types that it replaces. */
   readonly aliases?: readonly string[] | undefined;
@@ -111,7 +117,7 @@ export function retiredKey(key: string, fingerprint: string): string {
   return `${key}@${fingerprint.slice(0, 24)}`;
 }
 
-/** A record's own entry: names come from providers and users, and one may be `constructor`. */
+/** Looks up a key without inherited properties, since a provider or a user may name something `constructor`. */
 export function entryOf<T>(record: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
   return record && Object.hasOwn(record, name) ? record[name] : undefined;
 }

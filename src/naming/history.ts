@@ -29,7 +29,10 @@ export interface Publication {
   readonly retiredProviders: readonly HistoryProvider[];
 }
 
-/** Decides a package's tokens and shapes in the light of what it published before. Doing it twice changes nothing. */
+/**
+ * Decides a package's tokens and shapes, keeping those that it published before. Publishing the same offer
+ * again changes nothing.
+ */
 export function publish(offer: Offer, previous: History | undefined): Publication {
   const earlier = findEarlier(offer.types, previous);
   const tokens = assignTokens(offer.types, earlier, previous);
@@ -118,7 +121,10 @@ function keptProperties(
   };
 }
 
-/** The resources that are no longer served, each with a provider that can still delete it. */
+/**
+ * Finds the resource types that are no longer served, and for each a provider that can still delete its
+ * resources.
+ */
 function retire(
   offer: Offer,
   previous: History | undefined,
@@ -153,7 +159,10 @@ function retire(
   return { retired, frozen };
 }
 
-/** Makes the function that picks from an entry what the runtime cannot work out, if there is any such thing. */
+/**
+ * Returns a function that reduces a history entry to what the runtime could not derive from the schema, which
+ * is often nothing.
+ */
 function createExtractor(
   offer: Offer,
   history: History,
@@ -204,24 +213,4 @@ function nonEmpty<T>(items: T[]): T[] | undefined {
 
 function sortedRecord<T>(entries: [string, T][]): Record<string, T> | undefined {
   return entries.length > 0 ? Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b))) : undefined;
-}
-
-/** What programs would notice between two histories, a line each. Which release serves a type is not among it. */
-export function describeChanges(before: History, after: History): string[] {
-  const changes = before.major === after.major ? [] : [`the major version is now ${after.major}`];
-  const differ = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
-  if (differ(before.config?.shapes, after.config?.shapes)) changes.push("the configuration has other blocks");
-  for (const kind of NAMED_KINDS) {
-    for (const name of new Set(Object.keys({ ...before[kind], ...after[kind] }))) {
-      const [was, is] = [before, after].map((history) => {
-        const entry = entryOf(history[kind], name);
-        return entry?.retired ? undefined : entry;
-      });
-      if (was && !is) changes.push(`${kind}.${name} is no longer served`);
-      else if (is && !was) changes.push(`${kind}.${name} is new`);
-      else if (was?.token !== is?.token) changes.push(`${kind}.${name} now has the token ${is?.token}`);
-      else if (differ(was?.shapes, is?.shapes)) changes.push(`${kind}.${name} has other blocks`);
-    }
-  }
-  return changes;
 }

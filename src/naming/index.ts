@@ -1,4 +1,5 @@
-export { describeChanges, publish } from "./history.js";
+export { publish } from "./history.js";
+export { describeChanges } from "./history-changes.js";
 export {
   entryOf,
   type History,

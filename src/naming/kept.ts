@@ -1,11 +1,14 @@
-/** Properties that a release drops or renames stay in the package's schema until its next major version, so programs compile. */
+/**
+ * Keeps the properties that a release drops or renames in the package's schema until its next major version,
+ * so that programs still compile.
+ */
 import { objectOf, parseJson, stringifyJson, type Type, typeFromJson, typeToJson } from "../cty/index.js";
 import { type Block, impliedType, nestedAt, nestedType } from "../schema/index.js";
 import { pluralize, singularize } from "./inflect.js";
 import { isPlural, type PropertyNames } from "./mapping.js";
 import type { Mapping } from "./shape.js";
 
-/** By the attribute's name, after the names of any objects around it and dots: its type, as Terraform writes types. */
+/** Maps the dotted path of each kept attribute to its type, in Terraform's JSON form. */
 export type Kept = Readonly<Record<string, string>>;
 
 const NOTE =
@@ -13,7 +16,10 @@ const NOTE =
 
 const objectIn = (type: Type): Type => ("element" in type ? objectIn(type.element) : type);
 
-/** What the earlier block had, and the later one lacks. A name that only changed its number has moved, not gone. */
+/**
+ * The attributes that the earlier block has and the later one lacks. One that only changed between singular
+ * and plural is not counted.
+ */
 export function droppedOutputs(earlier: Block, later: Block): Kept | undefined {
   const found: [string, string][] = [];
   const visit = (before: Type, after: Type, prefix: string): void => {
@@ -32,8 +38,9 @@ export function droppedOutputs(earlier: Block, later: Block): Kept | undefined {
 }
 
 /**
- * The earlier names of the attributes that a later mapping names otherwise, because `id` can no longer be set or a
- * sibling came or went. One that became an array, or ceased to be one, breaks programs under any name.
+ * The published property names that the new schema would change, as when `id` can no longer be set or a
+ * sibling was added. A field that became or stopped being an array is left out, since it breaks programs
+ * under any name.
  */
 export function formerNames(earlier: Mapping, later: Mapping): PropertyNames | undefined {
   const found = [...earlier.shape.fields.values()].filter(({ name, property, shape }) => {
@@ -45,7 +52,7 @@ export function formerNames(earlier: Mapping, later: Mapping): PropertyNames | u
     : undefined;
 }
 
-/** The block with each kept output as an attribute that can be neither set nor counted on. */
+/** Adds the kept outputs to a block, as deprecated attributes that are neither inputs nor required outputs. */
 export function withKept(block: Block, kept: Kept | undefined): Block {
   return Object.entries(kept ?? {}).reduce(
     (result, [dotted, type]) => graft(result, dotted.split("."), typeFromJson(parseJson(type))),

@@ -9,8 +9,8 @@ export type Form = "one" | "array" | "map";
 export type Layout = ReadonlyMap<string, { readonly form: Form; readonly within: Layout }>;
 
 /**
- * A layout as it is stored. A key is the field's name, followed by `[]` for an array or `{}` for a map. A string
- * stands for a large layout that is written out earlier, at the path that it gives.
+ * A layout as it is stored. A key is the field's name, followed by `[]` for an array or `{}` for a map. A
+ * string value is the path of an earlier field with the same large layout.
  */
 export interface LayoutJson {
   readonly [key: string]: LayoutJson | string;
@@ -24,12 +24,15 @@ export function naturalForm(type: Type, maxItems: number | undefined): Form | un
   return maxItems === 1 ? "one" : "array";
 }
 
-/** The form to serve: the published one, wherever values can be converted to it. */
+/** The form to serve. That is the published one, unless either is a map, which cannot be converted. */
 export function servedForm(natural: Form, published: Form | undefined): Form {
   return natural === "map" || published === "map" ? natural : (published ?? natural);
 }
 
-/** A block's layout, keeping what was published, and the part of it that differs from the schema's own. */
+/**
+ * Works out a block's layout, keeping the published forms. `pins` has the fields whose form differs from the
+ * schema's own.
+ */
 export function layoutOf(block: Block, published: Layout | undefined): { layout: Layout; pins: Layout } {
   return layoutsOf(block)(published ?? UNPUBLISHED);
 }
@@ -66,7 +69,10 @@ const SUFFIX = { one: "", array: "[]", map: "{}" } as const;
 /** Layouts with fewer fields than this are written out each time. */
 const WORTH_SHARING = 6;
 
-/** The stored form, or nothing for an empty layout. Repeats are written once: some types have 20,000 blocks. */
+/**
+ * Converts a layout to its stored form, or undefined if it is empty. Repeated parts are written once, since
+ * some types have 20,000 blocks.
+ */
 export function layoutToJson(root: Layout): LayoutJson | undefined {
   const ids = new Map<string, number>();
   const summaries = new Map<Layout, { id: number; size: number }>();

@@ -12,7 +12,7 @@ import { type Form, type Layout, naturalForm, servedForm } from "./layout.js";
 import { camelCase, firstFree, memoizeText } from "./names.js";
 import type { Field, FunctionMapping, Mapping, NamedParameter, ObjectShape, Shape } from "./shape.js";
 
-/** What a resource's fixed-up property names are made from. */
+/** The names used to rename a resource's `id` and `urn` attributes, which clash with Pulumi's own. */
 export interface ResourceNames {
   readonly packageName: string;
   /** The provider's own name for the type, so that every served name of it has the same properties. */
@@ -24,7 +24,7 @@ export interface ResourceNames {
 /** Terraform-style names to use in place of fields' own. */
 type Renames = ReadonlyMap<string, string>;
 
-/** Top-level properties that were published, by Terraform name. No other field takes one. */
+/** The published names of top-level properties, by their Terraform names. No other field may take one of them. */
 export type PropertyNames = Readonly<Record<string, string>>;
 
 /** The engine refuses a property called `pulumi` anywhere. */
@@ -38,13 +38,19 @@ export function blockMapping(block: Block, pins?: Layout): Mapping {
   return { block, shape: objectShape(impliedType(block), block, pins, NESTED_RENAMES) };
 }
 
-/** The mapping of a provider configuration, in which the engine keeps `version` for itself. */
+/**
+ * The mapping of a provider's configuration. A setting named `version` is renamed, since the engine uses that
+ * key.
+ */
 export function configMapping(block: Block, pins?: Layout): Mapping {
   const renames = new Map([...NESTED_RENAMES, ["version", "provider_version"]]);
   return { block, shape: objectShape(impliedType(block), block, pins, renames) };
 }
 
-/** The mapping of a resource, whose `id` and `urn` make way for Pulumi's own. */
+/**
+ * The mapping of a resource. Its `urn`, and an `id` that is not a computed string, are renamed, since Pulumi
+ * has its own.
+ */
 export function resourceMapping(
   block: Block,
   names: ResourceNames,
@@ -157,7 +163,7 @@ function objectShape(
     properties.set(property, field);
   };
 
-  // A renamed field comes last, so that it never takes the name of one that needs no fixup.
+  // Renamed fields are added last, so that they never take the name of an ordinary field.
   for (const [name, member] of type.attributes) if (!renames.has(name)) add(name, member);
   for (const name of renames.keys()) {
     const member = type.attributes.get(name);

@@ -1,11 +1,17 @@
 import { type History, type HistoryEntry, type PastToken, retiredKey } from "./history-types.js";
 import { NAMED_KINDS } from "./tokens.js";
 
-/** A history with all that either of two branches has published. Where they differ, `ours` is current. */
+/**
+ * Merges the histories of two git branches, keeping every token of both. Where they differ, `ours` is the
+ * current one.
+ */
 export function mergeHistories<H extends History>(ours: H, theirs: H): H {
   const major = Math.max(ours.major, theirs.major);
   const providers = { ...theirs.providers, ...ours.providers };
-  /** Their release of a provider stays within reach, for the types that only it has. */
+  /**
+   * The key for the other branch's release of a provider. It is kept as retired, for the types that only it
+   * has.
+   */
   function keyOfTheirs(key: string): string {
     const [their, our] = [theirs.providers[key], ours.providers[key]];
     if (!their || !our || their.release.fingerprint === our.release.fingerprint) return key;

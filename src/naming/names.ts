@@ -30,7 +30,7 @@ export function firstFree(name: string, isTaken: (candidate: string) => boolean,
   return candidate;
 }
 
-/** Computes once per name: a large provider repeats a few thousand names hundreds of thousands of times. */
+/** Caches a function of a name. A large provider repeats a few thousand names hundreds of thousands of times. */
 export function memoizeText(compute: (name: string) => string): (name: string) => string {
   const known = new Map<string, string>();
   return (name) => {

@@ -33,7 +33,10 @@ export type Shape =
 /** The mapping of one resource, data source or configuration. */
 export interface Mapping {
   readonly block: Block;
-  /** A resource's computed-only string `id` keeps the property `id`: an output that the schema does not list. */
+  /**
+   * A resource's computed string `id` is mapped to the property `id`, which Pulumi's package schema does not
+   * list.
+   */
   readonly shape: ObjectShape;
   /** The resource's top-level string input `name`, which is generated when the program leaves it out. */
   readonly autoname?: Field;
@@ -53,6 +56,6 @@ export interface FunctionMapping {
   /** Takes all remaining arguments as one array: its shape is a list of the parameter's type. */
   readonly variadic?: NamedParameter;
   readonly result: Shape;
-  /** Whether the result travels under the key `result`, as all but objects do. */
+  /** Whether the result is returned under the key `result`. That is so for every type but an object. */
   readonly wrapped: boolean;
 }

@@ -1,7 +1,7 @@
 import { prefixOf } from "../schema/index.js";
 import { lowerFirst, pascalCase, upperFirst } from "./names.js";
 
-/** The kinds that have a token of their own, in the order in which they get first pick of a contested one. */
+/** The kinds of type that have a token. If two want the same token, the earlier kind gets it. */
 export const NAMED_KINDS = ["resources", "dataSources", "functions", "ephemeralResources"] as const;
 export type NamedKind = (typeof NAMED_KINDS)[number];
 
@@ -13,7 +13,7 @@ export interface TokenSource {
   readonly name: string;
   /** The provider's `module`, if it has one. */
   readonly module?: string | undefined;
-  /** The prefix of the provider's types, which stands in for the one that a function's name lacks. */
+  /** The prefix of the provider's types. It is used for a function, whose own name has none. */
   readonly prefix?: string | undefined;
 }
 
@@ -77,7 +77,10 @@ export function withMember(token: string, member: string): string {
   return formatToken(packageName, module, member);
 }
 
-/** Equal for tokens that the engine cannot tell apart: it ignores case and the file name. */
+/**
+ * A key that is equal for tokens that the engine cannot tell apart. It ignores case, and the part after the
+ * module's last slash.
+ */
 export function tokenKey(token: string): string {
   const { packageName, module, member } = parseToken(token);
   return `${packageName}:${module}:${member}`.toLowerCase();

@@ -11,7 +11,7 @@ const EXECUTABLE = "pulumi-resource-tfmux";
  * Stacks and SDKs name the release of tfmux that made them, and the engine starts no other. So each earlier
  * release gets a launcher that starts this one.
  */
-const EARLIER_RELEASES = ["0.1.0"];
+const EARLIER_RELEASES = ["0.1.0", "0.2.0"].filter((version) => version !== VERSION);
 
 const folderOf = (version: string): string => `resource-tfmux-v${version}`;
 

@@ -9,8 +9,8 @@ const SEVERITIES = { info: 1, warning: 2, error: 3 } as const;
 /** How many messages are remembered, so that the same one from Diff and from Update is shown once. */
 const REMEMBERED = 4096;
 
-/** Sends messages for the engine to show. */
-export interface EngineLine extends Reporter {
+/** A client of the Pulumi engine, which sends it messages to show. */
+export interface EngineClient extends Reporter {
   connect(address: string): void;
   /** Has the engine show this process's logs, if `TFMUX_LOG` asks for any. */
   showLogs(): void;
@@ -20,7 +20,7 @@ export interface EngineLine extends Reporter {
   flush(): Promise<unknown> | undefined;
 }
 
-/** Providers' text must reach the terminal as text: no escape sequences, and none of the engine's colour tags. */
+/** Makes a provider's text safe to show, by removing secrets, escape sequences and the engine's colour tags. */
 export function forDisplay(message: string): string {
   return asText(redact(message)).replaceAll("<{%", "<{ %");
 }
@@ -29,7 +29,7 @@ export function forDisplay(message: string): string {
 export const engineAddressIn = (argv: readonly string[]): string | undefined =>
   argv.findLast((argument) => /^[\d.]+:\d+$/.test(argument));
 
-export function createEngineLine(): EngineLine {
+export function createEngineClient(): EngineClient {
   let address: string | undefined;
   let client: GrpcClient | undefined;
   const shown = new Set<string>();
@@ -47,7 +47,10 @@ export function createEngineLine(): EngineLine {
     pending.add(sent);
   }
 
-  /** A provider may print thousands of lines at once, and each message costs the engine a call and a redraw. */
+  /**
+   * Log lines are sent in batches, since a provider may print thousands at once, and each message makes the
+   * engine redraw.
+   */
   let logged = "";
   function sendLogged(): void {
     if (logged) send("info", "", forDisplay(logged));

@@ -1,18 +1,18 @@
 import { TfmuxError } from "../base/index.js";
 import { createSession, type Session } from "./calls/index.js";
-import { createEngineLine, type EngineLine } from "./engine.js";
+import { createEngineClient, type EngineClient } from "./engine.js";
 import type { Package } from "./package/index.js";
 
 /** What one plugin process holds between calls. */
 export interface Plugin {
-  readonly engine: EngineLine;
+  readonly engine: EngineClient;
   /** Whether it was built for one package, and so takes no parameter. */
   readonly standalone: boolean;
   /** Serves a package from now on. */
   adopt(pkg: Package): Promise<void>;
   hasPackage(): boolean;
   session(): Session;
-  /** Notes a call from the engine, until it is answered. */
+  /** Tracks a call from the engine until it is answered, so that the gate's stops can be reported together. */
   during<T>(call: Promise<T>): Promise<T>;
   /** Asks the providers to end their calls early, and closes ephemeral resources. What they return is still saved. */
   cancel(): Promise<void>;
@@ -20,7 +20,7 @@ export interface Plugin {
 }
 
 export function createPlugin(standalone: boolean): Plugin {
-  const engine = createEngineLine();
+  const engine = createEngineClient();
   const abort = new AbortController();
   let session: Session | undefined;
 

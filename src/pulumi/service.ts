@@ -18,7 +18,10 @@ export interface Service {
   readonly inFlight: ReadonlySet<Promise<unknown>>;
 }
 
-/** Protobuf stops here: each handler decodes a request, makes one call, and encodes its answer or its error. */
+/**
+ * Makes the gRPC handlers. Each decodes a request, makes one call, and encodes the answer or error, so no
+ * other code sees protobuf.
+ */
 export function createService(plugin: Plugin): Service {
   const { engine, session, standalone } = plugin;
   const inFlight = new Set<Promise<unknown>>();
@@ -45,7 +48,10 @@ export function createService(plugin: Plugin): Service {
     });
   }
 
-  /** The answer to a Create or an Update, whose state is saved even if it failed. */
+  /**
+   * Builds the answer to a Create or an Update. If the change failed part-way, the error carries the state
+   * for the engine to save.
+   */
   async function saving(resource: calls.Resource, change: Promise<{ id: string; outputs: Properties }>) {
     const { id, outputs } = await change.catch((error: unknown) => {
       if (!(error instanceof calls.PartialFailure)) throw error;

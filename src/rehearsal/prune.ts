@@ -53,7 +53,7 @@ function manifestChanges(file: string, text: string): ChangeSet {
 }
 
 export async function prune(options: PruneOptions): Promise<Pruned> {
-  const { status, current, sites } = await readStatus(options);
+  const { status, current, sources } = await readStatus(options);
   if (!status.unused) {
     const errors = status.sites.flatMap(({ name, error }) => (error ? `${name}: ${error}\n` : []));
     throw new TfmuxError("state", `${errors.join("")}Nothing was pruned, since that may still use anything.`);
@@ -67,12 +67,12 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
   const file = realpathSync(current.file);
   const dir = dirname(file);
   const candidate = withoutPins(current, new Set(unused.pins));
-  const hasRoots = sites.some(({ kind }) => kind === "root");
+  const hasRoots = sources.some(({ kind }) => kind === "root");
   const isPinned = [...packagesOf(dir).values()].some(isPinVersion);
   const out = hasRoots ? undefined : options.out && resolve(options.out);
-  const project = sites.some(({ kind }) => kind !== "root") ? projectOf(file) : undefined;
+  const project = sources.some(({ kind }) => kind !== "root") ? projectOf(file) : undefined;
   const sdk = project && existsSync(sdkFolder(project, manifest.name)) ? project : undefined;
-  if (project && !sdk && !out && sites.some(({ kind }) => kind === "stack"))
+  if (project && !sdk && !out && sources.some(({ kind }) => kind === "stack"))
     throw new TfmuxError(
       "usage",
       `There is no SDK in ${sdkFolder(project, manifest.name)}. Run \`pulumi install\` first or, for a stand-alone plugin, give its folder with --out. Nothing was changed.`,
@@ -100,7 +100,7 @@ export async function prune(options: PruneOptions): Promise<Pruned> {
       (name) => !unused.retired.includes(name),
     );
     // When a release leaves the manifest with its last pin, the types that only it offered become retired routes.
-    const write = sites.some(({ kind }) => kind !== "root");
+    const write = sources.some(({ kind }) => kind !== "root");
     await (await publishDefinition(candidate.loaded, { write })).muxer.close();
     await forgetRetired(file, manifest.name, (name) => !inUse.includes(name) && !served.has(name));
     if (sdk) await addPackage(sdk, file, signal);

@@ -7,7 +7,10 @@ export const SHORTEST_SECRET = 4;
 /** Up to this many forms, `String.includes` is faster than the index. */
 const FEW = 48;
 
-/** Text in lower case, with every character where it was. Providers change the case of names, so searches ignore it. */
+/**
+ * Converts text to lower case without changing its length. Searches ignore case, since providers often change
+ * it.
+ */
 export function foldCase(text: string): string {
   // İ is the one letter whose lower case is longer, and Σ has two lower cases.
   return text.replaceAll("İ", "i").toLowerCase().replaceAll("ς", "σ");
@@ -91,7 +94,10 @@ export class SecretFinder {
     return end;
   }
 
-  /** Whether text holds a secret, or is exactly one that is too short to be looked for. */
+  /**
+   * Whether text contains a secret. A secret that is too short to search for counts only if it is the whole
+   * text.
+   */
   reveals(text: string): boolean {
     if (this.#secrets.has(text)) return true;
     if (text.length < SHORTEST_SECRET) return false;
@@ -115,7 +121,7 @@ export class SecretFinder {
     return false;
   }
 
-  /** The secrets that lie in text as they are, in any case. */
+  /** The secrets that appear in text without any encoding, ignoring case. */
   *plainlyIn(given: string): Iterable<string> {
     const text = foldCase(given);
     for (let at = 0; at + SHORTEST_SECRET <= text.length; at++) {

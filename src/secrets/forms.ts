@@ -1,4 +1,4 @@
-/** The ways in which programs write a secret. */
+/** Lists the forms in which a secret may appear: quoted, escaped, encoded or reformatted. */
 import { isUtf8 } from "node:buffer";
 
 /** A longer secret is looked for only as it is. */
@@ -11,7 +11,7 @@ const GO_ESCAPES: Record<string, string> = { "\\u0007": "\\a", "\\u000b": "\\v" 
 
 const codeOf = (character: string): string => character.charCodeAt(0).toString(16);
 
-/** JSON with the characters escaped that Go escapes besides. */
+/** Adds to JSON the escapes that Go's encoder makes and JavaScript's does not. */
 function forGo(json: string): string {
   return json.replaceAll(/[<>&\u2028\u2029]/g, (c) => `\\u${codeOf(c).padStart(4, "0")}`);
 }
@@ -25,7 +25,7 @@ function base64Cores(bytes: Buffer): string[] {
   );
 }
 
-/** The text that a secret spells, if it is base64 of text. */
+/** The decoded text of a secret, if it is the base64 of UTF-8 text. */
 function decoded(secret: string): string[] {
   const bytes = Buffer.from(secret, "base64");
   return bytes.toString("base64") === secret && isUtf8(bytes) ? [bytes.toString()] : [];

@@ -1,4 +1,4 @@
-/** Text that no search for a secret's forms can see into: base64 that is wrapped over lines, or that holds gzip. */
+/** Searches base64 that is wrapped over lines or holds gzip, in which a plain search would miss a secret. */
 import { constants, gunzipSync } from "node:zlib";
 
 /** How gzip's first three bytes read in base64. */

@@ -8,7 +8,7 @@ const GENERATION_CHARACTERS = 1 << 22;
 
 interface Generation {
   readonly finder: SecretFinder;
-  /** How many calls are still under way that began while this was the newest generation. */
+  /** The number of unfinished calls that began while this was the newest generation. */
   calls: number;
 }
 
@@ -33,12 +33,12 @@ export function rememberSecrets(texts: Iterable<string>): void {
   for (const text of texts) recent.finder.add(text);
 }
 
-/** Remembers secrets for good. For the few that last as long as the process, such as credentials. */
+/** Remembers secrets until the process ends. Use it only for a few, such as credentials. */
 export function keepSecrets(texts: Iterable<string>): void {
   for (const text of texts) lasting.add(text);
 }
 
-/** Runs a call, during which no secret that it meets is forgotten. */
+/** Runs a call, and makes sure that no secret that it remembers is forgotten before it ends. */
 export async function withSecrets<T>(call: () => Promise<T>): Promise<T> {
   const first = recent;
   first.calls++;

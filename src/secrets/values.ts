@@ -16,7 +16,10 @@ import {
 } from "../cty/index.js";
 import { DISTINCTIVE } from "./forms.js";
 
-/** The text of each string and number at a secret path, and of each key of a secret map but labels such as `host`. */
+/**
+ * Collects the text of each string and number at a secret path, and the keys of secret maps, except short
+ * ones such as `host`.
+ */
 export function secretTexts(
   type: Type,
   value: Value,
@@ -45,8 +48,8 @@ export function* plainTexts(value: Value, secrets: PathSet): Iterable<string> {
 }
 
 /**
- * Where a value has text that `reveals` a secret. Providers copy inputs into other attributes and upgraders move them,
- * so secrecy has to follow the text as well as the path.
+ * Finds the paths in a value whose text `reveals` a secret. Providers copy inputs into other attributes, and
+ * upgraders move them, so marking the original path is not enough.
  */
 export function pathsRevealing(type: Type, value: Value, reveals: (text: string) => boolean): Path[] {
   const paths: Path[] = [];

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findBaseDir, loadStatic } from "../assembly/index.js";
 import { lazy, TfmuxError, watchParent } from "../base/index.js";
 import { createStops } from "../pulumi/calls/index.js";
-import { createEngineLine, engineAddressIn, forDisplay } from "../pulumi/engine.js";
+import { createEngineClient, engineAddressIn, forDisplay } from "../pulumi/engine.js";
 import { serveAny } from "../wire/any-server.js";
 import { createFront } from "./front.js";
 import type { Rehearsal } from "./instance.js";
@@ -27,7 +27,7 @@ export async function serveStatic(
       `${manifest} has no \`plugin\` providers any more. Run \`tfmux detach\`.`,
     );
   const [engine, abort, releases] = [
-    createEngineLine(),
+    createEngineClient(),
     new AbortController(),
     createReleases(pkg, { args: argv, shown: true, project: findBaseDir(process.cwd()) }),
   ];

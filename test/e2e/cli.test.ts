@@ -48,7 +48,7 @@ test("routes gives the owner, rule and token of each name", async () => {
       token: "acme:random/password:Password",
     },
     { name: "random_pet", provider: "new", version: "3.9.0", rule: "random_*" },
-    { name: "random_pet_v1", provider: "old", upstream: "random_pet", rule: "second name for random_pet" },
+    { name: "random_pet_v1", provider: "old", upstream: "random_pet", rule: "clone of random_pet" },
   ]);
   expect((await run("routes")).stdout).toMatch(
     /^resources +random_pet +new \(3.9.0\) +random_\* +acme:random\/pet:Pet$/m,

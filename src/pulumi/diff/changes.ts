@@ -34,7 +34,10 @@ export interface Change {
   readonly steps: readonly (string | number)[];
   /** Its Terraform path, which ends at a set, and at a secret. */
   readonly path: Path;
-  /** A side effect of planning: an unset value that became unknown, or went between null and empty. */
+  /**
+   * Whether it is only a side effect of planning: an unset value that became unknown, or changed between null
+   * and empty.
+   */
   readonly incidental: boolean;
   /** Set where the program gives no value and the provider plans one: each difference at or beneath this place. */
   readonly supplied?: readonly Supplied[] | undefined;
@@ -43,7 +46,10 @@ export interface Change {
 /** A value that the provider plans. `steps` is its Pulumi property path, and `path` its Terraform path. */
 export interface Supplied extends Pick<Change, "steps" | "path">, Pick<Versions, "prior" | "planned"> {}
 
-/** A position in both worlds, linked to its parent so that going down costs the same at any depth. */
+/**
+ * A position, as both a Pulumi property path and a Terraform path. It links to its parent, so that descending
+ * copies nothing.
+ */
 interface Place {
   readonly parent?: Place;
   readonly property?: string | number;
@@ -59,7 +65,7 @@ interface Found extends Pick<Change, "kind" | "incidental"> {
   readonly supplied?: readonly Found[];
 }
 
-/** Every difference, at the greatest depth that shows no secret. */
+/** Finds every difference, as deep as possible without going inside a secret. */
 export function findChanges(shape: Shape, versions: Versions, secrets: PathSet, replace: PathSet): Change[] {
   const found: Found[] = [];
   descend(found, { inSet: false, secrets, replace }, shape, versions);
@@ -94,7 +100,10 @@ function enter(
     : { parent, property, step, inSet, secrets: secrets.child(step), replace: replace.child(step) };
 }
 
-/** Hashes are kept, so a difference deep down is not looked for again at every level above it. */
+/**
+ * Compares by hash first. Hashes are cached, so a deep difference is not searched for again at every level
+ * above it.
+ */
 function same(type: Type, a: Value, b: Value): boolean {
   return a === b || ((typeof a !== "object" || hash(a) === hash(b)) && equals(type, a, b));
 }
@@ -121,7 +130,7 @@ function compare(found: Found[], place: Place, shape: Shape, versions: Versions,
   found.push(isSupplied ? { ...own, supplied: leaves } : own);
 }
 
-/** Compares what lies inside two values, if both have an inside of the same sort. */
+/** Compares the members of two values, if both are objects or maps, or both are lists or sets. */
 function descend(found: Found[], place: Place, shape: Shape, versions: Versions): void {
   const [type, planned] = unwrap(shape.type, versions.planned);
   const prior = bare(versions.prior);
@@ -183,7 +192,8 @@ function descend(found: Found[], place: Place, shape: Shape, versions: Versions)
       );
       return;
     }
-    // A provider names what forces a replacement by index, so then each index is compared with itself.
+    // A provider names the members that force a replacement by index, so in that case members are only
+    // compared at the same index.
     const isSame = (p: number, n: number): boolean =>
       (p === n || place.replace.isEmpty || place.replace.isWhole) &&
       same(inner(n).type, prior[p] ?? null, planned[n] ?? null);
@@ -213,7 +223,8 @@ function compareMember(
     const start = found.length;
     compare(found, placeOf(shown), shape, versions);
     if (prior === shown || found.slice(start).every((change) => change.incidental)) return;
-    // The engine would set a member that moved beside a stranger.
+    // The engine shows old and new values by index, so a member that moved is reported as a delete and an
+    // add.
     found.length = start;
   }
   if (prior !== undefined) found.push({ place: placeOf(prior), kind: "delete", incidental: false, versions });

@@ -47,7 +47,7 @@ export function detailedDiff(request: DiffRequest): DetailedDiff {
   for (const { steps, path, kind, supplied: values } of named) {
     const key = formatPropertyPath(steps);
     if (values) supplied.set(key, values);
-    // One member of a set may leave the index at which another arrives.
+    // One member of a set may be deleted at the index where another is added, which makes an update.
     const merged = diff.has(key) ? "update" : kind;
     diff.set(key, forcing.touches(path) ? `${merged}-replace` : merged);
   }

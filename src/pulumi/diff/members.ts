@@ -16,7 +16,7 @@ import { pairCompatible } from "../../objchange/index.js";
 export interface MemberChange {
   readonly prior?: number;
   readonly planned?: number;
-  /** Where the program has the planned member, or else a free index at which to show it. */
+  /** The planned member's index in the program's inputs, or else an unused index at which to show it. */
   readonly shown?: number;
 }
 
@@ -28,7 +28,10 @@ function range(start: number, end: number): number[] {
   return Array.from({ length: Math.max(0, end - start) }, (_, offset) => start + offset);
 }
 
-/** Lists pair by index. Leaving out a `same` tail makes an insertion or removal one change, not a shift of all. */
+/**
+ * Pairs the members of two lists by index. An equal tail is left out, so that one insertion or removal is one
+ * change.
+ */
 export function listChanges(
   prior: number,
   planned: number,
@@ -45,8 +48,8 @@ export function listChanges(
 }
 
 /**
- * Sets pair by value. A member pairs with the one that it may yet equal, or else with the one that it displaces,
- * since the engine shows old and new values side by side at one index.
+ * Pairs the members of two sets by value. A new member is paired with an old one that it may equal once it is
+ * known, or else with the old one at its index, since the engine shows old and new values side by side.
  */
 export function setChanges(type: Type, prior: Members, config: Members, planned: Members): MemberChange[] {
   const kept = pairEqual(type, planned, prior);
@@ -67,11 +70,14 @@ export function setChanges(type: Type, prior: Members, config: Members, planned:
   return [...changes, ...[...left].map((index) => ({ prior: index }))];
 }
 
-/** For each planned member, the index of the configured one that it came from. Others follow the configured. */
+/**
+ * For each planned member, the index of the configured member that it came from. Any others get indexes after
+ * those.
+ */
 function programIndexes(type: Type, config: Members, planned: Members): number[] {
   const sources = pairEqual(type, planned, config);
   const open = unpaired(sources);
-  // What sets more fits fewer planned members, so it chooses first.
+  // A configured member that sets more attributes matches fewer planned ones, so it is paired first.
   const unused = untaken(sources, config.length).sort(
     (a, b) => weight(config[b] ?? null) - weight(config[a] ?? null),
   );
@@ -85,7 +91,7 @@ function programIndexes(type: Type, config: Members, planned: Members): number[]
       if (at !== undefined) sources[open[at] ?? 0] = unused[which];
     });
   }
-  // A provider may have rewritten a member beyond recognition.
+  // A member that the provider changed too much to be matched gets an unused index.
   const free = untaken(sources, config.length + planned.length).reverse();
   return sources.map((source) => source ?? free.pop() ?? 0);
 }
@@ -126,7 +132,7 @@ function replacingBlanks(replacement: Value): (value: Value) => Value {
 const blanksAsNull = replacingBlanks(null);
 const unsetAsUnknown = replacingBlanks(unknown);
 
-/** How much a configured value sets. */
+/** The number of values that are set inside a configured value. */
 function weight(value: Value): number {
   if (isArray(value) || isMap(value)) return weightInside(value);
   return isBlank(value) || value instanceof Unknown ? 0 : 1;

@@ -21,7 +21,10 @@ import { schemaOf } from "../../upgrade/index.js";
 import { createTokenTable, resourcePrefix, type Slot } from "./token-table.js";
 import type { Catalogue, RecordedRoute, ServedInvoke, ServedResource } from "./types.js";
 
-/** `served` is set where an alias has picked another release than the one whose shapes were published. */
+/**
+ * A token's entry on some release. If that is not the release whose shapes were published, `served` is the
+ * entry on that one.
+ */
 type Picked = Slot & { readonly served?: Slot };
 
 function layoutFor(pinned: Slot["pinned"], published: Block | undefined): Layout {
@@ -54,7 +57,10 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
     return target === slot.target ? slot : on(slot)(target);
   }
 
-  /** SDKs have the arguments of each release that an alias may pick. */
+  /**
+   * Merges a type's schema with those of the releases that an alias may pick, since the SDK must have the
+   * arguments of all.
+   */
   const withAliased = (target: Target, blockOf: (target: Target) => Block): Block =>
     muxer
       .releases(target)
@@ -103,19 +109,23 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
     return { kind, token, target, successor, published, mapping: blockMapping(blockOf(target), layout) };
   });
 
-  const heirs = lazy(() => {
+  const successors = lazy(() => {
     const current = resources.all().filter((slot) => !slot.successor);
     return new Map(current.flatMap((slot) => (slot.aliases ?? []).map((alias) => [alias, slot] as const)));
   });
 
-  /** Prefers the type that took the token over, then the release that wrote the record, then the history's. */
+  /**
+   * Finds a way to serve a token that the package has dropped. It tries the type that has the token as an
+   * alias, then the release that the resource's state names, and then the one that the history names.
+   */
   async function retiredResource(
     token: string,
     recorded?: RecordedRoute,
   ): Promise<ServedResource | undefined> {
     const route = entryOf(published.retired, token);
-    const heir = route ? undefined : heirs().get(token);
-    if (heir && (recorded?.type ?? heir.target.upstream) === heir.target.upstream) return resourceAt(heir);
+    const successor = route ? undefined : successors().get(token);
+    if (successor && (recorded?.type ?? successor.target.upstream) === successor.target.upstream)
+      return resourceAt(successor);
 
     const providers = [
       ...[...muxer.members.values()].map((member) => ({
@@ -142,7 +152,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
         if (target) return resourceAt({ token, target, pinned: route?.pinned });
       }
     }
-    if (heir) return resourceAt(heir);
+    if (successor) return resourceAt(successor);
     if (failures.length > 0) throw failures[0];
     return undefined;
   }
@@ -175,7 +185,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
   };
 }
 
-/** A muxer routes a name only to a provider that offers it. */
+/** Looks up a type that must exist, since a muxer routes a name only to a provider that offers it. */
 function declared<T>(catalog: Catalog<T>, name: string): T {
   return catalog.get(name) as T;
 }

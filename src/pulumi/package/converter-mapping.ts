@@ -18,7 +18,8 @@ export function converterMapping(pkg: Package, provider: string): object {
     for (const served of all) {
       const { owner, name, upstream } = served.target;
       if (served.successor || localName(owner) !== provider) continue;
-      // Programs use the provider's own names. A clone answers for one only if that is not served.
+      // Terraform programs use the provider's own type names. A clone is used for one only if the original is
+      // not served.
       if (name === upstream || !byType.has(upstream)) byType.set(upstream, served);
     }
     return byType;

@@ -1,14 +1,14 @@
 import { assemble, type LoadedDefinition, parseRetiredProvider } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
-import type { Member, Muxer, Release } from "../../muxer/index.js";
+import { isSameRelease, type Member, type Muxer } from "../../muxer/index.js";
 import type { History, Offer } from "../../naming/index.js";
 import { describeRelease } from "../../upgrade/index.js";
 import type { PublishOptions } from "./types.js";
 
-const isSame = (a: Pick<Release, "address" | "fingerprint">, b: Release): boolean =>
-  a.address === b.address && a.fingerprint === b.fingerprint;
-
-/** The schemas of the releases that resources were last published from. Those that the manifest dropped are fetched. */
+/**
+ * Returns a lookup of the schema with which each resource type was last published. Releases that have left
+ * the manifest are downloaded.
+ */
 export async function earlierSchemas(
   loaded: LoadedDefinition,
   muxer: Muxer,
@@ -21,7 +21,9 @@ export async function earlierSchemas(
   );
   const owners = new Map<string, Member | undefined>();
   for (const [key, provider] of Object.entries(history.providers).filter(([key]) => inUse.has(key))) {
-    const current = [...muxer.members.values()].find(({ release }) => isSame(provider.release, release));
+    const current = [...muxer.members.values()].find(({ release }) =>
+      isSameRelease(provider.release, release),
+    );
     owners.set(key, current ?? (await openDropped(loaded, provider, options)));
   }
   return (name, { provider, type = name, retired }) => {

@@ -10,7 +10,10 @@ import { entryOf, type History, type LayoutJson, mergeHistories } from "../../na
 /** The name of the history, which lies beside the manifest. */
 export const HISTORY_FILE = "tfmux.history.json";
 
-/** The newest format. Format 1, which has no kept outputs or names, is written while there are none. */
+/**
+ * The newest format. It added `kept` and `names`, and a history that uses neither is still written as format
+ * 1.
+ */
 const FORMAT = 2;
 
 const layout: z.ZodType<LayoutJson> = z.lazy(() => z.record(z.string(), z.union([z.string(), layout])));
@@ -126,7 +129,10 @@ export async function retiredRoutes(
   );
 }
 
-/** Takes retired resources out of the history. The releases that only they needed go when it is next published. */
+/**
+ * Removes retired resource types from the history. The releases that only they needed are removed when the
+ * package is next published.
+ */
 export async function forgetRetired(
   manifestFile: string,
   packageName: string,

@@ -33,7 +33,10 @@ export interface Describer {
 
 /** The object types of a package schema. */
 export interface NestedTypes {
-  /** `shape` is the owner's own, if it may share types with other large owners. */
+  /**
+   * `shape` is that of the whole resource or invoke. Pass it if its nested types may be shared with other
+   * large ones.
+   */
   describer(token: string, requiredness: Requiredness, shape?: ObjectShape): Describer;
   /** All declared types, by token. */
   finish(): Record<string, ObjectSpec>;

@@ -12,7 +12,10 @@ import { openHistory } from "./history-file.js";
 import { resourcePrefix, tokenOf } from "./token-table.js";
 import type { PublishOptions } from "./types.js";
 
-/** Settles a definition's tokens and shapes against its history, and assembles the result. */
+/**
+ * Decides a definition's tokens and shapes from its name history, saves the history, and assembles the
+ * providers.
+ */
 export async function applyHistory(
   loaded: LoadedDefinition,
   options: PublishOptions,
@@ -39,7 +42,10 @@ export async function applyHistory(
   }
 }
 
-/** Without a history to keep, shapes are left out, and no type's schema has to be decoded. */
+/**
+ * Describes what a package is about to publish. If it keeps no history, shapes are left out, which saves
+ * decoding every schema.
+ */
 function offerOf(definition: Definition, muxer: Muxer, withShapes: boolean): Offer {
   const types = NAMED_KINDS.flatMap((kind) =>
     [...muxer.targets(kind)].map((target): Offered => {

@@ -65,7 +65,10 @@ export function generateSchema(pkg: Package, { standalone }: SchemaOptions): obj
   };
 }
 
-/** The last is described first: where `Foo` and `FooBar` want one name for a type, the dynamic bridge gives it to `FooBar`. */
+/**
+ * Describes types in reverse order. If `Foo` and `FooBar` want the same name for a nested type, `FooBar` then
+ * gets it, as in the dynamic bridge.
+ */
 function describeAll<T extends Served>(all: readonly T[], describe: (served: T) => object): object {
   const specs = all.toReversed().map((served) => [served.token, describe(served)]);
   return Object.fromEntries(specs.reverse());

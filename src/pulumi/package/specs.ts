@@ -26,7 +26,10 @@ export interface ObjectSpec {
   readonly language?: object | undefined;
 }
 
-/** A provider's text for the schema, with nothing in it that the engine or a code generator would act on. */
+/**
+ * A provider's description and deprecation, escaped so that neither the engine nor a code generator
+ * interprets them.
+ */
 export function docsOf(source: Documented | undefined): Docs {
   if (!source) return {};
   const deprecation = source.deprecationMessage || (source.deprecated ? "Deprecated" : undefined);
@@ -36,7 +39,10 @@ export function docsOf(source: Documented | undefined): Docs {
   };
 }
 
-/** Generators escape descriptions, but put a deprecation as it is into one-line comments and Python's strings. */
+/**
+ * Removes the characters that would break generated code. Generators put a deprecation unescaped into
+ * comments and Python strings.
+ */
 function unescaped(text: string): string {
   return text.replaceAll("*/", "*&#47;").replaceAll("\\", "&#92;").replaceAll('"', "'").replace(/\s+/g, " ");
 }

@@ -14,7 +14,10 @@ import {
 } from "../../naming/index.js";
 import type { Served } from "./types.js";
 
-/** A token before its mapping is built. */
+/**
+ * A token with its target and its published names. The type's mapping is built from this when it is first
+ * needed.
+ */
 export interface Slot extends Served {
   readonly aliases?: readonly string[] | undefined;
   readonly pinned?: LayoutJson | undefined;
@@ -74,7 +77,8 @@ export function createTokenTable(
     for (const [index, token] of tokens.entries()) {
       const cloneName = firstFree(`${name}_legacy`, (other) => Boolean(muxer.target(kind, other)), "");
       const target = muxer.clone(kind, name, cloneName, { ...original.options, token });
-      // It keeps the aliases that it had while it was current, for stacks that are further behind than their program.
+      // The old token keeps the aliases that it had when it was current, for stacks that still have an even
+      // older token.
       const aliases = current.aliases?.filter((alias) => tokens.indexOf(alias) < index);
       slots.set(target, { ...current, token, target, aliases, successor: current.token });
     }
@@ -90,7 +94,10 @@ export function createTokenTable(
   );
   const byToken = lazy(() => new Map(all().map((slot) => [slot.token, slot])));
 
-  /** Most Terraform names can be worked out from their token, so a program that uses a few types need not compute thousands of tokens. */
+  /**
+   * Guesses a type's Terraform name from its token. This usually works, and saves computing the tokens of
+   * thousands of unused types.
+   */
   function guess(token: string): Slot | undefined {
     const { member } = parseToken(token);
     const stem = member.replace(/^get/, "").replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);

@@ -2,7 +2,7 @@ import type { Definition, LoadOptions } from "../../assembly/index.js";
 import type { Muxer, Target } from "../../muxer/index.js";
 import type { FunctionMapping, Mapping } from "../../naming/index.js";
 
-/** What every token has. */
+/** A type or function that is served under a token. */
 export interface Served {
   readonly token: string;
   readonly target: Target;
@@ -13,9 +13,9 @@ export interface Served {
 /** A resource type under one token. */
 export interface ServedResource extends Served {
   readonly mapping: Mapping;
-  /** `mapping`, and the outputs that the package has published and the provider has since dropped. */
+  /** `mapping`, plus the outputs that the package has published and the provider has since dropped. */
   published(): Mapping;
-  /** The names of those outputs, as far as they are at the top level. */
+  /** The names of the dropped outputs that are at the top level. */
   readonly kept: readonly string[];
   /** The tokens under which stacks may hold resources that this one takes over. */
   readonly aliases: readonly string[];
@@ -28,12 +28,12 @@ export type ServedInvoke =
   | (Served & {
       readonly kind: "dataSources" | "ephemeralResources";
       readonly mapping: Mapping;
-      /** `mapping`, and the arguments of the releases that an alias may pick. */
+      /** `mapping`, plus the arguments of the releases that an alias may pick. */
       published(): Mapping;
     })
   | (Served & FunctionMapping & { readonly kind: "functions" });
 
-/** What a resource's state record says of where it came from. */
+/** The release and Terraform type that a resource's `__tfmux` record names. */
 export interface RecordedRoute {
   readonly address: string;
   readonly fingerprint: string;
@@ -52,17 +52,17 @@ export interface Catalogue {
   resources(): ServedResource[];
   /** Every served invoke. This builds every mapping. */
   invokes(): ServedInvoke[];
-  /** The way to refresh and delete a resource whose token is no longer served, by the history or its record. */
+  /** Finds a provider that can refresh and delete a resource whose token is no longer served. */
   retiredResource(token: string, recorded: RecordedRoute | undefined): Promise<ServedResource | undefined>;
 }
 
-/** How a package is made from its source. */
+/** The options of `publishPackage`. */
 export interface PublishOptions extends LoadOptions {
   /** Whether to record it in `tfmux.history.json`. Default: yes, unless `dryRun` is set. */
   readonly write?: boolean | undefined;
 }
 
-/** How a package's schema is given out. */
+/** The options of `Package.schema`. */
 export interface SchemaOptions {
   /** For a plugin that holds this one package, and so takes no parameter. */
   readonly standalone?: boolean | undefined;
@@ -84,7 +84,7 @@ export interface Package extends Catalogue {
   terraformMapping(provider?: string): Promise<{ provider: string; data: Uint8Array } | undefined>;
 }
 
-/** A package fresh from its manifest or arguments. */
+/** A package that was just made from a manifest or from arguments. */
 export interface PublishedPackage extends Package {
   /** What the definition's paths are relative to. */
   readonly baseDir: string;

@@ -20,7 +20,7 @@ import { secretTexts } from "../../secrets/index.js";
 import { Blob, isList, isObject, type Properties, type Property, Secret } from "./property.js";
 import { memberShape } from "./property-path.js";
 
-/** A property that has no counterpart under Terraform's names, and was left out. */
+/** A property that the schema does not have, and that was therefore left out. */
 export interface Stray {
   /** The Terraform path of the value that holds it. */
   readonly path: Path;
@@ -47,7 +47,8 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
   const secrets: Path[] = [];
   const texts = new Set<string>();
   const strays: Stray[] = [];
-  // How much of the path a secret marks: all of it, except within a set.
+  // The length of the path at which a secret is marked. Members of a set have no path, so a secret in one
+  // marks the whole set.
   let addressable = Number.POSITIVE_INFINITY;
 
   let withinSecret = false;
@@ -68,13 +69,14 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
       const field = shape.properties.get(key) ?? inSingular(shape, key, properties);
       if (field) {
         const value = member(shape, field.name, item);
-        // Terraform has no block that is unknown by itself: their whole collection is.
-        const blurred = field.block && isArray(value) && value.some((block) => block instanceof Unknown);
-        result.set(field.name, blurred ? unknown : value);
+        // In Terraform a single block of a list cannot be unknown, so the whole list is.
+        const hasUnknownBlock =
+          field.block && isArray(value) && value.some((block) => block instanceof Unknown);
+        result.set(field.name, hasUnknownBlock ? unknown : value);
       } else if (!key.startsWith("__") && item !== null) {
         const hint = didYouMean(shape.fields.get(key)?.property ?? key, shape.properties.keys());
         const reason = withinSecret
-          ? "a key of this secret is no property"
+          ? "this secret has a key that is not a property"
           : `there is no property ${JSON.stringify(key)}`;
         strays.push({ path: [...path], reason: `${reason}.${hint}` });
       }
@@ -103,7 +105,7 @@ export function fromProperty(root: Shape, rootProperty: Property): Translated {
     if (!isObject(property)) return typeof property === "number" ? toNum(property) : property;
     if (shape.kind === "wrapped") return translate(shape.element, property);
     if (shape.type.kind === "string" && TAKES_JSON.test(String(path.at(-1))))
-      return asJson(translate(ANYTHING, property));
+      return asJson(translate(UNTYPED, property));
     if (shape.kind === "object") return object(shape, property);
     const entries = [...property].filter(([key, item]) => key !== DEFAULTS || !isList(item));
     return new Map(entries.map(([key, item]) => [key, member(shape, { key }, item)]));
@@ -119,9 +121,8 @@ function inSingular(shape: ObjectShape, key: string, siblings: Properties): Fiel
   return field && camelCase(field.name) === key && !siblings.has(field.property) ? field : undefined;
 }
 
-/** Static packages take an object for these, and pass on its JSON. */
+/** Matches the string attributes for which static packages also accept an object, and send it as JSON. */
 const TAKES_JSON = /(^|_)(policy|document|definitions?|json)$/;
-const ANYTHING: Shape = { kind: "dynamic", type: dynamicType };
 
 const asJson = (value: Value): Value => (isWhollyKnown(value) ? stringifyJson(value as Json) : unknown);
 

@@ -2,7 +2,10 @@ import protobuf from "protobufjs/minimal.js";
 import { MAX_DEPTH, Unknown, unknown, ValueError } from "../../cty/index.js";
 import { Blob, isList, type Properties, type Property, Secret } from "./property.js";
 
-/** The key that makes an object an envelope, and the signature of each kind. */
+/**
+ * Pulumi marks secrets, assets and other special values as an "envelope": an object with this key, whose
+ * value says which kind.
+ */
 export const SIGNATURE = "4dabf18193072939515e22adb298388d";
 export const SECRET = "1b47061264138c4ac30d75fd1eb44270";
 const BLOBS = { asset: "c44067f5952c0a294b673a41bacd8c17", archive: "0def7320c3a5731c473e5ecbe6d01bc7" };
@@ -33,7 +36,7 @@ const TAG = {
   second: 18,
 } as const;
 
-/** What an object stands for: itself, unless it is an envelope. */
+/** Converts an envelope to the value that it stands for. Any other object is returned as it is. */
 export function openEnvelope(object: Properties): Property {
   const signature = object.get(SIGNATURE);
   if (signature === undefined) return object;

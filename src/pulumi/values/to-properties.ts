@@ -15,7 +15,7 @@ import { isObject, type Properties, type Property, reveal, Secret } from "./prop
 import { memberShape } from "./property-path.js";
 import { SIGNATURE } from "./struct.js";
 
-/** A place where Pulumi's value says less than the provider's. */
+/** A place where converting to Pulumi's value lost information. */
 export interface Loss {
   readonly path: Path;
   readonly kind: "rounded" | "truncated";
@@ -71,7 +71,7 @@ export function toProperty(
     }
     if (!(content instanceof BigNumber)) return content;
     if (options.exact) return content.text;
-    // Providers compute fractions to hundreds of bits; only a changed integer is worth a word.
+    // Fractions often have more precision than JavaScript's, so only a rounded integer is reported.
     if (!content.text.includes(".")) options.onLoss?.({ path: [...path], kind: "rounded" });
     return Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, Number(content.text)));
   }

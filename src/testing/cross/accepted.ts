@@ -3,10 +3,13 @@ import { type Call, type CallKind, render } from "../recording/index.js";
 import type { CaseStep } from "./case.js";
 import type { State } from "./side.js";
 
-/** The ways through tfmux: under Pulumi, or as a provider of the reference engine itself. */
+/** How tfmux is run: under Pulumi, or as a provider of the reference engine. */
 export type Subject = "pulumi" | "engine";
 
-/** One step, on both sides. */
+/**
+ * One step of a case, with the calls that providers received without tfmux (`reference`) and through it
+ * (`actual`).
+ */
 export interface Scene {
   readonly step: CaseStep;
   readonly reference: readonly Call[];
@@ -17,7 +20,7 @@ export interface Scene {
 
 /** One accepted difference. It has one of the three methods. */
 export interface Rule {
-  /** The parts of a call that may differ. */
+  /** Returns the call without the parts that may differ, or undefined if this rule does not apply to it. */
   differs?(call: Call): Call | undefined;
   /** Whether tfmux may leave out this call of the reference's. */
   omits?(call: Call): boolean;
@@ -25,7 +28,7 @@ export interface Rule {
   adds?(call: Call): boolean;
 }
 
-/** By name. */
+/** The accepted differences, by their descriptions. */
 export type Rules = Readonly<Record<string, Rule>>;
 
 function without(call: Call, ...parts: string[]): Call {
@@ -50,7 +53,10 @@ const isChange = (call: Call): boolean =>
   call.kind === "plan" && !isDelete(call) && call.request.prior !== "null";
 const hasUnknown = ({ request }: Call): boolean => render(request.config).includes("(unknown)");
 
-/** Any call but a write, to a release that the reference no longer uses, or about a type that it has moved from. */
+/**
+ * Accepts the gate's extra calls: anything but an apply on the earlier release, and a read of a type that was
+ * moved from.
+ */
 function asksEarlier({ step, reference }: Scene, isProvider = false): Rule {
   // Under OpenTofu, the first read after a move may come in a later step.
   const moves = reference.some(({ kind }) => kind === "move" || (isProvider && kind === "read"));
@@ -154,7 +160,7 @@ function underPulumi({ step, reference, actual, replacing }: Scene): Rules {
   };
 }
 
-/** What need not agree in a step. */
+/** The differences that are accepted in one step. */
 export function rulesFor(subject: Subject, scene: Scene): Rules {
   return (subject === "engine" ? asProvider : underPulumi)(scene);
 }

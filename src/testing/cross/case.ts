@@ -35,7 +35,7 @@ export interface CaseResource {
 /** A whole configuration, by resource name. */
 export type CaseResources = Readonly<Record<string, CaseResource>>;
 
-/** One thing that happens to both sides. */
+/** One step, which is run both without tfmux and through it. */
 export type CaseStep =
   /** Plans and applies a configuration, with no refresh. `fails` expects the engines to report an error. */
   | { readonly do: "apply"; readonly resources: CaseResources; readonly fails?: boolean }
@@ -45,7 +45,10 @@ export type CaseStep =
       readonly providers: Readonly<Record<string, CaseProvider>>;
       readonly resources?: CaseResources;
     }
-  /** Changes remote objects behind the engine's back. It is called once a side, with the providers' working folder. */
+  /**
+   * Changes remote objects without the engine, to cause drift. It is called once in each run, with the
+   * providers' working folder.
+   */
   | { readonly do: "outside"; readonly change: (dir: string) => void | Promise<void> }
   | { readonly do: "refresh" }
   | { readonly do: "destroy" };

@@ -9,7 +9,7 @@ import {
 } from "../recording/index.js";
 import type { Rules, Subject } from "./accepted.js";
 
-/** Something that tfmux did otherwise than the reference. `expected` is the reference's. */
+/** A difference between the run through tfmux and the reference run. `expected` is the reference's value. */
 export interface Mismatch extends Difference {
   /** The index of the step. */
   readonly step: number;
@@ -22,7 +22,7 @@ export interface Mismatch extends Difference {
   readonly call?: Call;
 }
 
-/** A mismatch before it is placed in a case. */
+/** A mismatch that does not yet have its step and subject. */
 export type Finding = Omit<Mismatch, "step" | "subject">;
 
 /** The calls that the other side lacks. Every apply counts; other calls may be repeated freely. */
@@ -114,7 +114,7 @@ export function compareByName(
   );
 }
 
-/** A mismatch for people: where, and both values. */
+/** Formats a mismatch, with its place and both values. */
 export function formatMismatch({ step, subject, what, of, path, expected, actual }: Mismatch): string {
   const through = subject === "pulumi" ? "under Pulumi" : "as a provider";
   const place = `Step ${step + 1}, ${through}: ${what} of ${of}${path && ` at ${path}`}`;

@@ -31,9 +31,9 @@ import { createTerraformSide } from "./terraform-side.js";
 
 /** The programs that a cross-test runs, and what it compares. */
 export interface CrossTestOptions {
-  /** The engine that says what is right. Only Terraform carries resource identity. */
+  /** The engine whose behaviour counts as correct. Only Terraform carries resource identity. */
   readonly reference: "tofu" | "terraform";
-  /** The ways through tfmux to compare with it. By default, Pulumi. */
+  /** How to run tfmux. By default, only under Pulumi. */
   readonly subjects?: readonly Subject[];
   /** The reference engine's executable. By default, from PATH. */
   readonly engine?: string;
@@ -61,7 +61,7 @@ export interface StepRecord {
 export interface CrossResult {
   /** Empty if they agreed. A subject stops after the first command that fails on one side only. */
   readonly mismatches: readonly Mismatch[];
-  /** The mismatches, for people. */
+  /** The mismatches, as text. */
   readonly report: string;
   /** The accepted differences that it met, each in a few words. */
   readonly accepted: readonly string[];

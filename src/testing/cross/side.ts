@@ -24,7 +24,7 @@ export interface Outcome {
   readonly actions: Readonly<Record<string, string>>;
 }
 
-/** One engine, with or without tfmux, as a case drives it. */
+/** One of a cross-test's runs: an engine, with or without tfmux. */
 export interface Side {
   /** The working folder of its providers. */
   readonly dir: string;
@@ -35,7 +35,7 @@ export interface Side {
   destroy(): Promise<Outcome>;
   /** By resource name. */
   stored(): Record<string, Stored>;
-  /** Where the engine shows a view of the state: the views that these states should give, and those that it has. */
+  /** For Pulumi, the outputs that these states should give, and the outputs that the stack has. */
   views?(
     states: Readonly<Record<string, State>>,
   ): [expected: Record<string, Tree>, actual: Record<string, Tree>];

@@ -1,6 +1,9 @@
 import protobuf from "protobufjs/minimal.js";
 
-/** A message read by field number alone, so that the recording owes nothing to tfmux's own definitions. */
+/**
+ * A protobuf message that is read by field number, so that the recording does not depend on tfmux's own
+ * `.proto` files.
+ */
 export interface Fields {
   /** The last value of a length-delimited field. */
   bytes(field: number): Buffer | undefined;

@@ -39,8 +39,8 @@ const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const ignore = (): void => {};
 
 /**
- * What an engine launches. It becomes the provider, so that signals, the environment and stderr are as without it.
- * Only the handshake takes a detour: to the proxy, which answers through the same pipe with its own address.
+ * The script that an engine starts. It execs the provider, so signals, the environment and stderr are
+ * unchanged. Only the handshake line goes to the proxy, which replaces the provider's address with its own.
  */
 function standIn(dir: string, command: readonly string[], id: string): string {
   return `#!/bin/sh

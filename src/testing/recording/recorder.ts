@@ -16,11 +16,11 @@ export interface Recorder {
   /** What the proxy does with the calls to one release of one provider. */
   interceptor(name: string, version: string): Interceptor;
   /**
-   * Begins a new tape. A request that is on `reference` still reaches the provider, but gets the answer
-   * recorded there, so that keys, passwords and times are the same on both sides.
+   * Starts recording a new step. A request that `reference` has recorded still reaches the provider, but gets
+   * the recorded answer, so that keys, passwords and times are the same in both runs.
    */
   begin(reference?: Tape): Tape;
-  /** The schemas of a release, once they have passed by. */
+  /** The schemas of a release, once an engine has asked for them. */
   schemas(name: string, version: string): Schemas | undefined;
 }
 
