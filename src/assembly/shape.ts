@@ -1,8 +1,8 @@
 import { TfmuxError } from "../base/index.js";
 
 /**
- * Throws unless the data has a shape. These few checks stand in for a validation library, which would cost more
- * to load than the rest of the plugin's start.
+ * Throws unless the data has the expected shape. These few checks replace a validation library, which would
+ * take longer to load than the rest of the plugin.
  */
 export type Check = (data: unknown, at: string) => void;
 

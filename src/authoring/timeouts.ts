@@ -1,4 +1,7 @@
-/** A resource's `timeouts`: a block in its schema that its functions never see, and a time limit on each call. */
+/**
+ * Implements a resource's `timeouts`: it adds a block to the schema, hides that block from the provider's
+ * functions, and limits the time of each call.
+ */
 import { TfmuxError } from "../base/index.js";
 import {
   attributeOf,
@@ -23,7 +26,7 @@ const BLOCK = "timeouts";
 const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
 const EXPECTED = 'a duration, such as "90s" or "1h30m"';
-/** A longer timer would fire at once. */
+/** Node fires a timer at once if its delay is longer than this. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** The milliseconds in a duration as Terraform writes it; `undefined` for other text. */
@@ -62,7 +65,7 @@ function withBlockOf<T extends { readonly state: Value }>(source: Value, answer:
     : answer;
 }
 
-/** The handlers of a resource that has `timeouts`. `resource.schema` is without the block. */
+/** Wraps the handlers of a resource that has `timeouts`. `resource.schema` must not include the block. */
 export function timedHandlers(
   resource: DefinedResource,
   sessions: Sessions,

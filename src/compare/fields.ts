@@ -88,7 +88,7 @@ function* changesOf(old: Field, now: Field): Generator<Note> {
   }
 }
 
-/** Changes to what a configuration may or must say. */
+/** Changes to whether a configuration may or must set a field. */
 function* rulesOf(old: Field, now: Field): Generator<Note> {
   if (isRequired(now) && !isRequired(old)) yield { change: "required", message: "now required" };
   else if (isReadOnly(now) && !isReadOnly(old))

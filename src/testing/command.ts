@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { execa } from "execa";
 import { TfmuxError } from "../base/index.js";
 
-/** Variables laid over the current environment; `undefined` removes one. */
+/** Variables that override the current environment. `undefined` removes one. */
 export type Env = Record<string, string | undefined>;
 
 /** How to run one command. */

@@ -1,3 +1,5 @@
+/** Writes a manifest for an existing stack or state, for `tfmux init --from-state`. */
+import { groupBy } from "../../base/group-by.js";
 import { TfmuxError } from "../../base/index.js";
 import { camelCase, defaultToken, firstFree, pluralize } from "../../naming/index.js";
 import { publishPackage } from "../../pulumi/package/index.js";
@@ -15,7 +17,7 @@ interface Options {
   readonly warn: (message: string) => void;
 }
 
-/** A manifest's data, and what its reader still has to do. */
+/** A new manifest's data, and notes on what the user still has to do. */
 export interface Adoption {
   readonly manifest: object;
   readonly notes: string[];
@@ -24,7 +26,7 @@ export interface Adoption {
 interface AdoptedType {
   readonly type: string;
   readonly createFirst: boolean;
-  /** The manifest's `renamed`, for the properties that a static package names in its own way. */
+  /** The manifest's `renamed`, for the properties whose names in a static package differ from Terraform's. */
   readonly renamed?: ReadonlyMap<string, string>;
 }
 
@@ -33,12 +35,15 @@ interface Adopted {
   readonly origin: object;
   /** The package's version in the stack. */
   readonly version: string | undefined;
-  /** By token. `createFirst` is false where the bridge deleted first, as tfmux does by default. */
+  /**
+   * Its types, by token. `createFirst` is false if the bridge deleted before it replaced, as tfmux does by
+   * default.
+   */
   readonly types: ReadonlyMap<string, AdoptedType>;
   readonly notes: readonly string[];
 }
 
-/** The manifest under which the resources of an exported stack or a `.tfstate` carry on with nothing replaced. */
+/** Builds a manifest that takes over the resources of an exported stack or a `.tfstate` without replacing any. */
 export async function manifestFromState(file: string, options: Options): Promise<Adoption> {
   const state = await readStateFile(file);
   if ((state.engine === "pulumi" ? state.resources : managedIn(state)).length === 0)
@@ -66,10 +71,7 @@ async function fromStack(
   resources: readonly StackResource[],
   options: Options,
 ): Promise<Adoption> {
-  const packages = new Map<string, StackResource[]>();
-  for (const resource of resources) {
-    packages.get(resource.provider.name)?.push(resource) ?? packages.set(resource.provider.name, [resource]);
-  }
+  const packages = groupBy(resources, ({ provider }) => [provider.name]);
   const notes: string[] = [];
   const adopted = new Map<string, Adopted>();
   for (const [key, own] of packages) {
@@ -91,7 +93,8 @@ async function fromStack(
   if (adopted.size === 0)
     throw new TfmuxError("usage", [`Nothing in ${file} can be adopted.`, ...notes].join("\n"));
 
-  // One package keeps its name, and so its configuration keys; the dynamic bridge's keeps its tokens too.
+  // A single package keeps its name, so its configuration keys stay valid. For the dynamic bridge, its tokens
+  // do too.
   const [first = "tf"] = adopted.keys();
   const name = options.name ?? (adopted.size === 1 ? first : "tf");
   const { rules, renames } = rulesFor(name, adopted);
@@ -139,7 +142,7 @@ function rulesFor(
 }
 
 function adopt(resources: readonly StackResource[], options: Options): Promise<Adopted> {
-  // Where a stack has several releases of a package, only the newest can read the state of all.
+  // If a stack uses several releases of a package, only the newest can read all of their states.
   const order = new Intl.Collator("en", { numeric: true }).compare;
   const provider = resources
     .map((resource) => resource.provider)
@@ -171,7 +174,10 @@ async function adoptDynamic(
   return { origin, version: provider.version, types: new Map(types), notes: [] };
 }
 
-/** Each property whose name does not follow from its attribute's, at any depth, with that attribute. */
+/**
+ * The properties, at any depth, whose names are not derived from their Terraform attributes, each with its
+ * attribute.
+ */
 function renamesIn(fields: FieldInfo["fields"], within = ""): [string, string][] {
   return Object.entries(fields ?? {}).flatMap(([attribute, field]): [string, string][] => {
     const own = field?.name && ![attribute, pluralize(attribute)].map(camelCase).includes(field.name);
@@ -195,7 +201,7 @@ async function adoptStatic(provider: StackProvider, resources: readonly StackRes
   for (const [name, { tok, fields }] of Object.entries(mapping.resources)) {
     const inputs = used.get(tok);
     if (!inputs) continue;
-    // A token that was renamed is served from a copy of the type under this suffix.
+    // A static package serves a type's former token from a copy of the type whose name ends in `_legacy`.
     const original = name.replace(/_legacy$/, "");
     const type = Object.hasOwn(mapping.resources, original) ? original : name;
     const attributes = mapping.provider.resources[name] ?? {};
@@ -216,7 +222,7 @@ async function adoptStatic(provider: StackProvider, resources: readonly StackRes
       if (attribute !== "name")
         notes.push(`In ${tok}, tfmux does not generate ${property}: set it for new resources.`);
     }
-    // The classic bridge deletes first unless it generated the name, and so does tfmux.
+    // A static package deletes before it replaces unless it generated the name, and so does tfmux.
     types.set(tok, { type, createFirst: !(isNamed && inputs.has("__defaults")), renamed });
   }
   if (refusals.length > 0)

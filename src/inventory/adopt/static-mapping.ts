@@ -4,7 +4,7 @@ import { installedReleases, mappingOf } from "../../static/index.js";
 import type { StackProvider } from "../state/stack.js";
 import { withReleases } from "../static/open.js";
 
-/** What a static provider overrides of one attribute. */
+/** A static package's overrides for one attribute, such as its Pulumi name. */
 export interface FieldInfo {
   readonly name?: string | undefined;
   readonly default?: { readonly autonamed?: boolean | undefined } | null | undefined;
@@ -29,12 +29,18 @@ const mappingSchema = z.object({
   resources: z.record(z.string(), z.object({ tok: z.string(), fields: fieldsSchema })).default({}),
 });
 
-/** What a static provider says of the Terraform provider inside it. Resources are by Terraform type. */
+/**
+ * A static package's description of the Terraform provider inside it. Its resources are listed by Terraform
+ * type.
+ */
 export type StaticMapping = z.infer<typeof mappingSchema>;
 
-/** Asks the stack's release of a plugin, or else another that is installed. Throws a `TfmuxError` that says why not. */
+/**
+ * Asks a plugin for its mapping, using the stack's release if that is installed, and otherwise the newest that
+ * is. An error's message is a clause, which the caller puts into a sentence.
+ */
 export async function staticMapping({ name, version }: StackProvider): Promise<StaticMapping> {
-  // Only what is installed is run, whatever names the state file holds.
+  // Only an installed plugin is run, so that a state file cannot make tfmux download a program.
   const installed = installedReleases(name);
   const release = installed.find((one) => one === version) ?? installed[0];
   if (!release) {

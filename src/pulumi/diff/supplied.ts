@@ -1,4 +1,4 @@
-/** Pulumi draws a diff from the new inputs, so it cannot show a value that the provider plans. A message does. */
+/** Pulumi's diff shows only the program's inputs. This writes a message with the values that the provider plans. */
 import { isNull, isUnknown, type PathSet, type Value } from "../../cty/index.js";
 import { createViewer } from "../../objchange/index.js";
 import type { Block } from "../../schema/index.js";

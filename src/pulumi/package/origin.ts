@@ -1,4 +1,4 @@
-/** What an editor shows for a type that its provider does not describe. */
+/** Writes the description that an editor shows for a type whose provider gives none. */
 
 import type { Target } from "../../muxer/index.js";
 import { withoutPrefix } from "../../schema/index.js";

@@ -9,7 +9,7 @@ const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** A package's schema as JSON text, from the cache if it is there. */
 export async function cachedSchema(pkg: Package, options: SchemaOptions): Promise<string> {
-  // Under `dev_overrides`, or behind a script, one release can have another schema tomorrow.
+  // A binary under `dev_overrides`, or behind a script, can change its schema without changing its release.
   const releases = [...pkg.muxer.members.values()].map(({ release, schema }) => [
     release.fingerprint,
     schema.digest?.(),

@@ -1,3 +1,7 @@
+/**
+ * Reads `__pulumi_raw_state_delta`, in which Pulumi's bridges store how to turn a resource's outputs back into
+ * the provider's exact state.
+ */
 import { type Json, MAX_DEPTH, type Path, parseNumber, toNum, Unknown, ValueError } from "../../cty/index.js";
 import {
   Blob,
@@ -22,8 +26,8 @@ interface Place {
 }
 
 /**
- * Recovers a provider's state from another bridge's outputs and raw-state delta, which needs no schema. Secret
- * paths are added to `secrets`. Throws a `ValueError` if the delta does not describe these outputs.
+ * Recovers a provider's state from the outputs and the delta, without a schema. Secret paths are added to
+ * `secrets`. Throws a `ValueError` if the delta does not describe these outputs.
  */
 export function applyDelta(delta: Property | undefined, output: Property, path: Path, secrets: Path[]): Json {
   if (path.length > MAX_DEPTH) throw new ValueError(path, `nested more than ${MAX_DEPTH} deep`);
@@ -105,7 +109,8 @@ function asset(_node: Properties, at: Place): Json {
 }
 
 function replace(node: Properties, { value, path, secrets }: Place): Json {
-  // Every such node is stored as a secret, so only the output tells whether the value is one.
+  // The bridge stores every `replace` node as a secret, so only the output shows whether the value really is
+  // one.
   if (holdsSecret(value)) secrets.push(path);
   return rebuild(undefined, node.get("raw") ?? null, path, []);
 }

@@ -1,3 +1,4 @@
+/** Reads the state of a resource that another bridge wrote, which therefore has no `__tfmux` record. */
 import { type Json, type Path, PathSet, stringifyJson, ValueError } from "../../cty/index.js";
 import type { Route } from "../../muxer/index.js";
 import type { ObjectShape } from "../../naming/index.js";
@@ -14,7 +15,10 @@ import { DELTA_KEY, META_KEY, viewEntries } from "./view.js";
 /** The Pulumi ID that other bridges give a resource that has none. */
 const MISSING_ID = "missing ID";
 
-/** Reads state that has no record: exactly if the bridge that wrote it left a delta, and else from its outputs. */
+/**
+ * Recovers the provider's state. The result is exact if the bridge left a raw-state delta, and is otherwise
+ * rebuilt from the outputs.
+ */
 export function readForeign({ target, mapping }: Resource, { id, outputs, inputs }: Saved): ReadState {
   const meta = decodeMeta(outputs.get(META_KEY));
   const warnings: Diagnostic[] = [];
@@ -22,7 +26,8 @@ export function readForeign({ target, mapping }: Resource, { id, outputs, inputs
   const exact = hasDelta ? recover(outputs, warnings) : undefined;
   const { json, secrets } = exact ?? approximate(mapping.shape, outputs, id);
   const type = likeliestType(target, json);
-  // With no `__meta` and no delta, a static provider takes the state to be current; every other bridge, version 0.
+  // If there is no `__meta` and no delta, a static package assumes the current schema version. Every other
+  // bridge assumes version 0.
   const isCurrent = !hasDelta && inputs.has(DEFAULTS) && type === target.upstream;
   const stored = {
     type,
@@ -67,13 +72,15 @@ function approximate(shape: ObjectShape, outputs: Properties, id: string): Recov
 }
 
 /**
- * The upstream type of state that does not name it. The engine hides the token that a resource was aliased from,
- * so where the manifest says `movedFrom`, the attributes have to tell. The target wins a tie.
+ * Guesses the Terraform type of a state that does not name one. The engine does not say which token a resource
+ * was aliased from, so this picks, among the route's type and its `movedFrom`, the one whose attributes fit
+ * best. The route's own type wins a tie.
  */
 function likeliestType({ owner, upstream, options }: Route, json: JsonObject): string {
   const misfit = (type: string): number => {
     const block = owner.schema.resources.get(type)?.block;
-    // A type that the release has dropped is the answer only if the state lacks what the target requires.
+    // A type that the release has dropped has no schema to compare with. It is chosen only if the state lacks a
+    // required attribute of the route's type.
     return block
       ? misfits(block, json)
       : lacksRequired(owner.schema.resources.get(upstream)?.block, json)

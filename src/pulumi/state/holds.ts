@@ -1,6 +1,9 @@
 /**
- * A provider cannot see what depends on an output, so an output that only an upgrade changed keeps its value. The
- * record has the truth, and lists these holds. Each ends when the true value changes.
+ * Keeps outputs from changing because of an upgrade alone. A plugin cannot see which resources depend on an
+ * output, so programs go on seeing the old value. That is called a hold.
+ *
+ * The `__tfmux` record has the provider's real value and lists the holds. A hold ends when the real value
+ * changes again.
  */
 import { convert, type Path, PathSet, ValueError } from "../../cty/index.js";
 import type { ObjectShape, Shape } from "../../naming/index.js";
@@ -21,7 +24,10 @@ import { canonical, digestOf, viewEntries } from "./view.js";
 
 type Steps = Hold[0];
 
-/** Stored outputs as today's shape would have them, as far as they fit. A property that it lacks stays as it is. */
+/**
+ * Converts stored outputs to the names and shapes of today's schema, so that they can be compared with new
+ * ones. A value that does not fit, or that the schema lacks, stays as it is.
+ */
 export function inShape(shape: ObjectShape, outputs: Properties): Properties {
   return conform(shape, new Map(viewEntries(outputs))) as Properties;
 }
@@ -55,7 +61,7 @@ function conform(shape: Shape, property: Property): Property {
   }
 }
 
-/** Whether an SDK that was made for the shape can take the value. */
+/** Whether a value has the type that an SDK expects for this shape. */
 function fits(shape: Shape | undefined, property: Property | undefined): boolean {
   const content = reveal(property);
   if (!shape || content === null || shape.kind === "dynamic") return true;
@@ -79,12 +85,18 @@ function fits(shape: Shape | undefined, property: Property | undefined): boolean
   }
 }
 
-/** What an upgrade does to one output. */
+/** An output that an upgrade changes. */
 export interface Altered {
   readonly hold: Hold;
-  /** Under Terraform's names; for a dropped output, of what held it. */
+  /**
+   * The output's Terraform path. If the new schema has dropped it, this is the path of the object that
+   * contained it.
+   */
   readonly path: Path;
-  /** `blank`: from one way of saying nothing to another. `misfit`: the old value is not of today's type. */
+  /**
+   * `blank` is a change between null and an empty value. `misfit` means that the old value does not have the
+   * new type, so it cannot be held.
+   */
   readonly kind: "changed" | "blank" | "dropped" | "misfit";
 }
 
@@ -92,8 +104,11 @@ const isBlank = (property: Property | undefined): boolean =>
   ["null", '0"', "[]", "{}", "false", "0"].includes(canonical(property ?? null));
 
 /**
- * Where the true view differs from what was shown, which is `inShape`. `had` says whether the earlier release had
- * a top-level attribute at all: a new one is no change. One that is new inside an object is, for whoever takes the object whole.
+ * Finds the outputs that differ between `shown`, which programs have seen and `inShape` has converted, and
+ * `truth`, which the serving release gives.
+ *
+ * `had` says whether the earlier release had an attribute. A new top-level attribute is not a change. A new
+ * attribute inside an object is one, since a program may use the whole object.
  */
 export function findHolds(
   root: ObjectShape,
@@ -153,7 +168,7 @@ function valueAtSteps(property: Property, [step, ...rest]: Steps): Property {
   return property instanceof Secret && found !== null ? new Secret(revealAll(found)) : found;
 }
 
-/** The value with another at a path; `undefined` if what should hold that is gone. */
+/** Returns a copy with `value` at a path. Undefined if the list or object that should contain it is gone. */
 function put(property: Property, [step, ...rest]: Steps, value: Property): Property | undefined {
   if (step === undefined) return value;
   if (property instanceof Secret) {
@@ -172,7 +187,10 @@ function put(property: Property, [step, ...rest]: Steps, value: Property): Prope
   return result;
 }
 
-/** The view with what was shown before at each hold that still stands, and those holds. */
+/**
+ * Returns the outputs that programs see, and the holds that still apply. These are the real outputs, with the
+ * old value from `shown` wherever a hold's real value is unchanged.
+ */
 export function applyHolds(
   truth: Properties,
   shown: Properties,

@@ -5,14 +5,17 @@ import { isJsonObject } from "../../upgrade/index.js";
 import { type Property, reveal } from "../values/index.js";
 import { META_KEY } from "./view.js";
 
-/** What another bridge kept in `__meta`. */
+/** The schema version and the provider's private data, as Pulumi's bridges store them in the `__meta` output. */
 export interface Meta {
-  /** Absent only where there is no `__meta`. SDKv2 leaves version 0 out of it. */
+  /** Undefined only if there is no `__meta`. One that has no version means version 0, which SDKv2 leaves out. */
   readonly version?: number;
   readonly private: Uint8Array;
 }
 
-/** A `__meta` that all of Pulumi's bridges read. It is plain, so it holds no private bytes. */
+/**
+ * Writes a `__meta` that all of Pulumi's bridges can read. That output is not encrypted, so the private data is
+ * left out.
+ */
 export function encodeMeta(version: number): string {
   return `{"schema_version":"${version}"}`;
 }
@@ -34,8 +37,8 @@ function parse(text: string): Json {
 }
 
 /**
- * Reads either dialect of `__meta`. The Plugin Framework runtime writes `schema_version` and `private_state`;
- * the classic one writes the provider's private JSON itself.
+ * Reads both forms of `__meta`. The bridge for the Plugin Framework writes `schema_version` and
+ * `private_state`. The bridge for SDKv2 writes the provider's private JSON itself.
  */
 export function decodeMeta(property: Property | undefined): Meta {
   const text = reveal(property) ?? "";

@@ -1,3 +1,7 @@
+/**
+ * Rebuilds a provider's state from Pulumi outputs alone, for when no exact copy was stored or the outputs were
+ * edited.
+ */
 import { convert, dynamicType, type Json, type Path, toJson, toNum, Unknown } from "../../cty/index.js";
 import { type Field, type ObjectShape, pluralize, type Shape, singularize } from "../../naming/index.js";
 import {
@@ -11,12 +15,12 @@ import {
   Secret,
 } from "../values/index.js";
 
-/** A Pulumi name in Terraform's style: each capital becomes an underscore and its lower case. */
+/** Converts a Pulumi name to Terraform's style, such as `byteLength` to `byte_length`. */
 export function snakeCase(property: string): string {
   return property.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 }
 
-/** The field that a stored property belongs to, also if it has since been flattened or unflattened. */
+/** The field that a stored property belongs to, even if it has since changed between one object and a list. */
 export function fieldFor(shape: ObjectShape, property: string, siblings: Properties): Field | undefined {
   const name = snakeCase(property);
   const exact = shape.properties.get(property) ?? shape.fields.get(name);
@@ -25,14 +29,15 @@ export function fieldFor(shape: ObjectShape, property: string, siblings: Propert
   return former && pluralize(former.name) === name && !siblings.has(former.property) ? former : undefined;
 }
 
-/** What a static provider gave Terraform for an asset: its path, or else its text. */
+/** The string that a static package gives its provider for an asset: the asset's path, or else its text. */
 export function blobText({ fields }: Blob): string | undefined {
   return [reveal(fields.get("path")), reveal(fields.get("text"))].find((text) => typeof text === "string");
 }
 
 /**
- * State JSON from an output, as near as today's shape tells. The output may be of an older schema, so what does
- * not fit is kept as it is, for the provider's upgrader or the coercion. Secret paths are added to `secrets`.
+ * Converts an output to state JSON, guided by today's shape. The output may come from an older schema, so a
+ * value that does not fit is kept as it is, for the provider's state upgrader to handle. Secret paths are added
+ * to `secrets`.
  */
 export function rebuild(shape: Shape | undefined, property: Property, path: Path, secrets: Path[]): Json {
   if (property instanceof Secret) secrets.push(path);
@@ -51,7 +56,8 @@ export function rebuild(shape: Shape | undefined, property: Property, path: Path
     return content.map((item, index) => rebuild(itemShape(shape, index), item, [...path, index], secrets));
   }
   if (isObject(content)) {
-    // One object where there is now a list of them still has the list's names.
+    // The schema may now have a list where one object was stored. That object has the fields of the list's
+    // items.
     const own = shape && shape.kind !== "map" && "element" in shape ? shape.element : shape;
     if (own?.kind === "object") return rebuildObject(own, content, path, secrets);
     const element = own?.kind === "map" ? own.element : undefined;
@@ -64,7 +70,7 @@ export function rebuild(shape: Shape | undefined, property: Property, path: Path
 
 function itemShape(shape: Shape | undefined, index: number): Shape | undefined {
   if (shape?.kind === "tuple") return shape.elements[index];
-  // Where a list has become one object, its items have that object's names.
+  // The schema may now have one object where a list was stored. The list's items have that object's fields.
   return shape && shape.kind !== "map" && "element" in shape ? shape.element : shape;
 }
 

@@ -1,32 +1,45 @@
+/**
+ * Encodes and decodes the record: the secret `__tfmux` output, which holds a provider's exact state and names
+ * the release that wrote it.
+ */
 import { TfmuxError } from "../../base/index.js";
 import { compareText, MAX_DEPTH, type Path, PathSet } from "../../cty/index.js";
 import { NO_PRIVATE } from "../../shim/index.js";
 import type { StoredState } from "../../upgrade/index.js";
 import { RECORD_KEY } from "./view.js";
 
-/** The newest format of the record. One with nothing to remember of an upgrade is still written in format 1. */
+/**
+ * The record's newest format. It added the `upgrade` key, and a record without that is still written as format
+ * 1.
+ */
 const FORMAT = 2;
 
-/** What the record knows of one top-level property: the attribute that it shows, and a digest of its value. */
+/**
+ * For one top-level output, its Terraform attribute and the digest of its value, by which a later edit is
+ * noticed.
+ */
 export type Shown = readonly [attribute: string, digest: string];
 
-/** An output that keeps the value it had before an upgrade, for as long as its true value has this digest. */
+/** An output that keeps the value it had before an upgrade, for as long as its real value has this digest. */
 export type Hold = readonly [path: readonly (string | number)[], digest: string];
 
 /** What the gate remembers of a resource from one run to the next. */
 export interface Memory {
-  /** What other releases stored since the last real write, oldest first. */
+  /**
+   * The states that earlier releases stored since the last create or update, oldest first. They allow a
+   * rollback.
+   */
   readonly earlier: readonly StoredState[];
   readonly holds: readonly Hold[];
-  /** What an upgrade would have changed, but for `ignoreChanges`. */
+  /** The paths that an upgrade would have changed, had `ignoreChanges` not hidden them. */
   readonly masked: readonly Path[];
-  /** Set if an update failed part-way while the resource was pending, which it then still is. */
+  /** Set if the first update after an upgrade failed part-way, so that the gate checks the resource again. */
   readonly isUnfinished?: boolean | undefined;
-  /** Set if an update changed the provider's ID, which Pulumi's can follow only at a refresh. */
+  /** Set if an update changed the provider's ID. Pulumi lets only a refresh change its own ID to match. */
   readonly idTrails?: boolean | undefined;
-  /** Outputs that the package publishes and the release lacks. Programs may depend on their being null. */
+  /** The outputs that the package's schema has and the release lacks. Programs may rely on their being null. */
   readonly lacking?: readonly string[] | undefined;
-  /** Tells the state of one create from that of another, which may have made the same object. */
+  /** Identifies the create that made this state. In a replacement, two creates may make the same remote object. */
   readonly created?: string | undefined;
 }
 
@@ -35,7 +48,7 @@ export const NO_MEMORY: Memory = { earlier: [], holds: [], masked: [] };
 /** The content of the `__tfmux` output. */
 export interface StateRecord {
   readonly stored: StoredState;
-  /** By Pulumi name. */
+  /** The outputs as they were written, by their Pulumi names. */
   readonly view: ReadonlyMap<string, Shown>;
   readonly memory: Memory;
 }
@@ -61,7 +74,10 @@ function encodeStored(stored: StoredState): object {
   };
 }
 
-/** Canonical JSON. The state is embedded as text, so that its numbers stay exact under any JSON tool. */
+/**
+ * Encodes a record as canonical JSON. The state is embedded as text, so that no JSON tool can round its
+ * numbers.
+ */
 export function encodeRecord({ stored, view, memory }: StateRecord): string {
   const listed = <T>(items: readonly T[]): readonly T[] | undefined => (items.length > 0 ? items : undefined);
   const upgrade = {
@@ -82,7 +98,7 @@ export function encodeRecord({ stored, view, memory }: StateRecord): string {
   });
 }
 
-/** The error for a record that is not one. It names a field, never its content. */
+/** The error for a damaged record. `what` may name a field, but must not quote its content, which is secret. */
 export function damaged(what: string): TfmuxError {
   return new TfmuxError(
     "state",

@@ -1,4 +1,4 @@
-/** How stored state stands to the release that serves it now. */
+/** Tells whether the serving release has taken a resource over yet, and which of its stored states to use. */
 import type { Release, Route } from "../../muxer/index.js";
 import { isSameRelease, type StoredState, schemaOf } from "../../upgrade/index.js";
 import { type Properties, reveal } from "../values/index.js";
@@ -6,14 +6,15 @@ import { memoryOf, recordOf } from "./state.js";
 import type { Saved } from "./types.js";
 
 /**
- * The input that names the release which last planned a resource empty. The engine saves inputs after a step that
- * changes nothing, and not for a resource that is stopped, untargeted or only refreshed.
+ * The input that names the last release to plan no change for a resource. It is an input because the engine
+ * saves inputs after a step that changes nothing, but not for a resource that is stopped, not targeted or only
+ * refreshed.
  */
 const MARK = "__tfmuxSettled";
 
 /**
- * The most bytes that a state may take in a record. The engine sends 400 MiB in one message, and an update's has a
- * value four times: in the old inputs and the new, in the outputs and in the record.
+ * The largest state that a record may hold, in bytes. The engine allows 400 MiB in one message, and an Update
+ * carries each value four times: in the old inputs, the new inputs, the outputs and the record.
  */
 export const LARGEST_STATE = 96 * 2 ** 20;
 
@@ -23,18 +24,18 @@ const MOST_EARLIER = 3;
 const markOf = ({ owner: { release }, upstream }: Route): string =>
   `${release.address}@${release.fingerprint}/${upstream}`;
 
-/** Whether the serving release stored this, for this type. */
+/** Whether a state was written by the serving release, for the route's type. */
 export function isOwn(route: Route, stored: StoredState | undefined): boolean {
   return stored?.type === route.upstream && isSameRelease(route, stored);
 }
 
-/** Whether the serving release has yet to plan a resource empty, or to apply it. */
+/** Whether a resource is pending: the serving release has neither applied it nor planned no change to it. */
 export function isPending(route: Route, { outputs, inputs }: Omit<Saved, "id">): boolean {
   if (memoryOf(outputs).isUnfinished) return true;
   return !isOwn(route, recordOf(outputs)) && reveal(inputs.get(MARK)) !== markOf(route);
 }
 
-/** The release that the mark names. It has no version, but a registry's release has that as its fingerprint. */
+/** The release that the mark names. The mark has only a fingerprint, from which the version to show is derived. */
 export function markedRelease(inputs: Properties): Release | undefined {
   const [, address, fingerprint] = /^([^@]+)@(.+)\/[^/]+$/.exec(String(reveal(inputs.get(MARK)))) ?? [];
   if (address === undefined || fingerprint === undefined) return undefined;
@@ -50,8 +51,8 @@ export function withoutMark(inputs: Properties): Properties {
 }
 
 /**
- * Which of a resource's states to go on from, and those before it. It is the latest, unless the type has been taken
- * back to a release that stored an earlier one, or that can only read an earlier one.
+ * Chooses the state to plan from, and returns the older ones with it. That is the latest state, unless the type
+ * was rolled back to a release that wrote an earlier one, or that can read only an earlier one.
  */
 export function chooseStored(
   route: Route,
@@ -71,7 +72,10 @@ export function chooseStored(
   return { stored: { ...chosen, tainted: latest.tainted }, earlier: all.slice(0, index) };
 }
 
-/** The earlier states that are worth keeping beside the one about to be stored. */
+/**
+ * The earlier states to keep beside `next`. One that equals its successor is dropped, and all are if the record
+ * would be too large.
+ */
 export function keptForRollback(earlier: readonly StoredState[], next: StoredState): StoredState[] {
   const kept = earlier.filter((one, index) => {
     const { type, version, json, identity } = earlier[index + 1] ?? next;

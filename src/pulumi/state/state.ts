@@ -1,3 +1,4 @@
+/** Converts between a provider's state and the outputs that Pulumi stores. */
 import { memoize } from "../../base/index.js";
 import {
   type Json,
@@ -25,7 +26,7 @@ import {
 import type { ReadState, Resource, Saved } from "./types.js";
 import { digestView, META_KEY, RECORD_KEY } from "./view.js";
 
-/** The outputs to store for what a provider returned: the view, the secret record behind it, and `__meta`. */
+/** Builds a resource's stored outputs: the `view` that programs see, the secret record, and `__meta`. */
 export function writeState(
   { mapping }: Resource,
   stored: StoredState,
@@ -48,17 +49,17 @@ const findRecord = memoize((outputs: Properties): StateRecord | undefined => {
   return decodeRecord(text);
 });
 
-/** The record in some outputs, as it was written and whatever edits they have had since. */
+/** The state in a resource's record, as it was written. Later edits of the other outputs are ignored. */
 export function recordOf(outputs: Properties): StoredState | undefined {
   return findRecord(outputs)?.stored;
 }
 
-/** What the gate remembers in some outputs. */
+/** What the gate stored in a resource's record. */
 export function memoryOf(outputs: Properties): Memory {
   return findRecord(outputs)?.memory ?? NO_MEMORY;
 }
 
-/** Stored outputs, each also under the name that its attribute has today. */
+/** Adds to stored outputs a copy of each one whose Pulumi name has since changed, under its new name. */
 export function underTodaysNames({ mapping }: Resource, outputs: Properties): Properties {
   const result = new Map(outputs);
   for (const [property, [attribute]] of findRecord(outputs)?.view ?? []) {
@@ -69,8 +70,9 @@ export function underTodaysNames({ mapping }: Resource, outputs: Properties): Pr
 }
 
 /**
- * The state behind stored outputs, ready for `upgradeState`. That is the record, but for any property that was
- * edited since; or, where another bridge wrote the outputs, what can be recovered from them.
+ * Reads the provider's state from a resource's outputs, ready for `upgradeState`. It comes from the record,
+ * except that an output which someone edited in the stack wins. Without a record, it is recovered from what
+ * another bridge stored.
  */
 export function readState(resource: Resource, saved: Saved): ReadState {
   const record = findRecord(saved.outputs);

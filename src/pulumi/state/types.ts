@@ -14,7 +14,7 @@ export interface Resource {
 export interface Saved {
   readonly id: string;
   readonly outputs: Properties;
-  /** As stored: a `__defaults` among them shows that a static provider wrote the state. */
+  /** The stored inputs. A `__defaults` key among them shows that a static package wrote the state. */
   readonly inputs: Properties;
 }
 

@@ -1,3 +1,7 @@
+/**
+ * Compares views. A view is the part of a resource's outputs that programs see, without the keys that bridges
+ * keep for themselves.
+ */
 import { memoize, sha256 } from "../../base/index.js";
 import {
   Blob,
@@ -17,17 +21,17 @@ export const META_KEY = "__meta";
 /** The output from which Pulumi's own bridges recover a provider's state. */
 export const DELTA_KEY = "__pulumi_raw_state_delta";
 
-/** The engine does not say whether it refreshes before updates, so this output remembers what it was told. */
+/** Set if the engine was told to refresh the resource before each update, since the engine never says so itself. */
 export const REFRESH_MARK = "__refreshBeforeUpdate";
 
 const RESERVED: ReadonlySet<string> = new Set([RECORD_KEY, META_KEY, DELTA_KEY, DEFAULTS, REFRESH_MARK]);
 
-/** Whether a top-level key is a bridge's bookkeeping, and so no part of the view. */
+/** Whether a top-level key belongs to tfmux or another bridge, and so is not part of the view. */
 export function isReserved(key: string): boolean {
   return RESERVED.has(key);
 }
 
-/** The entries that survive the engine, which drops nulls from objects. */
+/** The entries that are not null. The engine drops the others when it stores an object. */
 function present(properties: Properties): [string, Property][] {
   return [...properties].filter(([, item]) => reveal(item) !== null);
 }
@@ -37,7 +41,10 @@ export function viewEntries(outputs: Properties): [string, Property][] {
   return present(outputs).filter(([key]) => !isReserved(key));
 }
 
-/** Text that is the same before and after the engine has stored a value: no secrecy, nulls or key order. */
+/**
+ * A value as text that ignores secrecy, nulls and the order of keys, all of which the engine may change when it
+ * stores the value.
+ */
 export function canonical(property: Property): string {
   const content = reveal(property);
   if (typeof content === "string") return `${content.length}"${content}`;
@@ -55,12 +62,15 @@ export function digestOf(property: Property): string {
   return sha256(canonical(property)).slice(0, 16);
 }
 
-/** A digest of each top-level property of the view, by which an edit is found and confined. */
+/**
+ * A digest of each top-level output in the view. Comparing these with the record shows which outputs were
+ * edited.
+ */
 export const digestView: (outputs: Properties) => ReadonlyMap<string, string> = memoize(
   (outputs: Properties) => new Map(viewEntries(outputs).map(([key, item]) => [key, digestOf(item)])),
 );
 
-/** Whether stored outputs already show a view: the same data, and secret wherever the view is. */
+/** Whether stored outputs have the same data as a view, and are secret wherever the view is. */
 export function sameView(outputs: Properties, view: Properties): boolean {
   const [stored, wanted] = [viewEntries(outputs), viewEntries(view)];
   return (
