@@ -46,8 +46,8 @@ test("the digest and the hashes are frozen, since users' locks hold them", async
         "4.3.0-tfmux.hd7c264e963bc",
       ],
       [
-        "h1:ZMBBiU5iUb1UhVe92v/RwVowVl071e1WjVduLOon2yM=",
-        "h1:p8GyIVBFxiABJgJhDigEp/hvRlpo9GxqrRhJ3UOxH7o=",
+        "h1:+XG7iYTxR2C/5Hs8B2DT6/r4ZKqDKMLHjj+q4VO3VCE=",
+        "h1:ydwEdfjALNsEUjQeFO8atOw16tk8ktEDAB5fN2rCO60=",
       ],
     ]
   `);
@@ -123,4 +123,7 @@ test("the launcher runs the cache's runtime, else the one that tfmux names, else
   expect(start()).toMatch(/^mac /);
   runtime("xdg/tfmux/runtime/pin-1.cjs", "xdg");
   expect(start({ XDG_CACHE_HOME: folder.path("xdg") })).toMatch(/^xdg /);
+  expect(start({ PATH: folder.path("xdg") })).toMatch(
+    /^This provider.*Install Node, and put it on the PATH\.\n$/,
+  );
 });

@@ -18,14 +18,16 @@ export const RUNTIME_ENTRY = `runtime/pin-${PIN_FORMAT}.cjs`;
 // print errors to standard output, since an engine shows its first line and drops standard error.
 const MISSING =
   "This provider is pinned with tfmux, which is missing or too old. Install the latest tfmux, and then run: tfmux install";
+const NO_NODE = "This provider is pinned with tfmux, which needs Node. Install Node, and put it on the PATH.";
 
 const POSIX = `#!/bin/sh
+command -v node >/dev/null || { echo "${NO_NODE}"; exit 1; }
 for cache in "$HOME/.cache" "$HOME/Library/Caches" ""; do
   entry=\${XDG_CACHE_HOME:-$cache}/tfmux/${RUNTIME_ENTRY}
   [ -f "$entry" ] && break
 done
 [ -f "$entry" ] || entry=$(tfmux pin-runtime ${PIN_FORMAT})
-[ -f "$entry" ] && command -v node >/dev/null && exec node "$entry" --pin "$0"
+[ -f "$entry" ] && exec node "$entry" --pin "$0"
 echo "${MISSING}"
 exit 1
 `;
@@ -38,6 +40,8 @@ const WINDOWS = [
   `if not exist "%entry%" for /f "delims=" %%f in ('tfmux pin-runtime ${PIN_FORMAT}') do set "entry=%%f"`,
   `if not exist "%entry%" echo ${MISSING}& exit /b 1`,
   'node "%entry%" --pin "%~f0"',
+  `if %errorlevel%==9009 echo ${NO_NODE}`,
+  "exit /b %errorlevel%",
   "",
 ].join("\r\n");
 

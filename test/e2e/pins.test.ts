@@ -92,10 +92,8 @@ test.each(LONG ? ["tofu", "terraform"] : ["tofu"])(
     expect((await clone.engine(plan, { allowFailure: true })).output.replace(/\s+/g, " ")).toContain(
       "Install the latest tfmux, and then run: tfmux install",
     );
-    expect(await clone.tfmux("install")).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining(`${engine} init`),
-    });
+    const installed = await clone.tfmux("install");
+    expect(installed).toMatchObject({ code: 0, stdout: expect.stringContaining(`${engine} init`) });
     await clone.engine(["init"]);
     await clone.engine(plan);
     expect(await clone.git("status", "--porcelain")).toBe("");
@@ -111,7 +109,10 @@ test.each(LONG ? ["tofu", "terraform"] : ["tofu"])(
     ]);
     expect(hashes()).toEqual(locked);
     await clone.git("checkout", ".");
-    const relative = { cwd: top.dir, env: { ...clone.env, TF_CLI_CONFIG_FILE: "./cli.tfrc" } };
+    top.write("chdir.tfrc", `${hosts}\n${/^provider_installation \{.*^\}/ms.exec(installed.stdout)[0]}\n`);
+    const relative = { cwd: top.dir, env: { ...clone.env, TF_CLI_CONFIG_FILE: "./chdir.tfrc" } };
+    rmSync(clone.path(".terraform"), { recursive: true });
+    await clone.engine(["-chdir=clone", "init"], relative);
     await clone.engine(["-chdir=clone", ...plan], relative);
 
     rmSync(clone.path("request.tf"));

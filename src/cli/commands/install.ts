@@ -70,7 +70,7 @@ export async function runInstall(flags: InstallFlags): Promise<void> {
     if (changed.length > 0)
       print(`Its pins were brought up to date, with no rehearsal. Commit ${changed.join(", ")}.`);
   }
-  for (const advice of new Set(roots.map((root) => root.advice))) print(advice);
+  for (const advice of new Set(roots.flatMap((root) => root.advice ?? []))) print(advice);
 }
 
 /** Brings one manifest's lock and the cache in line with it. */

@@ -21,8 +21,8 @@ import { chooseVersion, overrideNeeds, updateOverrides } from "./configuration/m
 import { type RootManifest, readRootManifest, recordFor, versionsIn } from "./manifest/root-manifest.js";
 import { type OpenedRoot, openRoot } from "./open-root.js";
 import {
+  chdirAdvice,
   mirrorAdvice,
-  mirrorBlock,
   mirrorIn,
   missingZips,
   packagesOf,
@@ -103,7 +103,7 @@ export interface InstalledRoot {
   /** The files that changed, outside the engine's own data folder. */
   readonly changed: readonly string[];
   /** What to add to the engine's CLI configuration if the engine does not find the packages by itself. */
-  readonly advice: string;
+  readonly advice: string | undefined;
 }
 
 /**
@@ -130,13 +130,10 @@ export async function installRoot(
   await installPinRuntime();
   await shareZips(packages);
   await root.write(changes);
-  const advice =
-    mirrorAdvice(dir) ??
-    `With -chdir, the engine does not look in terraform.d/plugins. It then needs this in its CLI configuration: ${mirrorBlock()}`;
   return {
     root: displayPath(dir),
     engine: root.isTerragrunt ? "terragrunt" : root.engine.name,
     changed: own.map(displayPath),
-    advice,
+    advice: mirrorAdvice(dir) ?? chdirAdvice(),
   };
 }

@@ -88,16 +88,18 @@ export async function shareZips(packages: readonly PinPackage[]): Promise<void> 
   }
 }
 
-/**
- * The block to add to a CLI configuration when the engine does not look in the root's own
- * `terraform.d/plugins`.
- */
-export const mirrorBlock = (): string => `filesystem_mirror { path = ${JSON.stringify(sharedMirror())} }`;
+const mirrorLine = (): string => `filesystem_mirror { path = ${JSON.stringify(sharedMirror())} }`;
 
 /** Advice for a user whose `provider_installation` block lists no mirror that has this root's packages. */
 export function mirrorAdvice(dir: string, out?: string): string | undefined {
   const mirrors = filesystemMirrors(process.env);
   if (!mirrors || [mirrorIn(dir), sharedMirror(), out].some((one) => one && mirrors.includes(one)))
     return undefined;
-  return `Your CLI configuration has a provider_installation block, so the engine does not look in terraform.d/plugins. Add this line to that block: ${mirrorBlock()}`;
+  return `Your CLI configuration has a provider_installation block, so the engine does not look in terraform.d/plugins. Add this line to that block: ${mirrorLine()}`;
+}
+
+/** Advice for `-chdir`, under which the engine does not look in the root's own `terraform.d/plugins`. */
+export function chdirAdvice(): string | undefined {
+  if (filesystemMirrors(process.env)) return undefined;
+  return `With -chdir, the engine does not look in terraform.d/plugins. Add this to its CLI configuration in that case:\nprovider_installation {\n  ${mirrorLine()}\n  direct {}\n}`;
 }
