@@ -56,7 +56,7 @@ const LAYERS = {
     "hcl",
     "inventory",
   ],
-  packaging: [...providers, "install", "authoring", "assembly", "pulumi", "static", "opentofu"],
+  packaging: [...providers, "manifest", "install", "authoring", "assembly", "pulumi", "static", "opentofu"],
   cli: [
     "base",
     "secrets",

@@ -11,7 +11,7 @@ export { carriedFolder, filesToCarry, SCHEMA_FILE } from "./files.js";
 export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
-export { findBaseDir, portablePath } from "./paths.js";
+export { findBaseDir, portablePath, projectFileOf } from "./paths.js";
 export {
   loadPin,
   manifestPart,

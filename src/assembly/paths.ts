@@ -2,7 +2,12 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Definition } from "./definition.js";
 
-const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+/** The names of a Pulumi project's file, in the order in which the engine tries them. */
+const PROJECT_FILES = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"];
+
+/** The path of the Pulumi project file in a folder. Undefined if the folder is not a project. */
+export const projectFileOf = (dir: string): string | undefined =>
+  PROJECT_FILES.map((name) => join(dir, name)).find(existsSync);
 
 /**
  * The folder of the nearest `Pulumi.yaml` at or above `cwd`, or else `cwd`. The engine starts a plugin in the
@@ -10,7 +15,7 @@ const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
  */
 export function findBaseDir(cwd: string): string {
   for (let dir = resolve(cwd); ; dir = dirname(dir)) {
-    if (PROJECT_FILES.some((name) => existsSync(join(dir, name)))) return dir;
+    if (projectFileOf(dir)) return dir;
     if (dirname(dir) === dir) return resolve(cwd);
   }
 }

@@ -9,7 +9,7 @@ const PARAMETER = /\bvalue"?\s*[:=]\s*"?([A-Za-z0-9+/]{16,}={0,2})/;
 
 /** The project files that a language's tools change when an SDK is added. */
 const PROJECT_FILE =
-  /^(Pulumi\.ya?ml|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml|go\.(mod|sum)|requirements\.txt|pyproject\.toml|(poetry|uv)\.lock|.+\.[cf]sproj)$/;
+  /^(Pulumi\.(ya?ml|json)|package(-lock)?\.json|yarn\.lock|pnpm-lock\.yaml|go\.(mod|sum)|requirements\.txt|pyproject\.toml|(poetry|uv)\.lock|.+\.[cf]sproj)$/;
 
 export const sdkFolder = (project: string, name: string): string => join(project, "sdks", name);
 

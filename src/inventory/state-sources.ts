@@ -1,7 +1,6 @@
 /** Finds the stacks, workspaces and state files that a command's flags name. */
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { findBaseDir } from "../assembly/index.js";
+import { dirname, resolve } from "node:path";
+import { findBaseDir, projectFileOf } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { outputOf, type RunResult, run } from "../base/run.js";
 import { engineCommandOf, isRoot } from "./root.js";
@@ -27,9 +26,7 @@ export interface StateSourceOptions {
 /** The folder of the Pulumi project that contains the manifest, or else the working directory. */
 export function projectOf(manifest: string): string | undefined {
   const dirs = [dirname(resolve(manifest)), process.cwd()].map(findBaseDir);
-  return dirs.find((dir) =>
-    ["yaml", "yml", "json"].some((extension) => existsSync(join(dir, `Pulumi.${extension}`))),
-  );
+  return dirs.find(projectFileOf);
 }
 
 /**

@@ -4,6 +4,7 @@ import { TfmuxError } from "../base/index.js";
 import { BigNumber } from "../cty/index.js";
 import type { RuleKind } from "../muxer/index.js";
 import { readDocument } from "./document.js";
+import { endOf, lineEnd, lineStart, splice } from "./ranges.js";
 
 /** The keys of one provider, rule or alias. */
 export type Entry = Readonly<Record<string, unknown>>;
@@ -42,7 +43,7 @@ export function editManifest(original: string, file: string, wanted: ManifestDat
       if (isDeepStrictEqual(data, wanted)) return text;
       const root = parseDocument(text, { merge: false, uniqueKeys: false }).contents as YAMLMap.Parsed;
       const [from, to, added] = nextSplice(text, root, data, wanted) ?? [0, 0, ""];
-      text = text.slice(0, from) + added.replaceAll("\n", /\r\n/.test(text) ? "\r\n" : "\n") + text.slice(to);
+      text = splice(text, from, to, added);
     }
   } catch (error) {
     if (!(error instanceof TfmuxError)) throw error;
@@ -75,23 +76,6 @@ function nextSplice(text: string, map: YAMLMap.Parsed, data: Entry, wanted: Entr
   const surplus = Object.keys(data).filter((name) => !Object.hasOwn(wanted, name));
   const item = surplus.map(itemOf).find(Boolean);
   return item && removal(text, map, item);
-}
-
-const lineStart = (text: string, offset: number): number => text.lastIndexOf("\n", offset - 1) + 1;
-
-/** The offset of the next line break, or of the end of the text. */
-function lineEnd(text: string, offset: number): number {
-  const found = text.slice(offset).search(/\r?\n/);
-  return found < 0 ? text.length : offset + found;
-}
-
-/**
- * Where an item's last value ends. The parser's own range for a block includes the comments and blank lines
- * after it.
- */
-function endOf(text: string, { key, value }: Item): number {
-  const last = isMap(value) && !value.flow ? value.items.at(-1) : undefined;
-  return last ? endOf(text, last) : text.slice(0, (value ?? key).range[1]).trimEnd().length;
 }
 
 const isJson = (text: string): boolean => text.trimStart().startsWith("{");

@@ -5,7 +5,7 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { portablePath } from "../assembly/index.js";
+import { portablePath, projectFileOf } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
 import { attachedLaunchers } from "./launchers.js";
 import { type PluginEntry, withPluginEntries } from "./project-file.js";
@@ -25,9 +25,7 @@ export interface Attachment {
 }
 
 export function projectFileIn(project: string): string {
-  const file = ["Pulumi.json", "Pulumi.yaml", "Pulumi.yml"]
-    .map((name) => join(project, name))
-    .find(existsSync);
+  const file = projectFileOf(project);
   if (file) return file;
   throw new TfmuxError("usage", `There is no Pulumi.yaml in ${project}. Run this in the project.`);
 }

@@ -1,7 +1,8 @@
 /** Edits the list `plugins.providers` of a Pulumi project file by ranges, so that every other byte stays. */
 import { isDeepStrictEqual } from "node:util";
-import { isMap, isPair, isScalar, isSeq, type Pair, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
+import { isMap, isScalar, isSeq, type Pair, parseDocument, type YAMLMap, type YAMLSeq } from "yaml";
 import { TfmuxError } from "../base/index.js";
+import { colonOf, endOf, lineEnd, lineStart, splice, startOf } from "../manifest/ranges.js";
 
 /** An item of `plugins.providers`. */
 export interface PluginEntry {
@@ -11,30 +12,8 @@ export interface PluginEntry {
 }
 
 type Collection = YAMLMap | YAMLSeq;
-type Ranged = { readonly range: readonly [number, number, number] };
 
-const splice = (text: string, from: number, to: number, added = ""): string =>
-  text.slice(0, from) + added.replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n") + text.slice(to);
-
-/** The start of the line that contains `at`. The first line starts after any byte-order mark. */
-const lineStart = (text: string, at: number): number =>
-  text.lastIndexOf("\n", at - 1) + 1 || Number(text.startsWith("\uFEFF"));
-const lineEnd = (text: string, at: number): number => at + text.slice(at).search(/\r?\n|$/);
-const startOf = (item: unknown): number => ((isPair(item) ? item.key : item) as Ranged).range[0];
 const indentAt = (text: string, at: number): string => " ".repeat(at - lineStart(text, at));
-
-/**
- * Where an item's last value ends. The parser's own range for a block includes the comments and blank lines
- * after it.
- */
-function endOf(text: string, item: unknown): number {
-  if (isPair(item)) {
-    const isEmpty = !item.value || startOf(item.value) === (item.value as Ranged).range[1];
-    return isEmpty ? text.indexOf(":", (item.key as Ranged).range[1]) + 1 : endOf(text, item.value);
-  }
-  if ((isMap(item) || isSeq(item)) && !item.flow) return endOf(text, item.items.at(-1));
-  return text.slice(0, (item as Ranged).range[1]).trimEnd().length;
-}
 
 const pairOf = (map: unknown, name: string): Pair | undefined =>
   isMap(map) ? map.items.find(({ key }) => isScalar(key) && key.value === name) : undefined;
@@ -97,7 +76,7 @@ function add(text: string, entry: PluginEntry, first: boolean): string {
   for (const [name, pair, parent] of levels) {
     const nested = lines.map((line) => `  ${line}`);
     if (pair && isMap(parent)) {
-      const [colon, end] = [text.indexOf(":", (pair.key as Ranged).range[1]) + 1, endOf(text, pair)];
+      const [colon, end] = [colonOf(text, pair), endOf(text, pair)];
       if (parent.flow || end > colon) return splice(text, colon, end, ` ${flow}`);
       const indent = indentAt(text, startOf(pair));
       return splice(

@@ -9,7 +9,8 @@ import { changedProperties, type DiffKind } from "./diff/index.js";
 import { forDisplay } from "./engine.js";
 import { encodeStruct } from "./values/index.js";
 
-const CHANGES = { unknown: 0, none: 1, some: 2 } as const;
+/** The values of `changes` in the answer to Diff. */
+export const CHANGES = { unknown: 0, none: 1, some: 2 } as const;
 const KINDS: Record<DiffKind, number> = {
   add: 0,
   "add-replace": 1,
@@ -19,7 +20,10 @@ const KINDS: Record<DiffKind, number> = {
   "update-replace": 5,
 };
 
-/** A state-only change has no keys, since named keys would trigger `replaceOnChanges`. */
+/**
+ * Builds the answer to Diff. A change of the state alone names no keys, since they would trigger
+ * `replaceOnChanges`.
+ */
 export function diffResponse({
   changes,
   detail = new Map(),
@@ -32,7 +36,8 @@ export function diffResponse({
     diffs: changedProperties(detail),
     replaces,
     deleteBeforeReplace: deleteFirst === true,
-    // Beside the old output, a value that is not among the new inputs would be drawn as removed.
+    // `inputDiff` is set for a value that the provider plans. The engine would otherwise show it as removed,
+    // since it is not among the new inputs.
     detailedDiff: [...detail].map(([key, kind]) => ({
       key,
       value: { kind: KINDS[kind], inputDiff: supplied?.has(key) },

@@ -18,6 +18,7 @@ import {
   type Verdict,
   verdictOf,
 } from "../gate/index.js";
+import { CHANGES } from "../pulumi/responses.js";
 import {
   decodeStruct,
   encodeStruct,
@@ -30,7 +31,7 @@ import { mapField, withField } from "../wire/index.js";
 import type { Inputs } from "./plugin/schema.js";
 import { releaseOf, type StaticRoute } from "./routes.js";
 import { dataAt, dataOf, inputAt, isLacking, isPublic, propertyAt } from "./values/cty.js";
-import { CHANGES, changedIn, forcingIn } from "./values/diff-response.js";
+import { changedIn, forcingIn } from "./values/diff-response.js";
 import { fitInputs, withEarlierDefaults, withUnsendable } from "./values/inputs.js";
 
 /** One release, as it is used to judge one resource. */

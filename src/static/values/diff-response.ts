@@ -1,8 +1,7 @@
 /** Reading and writing a plugin's answer to Diff. */
+import { CHANGES } from "../../pulumi/responses.js";
 import { type DiffResponse, ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
 import { isInternal } from "./inputs.js";
-
-export const CHANGES = { unknown: 0, none: 1, some: 2 } as const;
 
 /** The property paths whose change forces a replacement. */
 export function forcingIn({ changes, detailedDiff, replaces }: DiffResponse): string[] {

@@ -1,7 +1,7 @@
 /** The files of an upgrade for a static package: its manifest, its launchers, and their entries in Pulumi.yaml. */
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
+import { projectFileOf } from "../../../assembly/index.js";
 import { groupBy } from "../../../base/group-by.js";
 import { TfmuxError } from "../../../base/index.js";
 import { type Entry, editManifest, type ManifestData, manifestData } from "../../../manifest/index.js";
@@ -189,7 +189,7 @@ export async function proposeStaticPackage(
   // A clean upgrade leaves nothing of tfmux behind, unless the gate has to protect stacks that were not rehearsed.
   const accepted = decision.accepted === "all" ? "all" : decision.accepted.filter(isOwn);
   const isNeeded = held.length > 0 || accepted.length > 0;
-  const projectFile = ["Pulumi.yaml", "Pulumi.yml"].map((one) => join(project.dir, one)).find(existsSync);
+  const projectFile = projectFileOf(project.dir);
   if (!isNeeded && !existsSync(file) && !(projectFile && project.isPartial))
     return { ...proposal, changes: NO_CHANGES };
 
