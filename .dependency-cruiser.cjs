@@ -97,7 +97,7 @@ module.exports = {
       name: "usage-loads-no-command",
       severity: "error",
       from: { path: "^src/cli/(main\\.ts|usage/)" },
-      to: { path: "^src/", pathNot: "^src/(base/|cli/(output\\.ts|usage/))", dynamic: false },
+      to: { path: "^src/", pathNot: "^src/(base/(error|version)\\.ts|cli/usage/)", dynamic: false },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
     {

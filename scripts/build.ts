@@ -95,7 +95,8 @@ async function buildPrograms(outDir: string): Promise<void> {
     ]),
   );
   for (const name of WASM_FILES) await cp(packageFile(name), join(outDir, "runtime", basename(name)));
-  await write(join(outDir, "cli.js"), '#!/usr/bin/env node\nimport "./runtime/cli.cjs";\n', 0o755);
+  // CommonJS, because starting Node's loader of ES modules takes a tenth of the time of `tfmux --help`.
+  await write(join(outDir, "cli.cjs"), '#!/usr/bin/env node\nrequire("./runtime/cli.cjs");\n', 0o755);
 }
 
 async function buildLibrary(outDir: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { posix, resolve, win32 } from "node:path";
 
-/** A container may run as a user who has no account and no `HOME`. */
+/** The user's home folder, or the root folder in a container whose user has no account and no `HOME`. */
 function homeOrRoot(): string {
   try {
     return homedir();

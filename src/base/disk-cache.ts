@@ -21,7 +21,7 @@ export async function readEntry(file: string, key: string): Promise<Buffer | und
   return start < 256 && bytes.toString("latin1", 0, start) === headerOf(key, body) ? body : undefined;
 }
 
-/** A cache that cannot be written only makes the next start slower. */
+/** Stores an entry. A failure is only logged, since it only makes the next start slower. */
 export async function writeEntry(file: string, key: string, body: Uint8Array): Promise<void> {
   try {
     const { default: writeFileAtomic } = await import("write-file-atomic");

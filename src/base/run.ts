@@ -24,7 +24,7 @@ export interface RunOptions {
 export interface RunResult {
   readonly ok: boolean;
   readonly stdout: Buffer;
-  /** Without colours. */
+  /** The standard error, without colour codes. */
   readonly stderr: string;
 }
 
@@ -51,7 +51,7 @@ export async function run(command: string, args: readonly string[], options: Run
     try {
       if (pid) process.kill(HAS_GROUPS ? -pid : pid, name);
     } catch {
-      // Nothing of it is left.
+      // The process group has already ended.
     }
   };
   let timer: NodeJS.Timeout | undefined;

@@ -1,6 +1,5 @@
 import { inspect } from "node:util";
-import { TfmuxError } from "../base/index.js";
-import { redact } from "../secrets/index.js";
+import { TfmuxError } from "../base/error.js";
 
 /** Runs a program. A number that it returns is the exit status; what it throws ends the process. */
 export function run(program: () => Promise<unknown>): void {
@@ -12,7 +11,8 @@ export function run(program: () => Promise<unknown>): void {
       (status) => {
         if (typeof status === "number") process.exitCode = status;
       },
-      (error: unknown) => {
+      async (error: unknown) => {
+        const { redact } = await import("../secrets/index.js");
         // The system's own errors name the path and the cause. Anything else is a bug, and gets its stack.
         const plain = error instanceof TfmuxError || (error instanceof Error && "syscall" in error);
         const text = plain ? error.message : inspect(error);

@@ -1,4 +1,7 @@
-/** What a rehearsal has Terragrunt start in the engine's place, and Pulumi in a plugin's. It imports little, to start fast. */
+/**
+ * The program that a rehearsal has Terragrunt start in place of the engine, and Pulumi in place of a plugin. It imports
+ * little, so that it starts quickly.
+ */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
@@ -8,7 +11,10 @@ import { run } from "./run.js";
 
 const described = (args: readonly string[]): object => ({ cwd: process.cwd(), args, env: process.env });
 
-/** Tells the unit's own commands, and runs those that read a dependency's outputs. */
+/**
+ * Stands in for the engine. It prints the unit's own `init` and `plan` commands for the rehearsal to run, and runs only
+ * the commands that read a dependency's outputs.
+ */
 async function asEngine([engine = "", unit = "", ...args]: readonly string[]): Promise<number> {
   const [command = ""] = args;
   const isOwn = process.cwd() === unit || process.cwd().startsWith(`${unit}${sep}.terragrunt-cache${sep}`);

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
-import { TfmuxError, VERSION } from "../base/index.js";
-import { printError } from "./output.js";
+import { TfmuxError } from "../base/error.js";
+import { VERSION } from "../base/version.js";
 import { addManifestCommands } from "./usage/manifests.js";
 import { examples } from "./usage/options.js";
 import { addPluginCommands } from "./usage/plugins.js";
@@ -20,6 +20,10 @@ Environment:
   NO_COLOR=1         never colour the output
   XDG_CACHE_HOME     the folder whose tfmux/ holds downloads and schemas`;
 
+async function printError(message: string): Promise<void> {
+  (await import("./output.js")).printError(message);
+}
+
 /** Runs the command line, and gives the exit status: 1 for an error, or what the command set. */
 export async function main(argv: readonly string[]): Promise<number> {
   const program = new Command("tfmux")
@@ -34,9 +38,9 @@ export async function main(argv: readonly string[]): Promise<number> {
   program.commandsGroup("Get help:").helpCommand(true);
 
   // A reader such as `head` may leave before the output ends.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  process.stdout.on("error", async (error: NodeJS.ErrnoException) => {
     if (error.code === "EPIPE") return;
-    printError(`Cannot write the output: ${error.message}`);
+    await printError(`Cannot write the output: ${error.message}`);
     process.exit(1);
   });
   try {
@@ -45,7 +49,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode;
     if (!(error instanceof TfmuxError)) throw error;
-    printError(error.message);
+    await printError(error.message);
     return 1;
   }
 }

@@ -35,20 +35,23 @@ export function printJson(data: unknown): void {
 
 /** Writes rows under a heading, in columns. */
 export function printTable(head: readonly string[], rows: readonly (readonly (string | Painted)[])[]): void {
-  const textOf = (cell: string | Painted): string =>
-    asText(typeof cell === "string" ? cell : cell.text).replace(/[\t\n]/g, " ");
-  const widths = head.map((title, column) =>
-    rows.reduce((width, row) => Math.max(width, textOf(row[column] ?? "").length), title.length),
+  const cells = [head.map((title) => paint("bold", title)), ...rows];
+  const texts = cells.map((row) =>
+    row.map((cell) => asText(typeof cell === "string" ? cell : cell.text).replace(/[\t\n]/g, " ")),
   );
-  for (const row of [head.map((title) => paint("bold", title)), ...rows]) {
-    const last = row.findLastIndex((cell) => textOf(cell) !== "");
-    print(
-      ...row.slice(0, last + 1).map((cell, column) => {
-        const text = column === last ? textOf(cell) : textOf(cell).padEnd((widths[column] ?? 0) + 2);
-        return typeof cell === "string" ? text : paint(cell.style, text);
-      }),
-    );
-  }
+  const widths = head.map((_, column) =>
+    texts.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0),
+  );
+  const lines = texts.map((row, index) => {
+    const last = row.findLastIndex((text) => text !== "");
+    const padded = row.slice(0, last + 1).map((text, column) => {
+      const cell = cells[index]?.[column];
+      const wide = column === last ? text : text.padEnd((widths[column] ?? 0) + 2);
+      return typeof cell === "object" ? styleText(cell.style, wide, { stream: process.stdout }) : wide;
+    });
+    return `${padded.join("")}\n`;
+  });
+  process.stdout.write(lines.join(""));
 }
 
 /** Writes a warning to standard error. */

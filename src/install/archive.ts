@@ -9,7 +9,7 @@ import { h1 } from "./hashes.js";
 
 const MAX_ENTRIES = 20_000;
 const MAX_BYTES = 8 * 2 ** 30;
-/** Go programs shrink about sevenfold. */
+/** An archive that unpacks to more than this many times its size is refused. A real provider's ratio is about 7. */
 const MAX_RATIO = 100;
 const ALWAYS_ALLOWED_BYTES = 16 << 20;
 

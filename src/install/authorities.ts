@@ -4,7 +4,7 @@ import tls, { type SecureContext } from "node:tls";
 import { readText } from "../base/index.js";
 import { namesIn } from "./files.js";
 
-/** Where Unix systems keep their authorities: one bundle, of which the first that exists counts, and folders. */
+/** Where Unix systems keep their certificate authorities: the first of the bundles that exists, and all the folders. */
 const SYSTEM = {
   bundles: [
     "/etc/ssl/certs/ca-certificates.crt",

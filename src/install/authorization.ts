@@ -4,7 +4,7 @@ import { netrcLogin } from "./netrc.js";
 
 /** The credentials of a request. A redirect is a new request, so a secret never follows one to another server. */
 export interface Authorization {
-  /** The value of the header. */
+  /** The value of the `Authorization` header for a URL, if it gets one. */
   header(url: URL): Promise<string | undefined>;
   /** What to do when `url` has answered 401 or 403. */
   advice(url: URL): Promise<string>;
@@ -12,7 +12,10 @@ export interface Authorization {
 
 /** The ways to authorize the requests that begin at one URL. */
 export interface Authorizer {
-  /** For protocol documents. `host` is the registry that named the URL, whose token it gets, as in OpenTofu. */
+  /**
+   * For the registry's and mirror's JSON documents. `host` is the registry that named the URL. As in OpenTofu, the
+   * request carries that host's token.
+   */
   withToken(start: URL, host?: string): Authorization;
   /** For files, which OpenTofu never asks for with a token. */
   withoutToken(start: URL): Authorization;

@@ -29,7 +29,10 @@ export function providerDir(cache: string, address: string): string {
   return join(cache, ...address.split("/").map(encodeURIComponent));
 }
 
-/** Holds a build's entries. There can be several, since two sources may serve different bytes as one version. */
+/**
+ * The folder of one version and platform. It may hold several entries, since two sources may serve different bytes as
+ * one version.
+ */
 export function buildDir(cache: string, { address, version, platform }: Build): string {
   return join(providerDir(cache, address), version, platform);
 }
@@ -76,7 +79,7 @@ export async function openEntry(entry: string, hashes?: readonly string[]): Prom
       try {
         writeReceipt(entry, receipt);
       } catch {
-        // A read-only cache is still good; it is only hashed each time.
+        // The receipt cannot be renewed in a read-only cache. The entry is still usable, and is hashed again each time.
       }
     }
     return { ...receipt, binary: join(contentDir(entry), receipt.executable) };

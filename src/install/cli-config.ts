@@ -63,7 +63,10 @@ export function loadCliConfig(env: NodeJS.ProcessEnv): CliConfig {
   );
 }
 
-/** No engine tells its provider which it is. Only Linux shows the parent's name without starting a program. */
+/**
+ * Whether the parent process is OpenTofu. An engine does not tell its providers its name, and only Linux shows a
+ * parent's name without starting a program.
+ */
 function startedByOpenTofu(): boolean {
   const name = `/proc/${process.ppid}/comm`;
   return existsSync(name) && readFileSync(name, "utf8").trim() === "tofu";

@@ -11,11 +11,11 @@ export interface Context {
   readonly cache: string;
   readonly offline: boolean;
   readonly signal: AbortSignal | undefined;
-  /** Drops a warning that it has given before. */
+  /** Reports a warning, unless the same one was reported before. */
   readonly warn: (message: string) => void;
 }
 
-/** The CLI configuration is read at its first use. */
+/** Fills in the defaults of the options. The CLI configuration is read when it is first used. */
 export function createContext(options: InstallOptions): Context {
   const {
     env = process.env,

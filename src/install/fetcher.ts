@@ -61,7 +61,7 @@ export function createFetcher(context: Context): Fetcher {
     return new TfmuxError("not-found", sentences.filter(Boolean).join(" "));
   }
 
-  /** OpenTofu's own cache saves a download, but only for bytes that a pin vouches for. */
+  /** Takes the package from OpenTofu's own plugin cache, which saves a download, if it matches a hash in the lock. */
   async function fromPluginCache(build: Build, locked: readonly string[]): Promise<Offer | undefined> {
     const dir =
       env.TF_PLUGIN_CACHE_DIR ||

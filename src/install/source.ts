@@ -6,7 +6,7 @@ export interface Build {
   readonly platform: string;
 }
 
-/** Where a build can be had, and what its source says about it. */
+/** Where a build can be downloaded, and the hashes that its source gives for it. */
 export interface Offer {
   readonly location:
     | { readonly kind: "url"; readonly url: URL; readonly retries: number | undefined }
@@ -21,7 +21,7 @@ export interface Offer {
 export interface Source {
   /** For messages. */
   readonly description: string;
-  /** None if it does not know the provider. */
+  /** The provider's versions. The list is empty if this source does not have the provider. */
   versions(address: string): Promise<string[]>;
   offer(build: Build): Promise<Offer | undefined>;
 }

@@ -13,7 +13,7 @@ const ABANDONED_MS = 24 * 3600_000;
 
 interface Waiting {
   readonly signal?: AbortSignal | undefined;
-  /** Is told of a wait that is long enough to notice. */
+  /** Is called when the wait for another process is long enough for a user to notice. */
   readonly warn: (message: string) => void;
 }
 
@@ -57,7 +57,8 @@ async function acquire(dir: string, { signal, warn }: Waiting): Promise<() => Pr
         warn(`Waiting for another tfmux, which holds ${lockfilePath}.`);
         patience = Number.POSITIVE_INFINITY;
       }
-      // A lock from a clock that is ahead never looks old. But one whose owner lives gets a new date every second.
+      // A lock written by a machine whose clock is ahead never looks old. But a living owner renews the lock's date
+      // every second, so an unchanged date shows that it is stale.
       const date = (await stat(lockfilePath).catch(() => undefined))?.mtimeMs ?? 0;
       if (date !== seen.date) seen = { date, at: now };
       else if (date > Date.now() && now - seen.at > STALE_LOCK_MS)

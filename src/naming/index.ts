@@ -1,4 +1,4 @@
-export { publish } from "./history.js";
+export { type Publication, publish } from "./history.js";
 export { describeChanges } from "./history-changes.js";
 export {
   entryOf,

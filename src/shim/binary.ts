@@ -24,11 +24,14 @@ export interface BinaryOptions extends Surroundings {
   readonly hash?: string;
   /** Default: the user's cache. */
   readonly cacheDir?: string;
-  /** Its schema as a build carries it, which spares both hashing the binary and asking it. */
+  /**
+   * The file in which a build carries the provider's schema. With it, the binary is neither hashed nor asked for its
+   * schema.
+   */
   readonly schemaFile?: string | undefined;
 }
 
-/** One process, and what it has been told. */
+/** One process of the provider, and the setup calls that it has received. */
 interface Session {
   readonly connection: Connection;
   gaveSchema?: boolean;
@@ -109,7 +112,7 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
     return loading;
   }
 
-  /** Brings a new process to where the last one was. */
+  /** Repeats for a new process the setup calls that the last process received. */
   async function prepare(session: Session, known: ProviderSchema): Promise<void> {
     try {
       if (!session.gaveSchema && !known.capabilities.schemaOptional) {

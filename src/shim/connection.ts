@@ -49,7 +49,8 @@ export async function connect(
 
   async function isLost(cause: unknown): Promise<boolean> {
     if (!(cause instanceof GrpcError) || !TRANSPORT_CODES.includes(cause.code)) return false;
-    // A provider may answer with these codes too. If it did not, its connection is about to be seen closed.
+    // A live provider may answer with these status codes too. If the provider has died instead, a short wait lets the
+    // closed connection show.
     if (plugin.alive()) await setTimeout(100);
     return !plugin.alive();
   }

@@ -56,7 +56,7 @@ function callHandler<K extends CallName>(provider: Pick<SubProvider, "schema" | 
   return streaming(rawMethod(path, true), async function* (bytes) {
     try {
       const [response, exchange] = await forward(bytes);
-      // The stream has no place for what concerns the call as a whole. An action's last event takes it.
+      // The stream has no message for diagnostics about the call as a whole, so they go into an action's last event.
       const general = response.diagnostics;
       if (general.length > 0 && (name === "list" || hasErrors(response))) yield encodeDiagnostics(general);
       if (hasErrors(response)) return;

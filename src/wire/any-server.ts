@@ -20,7 +20,7 @@ function trailersOf(error: unknown): OutgoingHttpHeaders {
 
 async function answer(stream: ServerHttp2Stream, messages: AsyncIterable<Uint8Array>): Promise<void> {
   let trailers: OutgoingHttpHeaders = { "grpc-status": 0 };
-  // Sent with what follows them, the headers cost the caller no read of their own.
+  // The headers are sent together with the first message, which saves the caller one read.
   const begun = (): ServerHttp2Stream => {
     if (!stream.headersSent)
       stream.respond({ ":status": 200, "content-type": "application/grpc" }, { waitForTrailers: true });

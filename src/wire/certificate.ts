@@ -2,9 +2,9 @@ import { generateKeyPairSync, randomBytes, sign, X509Certificate } from "node:cr
 
 /** A key and its self-signed certificate. */
 export interface Certificate {
-  /** PEM. */
+  /** The private key, in PEM. */
   readonly key: string;
-  /** PEM. */
+  /** The certificate, in PEM. */
   readonly cert: string;
   readonly der: Buffer;
 }

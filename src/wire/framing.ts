@@ -33,7 +33,7 @@ export function createUnframer(): (chunk: Buffer) => Buffer[] {
   };
 }
 
-/** What went wrong, by a call's last headers. */
+/** The error that a call's trailers report, if any. */
 export function failureIn(
   headers: Readonly<Record<string, unknown>> | undefined,
   cause: unknown,

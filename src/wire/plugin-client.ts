@@ -19,7 +19,7 @@ const MOST_REFUSALS = 100;
 export function connectPlugin(port: number): PluginClient {
   const waiting = new Set<Call>();
   const refusals = new WeakMap<Call, number>();
-  /** The last takes new calls. The others finish theirs. */
+  /** New calls go to the last connection. The earlier ones stay open until their calls have ended. */
   let connections: Connection[] = [];
   let failure: Error | undefined;
 

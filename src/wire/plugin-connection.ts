@@ -12,12 +12,12 @@ export interface Call {
   readonly path: string;
   /** The request, with gRPC's prefix. */
   readonly body: Buffer;
-  /** Takes each message, then the failure or null. */
+  /** Is called with each message of the answer, and then with the failure, or with null on success. */
   push(item: Buffer | Error | null): void;
 }
 
 export interface ConnectionEvents {
-  /** A call may fit now, or `isRetired` has changed. */
+  /** Is called when there may be room for another call, or when `isRetired` has changed. */
   changed(): void;
   /** The server says that it has not begun this call, so it can be sent again. */
   refused(call: Call): void;
@@ -26,7 +26,7 @@ export interface ConnectionEvents {
 }
 
 export interface Connection {
-  /** It takes no new calls, and closes when those in flight have ended. */
+  /** Whether the connection takes no new calls. It then closes when those in flight have ended. */
   isRetired(): boolean;
   /** Sends a call, unless the server's limit on streams is reached or not yet known. */
   tryOpen(call: Call): boolean;
@@ -150,7 +150,10 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
     events.refused(call);
   }
 
-  /** A block that only refers to the table means the same until another block changes that. Most are such. */
+  /**
+   * Decodes a block of headers. Most blocks only refer to HPACK's table, so their result is reused until another block
+   * changes that table.
+   */
   function decodeHeaders(block: Buffer): Record<string, string> {
     const key = block.every((byte) => byte >= INDEXED) ? block.toString("latin1") : undefined;
     if (key === undefined) decoded.clear();
@@ -165,7 +168,7 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
   }
 
   function takeHeaders(id: number, stream: Stream | undefined): void {
-    // Also those of a cancelled call, since they change the decoder's table.
+    // The headers of a cancelled call are decoded too, since they change the decoder's table.
     const headers = decodeHeaders(Buffer.concat(fragments));
     fragments = [];
     if (stream) stream.headers = headers;

@@ -33,12 +33,12 @@ export function sharedEnv(): Env {
   };
 }
 
-/** The path of `cli.js`, built from the sources once per run. The plugin bundles lie beside it. */
+/** The path of `cli.cjs`, built from the sources once per run. The plugin bundles lie beside it. */
 export function builtCli(): Promise<string> {
   return once(join(runDir(), "dist"), async (outDir) => {
     const { build } = await import("../../scripts/build.js");
     await build({ outDir });
-    return join(outDir, "cli.js");
+    return join(outDir, "cli.cjs");
   });
 }
 

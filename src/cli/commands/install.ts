@@ -12,6 +12,8 @@ import {
   resolvePins,
 } from "../../install/index.js";
 import { readManifest } from "../../manifest/index.js";
+import { HISTORY_FILE, mergeHistoryFile } from "../../pulumi/package/history-file.js";
+import { mayHavePins } from "../../rehearsal/units/folders.js";
 import { print, printJson, printTable, warn } from "../output.js";
 import { interruptibly } from "./interruptibly.js";
 import { openStatic } from "./open.js";
@@ -28,6 +30,10 @@ interface InstallFlags {
 /** A release that a manifest is locked to. */
 type Locked = Pin & { readonly name: string; readonly previousVersion: string | null };
 
+/** The code for pinned roots takes longer to load than the rest of the command takes to run. */
+const rehearsal = (): Promise<typeof import("../../rehearsal/index.js")> =>
+  import("../../rehearsal/index.js");
+
 /** `tfmux install`: brings the lock and the cache in line with the manifest. */
 export async function runInstall(flags: InstallFlags): Promise<void> {
   // Pulumi fetches a static package's releases, and there is nothing to lock.
@@ -37,8 +43,8 @@ export async function runInstall(flags: InstallFlags): Promise<void> {
       `Installed ${opened.pkg.name} ${opened.routes.members.map(({ release }) => release.version).join(", ")}.`,
     );
 
-  const { installRoot, pinnedRootsUnder } = await import("../../rehearsal/index.js");
-  const dirs = existsSync(dirname(flags.manifest)) ? await pinnedRootsUnder(dirname(flags.manifest)) : [];
+  const top = dirname(flags.manifest);
+  const dirs = mayHavePins(top) ? await (await rehearsal()).pinnedRootsUnder(top) : [];
   const own = dirs.map((dir) => relative(".", join(dir, PIN_MANIFEST))).filter((file) => existsSync(file));
   const given = existsSync(flags.manifest) || own.length === 0 ? [relative(".", flags.manifest)] : [];
   const providers: Locked[] = [];
@@ -46,7 +52,7 @@ export async function runInstall(flags: InstallFlags): Promise<void> {
     providers.push(...(await lockManifest({ ...flags, manifest })));
   const roots = await interruptibly(async (signal) => {
     const done = [];
-    for (const dir of dirs) done.push(await installRoot(dir, { ...flags, signal }));
+    for (const dir of dirs) done.push(await (await rehearsal()).installRoot(dir, { ...flags, signal }));
     return done;
   });
 
@@ -82,7 +88,6 @@ async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
 
   const place = lockOf(flags.manifest);
   if (!flags.frozen) {
-    const { HISTORY_FILE, mergeHistoryFile } = await import("../../pulumi/package/index.js");
     const fits = (name: string, { version }: Pin): boolean =>
       allowsVersion(requirements.get(name)?.version, version);
     if (await mergeLock(place, fits)) warn(`Merged both sides of the conflict in ${LOCK_FILE}.`);

@@ -19,9 +19,7 @@ export async function runRoutes(
 }
 
 function reportOpened({ muxer, pulumi }: Opened, pattern: string | undefined, json = false): void {
-  // Asking for the tokens first makes the legacy clones, which are routes too.
-  const served = pulumi ? [...pulumi.resources(), ...pulumi.invokes()] : [];
-  const tokens = new Map(served.map(({ target, token }) => [target, token]));
+  const tokens = new Map(pulumi?.tokens().map(({ target, token }) => [target, token]));
   report(
     KINDS.flatMap((kind) => [...muxer.targets(kind)]),
     tokens,

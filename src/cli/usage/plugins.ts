@@ -1,6 +1,6 @@
 /** The arguments, options and help of the commands that make or run a plugin for an engine. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { TfmuxError } from "../../base/index.js";
+import { TfmuxError } from "../../base/error.js";
 import { examples, manifestOption, offlineOption, repeated } from "./options.js";
 
 /** Adds a command that takes `--for`, and `--address` with the engines that know providers by address. */

@@ -172,6 +172,7 @@ export function createCatalogue(packageName: string, muxer: Muxer, published: Pu
       const slot = invokes.get(token);
       return slot && invokeAt(picked(slot));
     },
+    tokens: () => [...resources.all(), ...invokes.all()],
     resources: () => resources.all().map(resourceAt),
     invokes: () => invokes.all().map(invokeAt),
     retiredResource(token, recorded) {

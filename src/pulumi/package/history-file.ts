@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { parseRetiredProvider } from "../../assembly/index.js";
-import { CONFLICT_ADVICE, conflictSides, messageOf, readText, TfmuxError } from "../../base/index.js";
+import { CONFLICT_ADVICE, conflictSides, messageOf, readText, sha256, TfmuxError } from "../../base/index.js";
 import { compareText } from "../../cty/index.js";
 import { entryOf, type History, type LayoutJson, mergeHistories } from "../../naming/index.js";
 
@@ -62,6 +62,8 @@ const fileSchema = z.strictObject({
 export interface HistoryFile {
   /** Absent until the package is first published. */
   readonly history: History | undefined;
+  /** Whether the package's part is exactly this. */
+  holds(history: History): boolean;
   /** Replaces the package's part. The file is left alone if that changes nothing. */
   save(history: History): Promise<void>;
 }
@@ -75,15 +77,24 @@ export async function openHistory(manifestFile: string, packageName: string): Pr
     ? packageName
     : Object.keys(packages).find((name) => packages[name]?.manifest === manifest);
   const history = known === undefined ? undefined : packages[known];
+  const holds = (next: History): boolean =>
+    known === packageName && JSON.stringify({ manifest, ...next }) === JSON.stringify(history);
   return {
     history,
+    holds,
     async save(next) {
+      if (holds(next)) return;
       const own = { manifest, ...next };
-      if (known === packageName && JSON.stringify(own) === JSON.stringify(history)) return;
       const others = Object.entries(packages).filter(([name]) => name !== known);
       await writePackages(file, [...others, [packageName, own]]);
     },
   };
+}
+
+/** A digest of all that `openHistory` reads for a manifest. Undefined if there is no history file. */
+export function historyDigest(manifestFile: string): string | undefined {
+  const text = textOf(join(dirname(manifestFile), HISTORY_FILE));
+  return text && sha256(`${basename(manifestFile)}\n${text}`);
 }
 
 async function writePackages(file: string, all: [string, History][]): Promise<void> {

@@ -8,6 +8,7 @@ import {
 } from "../../assembly/index.js";
 import type { Muxer } from "../../muxer/index.js";
 import type { Published } from "../../naming/index.js";
+import { packageEntry } from "./cache.js";
 import { createCatalogue } from "./catalogue.js";
 import { localName } from "./token-table.js";
 import type { Package, PublishedPackage, PublishOptions } from "./types.js";
@@ -61,8 +62,12 @@ function createPackage(definition: Definition, muxer: Muxer, parameter: Uint8Arr
     muxer,
     terraformProviders,
     async schema(options = {}) {
-      const { cachedSchema } = await import("./schema-cache.js");
-      return cachedSchema(pkg, options);
+      const entry = await packageEntry(muxer, parameter, ["schema", Boolean(options.standalone)]);
+      if (entry.text !== undefined) return entry.text;
+      const { generateSchema } = await import("./schema.js");
+      const text = JSON.stringify(generateSchema(pkg, options));
+      await entry.store(text);
+      return text;
     },
     async terraformMapping(wanted) {
       const provider = terraformProviders().find((candidate) => !wanted || candidate === wanted);

@@ -34,6 +34,17 @@ test("each earlier token is a deprecated clone in its owner's map, and aliases p
   expect(specs.map((spec) => spec?.deprecationMessage?.includes(C))).toEqual([true, true, undefined]);
 });
 
+test("a cached result is used only for the same manifest, schemas and history", async () => {
+  const space = workspace(files);
+  const aliasesOf = async (manifest, token) => (await space.open(manifest)).resource(token)?.aliases;
+  await space.publish({ providers });
+  // The first run writes the history, the second finds it up to date and fills the cache, and the third reads that.
+  for (let run = 0; run < 3; run++) expect(await aliasesOf(renamed(B), B)).toEqual([A]);
+  for (let run = 0; run < 3; run++) expect(await aliasesOf(renamed(C), C)).toEqual([A, B]);
+  space.write(HISTORY, readFileSync(space.path(HISTORY), "utf8").replace(A, "acme:m/z:Z"));
+  expect(await aliasesOf(renamed(C), C)).toEqual(["acme:m/z:Z", B]);
+});
+
 test("a renamed data source answers to both tokens until the next major", async () => {
   const space = workspace({ "x.js": readFileSync("test/fixtures/naming/awkward.js", "utf8") });
   const [before, after] = ["acme:x/getOdd:getOdd", "acme:m/getEven:getEven"];

@@ -1,14 +1,23 @@
 import {
   assemble,
   type Definition,
+  encodeParameter,
   type LoadedDefinition,
   parseRetiredProvider,
   pinnedMember,
 } from "../../assembly/index.js";
 import { type Muxer, spellingsOf } from "../../muxer/index.js";
-import { describeChanges, NAMED_KINDS, type Offer, type Offered, publish } from "../../naming/index.js";
+import {
+  describeChanges,
+  NAMED_KINDS,
+  type Offer,
+  type Offered,
+  type Publication,
+  publish,
+} from "../../naming/index.js";
+import { packageEntry } from "./cache.js";
 import { earlierSchemas } from "./earlier-schemas.js";
-import { openHistory } from "./history-file.js";
+import { historyDigest, openHistory } from "./history-file.js";
 import { resourcePrefix, tokenOf } from "./token-table.js";
 import type { PublishOptions } from "./types.js";
 
@@ -20,13 +29,10 @@ export async function applyHistory(
   loaded: LoadedDefinition,
   options: PublishOptions,
 ): Promise<{ definition: Definition; muxer: Muxer; unrecorded: string[] }> {
-  const { manifestFile, definition: plain } = loaded;
-  const file = manifestFile === undefined ? undefined : await openHistory(manifestFile, plain.name);
+  const plain = loaded.definition;
   let muxer = await assemble(plain, { ...options, ...loaded });
   try {
-    const publishedBlock = file?.history && (await earlierSchemas(loaded, muxer, file.history, options));
-    const offer = { ...offerOf(plain, muxer, file !== undefined), publishedBlock };
-    const { history, published, retiredProviders } = publish(offer, file?.history);
+    const { published, retiredProviders, unrecorded } = await settle(loaded, muxer, options);
     const retired = retiredProviders.map(parseRetiredProvider);
     const definition: Definition = { ...plain, published, ...(retired.length > 0 && { retired }) };
     if (retired.length > 0) {
@@ -34,12 +40,35 @@ export async function applyHistory(
       await muxer.close();
       muxer = await assemble(definition, { ...options, ...loaded });
     }
-    if (options.write ?? !options.dryRun) await file?.save(history);
-    return { definition, muxer, unrecorded: file?.history ? describeChanges(file.history, history) : [] };
+    return { definition, muxer, unrecorded };
   } catch (error) {
     await muxer.close();
     throw error;
   }
+}
+
+type Settled = Omit<Publication, "history"> & { readonly unrecorded: string[] };
+
+/**
+ * Publishes the package against its history, and saves the new history if asked to. That decodes every type's schema,
+ * so the result is cached whenever the history was already up to date.
+ */
+async function settle(loaded: LoadedDefinition, muxer: Muxer, options: PublishOptions): Promise<Settled> {
+  const { manifestFile, definition } = loaded;
+  const digest = manifestFile && historyDigest(manifestFile);
+  const entry = digest
+    ? await packageEntry(muxer, encodeParameter(definition), ["history", digest])
+    : undefined;
+  if (entry?.text !== undefined) return JSON.parse(entry.text);
+
+  const file = manifestFile === undefined ? undefined : await openHistory(manifestFile, definition.name);
+  const publishedBlock = file?.history && (await earlierSchemas(loaded, muxer, file.history, options));
+  const offer = { ...offerOf(definition, muxer, file !== undefined), publishedBlock };
+  const { history, ...publication } = publish(offer, file?.history);
+  const settled = { ...publication, unrecorded: file?.history ? describeChanges(file.history, history) : [] };
+  if (file?.holds(history)) await entry?.store(JSON.stringify(settled));
+  else if (options.write ?? !options.dryRun) await file?.save(history);
+  return settled;
 }
 
 /**

@@ -48,6 +48,8 @@ export interface Catalogue {
   /** A resource type on another release, under the names and shapes that programs know. */
   resourceOn(token: string, target: Target): ServedResource | undefined;
   invoke(token: string): ServedInvoke | undefined;
+  /** Every served resource and invoke, with its token. This builds no mapping. */
+  tokens(): Served[];
   /** Every served resource. This builds every mapping. */
   resources(): ServedResource[];
   /** Every served invoke. This builds every mapping. */

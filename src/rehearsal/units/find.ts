@@ -1,11 +1,12 @@
 /** Finds the roots, Terragrunt units and Pulumi projects that a command is about. It runs no engine. */
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { TfmuxError } from "../../base/index.js";
 import { attributeOf, loadHcl, parseHcl } from "../../hcl/index.js";
 import { projectOf } from "../../inventory/index.js";
 import { isFile, NO_CHANGES, namesIn, textIn } from "../changeset/change-set.js";
 import { isWithin } from "../changeset/copy.js";
+import { foldersUnder, has } from "./folders.js";
 import { repositoryOf } from "./git.js";
 import { ENGINE_LOCK } from "./root/lock.js";
 import { blocksIn, isConfiguration, type Module, readModules, settingsIn } from "./root/modules.js";
@@ -56,33 +57,12 @@ type Folder = Pick<FoundFolder, "kind" | "dir">;
 
 export const displayPath = (dir: string): string => relative(process.cwd(), dir).replaceAll(sep, "/") || ".";
 
-const has = (dir: string, ...names: string[]): boolean => names.some((name) => existsSync(join(dir, name)));
 const hasConfiguration = (dir: string): boolean =>
   namesIn(NO_CHANGES, dir).some((name) => isConfiguration(name) && isFile(join(dir, name)));
 
 function kindOf(dir: string): FoundFolder["kind"] | undefined {
   if (has(dir, "Pulumi.yaml", "Pulumi.yml")) return "pulumi";
   return has(dir, "terragrunt.hcl") ? "terragrunt" : hasConfiguration(dir) ? "root" : undefined;
-}
-
-function foldersUnder(dir: string): string[] {
-  const isSearched = (name: string): boolean =>
-    !/^\.(?!terragrunt-stack$)|^(node_modules|terraform(\.tfstate)?\.d)$/.test(name);
-  try {
-    const below = readdirSync(dir, { withFileTypes: true }).filter(
-      (one) => one.isDirectory() && isSearched(one.name),
-    );
-    return [
-      dir,
-      ...below
-        .map(({ name }) => join(dir, name))
-        .sort()
-        .flatMap(foldersUnder),
-    ];
-  } catch {
-    // A folder that cannot be read holds nothing that could be planned.
-    return [];
-  }
 }
 
 /**

@@ -69,7 +69,7 @@ function ending(child: ChildProcessByStdio<null, Readable, Readable>): Promise<s
   });
 }
 
-/** A sentence about a provider, followed by its last words. */
+/** A sentence about a provider, followed by the last lines that it printed. */
 export function withLastWords(sentence: string, output: Output): string {
   const words = output.lastWords();
   return words ? `${sentence} It printed:\n\n${words}` : sentence;

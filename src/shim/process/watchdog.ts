@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Writable } from "node:stream";
 
-/** A private folder for a socket, which goes when this process does, however it ends. */
+/** A private folder for a provider's socket. It is removed when this process ends, even by SIGKILL. */
 export interface Watchdog {
   /** Absent on Windows, where plugins use TCP and Node's children end with it. */
   readonly folder?: string;
-  /** Has this child killed too. */
+  /** Has the watchdog also kill this child process when this process ends. */
   watch(pid: number): void;
   /** Removes the folder now. The child must have ended, since its number may be given to another. */
   release(): void;

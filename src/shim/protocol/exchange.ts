@@ -41,7 +41,10 @@ interface Encoding {
 
 /** Encodes and decodes the values of one call, and remembers the secrets among them. */
 export class Exchange {
-  /** What could not be decoded. It stands as null, or as the part of it that could be read. */
+  /**
+   * The errors of values that could not be decoded. Each such value is replaced by null, or by the part that could be
+   * read.
+   */
   readonly malformed: ValueError[] = [];
   /** The type or function that the call concerns. */
   readonly type: string;
@@ -134,7 +137,10 @@ export class Exchange {
     return bytes.length === 0 ? NO_PRIVATE : bytes;
   }
 
-  /** Stored JSON as bytes. A provider that fails to upgrade it may print it, so its secrets count already. */
+  /**
+   * Encodes stored JSON as bytes. A provider that fails to upgrade it may print it, so its secrets are registered for
+   * hiding now.
+   */
   stored(json: string): Uint8Array {
     try {
       if (json && hasFlag(this.block, "sensitive"))

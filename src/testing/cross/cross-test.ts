@@ -200,7 +200,7 @@ export async function crossTest(testCase: CrossCase, options: CrossTestOptions):
     ...testCase.env,
     PULUMI_HOME: home,
   };
-  const cli = options.cli ?? join(import.meta.dirname, "cli.js");
+  const cli = options.cli ?? join(import.meta.dirname, "cli.cjs");
   const tfmux: Tfmux = {
     run: (args, more) => runCommand(process.execPath, [cli, ...args], { ...more, env }),
     manifest: testCase.manifest,
