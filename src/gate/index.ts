@@ -20,5 +20,5 @@ export { changesOfUpgrade, type Front, judge, NO_PLAN, orNotKnown } from "./gath
 export { policyOf } from "./policy.js";
 export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
 export { createSources, type Sources } from "./sources.js";
-export { describeFindings, describeStop, describeUpgrade } from "./stop.js";
+export { describeFindings, describeStop, describeUpgrade, isStopForMissing } from "./stop.js";
 export { type Verdict, verdictOf } from "./verdict.js";

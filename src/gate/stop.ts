@@ -13,6 +13,11 @@ export interface WaysOut {
 }
 
 const MOST_FINDINGS = 12;
+const CANNOT_FIND = "is stopped: the new release cannot find this";
+
+/** Whether a message, as an engine relays it, is the stop for an object that the new release cannot find. */
+export const isStopForMissing = (message: string): boolean =>
+  message.replace(/\s+/g, " ").includes(CANNOT_FIND);
 
 /** Such as `from hashicorp/aws 5.100.0 to 6.46.0`. */
 export function describeUpgrade(from: Release | undefined, to: Release): string {
@@ -44,7 +49,7 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
     [...cause, "Nothing was changed. Ways out:", ...ways.map((way) => `  - ${way}`)].join("\n");
 
   if (obstacle === "gone") {
-    const cause = `${upgrade} is stopped: the new release cannot find this ${type}. ${reason || "It may be gone, or the release may look for it differently."}`;
+    const cause = `${upgrade} ${CANNOT_FIND} ${type}. ${reason || "It may be gone, or the release may look for it differently."}`;
     return tell([cause], [`${pin}; a refresh then tells`, ...engine.gone]);
   }
   if (obstacle === "failed") {

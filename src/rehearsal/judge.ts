@@ -1,5 +1,6 @@
 /** Plans one unit with a change set, and gives the verdict on it. */
 import { lazy, TfmuxError } from "../base/index.js";
+import { isStopForMissing } from "../gate/index.js";
 import { compare, type Finding } from "./plans/compare.js";
 import { blockOf } from "./plans/from-terraform.js";
 import {
@@ -59,12 +60,11 @@ const keysIn = ({ message }: Diagnostic): Acceptance["key"][] =>
 
 /**
  * Marks as `gone` each resource that the new release cannot find. With every change allowed, such a resource looks like
- * a replacement. It is recognised by its stop in the normal proof, which is the only one that names all the gate's
- * keys.
+ * a replacement, so it is recognised by its stop in the normal proof.
  */
 function withLosses(open: Plan, { errors }: Plan): Plan {
   const lost = errors.flatMap((error) => {
-    const change = keysIn(error).length === GATE_KEYS.length && open.changes.get(error.address ?? "");
+    const change = isStopForMissing(error.message) && open.changes.get(error.address ?? "");
     return change ? [[change.address, { ...change, action: "gone" }] as const] : [];
   });
   return { ...open, changes: new Map([...open.changes, ...lost]) };
@@ -105,7 +105,9 @@ async function verdictOn(
   allowances: Allowances,
 ): Promise<Result> {
   const proof = await plans.proof();
-  const isGated = [...proof.errors, ...proof.warnings].some((one) => keysIn(one).length > 0);
+  const isGated = [...proof.errors, ...proof.warnings].some(
+    (one) => keysIn(one).length > 0 || isStopForMissing(one.message),
+  );
   const opened = isGated ? await plans.open?.() : undefined;
   const open = opened && withLosses(opened, proof);
   const shown = open ?? proof;
