@@ -6,6 +6,11 @@ const STACK = JSON.stringify({
   deployment: { resources: [{ urn, type: "pulumi:pulumi:Stack", outputs: { city: "Zürich" } }] },
 });
 const TFSTATE = JSON.stringify({ version: 4, lineage: "l", outputs: { city: { value: "Zürich" } } });
+const withResource = (mode, size) =>
+  TFSTATE.replace(
+    /\}$/,
+    `,"resources":[{"mode":"${mode}","type":"a_b","name":"c","provider":"provider.a","instances":[{"attributes":{"size":${size}}}]}]}`,
+  );
 
 test.each([
   ["UTF-8", (text) => Buffer.from(text)],
@@ -25,6 +30,8 @@ test.each([
   ['{"format_version":"1.0"}', "show -json"],
   [TFSTATE.replace("4", "3"), "only version 4"],
   ['{"deployment":{"resources":[{"urn":["Zürich"]}]}}', "malformed at deployment.resources.0.urn"],
+  [withResource("manged", 1), 'a_b.c has the mode "manged"'],
+  [withResource("managed", "1e4097"), "4096"],
   ["[]", "neither an exported stack nor"],
 ])("a file that is no state is refused with the cause, and is not quoted: %#", (content, cause) => {
   const parse = () => parseState(Buffer.from(content), "s.json");
