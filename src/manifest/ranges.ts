@@ -3,9 +3,14 @@ import { isMap, isPair, isSeq, type Pair } from "yaml";
 
 type Ranged = { readonly range: readonly [number, number, number] };
 
-/** Replaces the text between two offsets. The new text gets the line endings that the file has. */
-export const splice = (text: string, from: number, to: number, added = ""): string =>
-  text.slice(0, from) + added.replaceAll("\n", text.includes("\r\n") ? "\r\n" : "\n") + text.slice(to);
+/**
+ * Replaces the text between two offsets. The new text gets the line ending of the line that it goes into, or of
+ * the first line if that has none.
+ */
+export function splice(text: string, from: number, to: number, added = ""): string {
+  const [newline] = /\r?\n/.exec(text.slice(to)) ?? /\r?\n/.exec(text) ?? ["\n"];
+  return text.slice(0, from) + added.replaceAll("\n", newline) + text.slice(to);
+}
 
 /** The start of the line that contains `at`. The first line starts after any byte-order mark. */
 export const lineStart = (text: string, at: number): number =>

@@ -16,6 +16,8 @@ const FILES = {
     "name: a\nconfig:\n    level: 0755   # octal\n    big: 1e3\n    id: 012345678901234567890\n",
   "no last line break": "name: a\nruntime: yaml",
   "CRLF and a byte-order mark": "\uFEFFname: a\r\nruntime: yaml\r\n",
+  "both kinds of line ending":
+    "name: a\r\nplugins:\n  providers:\r\n  - { name: x, path: y }\nruntime: yaml\r\n",
   "comments at the end": "name: a # ours\n\n# the end\n",
   "document markers": "---\nname: a\n...\n",
   "an indented document": "  name: a\n  runtime: yaml\n",
@@ -35,7 +37,7 @@ test.each(Object.entries(FILES))("only the entries come and go in a file with %s
   expect([is, plugins]).toEqual([was, { ...before, providers: [...(before?.providers ?? []), ...ENTRIES] }]);
   expect(edit(attached, ENTRIES)).toBe(attached);
   expect(edit(attached, [])).toBe(text);
-  if (text.includes("\r")) expect(attached).not.toMatch(/[^\r]\n/);
+  if (text.includes("\r") && !/[^\r]\n/.test(text)) expect(attached).not.toMatch(/[^\r]\n/);
   if (text.startsWith("{")) expect(JSON.parse(attached).plugins.providers).toEqual(ENTRIES);
 });
 
@@ -66,7 +68,7 @@ test("any order of attaching and detaching two packages ends with the first byte
 });
 
 test.each([
-  ["name: [a\n", /cannot be read/],
+  ["name: [a\n", /^Pulumi.yaml cannot be read: .* at line 2, column 1\. Correct it first\.$/],
   ["", /not a map/],
   ["plugins: { providers: 3 }\n", /is not a list/],
   ["plugins: { providers: [{ name: aws, path: ./bin }] }\n", /a plugin of its own/],

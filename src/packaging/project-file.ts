@@ -146,8 +146,8 @@ export function withPluginEntries(
   const data = dataOf(text);
   if (!Array.isArray(data?.list)) {
     const cause =
-      parse(text).document.errors[0]?.message ??
-      (data ? "`plugins.providers` is not a list" : "it is not a map in UTF-8");
+      parse(text).document.errors[0]?.message.replace(/:?\n.*/s, "") ??
+      (data ? "`plugins.providers` is not a list" : "it is empty, or is not a map");
     throw new TfmuxError("usage", `${file} cannot be read: ${cause}. Correct it first.`);
   }
   const list: Partial<PluginEntry>[] = data.list;

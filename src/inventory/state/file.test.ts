@@ -24,7 +24,8 @@ test.each([
 test.each([
   [Buffer.from(TFSTATE, "latin1"), "Windows-1252"],
   ["", "it is empty"],
-  [TFSTATE.slice(0, -1), "cut short"],
+  [TFSTATE.slice(0, -4), "cut short"],
+  [TFSTATE.replace('"Zürich"', '"Zürich",\n'), "invalid JSON at line 2, column 1"],
   [`Warning\n${TFSTATE}`, "other text comes before"],
   ['{"encrypted_data":"Zürich"}', "OpenTofu encrypted it"],
   ['{"format_version":"1.0"}', "show -json"],

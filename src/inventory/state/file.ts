@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { ZodError } from "zod";
 import { decodeText, messageOf, TfmuxError } from "../../base/index.js";
+import { parseJson, ValueError } from "../../cty/index.js";
 import { readStack, type Stack } from "./stack.js";
 import { readTfstate, type Tfstate } from "./tfstate.js";
 
@@ -25,10 +26,15 @@ export async function readStateFile(file: string): Promise<StateFile> {
 
 function whyNotJson(text: string): string {
   if (text.trim() === "") return "it is empty";
-
-  return text.trimStart().startsWith("{")
-    ? "it is not JSON, or is cut short"
-    : "it is not JSON, or other text comes before the JSON";
+  if (!text.trimStart().startsWith("{")) return "it is not JSON, or other text comes before the JSON";
+  if (!text.trimEnd().endsWith("}")) return "it is cut short, or other text comes after the JSON";
+  try {
+    // The message of JSON.parse quotes the text around the fault, and this one gives only its place.
+    parseJson(text, Infinity);
+  } catch (error) {
+    if (error instanceof ValueError) return `it has ${error.reason}`;
+  }
+  return "it is not JSON";
 }
 
 /** Parses either engine's state. No error quotes the content, since it holds secrets. */
