@@ -99,6 +99,12 @@ module.exports = {
       from: { path: "^src/cli/(main\\.ts|usage/)" },
       to: { path: "^src/", pathNot: "^src/(base/(error|version)\\.ts|cli/usage/)", dynamic: false },
     },
+    {
+      name: "remedies-only-propose",
+      severity: "error",
+      from: { path: "^src/rehearsal/remedies/" },
+      to: { path: "^src/rehearsal/(changeset/write\\.ts|pinned-root/)", dependencyTypesNot: ["type-only"] },
+    },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
     {
       name: "source-stands-alone",

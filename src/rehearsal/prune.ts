@@ -13,11 +13,11 @@ import { buildPulumi, isPinVersion, type PulumiBuild } from "../packaging/index.
 import { forgetRetired, HISTORY_FILE, publishDefinition, retiredRoutes } from "../pulumi/package/index.js";
 import { type ChangeSet, merged, type NewFile, withoutUnchanged } from "./changeset/change-set.js";
 import { writeChanges } from "./changeset/write.js";
+import { openRoot } from "./pinned-root/open.js";
 import { withoutPins } from "./remedies/manifest-pins/lift.js";
 import { withGitExceptions } from "./remedies/root-pins/gitignore.js";
-import { repackage } from "./remedies/root-pins/install.js";
-import { openRoot } from "./remedies/root-pins/open-root.js";
 import { packagesOf, shareZips } from "./remedies/root-pins/packages.js";
+import { repackage } from "./remedies/root-pins/repackage.js";
 import { displayPath } from "./units/find.js";
 import { repositoryOf } from "./units/git.js";
 

@@ -7,6 +7,7 @@ import { gzipSync } from "node:zlib";
 import { pack } from "tar-stream";
 import { expect, onTestFinished, test } from "vitest";
 import { pulumiProject, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 import { staticProject } from "../support/static.js";
 
 const CRATE = "depot:index:Crate";
@@ -28,6 +29,8 @@ test("a pinned release that knows no secrets or previews gets neither, and its u
   expect(project.journal()).toEqual([]);
   await project.up();
   expect([project.journal(), project.checkpoint().includes("MARK")]).toEqual([["1.0.0 create crate"], false]);
+  // This plugin refuses a Configure that lacks the engine's flags, so only the engine itself can rehearse it.
+  if (LONG) expect(await project.tfmux(["upgrade", "depot@2.0.0", "--dry-run"])).toMatchObject({ code: 0 });
 
   project.write("tfmux.yaml", manifest({}));
   const { ops } = await project.up();

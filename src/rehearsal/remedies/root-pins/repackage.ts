@@ -1,12 +1,8 @@
-/** What `tfmux install` does for a pinned root, once the releases are in the cache. */
-import { realpathSync } from "node:fs";
+/** Proposes new packages for a pinned root whose manifest was changed outside `tfmux upgrade`. */
 import { dirname, join } from "node:path";
-import { TfmuxError } from "../../../base/index.js";
-import { loadHcl } from "../../../hcl/index.js";
-import { installPinRuntime, isPinVersion, type PinPackage, pinPackage } from "../../../packaging/index.js";
+import { isPinVersion, type PinPackage, pinPackage } from "../../../packaging/index.js";
 import {
   type ChangeSet,
-  isFile,
   merged,
   NO_CHANGES,
   namesIn,
@@ -14,27 +10,24 @@ import {
   textIn,
   withoutUnchanged,
 } from "../../changeset/change-set.js";
-import { displayPath, search } from "../../units/find.js";
+import type { Engine } from "../../units/root/engine.js";
 import { ENGINE_LOCK, withLocked } from "../../units/root/lock.js";
-import { isConfiguration, OVERRIDE_FILE } from "../../units/root/modules.js";
-import { chooseVersion, overrideNeeds, updateOverrides } from "./configuration/module-constraints.js";
-import { type RootManifest, readRootManifest, recordFor, versionsIn } from "./manifest/root-manifest.js";
-import { type OpenedRoot, openRoot } from "./open-root.js";
+import { isConfiguration } from "../../units/root/modules.js";
 import {
-  chdirAdvice,
-  mirrorAdvice,
-  mirrorIn,
-  missingZips,
-  packagesOf,
-  shareZips,
-  staleFiles,
-} from "./packages.js";
+  chooseVersion,
+  overrideNeeds,
+  type RootAmongOthers,
+  updateOverrides,
+} from "./configuration/module-constraints.js";
+import { type RootManifest, recordFor, versionsIn } from "./manifest/root-manifest.js";
+import { mirrorIn, missingZips, packagesOf, staleFiles } from "./packages.js";
 
-/** The pinned roots and Terragrunt units at or below a folder. */
-export async function pinnedRootsUnder(top: string): Promise<string[]> {
-  await loadHcl();
-  const dirs = new Set([realpathSync(top), ...search(realpathSync(top)).folders.map(({ dir }) => dir)]);
-  return [...dirs].filter((dir) => packagesOf(dir).size > 0);
+/** A root as it is in its real folder. */
+export interface RootOnDisk extends RootAmongOthers {
+  readonly dir: string;
+  readonly engine: Engine;
+  /** Whether a folder belongs to a downloaded module. */
+  isDownloaded(dir: string): boolean;
 }
 
 /**
@@ -59,7 +52,7 @@ function renamed(base: ChangeSet, dir: string, from: string, to: string): Change
  * use them. Nothing is proven here; the gate still judges each resource when the engine plans.
  */
 export async function repackage(
-  root: OpenedRoot,
+  root: RootOnDisk,
   manifest: RootManifest,
 ): Promise<{ changes: ChangeSet; packages: PinPackage[] }> {
   const { dir, engine } = root;
@@ -94,46 +87,4 @@ export async function repackage(
     ...updateOverrides(changes, [overrideNeeds(root.modules, versions)], root.others),
   ].filter(([path, file]) => file !== null || root.isDownloaded(dirname(path)) || changes.size > 0);
   return { changes: withoutUnchanged(merged(changes, new Map(overrides))), packages };
-}
-
-/** What `installRoot` did to one root. */
-export interface InstalledRoot {
-  readonly root: string;
-  readonly engine: string;
-  /** The files that changed, outside the engine's own data folder. */
-  readonly changed: readonly string[];
-  /** What to add to the engine's CLI configuration if the engine does not find the packages by itself. */
-  readonly advice: string | undefined;
-}
-
-/**
- * Prepares a pinned root so that the engine's `init` works. No committed file changes unless the manifest was
- * edited.
- */
-export async function installRoot(
-  dir: string,
-  options: { readonly manifest: string; readonly frozen?: boolean | undefined; readonly signal: AbortSignal },
-): Promise<InstalledRoot> {
-  const root = await openRoot(dir, true, options.signal);
-  const { changes, packages } = await repackage(root, await readRootManifest(dir, options.manifest));
-  const own = [...changes.keys()].filter((path) => !root.isDownloaded(dirname(path)));
-  // A missing zip or override file, which git may have ignored, is simply written again, even with
-  // `--frozen`.
-  const stale = own.filter(
-    (path) => isFile(path) || !(path.endsWith(".zip") || path.endsWith(OVERRIDE_FILE)),
-  );
-  if (options.frozen && stale.length > 0)
-    throw new TfmuxError(
-      "install",
-      `The pins of ${displayPath(dir)} do not match its manifest or its modules. Run \`tfmux install\` without --frozen, and commit what it changes.`,
-    );
-  await installPinRuntime();
-  await shareZips(packages);
-  await root.write(changes);
-  return {
-    root: displayPath(dir),
-    engine: root.isTerragrunt ? "terragrunt" : root.engine.name,
-    changed: own.map(displayPath),
-    advice: mirrorAdvice(dir) ?? chdirAdvice(),
-  };
 }

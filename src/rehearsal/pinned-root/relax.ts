@@ -6,13 +6,17 @@ import { lockOf, readLock } from "../../install/index.js";
 import { isNamed } from "../../inventory/index.js";
 import { readManifest } from "../../manifest/index.js";
 import { NO_CHANGES, textIn } from "../changeset/change-set.js";
+import {
+  checkLifting,
+  rulesOut,
+  updateOverrides,
+} from "../remedies/root-pins/configuration/module-constraints.js";
+import { liftedIn } from "../remedies/root-pins/configuration/override-file.js";
 import { displayPath } from "../units/find.js";
 import { ENGINE_LOCK, isPinPackage, lockedIn } from "../units/root/lock.js";
 import type { Module } from "../units/root/modules.js";
 import { constraintOn, providersOf, shortAddress } from "../units/root/requirements.js";
-import { checkLifting, rulesOut, updateOverrides } from "./root-pins/configuration/module-constraints.js";
-import { liftedIn } from "./root-pins/configuration/override-file.js";
-import { openRoot } from "./root-pins/open-root.js";
+import { openRoot } from "./open.js";
 
 export interface RelaxOptions {
   readonly manifest: string;

@@ -1,24 +1,20 @@
-/** Opens a root in its real folder, for `install` and `relax`, which change its files without a rehearsal. */
+/** Opens a root in its real folder, for the commands that change its files without a rehearsal. */
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { lazy, TfmuxError } from "../../../base/index.js";
-import { run } from "../../../base/run.js";
-import { loadHcl } from "../../../hcl/index.js";
-import type { ChangeSet } from "../../changeset/change-set.js";
-import { writeChanges } from "../../changeset/write.js";
-import { displayPath, enclosingFolder } from "../../units/find.js";
-import { repositoryOf } from "../../units/git.js";
-import { type Engine, engineFor } from "../../units/root/engine.js";
-import { readModules } from "../../units/root/modules.js";
-import { rootsUnder } from "../../units/scanned-roots.js";
-import type { RootAmongOthers } from "./configuration/module-constraints.js";
-import { withGitExceptions } from "./gitignore.js";
+import { lazy, TfmuxError } from "../../base/index.js";
+import { run } from "../../base/run.js";
+import { loadHcl } from "../../hcl/index.js";
+import type { ChangeSet } from "../changeset/change-set.js";
+import { writeChanges } from "../changeset/write.js";
+import { withGitExceptions } from "../remedies/root-pins/gitignore.js";
+import type { RootOnDisk } from "../remedies/root-pins/repackage.js";
+import { displayPath, enclosingFolder } from "../units/find.js";
+import { repositoryOf } from "../units/git.js";
+import { engineFor } from "../units/root/engine.js";
+import { readModules } from "../units/root/modules.js";
+import { rootsUnder } from "../units/scanned-roots.js";
 
-export interface OpenedRoot extends RootAmongOthers {
-  readonly dir: string;
-  readonly engine: Engine;
-  /** Whether a folder belongs to a downloaded module. */
-  isDownloaded(dir: string): boolean;
+export interface OpenedRoot extends RootOnDisk {
   write(changes: ChangeSet): Promise<void>;
 }
 
