@@ -1,24 +1,28 @@
-/** gRPC calls on one local HTTP/2 connection, which needs none of a channel's resolving, balancing or retrying. */
-import { type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from "node:http2";
-import { connect as connectSocket } from "node:net";
-import { connect as connectTls } from "node:tls";
+/** The gRPC client for providers, Pulumi plugins and the engine, which all run on this machine. */
 import { messageOf } from "../base/index.js";
 import type { Init, Method } from "./codec.js";
-import { createUnframer, failureIn, frame } from "./framing.js";
-import { type Address, GrpcError, type MutualTls, Status, WINDOW_BYTES } from "./grpc.js";
+import { type Call, type Connection, openConnection } from "./connection.js";
+import { frame } from "./framing.js";
+import { type Address, GrpcError, type MutualTls, Status } from "./grpc.js";
 
-/** One connection to a gRPC server. Calls have no deadline and are never repeated; they fail with a `GrpcError`. */
+/**
+ * Calls have no deadline, and fail with a `GrpcError`. A call waits while the server's limit on streams is reached. It
+ * is sent again only if the server says that it has not begun it, as it may in a GOAWAY. Only calls under way keep the
+ * process running.
+ */
 export interface GrpcClient {
-  /** False once the connection has failed, been lost or been closed. It is never made again. */
+  /** False once the connection has failed, been lost or been closed, and while the server is leaving it. */
   readonly open: boolean;
   unary<Q, R>(method: Method<Q, R>, request: Init<Q>): Promise<R>;
   /** Starts the call at once. Leaving the iteration early cancels it. */
   stream<Q, R>(method: Method<Q, R>, request: Init<Q>): AsyncIterable<R>;
+  /** `stream` for a call of any name, as bytes. */
+  call(path: string, request: Uint8Array): AsyncIterable<Buffer>;
   close(): void;
 }
 
-/** The name in AutoMTLS certificates. */
-const HOST = "localhost";
+/** How often a server may turn one call away. */
+const MOST_REFUSALS = 100;
 
 function decode<R>(method: Method<unknown, R>, message: Buffer | undefined): R {
   if (!message) throw new GrpcError(Status.internal, "the call ended without a message");
@@ -30,91 +34,91 @@ function decode<R>(method: Method<unknown, R>, message: Buffer | undefined): R {
 }
 
 export function connectGrpc(address: Address, tls?: MutualTls): GrpcClient {
-  const session = connect(`${tls ? "https" : "http"}://${HOST}`, {
-    createConnection: () =>
-      (tls
-        ? connectTls({ ...address, ...tls, servername: HOST, ALPNProtocols: ["h2"] })
-        : connectSocket(address)
-      ).setNoDelay(),
-    settings: { initialWindowSize: WINDOW_BYTES },
-    maxSessionMemory: Number.MAX_SAFE_INTEGER,
-  });
-  let [open, calls] = [true, 0];
-  const lost = (): void => {
-    open = false;
-  };
-  session.on("error", lost).on("close", lost).on("goaway", lost).unref();
-  session.once("connect", () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
+  const waiting = new Set<Call>();
+  const refusals = new WeakMap<Call, number>();
+  let failure: Error | undefined;
+  const connect = (): Connection => openConnection(address, tls, { changed: sendWaiting, refused, lost });
+  /** New calls go to `latest`. The earlier connections stay open until their calls have ended. */
+  let latest = connect();
+  let connections = [latest];
 
-  /** Sends a call's one request. Only calls under way keep the process running. */
-  function start(
-    path: string,
-    request: Buffer,
-    onEnd: (failure?: GrpcError) => void,
-  ): ClientHttp2Stream | undefined {
-    if (!open) return void onEnd(new GrpcError(Status.unavailable, "no connection: it is closed"));
-    const call = session.request({
-      ":method": "POST",
-      ":path": path,
-      "content-type": "application/grpc",
-      te: "trailers",
+  function refused(call: Call): void {
+    const count = (refusals.get(call) ?? 0) + 1;
+    refusals.set(call, count);
+    if (count < MOST_REFUSALS) waiting.add(call);
+    else call.push(new GrpcError(Status.unavailable, "the server keeps refusing the call"));
+  }
+
+  function lost(error: Error): void {
+    failure ??= error;
+    sendWaiting();
+  }
+
+  function sendWaiting(): void {
+    for (const call of waiting) {
+      if (!failure && latest.isRetired()) {
+        latest = connect();
+        connections = [...connections.filter((one) => !one.isClosed()), latest];
+      }
+      if (failure) call.push(failure);
+      else if (!latest.tryOpen(call)) return;
+      waiting.delete(call);
+    }
+  }
+
+  function start(path: string, request: Uint8Array, push: Call["push"]): Call {
+    const call = { path, body: frame(request), push };
+    waiting.add(call);
+    sendWaiting();
+    return call;
+  }
+
+  function messages<R>(path: string, request: Uint8Array, read: (message: Buffer) => R): AsyncIterable<R> {
+    const queue: (Buffer | Error | null)[] = [];
+    let wake: (() => void) | undefined;
+    let hasEnded = false;
+    const call = start(path, request, (item) => {
+      hasEnded ||= !Buffer.isBuffer(item);
+      queue.push(item);
+      wake?.();
     });
-    let [last, cause]: [IncomingHttpHeaders?, unknown?] = [];
-    const note = (headers: IncomingHttpHeaders): void => {
-      last = headers;
-    };
-    if (calls++ === 0) session.ref();
-    call.on("response", note).on("trailers", note);
-    call.on("error", (error) => {
-      cause = error;
-    });
-    call.on("close", () => {
-      if (--calls === 0) session.unref();
-      onEnd(failureIn(last, cause));
-    });
-    return call.end(frame(request));
+    return (async function* () {
+      try {
+        for (let item = queue.shift(); item !== null; item = queue.shift()) {
+          if (item instanceof Error) throw item;
+          if (item) yield read(item);
+          else
+            await new Promise<void>((resolve) => {
+              wake = resolve;
+            });
+        }
+      } finally {
+        if (!hasEnded) for (const connection of connections) connection.cancel(call);
+      }
+    })();
   }
 
   return {
     get open() {
-      return open;
+      return !failure && !latest.isRetired();
     },
     async unary(method, request) {
       const message = await new Promise<Buffer | undefined>((resolve, reject) => {
-        const unframe = createUnframer();
         let answer: Buffer | undefined;
-        const call = start(method.path, method.requestSerialize(request), (failure) =>
-          failure ? reject(failure) : resolve(answer),
-        );
-        call?.on("data", (chunk: Buffer) => {
-          answer ??= unframe(chunk)[0];
+        start(method.path, method.requestSerialize(request), (item) => {
+          if (item === null) resolve(answer);
+          else if (item instanceof Error) reject(item);
+          else answer ??= item;
         });
       });
       return decode(method, message);
     },
-    stream(method, request) {
-      let call: ClientHttp2Stream | undefined;
-      const ended = new Promise<GrpcError | undefined>((resolve) => {
-        call = start(method.path, method.requestSerialize(request), resolve);
-      });
-      return (async function* () {
-        const unframe = createUnframer();
-        try {
-          for await (const chunk of call?.iterator({ destroyOnReturn: false }) ?? [])
-            for (const message of unframe(chunk)) yield decode(method, message);
-        } catch (error) {
-          // What broke the connection is in the call's status.
-          if (error instanceof GrpcError) throw error;
-        } finally {
-          if (call && !call.readableEnded) call.resume().close(constants.NGHTTP2_CANCEL);
-        }
-        const failure = await ended;
-        if (failure) throw failure;
-      })();
-    },
+    stream: (method, request) =>
+      messages(method.path, method.requestSerialize(request), (message) => decode(method, message)),
+    call: (path, request) => messages(path, request, (message) => message),
     close() {
-      lost();
-      session.close();
+      lost(new GrpcError(Status.unavailable, "no connection: it is closed"));
+      for (const connection of connections) connection.close();
     },
   };
 }

@@ -2,8 +2,7 @@
 import { spawn } from "node:child_process";
 import { TfmuxError } from "../../base/index.js";
 import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
-import { GrpcError, Status } from "../../wire/index.js";
-import { connectPlugin } from "../../wire/plugin-client.js";
+import { connectGrpc, GrpcError, Status } from "../../wire/index.js";
 import type { Executable, PluginRelease } from "./install.js";
 
 /** Anything that answers gRPC calls whose messages are still encoded. */
@@ -56,7 +55,7 @@ export async function startRelease(
       `The plugin ${name} ${version} did not start. Run \`${install} --reinstall\`.`,
     );
   }
-  const client = connectPlugin(port);
+  const client = connectGrpc({ host: "127.0.0.1", port });
   const plugin: Running = {
     call: client.call,
     async close() {

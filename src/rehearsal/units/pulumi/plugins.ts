@@ -10,7 +10,7 @@ import { createInterface } from "node:readline";
 import { messageOf, pluginsDir, TfmuxError } from "../../../base/index.js";
 import type { Callable } from "../../../static/index.js";
 import { serveAny } from "../../../wire/any-server.js";
-import { connectPlugin } from "../../../wire/plugin-client.js";
+import { connectGrpc } from "../../../wire/index.js";
 import type { Scratch } from "../../changeset/scratch.js";
 import { type StandInCall, writeStandIn } from "../stand-in.js";
 
@@ -44,7 +44,7 @@ export async function launch(
   ]);
   if (!/^\d+$/.test(line))
     throw new TfmuxError("provider", `The plugin ${command} did not start. ${line} ${said}`.trim());
-  const client = connectPlugin(Number(line));
+  const client = connectGrpc({ host: "127.0.0.1", port: Number(line) });
   stop.addEventListener("abort", () => client.close());
   return client;
 }

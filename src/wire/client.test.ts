@@ -3,8 +3,8 @@ import { constants, createServer } from "node:http2";
 import { createServer as createTcpServer } from "node:net";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { connectGrpc } from "./client.js";
 import { frame } from "./framing.js";
-import { connectPlugin } from "./plugin-client.js";
 
 /** A client of a server on loopback that hands each call's stream to `serve`. */
 async function connected(serve, settings = {}) {
@@ -16,7 +16,7 @@ async function connected(serve, settings = {}) {
     ),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const client = connectPlugin(server.address().port);
+  const client = connectGrpc({ host: "127.0.0.1", port: server.address().port });
   onTestFinished(() => {
     client.close();
     server.close();
@@ -146,7 +146,7 @@ test("whatever frames a server sends, each call ends", async () => {
       bytes = Buffer.from(
         whole.flatMap(([type, flags, id, data]) => [0, 0, data.length, type, flags, 0, 0, 0, id, ...data]),
       );
-      const client = connectPlugin(server.address().port);
+      const client = connectGrpc({ host: "127.0.0.1", port: server.address().port });
       await expect(all(client.call("/x/Create", Buffer.of()))).rejects.toMatchObject({ name: "GrpcError" });
       client.close();
     }),

@@ -1,11 +1,13 @@
 /**
- * One HTTP/2 connection to a plugin, with the frames written here. The state of a half-made resource travels in a
- * trailer. node:http2, and so @grpc/grpc-js, cannot receive a header of more than 64 KiB under any setting, which
- * would lose that resource.
+ * One HTTP/2 connection to a gRPC server, with the frames written here. A Pulumi plugin sends the state of a half-made
+ * resource in a trailer. node:http2, and so @grpc/grpc-js, cannot receive a header of more than 64 KiB under any
+ * setting, which would lose that resource.
  */
 import { connect } from "node:net";
+import { connect as connectTls } from "node:tls";
 import hpack from "hpack.js";
 import { createUnframer, failureIn } from "./framing.js";
+import type { Address, MutualTls } from "./grpc.js";
 
 /** A call, from before it is sent until it has ended. */
 export interface Call {
@@ -35,6 +37,8 @@ export interface Connection {
   close(): void;
 }
 
+/** The name in AutoMTLS certificates. */
+const HOST = "localhost";
 const PREFACE = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const FRAME = {
   data: 0,
@@ -88,13 +92,19 @@ function literal(text: string): string {
 /** A header that the other side does not index. */
 const header = (name: string, value: string): string => `\0${literal(name)}${literal(value)}`;
 
-const [BEFORE_PATH, AFTER_PATH] = [
-  header(":method", "POST") + header(":scheme", "http"),
-  header(":authority", "localhost") + header("content-type", "application/grpc") + header("te", "trailers"),
-];
+const AFTER_PATH =
+  header(":authority", HOST) + header("content-type", "application/grpc") + header("te", "trailers");
 
-export function openConnection(port: number, events: ConnectionEvents): Connection {
-  const socket = connect({ host: "127.0.0.1", port, noDelay: true });
+export function openConnection(
+  address: Address,
+  tls: MutualTls | undefined,
+  events: ConnectionEvents,
+): Connection {
+  const socket = tls
+    ? connectTls({ ...address, ...tls, servername: HOST, ALPNProtocols: ["h2"] })
+    : connect(address);
+  socket.setNoDelay().unref();
+  const beforePath = header(":method", "POST") + header(":scheme", tls ? "https" : "http");
   const streams = new Map<number, Stream>();
   const decoder = hpack.decompressor.create({ table: { size: 4096 } });
   const decoded = new Map<string, Record<string, string>>();
@@ -109,8 +119,9 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
   function send(type: number, flags: number, id: number, payload: Uint8Array = Buffer.alloc(0)): void {
     if (!socket.writable) return;
     if (!socket.writableCorked) {
+      // The frames of all the calls that start in one turn of the event loop go out in one write.
       socket.cork();
-      process.nextTick(() => socket.uncork());
+      setImmediate(() => socket.uncork());
     }
     const bytes = Buffer.allocUnsafe(HEAD_BYTES + payload.length);
     bytes.writeUIntBE(payload.length, 0, 3);
@@ -219,6 +230,7 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
   }
 
   function settle(): void {
+    if (streams.size === 0) socket.unref();
     if (isRetired && streams.size === 0) socket.end();
     events.changed();
   }
@@ -258,6 +270,8 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
   return {
     isRetired: () => isRetired,
     tryOpen(call) {
+      // A call that has to wait keeps the process running too.
+      socket.ref();
       if (isRetired || socket.destroyed || streams.size >= (mostStreams ?? 0)) return false;
       const id = nextId;
       nextId += 2;
@@ -270,7 +284,7 @@ export function openConnection(port: number, events: ConnectionEvents): Connecti
         unacknowledged: 0,
       };
       streams.set(id, stream);
-      const headers = `${needsTableSize ? NO_TABLE : ""}${BEFORE_PATH}${header(":path", call.path)}${AFTER_PATH}`;
+      const headers = `${needsTableSize ? NO_TABLE : ""}${beforePath}${header(":path", call.path)}${AFTER_PATH}`;
       needsTableSize = false;
       send(FRAME.headers, FLAG.lastHeaders, id, Buffer.from(headers, "latin1"));
       flush(id, stream);

@@ -3,8 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { field, readField } from "../../src/wire/index.js";
-import { connectPlugin } from "../../src/wire/plugin-client.js";
+import { connectGrpc, field, readField } from "../../src/wire/index.js";
 import { tools } from "../support/index.js";
 import { LONG } from "../support/long.js";
 
@@ -30,7 +29,7 @@ test("every call gets its own answer once, under any limit on streams, window an
     fc.array(call, { minLength: 20, maxLength: 120 }),
     async (args, calls) => {
       const server = spawn(binary, ["echo", ...args.map(String)]);
-      const client = connectPlugin(Number(await once(server.stdout, "data")));
+      const client = connectGrpc({ host: "127.0.0.1", port: Number(await once(server.stdout, "data")) });
       async function run({ bytes, copies, details, delay, start, leaves }, id) {
         await new Promise((resolve) => setTimeout(resolve, start));
         const sent = Buffer.from(bytes > 0 ? field(1, Buffer.alloc(bytes, `${id},`)) : []);
