@@ -80,6 +80,9 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
   }
   if (fromLock === undefined) return { manifest: manifestOf(providersFromArguments(args, dir)) };
   const { providers, pins } = providersFromLock(fromLock === true ? ".terraform.lock.hcl" : fromLock);
+  // The plain provider's state names no release, and the locked one is the release that has been applying it.
+  for (const [key, entry] of providers)
+    providers.set(key, { ...entry, adoptedFrom: pins.get(key)?.version ?? entry.version });
   const base = findBaseDir(dir);
   if (["yaml", "yml", "json"].some((extension) => existsSync(join(base, `Pulumi.${extension}`))))
     return { manifest: manifestOf(providers), pins };
