@@ -2,6 +2,9 @@
 import { TfmuxError } from "../../src/base/index.js";
 import * as lib from "../../src/cty/index.js";
 import { createMuxer, type Member, type Muxer, type Rule } from "../../src/muxer/index.js";
+import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
+import type { Package } from "../../src/pulumi/package/index.js";
+import { schemaOf } from "../../src/upgrade/index.js";
 import { layersOf, type Routes, releasesOf, rulesOf } from "./engine.js";
 import { simProvider } from "./provider.js";
 import type { History } from "./releases.js";
@@ -66,4 +69,19 @@ export function muxersOf<T>(
     }
     return opened.get(key) as T;
   };
+}
+
+/** A muxer as the Pulumi package `sim`. As its history would say, the package has published the output `legacy`. */
+export function packageOf(muxer: Muxer): Package {
+  const without = [...muxer.targets("resources")].filter(
+    (one) => !schemaOf(one).block.attributes.has("legacy"),
+  );
+  const resources = Object.fromEntries(without.map(({ name }) => [name, { kept: { legacy: '"string"' } }]));
+  return {
+    ...createCatalogue("sim", muxer, { resources }),
+    name: "sim",
+    parameter: new Uint8Array(),
+    definition: { checks: "error" },
+    muxer,
+  } as Package;
 }

@@ -1,15 +1,11 @@
 /** Pulumi's engine, as far as a provider can tell: the order of its calls, and what it saves after each. */
 import { TfmuxError } from "../../src/base/index.js";
 import { unknown } from "../../src/cty/index.js";
-import type { Muxer } from "../../src/muxer/index.js";
-import type { Published } from "../../src/naming/index.js";
 import * as calls from "../../src/pulumi/calls/index.js";
-import { createCatalogue } from "../../src/pulumi/package/catalogue.js";
 import type { Package } from "../../src/pulumi/package/index.js";
 import type { Properties, Property } from "../../src/pulumi/values/index.js";
-import { schemaOf } from "../../src/upgrade/index.js";
 import { type EngineKind, rulesFor } from "./engine.js";
-import { muxersOf } from "./in-process.js";
+import { muxersOf, packageOf } from "./in-process.js";
 import { SOURCE } from "./releases.js";
 import { checkpointOf, remoteInMemory } from "./remote.js";
 import type { Command, Declared, Program } from "./scenario.js";
@@ -31,28 +27,12 @@ interface Stack {
 
 const NONE: Properties = new Map();
 
-/** What the history would say: the package has published `legacy`. */
-function publishedBy(muxer: Muxer): Published {
-  const without = [...muxer.targets("resources")].filter(
-    (one) => !schemaOf(one).block.attributes.has("legacy"),
-  );
-  return {
-    resources: Object.fromEntries(without.map(({ name }) => [name, { kept: { legacy: '"string"' } }])),
-  };
-}
-
 export const modelPulumi: EngineKind = {
   family: "pulumi",
   async start(history, setup) {
     const remote = remoteInMemory();
     let stack: Stack = { resources: new Map(), doomed: [] };
-    const packageFor = muxersOf(history, setup, remote, (muxer) => ({
-      ...createCatalogue("sim", muxer, publishedBy(muxer)),
-      name: "sim",
-      parameter: new Uint8Array(),
-      definition: { checks: "error" },
-      muxer,
-    }));
+    const packageFor = muxersOf(history, setup, remote, packageOf);
     return {
       remote,
       checkpoint() {
@@ -79,7 +59,11 @@ export const modelPulumi: EngineKind = {
         };
         // Once it is aborted, a stop in a preview waits for no other. Nothing is applied there anyway.
         const signal = command.run === "preview" ? AbortSignal.abort() : new AbortController().signal;
-        const session = calls.createSession((await packageFor(routes)) as Package, reporter, signal);
+        const session: calls.Session = {
+          ...calls.createSession(await packageFor(routes), reporter, signal),
+          // The model refreshes one resource at a time, so there are no others to wait for.
+          refreshes: { run: (refresh) => refresh(), waitForOthers: async () => {} },
+        };
         const own = command.run === "preview" ? { resources: new Map(stack.resources), doomed: [] } : stack;
         try {
           await deploy(session, own, command, program);

@@ -45,7 +45,14 @@ export const MUTANTS: readonly Mutant[] = [
     'if (earlier === "unneeded")',
     'if (earlier === "unneeded" || isNotKnown(earlier))',
   ),
-  mutant("a changed data source stops", "gate/decide.ts", "|| sources.length > 0", ""),
+  mutant("a changed data source stops", "gate/decide.ts", "|| sources.length > 0)", ")"),
+  mutant(
+    "so does one that moves without its dependent",
+    "gate/gather.ts",
+    "isEmpty || allowsAll(policy) ?",
+    "isEmpty || !isGated ?",
+  ),
+  mutant("a data source's release is recorded", "gate/sources.ts", "routing !== undefined"),
   mutant("a value that is computed anew counts", "gate/decide.ts", "!hasSay ||", "true ||"),
   mutant("what ignoreChanges hid is remembered", "gate/decide.ts", "masked.touches(change.path)"),
   mutant(

@@ -99,6 +99,11 @@ test.each([
     { serving: plan([a]), earlier: plan([a]), sources: notKnown },
     "update upgradeUpdate",
   ],
+  [
+    "a settled resource beside a data source that changed",
+    { pending: false, serving: plan([a]), sources: [{ type: "x_a", attributes: ["url"] }] },
+    "update upgradeUpdate",
+  ],
   ["a changed output", { outputs: [a] }, "blocked upgradeOutputs"],
   ["outputs that are not known", { outputs: notKnown }, "blocked upgradeOutputs"],
   [

@@ -131,9 +131,10 @@ function without(changes: readonly Change[], isSideEffect: (change: Change) => b
 
 function isAsked(change: Change, { earlier, sources, masked }: Planned, replaces: boolean): boolean {
   if (masked.touches(change.path)) return false;
+  // A provider is not told where a data source's result goes, so any change may come from that result.
+  if (isNotKnown(sources) || sources.length > 0) return false;
   if (earlier === "unneeded") return true;
-  // No provider sees where a data source's result goes, so any edit may be that result.
-  if (isNotKnown(earlier) || isNotKnown(sources) || sources.length > 0) return false;
+  if (isNotKnown(earlier)) return false;
   if (!replaces) return isAmong(change, earlier.changes) || setsNewArgument(change, earlier);
   return isAmong(change, forcedChanges(earlier));
 }

@@ -1,5 +1,6 @@
 /** What the gate knows of one resource. Every field is required, so no front can switch a rule off by leaving one out. */
 import type { Path, PathSet } from "../cty/index.js";
+import type { Release } from "../muxer/index.js";
 import type { Change } from "./changes.js";
 
 /** An answer that could not be had. It stops whatever depends on it. */
@@ -35,6 +36,10 @@ export interface ChangedSource {
   readonly attributes: readonly string[];
   /** It is a resource type, of which the program looked an object up. */
   readonly isLookup?: boolean;
+  /** The two releases that were compared. They are the resource's own if this is absent. */
+  readonly upgrade?: { readonly from: Release; readonly to: Release };
+  /** Set if the earlier release gave no answer, so that the results may differ: why it gave none. */
+  readonly doubt?: string | undefined;
 }
 
 /** Why there is no plan. */

@@ -66,12 +66,12 @@ async function gather(front: Front, policy: Policy): Promise<Evidence> {
   if ("obstacle" in serving) return serving;
   const isEmpty = serving.changes.length + serving.forcing.length === 0;
   const isGated = front.pending && !allowsAll(policy);
-  const compares = isGated && !isEmpty;
   return {
     serving,
-    earlier: compares ? await orNotKnown(() => front.earlierPlan(serving)) : "unneeded",
+    earlier: isGated && !isEmpty ? await orNotKnown(() => front.earlierPlan(serving)) : "unneeded",
     outputs: isGated && !policy.upgradeOutputs ? await orNotKnown(() => front.changedOutputs()) : [],
-    sources: compares ? await orNotKnown(() => front.changedSources()) : [],
+    // A data source can move to another release while the resource stays on its own.
+    sources: isEmpty || allowsAll(policy) ? [] : await orNotKnown(() => front.changedSources()),
     masked: isEmpty ? PathSet.none : PathSet.of(front.masked()),
     stale: isEmpty && front.isStale(),
   };

@@ -1,7 +1,10 @@
 /**
- * A data source has no state, so nothing says which release last read it. A pending resource does say, and its inputs
- * may come from there. So the data sources of a run are noted, and put to that release when such a resource would change.
+ * Finds the data sources whose results an upgrade changes. A data source has no state, so nothing records which release
+ * last read it. Each resource records that instead: which releases served the data sources when it was last applied.
+ * When the resource is about to change, every data source of this run that has moved to another release since then is
+ * read again on its former release, and the two results are compared.
  */
+import { lazy } from "../base/index.js";
 import { PathSet, type Value } from "../cty/index.js";
 import { ask, importInstance } from "../lifecycle/index.js";
 import type { Muxer, Release, Target } from "../muxer/index.js";
@@ -9,26 +12,42 @@ import { type Block, emptyBlock, impliedType } from "../schema/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { differences, isEmpty } from "./changes.js";
 import { differencesBetween, quietOperation } from "./earlier.js";
-import type { ChangedSource } from "./evidence.js";
+import { type ChangedSource, isNotKnown, type NotKnown } from "./evidence.js";
+import { orNotKnown } from "./gather.js";
 import { policyOf } from "./policy.js";
 import { losesData, refit } from "./refit.js";
+import { encodeRouting, releasesChangedSince, routingOf } from "./source-routing.js";
+
+/** What a stored resource says of the releases that its inputs came from. */
+export interface Provenance {
+  /** The release that last applied the resource, if that is known. */
+  readonly release: Release | undefined;
+  /** What `Sources.routing` returned at that time. */
+  readonly routing: string | undefined;
+}
 
 /** The data sources that one provider instance has read in this run, and the objects that it has looked up. */
 export interface Sources {
   note(target: Target, config: Value, result: Value): void;
   /** For Pulumi's `.get()`, which has no state either. */
   noteLookup(target: Target, id: string, result: Value): void;
-  /** Those that the release serving `resource` has answered, and that `earlier` answers differently. */
-  changed(resource: Target, earlier: Release): Promise<ChangedSource[]>;
+  /**
+   * Text to store with a resource, which says which releases serve the data sources now. There is none in the usual
+   * case, where the resource's own release serves them all.
+   */
+  routing(resource: Target): string | undefined;
+  /** The data sources and lookups whose results differ from those of the releases that the resource last saw. */
+  changed(resource: Target, provenance: Provenance): Promise<ChangedSource[]>;
 }
 
+/** One read of a data source, or one lookup. */
 interface Reading {
   readonly target: Target;
   readonly result: Value;
-  /** Asks the same of a release. Nothing if the program could not have asked it of that one. */
-  again(release: Target): Promise<Value | undefined>;
+  /** Repeats it on a release. Returns nothing if that release cannot take its arguments. */
+  repeatOn(release: Target): Promise<Value | undefined>;
   /** The attributes that differ, by the earlier release's fingerprint. */
-  readonly compared: Map<string, Promise<string[]>>;
+  readonly compared: Map<string, Promise<string[] | NotKnown>>;
 }
 
 const blockOf = (target: Target): Block =>
@@ -38,26 +57,46 @@ const blockOf = (target: Target): Block =>
 
 export function createSources(muxer: Muxer): Sources {
   const readings: Reading[] = [];
+  const current = lazy(() => routingOf(muxer));
 
-  function note(target: Target, result: Value, again: Reading["again"]): void {
-    if (!policyOf(target).upgradeOutputs) readings.push({ target, result, again, compared: new Map() });
+  function note(target: Target, result: Value, repeatOn: Reading["repeatOn"]): void {
+    if (!policyOf(target).upgradeOutputs) readings.push({ target, result, repeatOn, compared: new Map() });
   }
 
-  async function compare({ target, result, again }: Reading, release: Release): Promise<string[]> {
+  async function changedAttributes(
+    { target, result, repeatOn }: Reading,
+    release: Release,
+  ): Promise<string[]> {
     const earlier = await muxer.earlier(target, release, target.upstream);
-    const state = earlier && earlier.owner !== target.owner ? await again(earlier) : undefined;
+    const state = earlier && earlier.owner !== target.owner ? await repeatOn(earlier) : undefined;
     if (!earlier || state === undefined) return [];
     const block = blockOf(target);
     const found = differencesBetween({ block: blockOf(earlier), state }, { block, state: result });
     const changed = found.filter(({ before, after }) => !(isEmpty(before) && isEmpty(after)));
     if (changed.length === 0) return [];
-    // What differs between two answers of one release, such as the time, is the world's.
-    const moving = PathSet.of(
-      differences(impliedType(block), result, (await again(target)) ?? result).map(({ path }) => path),
+    // An attribute that differs between two reads by one release, such as the time, says nothing about the upgrade.
+    const unstable = PathSet.of(
+      differences(impliedType(block), result, (await repeatOn(target)) ?? result).map(({ path }) => path),
     );
     return changed
-      .filter(({ path }) => !moving.touches(path))
+      .filter(({ path }) => !unstable.touches(path))
       .map(({ path }) => String(path[0] ?? "all of it"));
+  }
+
+  /** The releases that may have served a reading when the resource was last applied. */
+  function formerReleases(
+    { target }: Reading,
+    resource: Target,
+    { release, routing }: Provenance,
+  ): Release[] {
+    const { address } = target.owner.release;
+    // The routing lists no resource types, so a lookup is compared only if its release's own resource is pending.
+    if (target.kind === "resources") return release && target.owner === resource.owner ? [release] : [];
+    if (routing !== undefined)
+      return releasesChangedSince(routing, current()).filter((one) => one.address === address);
+    if (target.owner === resource.owner || address === release?.address) return release ? [release] : [];
+    const adopted = muxer.presumedWriter(target);
+    return adopted?.isStated ? [adopted.release] : [];
   }
 
   return {
@@ -73,19 +112,31 @@ export function createSources(muxer: Muxer): Sources {
         result,
         async (release) => (await importInstance(quietOperation(release), id, null)).state,
       ),
-    async changed(resource, earlier) {
-      const found = new Map<Target, Set<string>>();
-      for (const reading of readings.filter(({ target }) => target.owner === resource.owner)) {
+    routing: ({ owner }) =>
+      muxer.members.size === 1 || current().every(({ release }) => release === owner.release)
+        ? undefined
+        : encodeRouting(current()),
+    async changed(resource, provenance) {
+      const found = new Map<Target, ChangedSource>();
+      for (const reading of [...readings]) {
         const { target, compared } = reading;
-        if (!compared.has(earlier.fingerprint)) compared.set(earlier.fingerprint, compare(reading, earlier));
-        for (const name of (await compared.get(earlier.fingerprint)) ?? [])
-          found.set(target, (found.get(target) ?? new Set<string>()).add(name));
+        for (const from of formerReleases(reading, resource, provenance)) {
+          const comparing =
+            compared.get(from.fingerprint) ?? orNotKnown(() => changedAttributes(reading, from));
+          compared.set(from.fingerprint, comparing);
+          const answer = await comparing;
+          if (!isNotKnown(answer) && answer.length === 0) continue;
+          const known = found.get(target);
+          found.set(target, {
+            type: target.name,
+            attributes: [...new Set([...(known?.attributes ?? []), ...(isNotKnown(answer) ? [] : answer)])],
+            isLookup: target.kind === "resources",
+            upgrade: { from, to: target.owner.release },
+            doubt: isNotKnown(answer) ? answer.notKnown : known?.doubt,
+          });
+        }
       }
-      return [...found].map(([{ name, kind }, names]) => ({
-        type: name,
-        attributes: [...names],
-        isLookup: kind === "resources",
-      }));
+      return [...found.values()];
     },
   };
 }

@@ -10,6 +10,8 @@ export interface WaysOut {
   readonly gone: readonly string[];
   /** For when the earlier release could not be asked. */
   readonly doubt?: readonly string[];
+  /** For outputs that change. */
+  readonly outputs?: readonly string[];
 }
 
 const MOST_FINDINGS = 12;
@@ -18,6 +20,9 @@ const CANNOT_FIND = "is stopped: the new release cannot find this";
 /** Whether a message, as an engine relays it, is the stop for an object that the new release cannot find. */
 export const isStopForMissing = (message: string): boolean =>
   message.replace(/\s+/g, " ").includes(CANNOT_FIND);
+
+const nameOf = (earlier: Release | undefined): string =>
+  earlier?.version ? describeRelease(earlier) : "the earlier release";
 
 /** Such as `from hashicorp/aws 5.100.0 to 6.46.0`. */
 export function describeUpgrade(from: Release | undefined, to: Release): string {
@@ -43,7 +48,7 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   const upgrade = `The upgrade ${describeUpgrade(from, to)}`;
   const rule = (setting: string, section = "resources", name = type): string =>
     `under \`${section}\` in the manifest, \`${name}: { ${setting} }\``;
-  const old = from?.version ? describeRelease(from) : "the earlier release";
+  const old = nameOf(from);
   const pin = `keep the type on ${old}, with the program as it was: ${rule("provider: KEY")}, where KEY is a provider of that release`;
   const tell = (cause: readonly string[], ways: readonly string[]): string =>
     [...cause, "Nothing was changed. Ways out:", ...ways.map((way) => `  - ${way}`)].join("\n");
@@ -72,16 +77,25 @@ export function describeStop(verdict: Verdict, engine: WaysOut): string {
   }
   if (key === "upgradeOutputs") {
     const cause = `${upgrade} changes outputs of this ${type}, and dependents cannot be given the old values:`;
-    return tell([cause, ...findings], [pin, accept]);
+    return tell([cause, ...findings], [...(engine.outputs ?? []), pin, accept]);
   }
   if (sources.length > 0) {
-    const changed = sources.map(({ type: name, attributes }) => `${name} (${attributes.join(", ")})`);
-    const cause = `${upgrade} changes the results of ${changed.join(" and ")}, which may be why it would ${outcome} this ${type}:`;
-    const ways = sources.flatMap(({ type: name, isLookup }) => [
-      `keep ${name} on ${old}: ${rule("provider: KEY", isLookup ? "resources" : "dataSources", name)}, where KEY is a provider of that release`,
-      `accept its new results: ${rule(`upgradeOutputs: ${to.version}`, isLookup ? "resources" : "dataSources", name)}`,
-    ]);
-    return tell([cause, ...findings], [...ways, accept]);
+    const steps = sources.map((source) => ({ ...source, ...(source.upgrade ?? { from, to }) }));
+    const causes = steps.map((one) => {
+      const effect = one.doubt
+        ? `may change the results of ${one.type}, which could not be read on the earlier release. ${one.doubt}`
+        : `changes the results of ${one.type} (${one.attributes.join(", ")}).`;
+      return `The upgrade ${describeUpgrade(one.from, one.to)} ${effect}`;
+    });
+    const ways = steps.flatMap((one) => {
+      const section = one.isLookup ? "resources" : "dataSources";
+      return [
+        `keep ${one.type} on ${nameOf(one.from)}: ${rule("provider: KEY", section, one.type)}, where KEY is a provider of that release`,
+        `accept its new results: ${rule(`upgradeOutputs: ${one.to.version}`, section, one.type)}`,
+      ];
+    });
+    const consequence = `That may be why this run would ${outcome} this ${type}:`;
+    return tell([...causes, consequence, ...findings], [...ways, accept]);
   }
   const pairs = Object.entries(renamed ?? {}).map(([was, is]) => `${was}: ${is}`);
   return tell(

@@ -72,8 +72,9 @@ export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): 
       }),
     async import(target, request) {
       const response = await target.call("import", request);
+      const stamp = { by: authorOf(target), sources: sources.routing(target) };
       const own = (object: Response<"import">["imported"][number]) =>
-        object.type === target.upstream ? gate.stamped(target, object, { by: authorOf(target) }) : object;
+        object.type === target.upstream ? gate.stamped(target, object, stamp) : object;
       return underServedNames(muxer, target, {
         ...response,
         imported: await Promise.all(response.imported.map(own)),

@@ -30,6 +30,8 @@ export interface Stamp {
   readonly by?: Author | undefined;
   /** The arguments that were set when it was last applied, each with a digest of its value. */
   readonly arguments?: ReadonlyMap<string, number> | undefined;
+  /** Which releases served the data sources when it was last applied. Absent if its own release served them all. */
+  readonly sources?: string | undefined;
   /**
    * A digest of the state that the stamp was saved with. The plain provider keeps the stamp when it changes the state,
    * and the digest then no longer fits.
@@ -118,8 +120,8 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
       : null,
     stamp.isBehind === true,
     stamp.digest ?? null,
-    ...(stamp.stop || stamp.recovered
-      ? [stamp.stop ?? null, stamp.recovered ? list(stamp.recovered) : null]
+    ...(stamp.stop || stamp.recovered || stamp.sources
+      ? [stamp.stop ?? null, stamp.recovered ? list(stamp.recovered) : null, stamp.sources ?? null]
       : []),
   ];
   const entry = `"${KEY}":"${Buffer.from(stringifyJson(fields as Json)).toString("base64")}"`;
@@ -136,13 +138,16 @@ export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | 
   if (!found) return { own: bytes, stamp: undefined };
   const before = all.slice(0, found.index);
   const rest = (found[2] ? before : before.replace(/,$/, "")) + all.slice(found.index + found[0].length);
-  const [format, bare, by, set = null, upgrade, isBehind, digest, stop, recovered] = fieldsOf(found[1] ?? "");
+  const [format, bare, by, set = null, upgrade, isBehind, digest, stop, recovered, sources] = fieldsOf(
+    found[1] ?? "",
+  );
   const own = Buffer.from(rest === "{}" && typeof bare === "string" ? bare : rest, "latin1");
   if (format !== 1 && format !== FORMAT) return { own, stamp: { isFirstFormat: true } };
   const [author, seen] = [itemsOf(by), itemsOf(upgrade)];
   const stamp: Stamp = {
     by: author && authorIn(author),
     arguments: isMap(set) ? digestsIn(set, format === FORMAT) : undefined,
+    sources: text(sources) || undefined,
     digest: count(digest),
     upgrade: seen && upgradeIn(format === 1 ? seen.slice(0, 1) : seen),
     isBehind: isBehind === true || undefined,

@@ -57,6 +57,7 @@ export function createService(plugin: Plugin): Service {
       if (!(error instanceof calls.PartialFailure)) throw error;
       const partial = initFailed(error, calls.needsRefresh(resource, error.outputs));
       if (partial) throw partial;
+      // The engine would drop state of this size from an error, and so lose the object. It is sent as a success.
       engine.report("error", resource.urn, error.message);
       return error;
     });

@@ -13,6 +13,8 @@ export async function deployed(kind: EngineKind, { since, ...traits }, resources
   const engine = await kind.start({ sim_a: { ...plain, ...traits, since }, sim_b: plain }, setup);
   const story = {
     release: 0,
+    /** The release that `sim_b` is pinned to, if it is. */
+    pinned: undefined,
     settings: [],
     resources: structuredClone(resources),
     engine,
@@ -23,12 +25,14 @@ export async function deployed(kind: EngineKind, { since, ...traits }, resources
       engine.remote((data) => Object.assign(data, { writes: [], failure: options.failure }));
       const routes = {
         sim_a: { release: story.release, settings: story.settings },
-        sim_b: { release: story.release, settings: [] },
+        sim_b: { release: story.pinned ?? story.release, settings: [] },
       };
-      const program = Object.entries(story.resources).map(([name, { type = "sim_a", ignore, ...args }]) => [
-        name,
-        { type, ignore, args },
-      ]);
+      const program = Object.entries(story.resources).map(
+        ([name, { type = "sim_a", ignore, createsFirst, ...args }]) => [
+          name,
+          { type, ignore, createsFirst, args },
+        ],
+      );
       const { ok, output } = await engine.run({ run, ...options }, routes, Object.fromEntries(program));
       const writes = engine.remote((data) =>
         data.writes.map(({ op, name, sent }) => [op, name, ...sent].join(" ")),

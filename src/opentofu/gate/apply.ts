@@ -50,7 +50,11 @@ async function stampAfter(
   response: Response<"apply">,
 ): Promise<Stamp | undefined> {
   const applied = argumentDigests(target, request.config, response.state);
-  const settled: Stamp = { by: authorOf(target), arguments: applied };
+  const settled: Stamp = {
+    by: authorOf(target),
+    arguments: applied,
+    sources: context.sources.routing(target),
+  };
   if (request.prior === null) return settled;
   if (!stamp || !isPending(target, stamp)) return hasErrors(response) ? stamp : settled;
 

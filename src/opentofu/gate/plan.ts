@@ -1,4 +1,4 @@
-/** PlanResourceChange behind the gate. A plan for a pending resource stops if the upgrade is its cause. */
+/** PlanResourceChange behind the gate. A plan stops if an upgrade is its cause. */
 import { equals, isMap, PathSet } from "../../cty/index.js";
 import { type Decision, judge, type Proposal, plannedChanges, policyOf } from "../../gate/index.js";
 import { inBothSpellings, type Target } from "../../muxer/index.js";
@@ -35,8 +35,8 @@ export async function gatedPlan(
     response.requiresReplace.length === 0 && equals(impliedType(block), prior.state, response.state);
   if (isSame && found && !isPending(target, found)) return response;
   const pending = context.stamps.take(target, prior);
-  if (!isPending(target, pending.stamp)) return carrying(pending.stamp);
-  const missing = isSame ? undefined : await judgeIfUnread(context.muxer, pending);
+  const needsRead = !isSame && isPending(target, pending.stamp);
+  const missing = needsRead ? await judgeIfUnread(context.muxer, pending) : undefined;
   if (missing?.stop) return withStop(response, stopText(pending, missing, config, []));
   if (request.proposed === null || !isMap(response.state)) return carrying(pending.stamp);
 

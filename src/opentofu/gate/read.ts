@@ -9,7 +9,7 @@ import { compareReads } from "../pending/compare-reads.js";
 import { earlierState, overlaid, type Pending } from "../pending/earlier-state.js";
 import { hasRead, isOwn, isPending } from "../pending/last-release.js";
 import { judgeMissing } from "../pending/missing.js";
-import { isReadOnly, stopText, withStop } from "../pending/stop-message.js";
+import { stopText, withStop } from "../pending/stop-message.js";
 import type { Forward, GateContext } from "./context.js";
 
 /**
@@ -57,10 +57,9 @@ export async function gatedRead(
   if (haveAgreed && equals(impliedType(block), prior.state, state))
     return stamps.put(target, response, stamp, isStampable);
 
-  const { upgrade, outputs, doubt, loss } = await compareReads(muxer, pending, state);
+  const { upgrade, readOnly, doubt, loss } = await compareReads(muxer, pending, state);
   // A changed argument is judged with the plan, which may put it right. A read-only attribute has to be judged here,
   // since `apply -refresh-only` would pass it to the root's outputs with no plan.
-  const readOnly = outputs.filter(({ path }) => isReadOnly(block, String(path[0])));
   const changedOutputs = async () => loss ?? (readOnly.length > 0 ? (doubt ?? readOnly) : []);
   const decision = await judge({ ...NO_PLAN, changedOutputs }, policyOf(target));
   if (decision.stop) return refused(decision);

@@ -23,12 +23,15 @@ import type { Upgrade } from "../stamp.js";
 import { digestOf } from "./digest.js";
 import { type EarlierState, earlierState, overlaid, type Pending, storedOf } from "./earlier-state.js";
 import { hasRead } from "./last-release.js";
+import { isReadOnly } from "./stop-message.js";
 
 export interface Compared {
   /** What to remember, if the state that was read is saved. */
   readonly upgrade: Upgrade;
   /** The attributes that dependents would see change. */
   readonly outputs: readonly Change[];
+  /** Those of them that no configuration can set. */
+  readonly readOnly: readonly Change[];
   /** Set if the earlier release gave no answer, so that `outputs` may be drift. */
   readonly doubt: NotKnown | undefined;
   /** Set if saving the state would lose a value for good. */
@@ -53,6 +56,22 @@ export const attributesOf = (target: Target, state: Value): JsonObject =>
 /** The state that the earlier release reads; null if it finds no object. */
 export const readOnEarlier = async ({ target, instance }: EarlierState): Promise<Value> =>
   (await readInstance(quietOperation(target), instance)).state;
+
+/**
+ * The values that the serving release has no attribute for, while the engine still has one. That is so if the manifest
+ * has both releases, since the type is then served with the attributes of both. The engine accepts a reference to such
+ * an attribute, and it would now read null.
+ */
+function droppedButServed(muxer: Muxer, target: Target, earlier: Target, state: Value): Change[] {
+  if (!muxer.releases(target).some(({ owner }) => owner === earlier.owner)) return [];
+  const { block } = schemaOf(earlier);
+  // The outputs of a release that can never serve the type are left out, so a reference to one is refused.
+  const canServe = mayServe(earlier.owner) || muxer.target("resources", target.name)?.owner === earlier.owner;
+  return refit(block, schemaOf(target).block, state)
+    .misfits.filter(({ clash, value }) => !clash && !isEmpty(value))
+    .filter(({ path }) => canServe || path.length > 1 || !isReadOnly(block, String(path[0])))
+    .map(({ path, value }) => ({ path, before: value, after: null }));
+}
 
 async function readByEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<Reference | NotKnown> {
   const earlier = await earlierState(muxer, pending);
@@ -81,18 +100,9 @@ async function readByEarlier(muxer: Muxer, pending: Pending, read: Value): Promi
       (one) => isOutput(nameOf(one)) && !isEmpty(one.after),
     ),
   );
-  // While an alias may pick the earlier release, the served schema has that release's outputs too. The engine accepts a
-  // reference to one of them, which would read null from this release.
-  const dropped = [...was.attributes]
-    .filter(
-      ([name, { computed }]) =>
-        computed && mayServe(earlier.target.owner) && !impliedType(is).attributes.has(name),
-    )
-    .map(([name]): Change => ({ path: [name], before: attributeOf(state, name), after: null }))
-    .filter(({ before }) => !isEmpty(before));
   return {
     attributes: attributesOf(earlier.target, state),
-    changes: [...changes, ...dropped],
+    changes: [...changes, ...droppedButServed(muxer, pending.target, earlier.target, state)],
     block: was,
     isExact: earlier.isExact,
   };
@@ -177,8 +187,11 @@ export async function compareReads(muxer: Muxer, pending: Pending, read: Value):
   );
   // The earlier release's state is gone, and that release cannot be asked. Saving this read would hide that for good.
   const isUnseen = isFirst && isNotKnown(answer) && !reference.isExact && stamp.by !== undefined;
+  const { block } = schemaOf(target);
+  const blockWith = (name: string): Block => (now.has(name) ? block : (reference.block ?? block));
   return {
     outputs,
+    readOnly: outputs.filter((change) => isReadOnly(blockWith(nameOf(change)), nameOf(change))),
     doubt: isNotKnown(answer) ? answer : undefined,
     loss: isUnseen ? answer : isFirst ? lossOf(pending, read, reference) : undefined,
     upgrade: {

@@ -21,7 +21,7 @@ import { schemaOf } from "../../upgrade/index.js";
 import { compareReads, readOnEarlier } from "./compare-reads.js";
 import { stateDigest } from "./digest.js";
 import { type EarlierState, earlierState, type Pending, SAVED_UNREAD } from "./earlier-state.js";
-import { hasRead } from "./last-release.js";
+import { hasRead, isPending } from "./last-release.js";
 
 /**
  * Whether changes that the earlier release plans from inexact state are real. Such state was worked out from upgraded
@@ -107,6 +107,7 @@ export function frontOf(
 
   return {
     ...NO_PLAN,
+    pending: isPending(target, stamp),
     async plan() {
       const proposal = await serving();
       writes = proposal.changes.length > 0;
@@ -114,6 +115,6 @@ export function frontOf(
     },
     earlierPlan,
     changedOutputs,
-    changedSources: async () => (stamp.by ? sources.changed(target, stamp.by.release) : []),
+    changedSources: () => sources.changed(target, { release: stamp.by?.release, routing: stamp.sources }),
   };
 }

@@ -10,7 +10,7 @@ import {
   type Value,
 } from "../../cty/index.js";
 import { type Decision, describeStop, isEmpty, verdictOf } from "../../gate/index.js";
-import { type Block, isSensitivePath } from "../../schema/index.js";
+import { type Block, impliedType, isSensitivePath } from "../../schema/index.js";
 import type { Diagnosed } from "../../shim/index.js";
 import { schemaOf, storedAttributes } from "../../upgrade/index.js";
 import { type Pending, storedOf } from "./earlier-state.js";
@@ -80,10 +80,17 @@ export function stopText(
   const all = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"].map(
     (key) => `${key}: ${target.owner.release.version}`,
   );
+  const dropped = decision.findings
+    .map(({ path }) => String(path[0]))
+    .filter((name) => !impliedType(block).attributes.has(name));
   return describeStop(
     verdict.obstacle === "gone" ? { ...verdict, reason: named + verdict.reason } : verdict,
     {
       replace: ["replace it this once: `taint` it, then apply (`-replace` is stopped too)", DESTROY],
+      outputs: dropped.map(
+        (name) =>
+          `this release has no \`${name}\`, so a reference to it would read null. If it was only renamed, say so: under \`resources\` in the manifest, \`${target.name}: { renamed: { ${name}: NEW_NAME } }\``,
+      ),
       // `state rm` is not advised: if the object that is gone is a deposed one, it would forget the current object too.
       gone: [
         `if it really is gone, let the next plan see that: under \`resources\` in the manifest, \`${target.name}: { ${all.join(", ")} }\``,

@@ -168,6 +168,15 @@ test("an upgrader gets the schema version and the attributes that its state real
   expect(said(back)).toMatch(/cannot go back.*acme\/x new, schema version 2/);
 });
 
+test("a resource that an alias keeps behind is told, before it is saved, that the plain provider will refuse it", async () => {
+  const upgrade = async (version) =>
+    said(await (await serve("v1")).call("upgradeState", { version, json: '{"name":"n"}' }));
+  expect(await upgrade(1)).toMatch(/is one way.*the next apply saves 2.*keep a copy/);
+  const { state } = await (await serve("v1")).call("upgradeState", { version: 1, json: '{"name":"n"}' });
+  const saved = { version: 2, json: JSON.stringify(toPlain(state)) };
+  expect(said(await (await serve("v1")).call("upgradeState", saved))).toBe("");
+});
+
 test("a build that drops the old release stops at a resource that was still on it", async () => {
   const old = await serve("v1");
   const read = await old.call("read", {

@@ -33,9 +33,10 @@ import {
   memoryOf,
   REFRESH_MARK,
   recordOf,
+  SOURCES_MARK,
   sameView,
 } from "../state/index.js";
-import { parsePropertyPath, terraformPath } from "../values/index.js";
+import { parsePropertyPath, reveal, terraformPath } from "../values/index.js";
 import type { Assessment, ChangeRequest, PlannedChange, Prior } from "./assessment.js";
 import { readBaseline } from "./baseline.js";
 import { withoutDefaults } from "./defaults.js";
@@ -146,8 +147,13 @@ export async function assess(
     // Any other output is held.
     changedOutputs: async () => outputsOfKind("misfit"),
     async changedSources() {
-      const release = earlierRelease(resource, saved);
-      return release ? session.sources.changed(target, release) : [];
+      // A resource whose creation failed is replaced whatever its inputs are.
+      if (!change) return [];
+      const routing = reveal(saved.inputs.get(SOURCES_MARK));
+      return session.sources.changed(target, {
+        release: pending ? earlierRelease(resource, saved) : target.owner.release,
+        routing: typeof routing === "string" ? routing : undefined,
+      });
     },
     masked() {
       if (!change || change.prior.memory.masked.length === 0) return [];

@@ -1,7 +1,7 @@
 import { isMap, unknown, withAttribute } from "../../cty/index.js";
 import { triage } from "../../lifecycle/index.js";
 import { type Diagnostic, hasErrors } from "../../shim/index.js";
-import { withoutMark } from "../state/index.js";
+import { SOURCES_MARK, withoutMark } from "../state/index.js";
 import { DEFAULTS, type Properties, reveal } from "../values/index.js";
 import { chooseName, type Naming } from "./autoname.js";
 import { keepDefaults, withDefault } from "./defaults.js";
@@ -29,6 +29,9 @@ export async function check(
   const given = new Map(await resolveBlobs(mapping, withoutMark(news)));
   given.delete(DEFAULTS);
   given.delete(UNREAD);
+  given.delete(SOURCES_MARK);
+  const routing = session.sources.routing(target);
+  if (routing !== undefined) given.set(SOURCES_MARK, routing);
   const unread = unreadIn(naming.olds).filter(
     (name) => !given.has(mapping.shape.fields.get(name)?.property ?? ""),
   );

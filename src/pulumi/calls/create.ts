@@ -2,15 +2,14 @@ import { randomBytes } from "node:crypto";
 import type { Value } from "../../cty/index.js";
 import { applyPlan, failure, planChange, withTimeout, withTimeoutsOf } from "../../lifecycle/index.js";
 import { ABSENT } from "../../shim/index.js";
-import { encodeStruct, type Properties } from "../values/index.js";
-import { LARGEST_FAILURE, refuseUnstorable, withoutLargest } from "./fit.js";
+import type { Properties } from "../values/index.js";
+import { refuseUnstorable } from "./fit.js";
 import { newId, objectKey } from "./id.js";
 import { decodeInputs, UNREAD } from "./inputs.js";
+import { outputsOfFailure } from "./omitted.js";
 import { NOTHING_CARRIED, outputsOf, viewOf } from "./outputs.js";
 import { PartialFailure, type Resource, usesTimeout } from "./resource.js";
 import { secretsIn } from "./secrecy.js";
-
-const ROOM_FOR_MESSAGE = 64 << 10;
 
 export interface CreateRequest {
   readonly news: Properties;
@@ -44,14 +43,10 @@ export async function create(
   const id = newId(resource, state, secrets);
   const created = session.replaced.delete(urn) ? undefined : randomBytes(6).toString("base64url");
   const carried = { ...NOTHING_CARRIED, memory: { ...NOTHING_CARRIED.memory, created } };
-  function outputsFor(saved: Value): Properties {
-    const all = outputsOf(resource, { ...instance, state: saved }, secrets, carried, error !== undefined);
-    // An object that is left half made is only ever deleted, which takes its ID and little else.
-    const smaller =
-      error && encodeStruct(all).length > LARGEST_FAILURE - ROOM_FOR_MESSAGE && withoutLargest(block, saved);
-    return smaller ? outputsFor(smaller) : all;
-  }
-  const outputs = outputsFor(state);
+  const outputsFor = (saved: Value): Properties =>
+    outputsOf(resource, { ...instance, state: saved }, secrets, carried, error !== undefined);
+  // An object whose creation failed is only ever deleted, so what is left out of its state is not needed again.
+  const outputs = error ? outputsOfFailure(block, state, outputsFor) : outputsFor(state);
   session.survivors.note(urn, objectKey(state), outputs);
   if (!error) return { id, outputs };
   const advice =

@@ -1,17 +1,7 @@
 /** Whatever is created has to be stored, refreshed and destroyed, so what would not fit is refused before the apply. */
 import { TfmuxError } from "../../base/index.js";
-import {
-  attributeOf,
-  isMap,
-  parseJson,
-  stringifyJson,
-  toJson,
-  unknownsAsNull,
-  type Value,
-  ValueError,
-} from "../../cty/index.js";
-import { isEmpty } from "../../gate/index.js";
-import { absentBlock, type Block, impliedType } from "../../schema/index.js";
+import { parseJson, stringifyJson, toJson, unknownsAsNull, type Value, ValueError } from "../../cty/index.js";
+import { type Block, impliedType } from "../../schema/index.js";
 import { LARGEST_STATE } from "../state/index.js";
 
 const inMiB = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
@@ -22,20 +12,6 @@ export function refuseIfLarge(bytes: number, what: string): void {
     "limit",
     `${what} ${inMiB(bytes)} MiB, and the limit is ${inMiB(LARGEST_STATE)}, beyond which Pulumi could not hand it back. Nothing was changed. Pass large content as a file's path, or split the resource.`,
   );
-}
-
-/** The outputs of a failed step travel in base64 in a trailer, of which the engine reads 16 MiB. */
-export const LARGEST_FAILURE = 4 << 20;
-
-/** The state without its largest attribute, other than the ID; nothing if there is no other. */
-export function withoutLargest(block: Block, state: Value): Value | undefined {
-  const sizes = [...impliedType(block).attributes]
-    .filter(([name]) => name !== "id" && !isEmpty(attributeOf(state, name)))
-    .map(([name, type]) => ({ name, size: stringifyJson(toJson(type, attributeOf(state, name))).length }));
-  const [largest] = sizes.sort((a, b) => b.size - a.size);
-  if (!largest || !isMap(state)) return undefined;
-  const nested = block.blocks.get(largest.name);
-  return new Map(state).set(largest.name, nested ? absentBlock(nested) : null);
 }
 
 /** Tries the planned state as the record would hold it. */

@@ -3,11 +3,12 @@ export { checkConfig, configure, decodeSetting, diffConfig, ENGINE_KEYS } from "
 export { create } from "./create.js";
 export { remove } from "./delete.js";
 export type { Difference } from "./diff.js";
-export { LARGEST_FAILURE, refuseIfLarge } from "./fit.js";
+export { refuseIfLarge } from "./fit.js";
 export { checkAhead, diffAfterCheck, dropHeadStarts } from "./head-start.js";
 export { needsRefresh } from "./id.js";
 export { invoke } from "./invoke.js";
 export { list } from "./list.js";
+export { LARGEST_FAILURE } from "./omitted.js";
 export { read } from "./read.js";
 export type { Reporter } from "./reporter.js";
 export { findResource, PartialFailure, parseUrn, type Resource } from "./resource.js";

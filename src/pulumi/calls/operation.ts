@@ -2,10 +2,10 @@ import { type Path, PathSet } from "../../cty/index.js";
 import { describeDiagnostic, type Operation, type Secrecy } from "../../lifecycle/index.js";
 import type { Target } from "../../muxer/index.js";
 import type { Shape } from "../../naming/index.js";
-import { DISTINCTIVE, redact } from "../../secrets/index.js";
+import { redact } from "../../secrets/index.js";
 import type { Diagnostic } from "../../shim/index.js";
 import { type Loss, type Properties, propertyPath, withPulumiNames } from "../values/index.js";
-import type { Session } from "./session.js";
+import { noteSecrets, type Session } from "./session.js";
 
 /** An input that the engine should report against its property. */
 export interface Failure {
@@ -26,11 +26,12 @@ const LOSSES = {
 
 /** An operation that speaks under Pulumi's names, about the resource `urn` or, if that is empty, the stack. */
 export function createOperation(
-  { pkg, reporter, signal, seen }: Session,
+  session: Session,
   { target, shape, urn }: { target: Target; shape: Shape; urn: string },
   secrecy: Secrecy,
 ): Operation {
-  for (const text of secrecy.texts) if (text.length >= DISTINCTIVE) seen.add(text);
+  const { pkg, reporter, signal } = session;
+  noteSecrets(session, secrecy.texts);
   const operation: Operation = {
     target,
     secrecy,

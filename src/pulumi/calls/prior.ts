@@ -1,5 +1,5 @@
 import { lazy } from "../../base/index.js";
-import type { PathSet, Value } from "../../cty/index.js";
+import { PathSet, type Value } from "../../cty/index.js";
 import { policyOf } from "../../gate/index.js";
 import { impliedType } from "../../schema/index.js";
 import { secretTexts } from "../../secrets/index.js";
@@ -7,6 +7,7 @@ import { upgradeState } from "../../upgrade/index.js";
 import { chooseStored, inShape, isOwn, memoryOf, readState, underTodaysNames } from "../state/index.js";
 import type { Prior } from "./assessment.js";
 import type { Inputs } from "./inputs.js";
+import { withOmitted } from "./omitted.js";
 import type { Resource, Stored } from "./resource.js";
 import { secretsIn } from "./secrecy.js";
 
@@ -14,12 +15,18 @@ import { secretsIn } from "./secrecy.js";
 export async function loadPrior(resource: Resource, saved: Stored): Promise<Prior> {
   const { target, mapping } = resource;
   const { stored: latest, warnings } = readState(resource, saved);
-  const memory = memoryOf(saved.outputs);
+  const { omitted, ...memory } = memoryOf(saved.outputs);
   // Part of an update has been written, so no earlier state is true any more.
   const { stored, earlier } = memory.isUnfinished
     ? { stored: latest, earlier: memory.earlier }
     : chooseStored(target, memory.earlier, latest);
-  const { instance, secrets, diagnostics, outcome } = await upgradeState(target, stored);
+  const upgraded = await upgradeState(target, stored);
+  const { diagnostics, outcome } = upgraded;
+  const instance = omitted
+    ? await withOmitted(resource, upgraded.instance, saved.inputs, omitted)
+    : upgraded.instance;
+  const omittedSecrets = omitted?.map(({ name }) => [name]).filter((path) => stored.secrets.touches(path));
+  const secrets = omittedSecrets ? PathSet.of(upgraded.secrets, omittedSecrets) : upgraded.secrets;
   const texts = secretTexts(impliedType(mapping.block), instance.state, secrets);
   const { warn } = resource.operation({ paths: secrets, texts });
   for (const warning of [...warnings, ...diagnostics]) warn(warning);
@@ -27,7 +34,7 @@ export async function loadPrior(resource: Resource, saved: Stored): Promise<Prio
     stored,
     instance,
     secrets,
-    exact: stored === latest && stored.exact && outcome !== "coerced",
+    exact: stored === latest && stored.exact && !omitted && outcome !== "coerced",
     memory: {
       ...memory,
       earlier: isOwn(target, stored) ? earlier : [...earlier, stored],

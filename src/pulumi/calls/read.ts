@@ -7,5 +7,6 @@ import type { Resource, Stored } from "./resource.js";
 export function read(resource: Resource, saved: Stored, timeout: number): Promise<Stored | undefined> {
   const { id, outputs, inputs } = saved;
   const isLookup = outputs.size === 0 || (![...outputs.keys()].some(isReserved) && sameView(outputs, inputs));
-  return isLookup ? importResource(resource, id, outputs) : refresh(resource, saved, timeout);
+  if (isLookup) return importResource(resource, id, outputs);
+  return resource.session.refreshes.run(() => refresh(resource, saved, timeout));
 }

@@ -9,6 +9,8 @@ import { decodeInputs } from "./inputs.js";
 import { outputsOf } from "./outputs.js";
 import { loadPrior, secretsAfter } from "./prior.js";
 import { parseUrn, type Resource, resourceIn, type Stored, usesTimeout } from "./resource.js";
+import { hasNewText } from "./secrecy.js";
+import { noteSecrets } from "./session.js";
 
 /**
  * The resource as it is now; `undefined` if it is gone. A pending one is refreshed by its earlier release, and stays
@@ -36,6 +38,8 @@ export async function refresh(
     session.refreshed.set(urn, "earlier");
     return read;
   }
+  // It is not read, but another resource may read one of its secrets back.
+  noteSecrets(session, decodeInputs(resource.mapping, saved.inputs).texts);
   const upgrade = describeUpgrade(earlierRelease(resource, saved), target.owner.release);
   session.reporter.report(
     "warning",
@@ -59,9 +63,9 @@ async function readAnew(resource: Resource, saved: Stored, timeout: number): Pro
   );
   if (read.state === null) return undefined;
 
-  session.refreshed.set(urn, "read");
-
   const state = timed ? withTimeoutsOf(before.state, read.state) : read.state;
+  if (hasNewText(mapping.block, before.state, state)) await session.refreshes.waitForOthers();
+  session.refreshed.set(urn, "read");
   // The program has no part in a read, so what it made secret, as with `additionalSecretOutputs`, stays so if it changes.
   const secrets = PathSet.of(prior.secrets, secretsAfter(resource, prior, inputs, state));
   const carried = { ...prior, memory: { ...prior.memory, idTrails: false } };

@@ -139,3 +139,9 @@ test("a secret that one resource is given is secret where another of the run rea
   const state = object({ name: "hunter2-7319", id: "db://hunter2-7319@host", given: "plain" });
   expect([...secretsIn(run, schema, state, inputs({ name: "hunter2-7319" }))]).toEqual([["id"]]);
 });
+
+test("an argument that the program gives in the clear becomes secret if another's secret is read into it", () => {
+  const run = { ...session(), seen: new SecretFinder(["hunter2-7319"]) };
+  const state = object({ name: "user:hunter2-7319" });
+  expect([...secretsIn(run, schema, state, inputs({ name: "user" }))]).toEqual([["name"]]);
+});

@@ -1,7 +1,6 @@
 /** Which parts of a provider's answer are secret. Every answer that reaches the engine is judged here. */
 
 import { type Path, PathSet, type Type, type Value } from "../../cty/index.js";
-import { isSet } from "../../gate/index.js";
 import { sameAt } from "../../lifecycle/index.js";
 import { type Block, flaggedPaths, impliedType, sensitiveTexts } from "../../schema/index.js";
 import { DISTINCTIVE, pathsRevealing, plainTexts, SecretFinder, secretTexts } from "../../secrets/index.js";
@@ -34,10 +33,7 @@ export function secretsIn(
     inputs.paths,
     flaggedPaths(block, state, "sensitive"),
     [...(earlier?.secrets ?? [])].filter(isSame),
-    // What the program gives in the clear, it has chosen to show.
-    (session.seen.size > 0 ? pathsRevealing(type, state, (text) => session.seen.reveals(text)) : []).filter(
-      (path) => !isSame(path) && !isSet(block, inputs.config, path),
-    ),
+    readBack(session, type, state, inputs.config).filter((path) => !isSame(path)),
   ];
   if (own.size + former.size + session.secrets.size === 0) return PathSet.of(...marked);
 
@@ -66,6 +62,20 @@ export function secretsIn(
     // What has not changed was judged when it came.
     copies(type, state, unless(former)).filter((path) => !isSame(path)),
   );
+}
+
+/** Where a state has a secret of another resource, unless the program itself put that secret there in the clear. */
+function readBack({ seen }: Session, type: Type, state: Value, config: Value): Path[] {
+  const revealing = (value: Value): Path[] => pathsRevealing(type, value, (text) => seen.reveals(text));
+  const found = seen.size > 0 ? revealing(state) : [];
+  const given = PathSet.of(found.length > 0 ? revealing(config) : []);
+  return found.filter((path) => !given.touches(path));
+}
+
+/** Whether a read brought text that is long enough to be another resource's secret. */
+export function hasNewText(block: Block, before: Value, after: Value): boolean {
+  const long = pathsRevealing(impliedType(block), after, (text) => text.length >= DISTINCTIVE);
+  return long.some((path) => !sameAt(block, before, after, path));
 }
 
 function copies(type: Type, state: Value, texts: readonly string[]): Path[] {

@@ -1,9 +1,10 @@
 import { createSources, type Sources } from "../../gate/index.js";
 import { createLeases, type Leases } from "../../lifecycle/index.js";
-import { SecretFinder } from "../../secrets/index.js";
+import { DISTINCTIVE, SecretFinder } from "../../secrets/index.js";
 import type { Package } from "../package/index.js";
 import type { Properties } from "../values/index.js";
 import type { Assessment } from "./assessment.js";
+import { createRefreshes, type Refreshes } from "./refreshes.js";
 import type { Reporter } from "./reporter.js";
 import { createStops, type Stops } from "./stops.js";
 import { createSurvivors, type Survivors } from "./survivors.js";
@@ -30,6 +31,7 @@ export interface Session {
   readonly replaced: Set<string>;
   /** The objects that this run has set about deleting. */
   readonly deleted: Set<string>;
+  readonly refreshes: Refreshes;
   readonly sources: Sources;
   readonly stops: Stops;
   readonly survivors: Survivors;
@@ -53,8 +55,14 @@ export function createSession(
     unwritten: new Map(),
     replaced: new Set(),
     deleted: new Set(),
+    refreshes: createRefreshes(signal),
     sources: createSources(pkg.muxer),
     stops: createStops(reporter, signal),
     survivors: createSurvivors(run),
   };
+}
+
+/** Remembers one resource's secrets, in case another reads them back. Short ones would match by chance. */
+export function noteSecrets({ seen }: Session, texts: Iterable<string>): void {
+  for (const text of texts) if (text.length >= DISTINCTIVE) seen.add(text);
 }

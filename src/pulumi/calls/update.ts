@@ -1,5 +1,6 @@
 import { TfmuxError } from "../../base/index.js";
 import { equals } from "../../cty/index.js";
+import { isSet } from "../../gate/index.js";
 import {
   type Applied,
   applyPlan,
@@ -7,11 +8,12 @@ import {
   failure,
   type Plan,
   planChange,
+  sameAt,
   withTimeout,
   withTimeoutsOf,
 } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
-import type { Memory } from "../state/index.js";
+import { type Memory, memoryOf } from "../state/index.js";
 import { identical, type Properties } from "../values/index.js";
 import { assess, stopMessage } from "./assess.js";
 import type { Assessment, ChangeRequest, PlannedChange } from "./assessment.js";
@@ -19,6 +21,7 @@ import type { CreateRequest } from "./create.js";
 import { refuseUnstorable } from "./fit.js";
 import { followsId, ID_CHANGED, shownId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
+import { fitsInFailure, outputsOfFailure } from "./omitted.js";
 import { outputsOf, viewOf } from "./outputs.js";
 import { secretsAfter } from "./prior.js";
 import { PartialFailure, type Resource, usesTimeout } from "./resource.js";
@@ -52,7 +55,7 @@ export async function update(
     ? await applyUpdate(resource, change, request.timeout)
     : { instance: plan.prior };
   const secrets = secretsOf(instance);
-  const { view } = viewOf(resource, instance.state, secrets, carried);
+  const { view, holds } = viewOf(resource, instance.state, secrets, carried);
   // The engine saves the new inputs beside a failure, and those would mark the resource as settled.
   const isUnfinished = error !== undefined && pending;
   if (isUnfinished && equals(impliedType(resource.mapping.block), plan.prior.state, instance.state))
@@ -63,9 +66,25 @@ export async function update(
     isUnfinished,
     idTrails: followsId(resource, saved) && shownId(resource, view) !== saved.id,
   };
-  const outputs = outputsOf(resource, instance, secrets, { ...carried, memory });
   if (memory.idTrails) session.reporter.report("warning", urn, ID_CHANGED);
-  if (!error) return outputs;
+  if (!error) return outputsOf(resource, instance, secrets, { ...carried, memory });
+
+  const { block } = resource.mapping;
+  const isAsConfigured = (name: string): boolean =>
+    isSet(block, inputs.config, [name]) && sameAt(block, instance.state, plan.planned.state, [name]) === true;
+  const outputs = outputsOfFailure(block, instance.state, (state, names) => {
+    const omitted = names.map((name) => ({ name, isAsConfigured: isAsConfigured(name) }));
+    return outputsOf(resource, { ...instance, state }, secrets, {
+      ...carried,
+      memory: { ...memory, omitted },
+    });
+  });
+  // The record of an upgrade cannot be made smaller, and leaving a held output out would end the hold.
+  if (!fitsInFailure(outputs) || memoryOf(outputs).holds.length < holds.length) {
+    const advice =
+      "What the provider reported is too large for Pulumi to save with an error, so the state from before the update is kept. Refresh before the next `up`.";
+    throw new TfmuxError("provider", `${error.message}\n${advice}`);
+  }
   const advice = "What the provider reported is saved in state; the next `up` continues from there.";
   throw new PartialFailure(`${error.message}\n${advice}`, saved.id, outputs);
 }

@@ -1,6 +1,6 @@
 export { type Altered, applyHolds, findHolds, inShape } from "./holds.js";
 export { snakeCase } from "./rebuild.js";
-export { type Hold, type Memory, NO_MEMORY } from "./record.js";
+export { type Hold, type Memory, NO_MEMORY, type Omitted } from "./record.js";
 export {
   chooseStored,
   isOwn,
@@ -8,6 +8,7 @@ export {
   keptForRollback,
   LARGEST_STATE,
   markedRelease,
+  SOURCES_MARK,
   withMark,
   withoutMark,
 } from "./standing.js";

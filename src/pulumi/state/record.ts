@@ -23,6 +23,13 @@ export type Shown = readonly [attribute: string, digest: string];
 /** An output that keeps the value it had before an upgrade, for as long as its real value has this digest. */
 export type Hold = readonly [path: readonly (string | number)[], digest: string];
 
+/** An attribute that was too large to be saved with a failed update. */
+export interface Omitted {
+  readonly name: string;
+  /** Whether its value was the one that the program asks for. */
+  readonly isAsConfigured: boolean;
+}
+
 /** What the gate remembers of a resource from one run to the next. */
 export interface Memory {
   /**
@@ -39,6 +46,7 @@ export interface Memory {
   readonly idTrails?: boolean | undefined;
   /** The outputs that the package's schema has and the release lacks. Programs may rely on their being null. */
   readonly lacking?: readonly string[] | undefined;
+  readonly omitted?: readonly Omitted[] | undefined;
   /** Identifies the create that made this state. In a replacement, two creates may make the same remote object. */
   readonly created?: string | undefined;
 }
@@ -87,11 +95,13 @@ export function encodeRecord({ stored, view, memory }: StateRecord): string {
     masked: listed(memory.masked),
   };
   const remembers = Object.values(upgrade).some(Boolean);
+  const omitted = listed(memory.omitted ?? [])?.map(({ name, isAsConfigured }) => ({ isAsConfigured, name }));
   return JSON.stringify({
     created: memory.created,
-    format: remembers ? FORMAT : 1,
+    format: remembers || omitted ? FORMAT : 1,
     idTrails: memory.idTrails || undefined,
     lacking: listed(memory.lacking ?? []),
+    omitted,
     ...encodeStored(stored),
     upgrade: remembers ? upgrade : undefined,
     view: Object.fromEntries([...view].sort(([a], [b]) => compareText(a, b))),
@@ -171,6 +181,10 @@ export function decodeRecord(text: string): StateRecord {
       isUnfinished: optional(upgrade, "asked", isPaths) !== undefined,
       idTrails: record.idTrails === true,
       lacking: optional(record, "lacking", isTexts),
+      omitted: optional(record, "omitted", isRecords)?.map((one) => ({
+        name: field(one, "name", isText),
+        isAsConfigured: one.isAsConfigured === true,
+      })),
       created: optional(record, "created", isText),
     },
   };

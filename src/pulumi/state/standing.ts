@@ -12,6 +12,9 @@ import type { Saved } from "./types.js";
  */
 const MARK = "__tfmuxSettled";
 
+/** The input that says which releases served the data sources when the resource was last planned. */
+export const SOURCES_MARK = "__tfmuxSources";
+
 /**
  * The largest state that a record may hold, in bytes. The engine allows 400 MiB in one message, and an Update
  * carries each value four times: in the old inputs, the new inputs, the outputs and the record.
