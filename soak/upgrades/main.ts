@@ -18,6 +18,7 @@ const ENGINES: Readonly<Record<string, number>> = {
   "pulumi-model": 100_000,
   "opentofu-model": 100_000,
   pulumi: 200,
+  "pulumi-installed": 20,
   static: 200,
   "static-rehearsal": 200,
   opentofu: 200,

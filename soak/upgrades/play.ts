@@ -2,7 +2,7 @@
 import type { Engine, EngineKind, Result, Routes } from "./engine.js";
 import { type Course, createJudge, type Run, Violation } from "./judge.js";
 import { modelOpenTofu } from "./model-opentofu.js";
-import { modelPulumi } from "./model-pulumi.js";
+import { referencePulumi } from "./reference-pulumi.js";
 import { type Change, REPAIRED, SOURCE, zoneName } from "./releases.js";
 import { copyOf, type RemoteData } from "./remote.js";
 import type { Command, Declared, Program, Scenario, Step } from "./scenario.js";
@@ -117,8 +117,8 @@ async function play(scenario: Scenario, kind: EngineKind, counter: Tally | undef
   const { history, setup } = scenario;
   const isTofu = kind.family === "opentofu";
   const engine = await kind.start(history, setup);
-  // Under OpenTofu this is the plain provider, with nothing of tfmux before it.
-  const alone = await (isTofu ? modelOpenTofu : modelPulumi).start(history, setup);
+  // This is the plain provider, with nothing of tfmux before it.
+  const alone = await (isTofu ? modelOpenTofu : referencePulumi).start(history, setup);
   const judge = createJudge(history, setup.account ? "sandbox" : "prod");
   let project: Project = { routes: onRelease(0), program: scenario.program, removed: [] };
   const asAlone = (command: Command): Command => ({ ...command, failure: undefined, isPlain: isTofu });

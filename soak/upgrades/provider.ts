@@ -250,7 +250,7 @@ function simType(
         const before = fieldsOf(prior);
         const name = String(before.name);
         const { id, object } = find(data, before);
-        const failed = fails(data, "apply", name);
+        const failed = fails(data, "apply", name) || (planned.state === null && fails(data, "delete", name));
         const unchanged = {
           ...answer(before, planned.private),
           diagnostics: refusal(failed ? "timeout" : "not found"),

@@ -24,9 +24,12 @@ const addressIn = (program: Program, name: string): string =>
 
 function configurationOf({ run }: Command, program: Program, settings: object): object {
   const resource: Record<string, Record<string, object>> = {};
-  for (const [name, { type, ignore }] of Object.entries(program)) {
+  for (const [name, { type, ignore, createsFirst = false }] of Object.entries(program)) {
     const args = argumentsOf(name, program, ({ to, output }) => `${addressIn(program, to)}.${output}`);
-    const lifecycle = { ignore_changes: ignore === "all" ? ignore : ignore ? [ignore] : [] };
+    const lifecycle = {
+      ignore_changes: ignore === "all" ? ignore : ignore ? [ignore] : [],
+      create_before_destroy: createsFirst,
+    };
     resource[type] = { ...resource[type], [name]: { ...args, lifecycle } };
   }
   if (run === "import") resource.sim_b = { ...resource.sim_b, other: { name: "other" } };

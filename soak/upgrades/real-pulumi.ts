@@ -1,4 +1,4 @@
-/** The real Pulumi engine, with the simulated releases as TypeScript providers of a manifest. */
+/** The real Pulumi engine and the installed plugin, with the simulated releases as TypeScript providers of a manifest. */
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Folder } from "../../src/testing/files.js";
@@ -118,15 +118,17 @@ export function pulumiEngine(project: TestProject, remote: Remote, { adopt, opti
   };
 }
 
+/** The stack's configuration for a setup. */
+export function settingsOf(setup: Setup): Record<string, string> {
+  const { account, tfmux_alias: alias } = layersOf(setup).program ?? {};
+  return { ...(account && { "sim:account": account }), ...(alias && { "sim:tfmuxAlias": alias }) };
+}
+
 export const realPulumi: EngineKind = {
   family: "pulumi",
   async start(history, setup) {
     const project = await pulumiProject();
-    const { account, tfmux_alias: alias } = layersOf(setup).program ?? {};
-    project.setConfig({
-      ...(account && { "sim:account": account }),
-      ...(alias && { "sim:tfmuxAlias": alias }),
-    });
+    project.setConfig(settingsOf(setup));
     return pulumiEngine(project, stage(project, history), {
       adopt: manifests(setup, (manifest) => project.useManifest(manifest)),
     });

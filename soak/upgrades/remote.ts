@@ -24,7 +24,8 @@ export interface Write {
 
 /** A call that fails for one resource, during one command. */
 export interface Failure {
-  readonly call: "read" | "plan" | "apply";
+  /** `apply` is any write, and `delete` only that one. */
+  readonly call: "read" | "plan" | "apply" | "delete";
   readonly name: string;
   /** An update fails only after it has written the size. */
   readonly isLate?: boolean | undefined;

@@ -21,6 +21,8 @@ export interface Declared {
   /** The zone is under `zone`, whatever a release calls it. */
   readonly args: Readonly<Record<string, string | Link | undefined>>;
   readonly ignore?: string | undefined;
+  /** Only under the real OpenTofu: `create_before_destroy`. */
+  readonly createsFirst?: boolean | undefined;
 }
 
 /** By name, each after those that it links to. */
@@ -119,7 +121,7 @@ export function drawScenario(seed: number, family: string): Scenario {
   for (const [index, name] of names.entries()) {
     const type = pick(TYPES);
     function link(share: number): Link | undefined {
-      if (type === "sim_a" && chance(0.12)) return { to: SOURCE, output: "value" };
+      if (chance(0.08)) return { to: SOURCE, output: "value" };
       return index > 0 && chance(share)
         ? { to: pick(names.slice(0, index)), output: pick(outputs) }
         : undefined;

@@ -1,14 +1,14 @@
 /** What only the real engine can show of the gate. Its rules are tested in gate.test.ts, under src/pulumi/calls and src/opentofu. */
 import { expect, test } from "vitest";
+import { attachedPulumi } from "../../soak/upgrades/attached-pulumi.js";
 import { realOpenTofu } from "../../soak/upgrades/real-opentofu.js";
-import { realPulumi } from "../../soak/upgrades/real-pulumi.js";
 import { deployed, linkTo, QUIET, STOPPED } from "../state/story.js";
-import { mirrorProvider, rootEnv, terraformProject, tfmux, tools } from "../support/index.js";
+import { mirrorProvider, pulumiProject, rootEnv, terraformProject, tfmux, tools } from "../support/index.js";
 import { LONG } from "../support/long.js";
 
 test("one preview reports every stop, and `--replace` leaves an object with a fixed name and a new ID", async () => {
   const traits = { since: { changedForcingDefault: 1, changedId: 1 }, fixedName: true };
-  const story = await deployed(realPulumi, traits, { p: {}, q: {}, r: {} });
+  const story = await deployed(attachedPulumi, traits, { p: {}, q: {}, r: {} });
   const preview = await story.run("preview");
   expect(preview).toMatchObject(STOPPED);
   for (const name of ["p", "q", "r"])
@@ -23,7 +23,7 @@ test("one preview reports every stop, and `--replace` leaves an object with a fi
 });
 
 test.runIf(LONG)("an object that the new release cannot find can be made again, or forgotten", async () => {
-  const story = await deployed(realPulumi, { since: { cannotFind: 1 } }, { p: {}, q: {} });
+  const story = await deployed(attachedPulumi, { since: { cannotFind: 1 } }, { p: {}, q: {} });
   expect(await story.up()).toMatchObject({
     ...STOPPED,
     output: expect.stringContaining("pulumi state delete"),
@@ -47,6 +47,51 @@ test("under OpenTofu, a forcing default is ignored by `ignore_changes = all`, an
   });
   story.resources.p.ignore = "all";
   expect(await story.up()).toMatchObject(QUIET);
+});
+
+test("the stop for a deposed object that is gone names it, and its advice keeps the live one", async () => {
+  const resources = { p: { zone: "z1", createsFirst: true } };
+  const story = await deployed(realOpenTofu, { since: {} }, resources, { earlier: "missing" });
+  story.release = 0;
+  story.resources.p.zone = "z2";
+  const failure = { call: "delete", name: "p" };
+  expect(await story.up({ failure })).toMatchObject({ ok: false, writes: ["create p"] });
+  story.engine.remote(({ objects }) => delete objects["p-1"]);
+
+  story.release = 1;
+  const stopped = await story.up();
+  expect(stopped).toMatchObject({ ...STOPPED, output: expect.stringContaining('ID is "p-1"') });
+  expect(stopped.output).toContain("upgradeReplace: 2.0.0, upgradeUpdate: 2.0.0, upgradeOutputs: 2.0.0");
+  story.settings = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"];
+  expect(await story.up()).toMatchObject(QUIET);
+  story.settings = [];
+  expect((await story.run("destroy")).writes).toEqual(["delete p"]);
+  expect(story.objects()).toEqual({});
+});
+
+test("a refresh keeps a secret out of the resource that reads it back, although that one is refreshed first", async () => {
+  const secret = "hunter2-7319-back";
+  const provider = `import { existsSync, readFileSync, writeFileSync } from "node:fs";
+    import { defineProvider, t } from "tfmux";
+    const entries = () => (existsSync("entries") ? readFileSync("entries", "utf8") : "");
+    export default defineProvider({})
+      .resource("x_store", { schema: { entries: t.string().computed() }, create: () => ({ entries: "" }), read: () => ({ entries: entries() }) })
+      .resource("x_entry", { schema: { text: t.string() }, create: ({ config }) => void writeFileSync("entries", config.text) });`;
+  const entry = { type: "x:index:Entry", properties: { text: { "fn::secret": secret } } };
+  const project = await pulumiProject({
+    files: { "x.js": provider },
+    manifest: { name: "x", version: "1.0.0", providers: { x: { import: "./x.js" } } },
+    program: {
+      resources: {
+        store: { type: "x:index:Store" },
+        entry: { ...entry, options: { dependsOn: ["${store}"] } },
+      },
+    },
+  });
+  await project.up();
+  const { state } = await project.refresh();
+  expect(state.resource("store").outputs.entries).toBe(secret);
+  expect(project.checkpoint()).not.toContain(secret);
 });
 
 test.runIf(LONG)(

@@ -12,8 +12,13 @@ import { LONG } from "../support/long.js";
 test.each([
   ["a model of Pulumi", modelPulumi, 60],
   ["a model of OpenTofu", modelOpenTofu, 60],
-  ["Pulumi", realPulumi, 1],
-  ...(LONG ? [["OpenTofu", realOpenTofu, 1, 10]] : []),
+  // test/e2e/gate.test.ts runs both real engines on the same provider.
+  ...(LONG
+    ? [
+        ["Pulumi", realPulumi, 1],
+        ["OpenTofu", realOpenTofu, 1, 10],
+      ]
+    : []),
 ])("no promise is broken under %s", async (_, kind, sequences, seed = 7) => {
   const [found, seen] = [[], new Set()];
   for await (const one of simulate(kind, { seed, sequences, tally: (what) => seen.add(what) }))
