@@ -53,7 +53,7 @@ export const MUTANTS: readonly Mutant[] = [
     "isEmpty || !isGated ?",
   ),
   mutant("a data source's release is recorded", "gate/sources.ts", "routing !== undefined"),
-  mutant("a value that is computed anew counts", "gate/decide.ts", "!hasSay ||", "true ||"),
+  mutant("a value that is computed anew counts", "gate/decide.ts", "!earlierUpdates ||", "true ||"),
   mutant("what ignoreChanges hid is remembered", "gate/decide.ts", "masked.touches(change.path)"),
   mutant(
     "a new argument forces no replacement",

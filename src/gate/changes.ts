@@ -22,17 +22,17 @@ export interface Difference {
   readonly path: Path;
   readonly before: Value;
   readonly after: Value;
-  /** It is a collection of objects, compared as a whole, so it may stand for changes of several causes. */
+  /** Set for a collection of objects that is compared as a whole, and so may hold changes with different causes. */
   readonly compound?: boolean;
 }
 
 /** A difference between the prior and the planned state. */
 export interface Change extends Difference {
-  /** The program leaves it unset, and the provider works it out: at apply if `unknown`, or else already. */
+  /** Set if the configuration leaves the attribute to the provider. It says whether the planned value is known yet. */
   readonly computed?: "known" | "unknown";
 }
 
-/** Where two values differ, as deep as their parts can be paired: not within a set, or a list that was resized. */
+/** The places where two values differ. A set, or a list whose length changed, counts as one place. */
 export function differences(type: Type, before: Value, after: Value, path: Path = []): Difference[] {
   if (isWhollyKnown(after) && equals(type, before, after)) return [];
   const within = (step: Step, a: Value | undefined, b: Value | undefined): Difference[] =>
@@ -74,7 +74,7 @@ export function isSet(block: Block, config: Value, path: Path): boolean {
   return !isNull(value) && (value === "" || !isEmpty(value));
 }
 
-/** The value with what `source` has at each path, which must be one that `differences` found between the two. */
+/** Copies the values at `paths` from `source` into `value`. Each path must come from `differences` of the two. */
 export function withValuesOf(source: Value, value: Value, paths: readonly Path[]): Value {
   const put = (
     from: Value | undefined,

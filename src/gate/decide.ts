@@ -1,6 +1,6 @@
 /**
- * Whether a change to a resource may go ahead. What the earlier release plans too is the program's, or the repair of
- * drift. Whatever the serving release plans beyond that is the upgrade's. Nothing here calls a provider.
+ * Decides whether a change to a resource may go ahead. A change that the earlier release plans too comes from the
+ * program, or repairs drift. Any other change is caused by the upgrade. Nothing here calls a provider.
  */
 import { PathSet } from "../cty/index.js";
 import { type Change, isEmpty } from "./changes.js";
@@ -18,7 +18,7 @@ import { isAmong } from "./same-change.js";
 
 export type Outcome = "same" | "stateOnly" | "update" | "replace" | "blocked" | "undetermined";
 
-/** `program` includes the repair of drift. `upgrade` includes whatever cannot be told from the upgrade. */
+/** `program` includes the repair of drift. `upgrade` includes any change whose cause cannot be found out. */
 export type Cause = "program" | "upgrade";
 
 /** One attribute that would change, and why. */
@@ -29,16 +29,16 @@ export interface Finding extends Change {
 
 export interface Decision extends Partial<Unplanned> {
   readonly outcome: Outcome;
-  /** Of an update or a replacement as a whole. */
+  /** The cause of an update or a replacement as a whole. */
   readonly cause?: Cause;
   readonly findings: readonly Finding[];
   /** Whether the run must not go on with this resource. */
   readonly stop: boolean;
   /** The manifest key that lets it through, if the upgrade is the cause. */
   readonly key?: keyof Policy;
-  /** Set if the upgrade counts as the cause because the earlier release gave no answer: why it gave none. */
+  /** Why the earlier release gave no answer, if that is the reason for blaming the upgrade. */
   readonly doubt?: string | undefined;
-  /** Set if it counts as the cause because it changes the results of these data sources. */
+  /** The data sources whose results have changed, if that is the reason for blaming the upgrade. */
   readonly sources?: readonly ChangedSource[] | undefined;
 }
 
@@ -75,7 +75,8 @@ function decideWrite(evidence: Planned, policy: Policy): Decision {
     ? findingsOf(forcedChanges(serving), evidence, "replace")
     : updateFindings(evidence);
   const isProgram = ({ cause }: Finding): boolean => cause === "program";
-  // One good reason is enough for a new object. An update writes all that it plans, so each part needs a reason.
+  // One change that the program asks for justifies a replacement. An update writes everything that it plans, so there
+  // every change has to be asked for.
   const isExplained = replaces ? findings.some(isProgram) : findings.every(isProgram);
   if (isExplained) return { outcome, cause: "program", findings, stop: false };
 
@@ -111,20 +112,23 @@ function forcedChanges({ changes, forcing }: Proposal): Change[] {
     ...forcing.filter((path) => !changed.touches(path)).map((path) => ({ path, before: null, after: null })),
   ];
   // The legacy SDK lists the ID with any replacement, whatever causes it.
-  return without(all, ({ computed, path }) => computed === "unknown" && path.join() === "id");
+  return withoutSideEffects(all, ({ computed, path }) => computed === "unknown" && path.join() === "id");
 }
 
-/** The changes of an update, less the values that are left to the apply and on which the earlier release has no say. */
+/**
+ * The changes of an update that need a cause. A value that is merely unknown until the apply needs none, unless the
+ * earlier release has that attribute and plans an update too.
+ */
 function ownChanges({ serving, earlier }: Planned): readonly Change[] {
-  const hasSay = earlier !== "unneeded" && !isNotKnown(earlier) && earlier.changes.length > 0;
-  return without(
+  const earlierUpdates = earlier !== "unneeded" && !isNotKnown(earlier) && earlier.changes.length > 0;
+  return withoutSideEffects(
     serving.changes,
-    ({ computed, path }) => computed === "unknown" && (!hasSay || earlier.newAttributes.covers(path)),
+    ({ computed, path }) => computed === "unknown" && (!earlierUpdates || earlier.newAttributes.covers(path)),
   );
 }
 
-/** The changes that are not side effects; or all, if there is nothing else. */
-function without(changes: readonly Change[], isSideEffect: (change: Change) => boolean): Change[] {
+/** Leaves out the side effects, unless there are no other changes. */
+function withoutSideEffects(changes: readonly Change[], isSideEffect: (change: Change) => boolean): Change[] {
   const own = changes.filter((change) => !isSideEffect(change));
   return own.length > 0 ? own : [...changes];
 }
@@ -139,7 +143,10 @@ function isAsked(change: Change, { earlier, sources, masked }: Planned, replaces
   return isAmong(change, forcedChanges(earlier));
 }
 
-/** A value that appears while another argument goes may only be following a rename. `timeouts` is never a new name. */
+/**
+ * Whether a change sets an argument that only the serving release has. If that release also dropped an argument, the
+ * new one may be the same under another name, and does not count. `timeouts` is never such a rename.
+ */
 function setsNewArgument({ path, before }: Change, earlier: EarlierProposal): boolean {
   const mayBeRename = isEmpty(before) && earlier.droppedArgument && path[0] !== "timeouts";
   return earlier.newArguments.covers(path) && !mayBeRename;

@@ -1,4 +1,7 @@
-/** Puts the gate's questions to an earlier release of a Terraform provider, and gives its answers in today's schema. */
+/**
+ * Asks an earlier release of a Terraform provider what it would do, and gives its answers in the serving release's
+ * schema.
+ */
 import { TfmuxError } from "../base/index.js";
 import {
   attributeOf,
@@ -27,7 +30,10 @@ export interface Earlier {
   readonly instance: Instance;
 }
 
-/** For calls whose warnings and breaches of the contract are not the user's concern. */
+/**
+ * An operation for the gate's own calls. Their warnings, and any breach of the provider contract, are not shown to the
+ * user.
+ */
 export function quietOperation(target: Target): Operation {
   const name = (path: Path): string => formatPath(path.filter((step) => typeof step !== "object"));
   return { target, checks: "off", secrecy: { paths: [], texts: new Set() }, warn: () => {}, name };
@@ -58,7 +64,10 @@ const isArgument = (block: Block, name: string): boolean =>
   block.blocks.has(name) ||
   Boolean(block.attributes.get(name)?.optional || block.attributes.get(name)?.required);
 
-/** A configuration of the earlier release, with the stored values of the arguments that the serving one has dropped. */
+/**
+ * Fills the arguments that the serving release has dropped into a configuration for the earlier one, from the stored
+ * state. Each value that it fills in is added to `found`.
+ */
 function withDropped(earlier: Block, serving: Block, config: Value, stored: Value, found: Value[]): Value {
   if (!isMap(config) || !isMap(stored)) return config;
   const members = [...config].map(([name, given]): [string, Value] => {
@@ -83,7 +92,7 @@ function withDropped(earlier: Block, serving: Block, config: Value, stored: Valu
   return new Map(members);
 }
 
-/** Paths, and the same under the other name of each attribute that the manifest lists as `renamed`. */
+/** The paths, each also under its other name if the manifest lists it as `renamed`. */
 function underBothNames(target: Target, paths: readonly Path[]): Path[] {
   const others = (spellingsOf(target)?.all ?? []).flatMap(({ own, other }) =>
     paths.filter((path) => path.includes(own)).map((path) => path.with(path.indexOf(own), other)),
@@ -125,7 +134,7 @@ export async function planOnEarlier(
   };
 }
 
-/** Where two releases' objects differ in what both have, in the serving release's terms. */
+/** The differences between two releases' states of one object, in the attributes that both releases have. */
 export function differencesBetween(
   earlier: { readonly block: Block; readonly state: Value },
   serving: { readonly block: Block; readonly state: Value },

@@ -3,7 +3,7 @@ import type { Path, PathSet } from "../cty/index.js";
 import type { Release } from "../muxer/index.js";
 import type { Change } from "./changes.js";
 
-/** An answer that could not be had. It stops whatever depends on it. */
+/** Stands for an answer that a provider could not give. Any change that needs the answer is stopped. */
 export interface NotKnown {
   /** Why, as a sentence that is safe to show. */
   readonly notKnown: string;
@@ -13,7 +13,7 @@ export const isNotKnown = (answer: object): answer is NotKnown => "notKnown" in 
 
 /** What a release would do to a resource, given today's configuration. */
 export interface Proposal {
-  /** None: the plan is empty. */
+  /** Empty if the plan is empty. */
   readonly changes: readonly Change[];
   /** The paths that force a replacement. */
   readonly forcing: readonly Path[];
@@ -25,16 +25,16 @@ export interface EarlierProposal extends Proposal {
   readonly newAttributes: PathSet;
   /** Of those, the ones that today's configuration sets. */
   readonly newArguments: PathSet;
-  /** Whether an argument that had a value is gone from the serving release. A new one may then be its new name. */
+  /** Whether the serving release lacks an argument that had a value. A new argument may then be that one, renamed. */
   readonly droppedArgument: boolean;
 }
 
 /** A data source that this run has read, and that the earlier release answers differently. */
 export interface ChangedSource {
-  /** As the manifest names it. */
+  /** Its name in the manifest. */
   readonly type: string;
   readonly attributes: readonly string[];
-  /** It is a resource type, of which the program looked an object up. */
+  /** Set if it is not a data source, but a resource type of which the program looked up an object. */
   readonly isLookup?: boolean;
   /** The two releases that were compared. They are the resource's own if this is absent. */
   readonly upgrade?: { readonly from: Release; readonly to: Release };
@@ -58,7 +58,7 @@ export interface Planned {
   /** Outputs that dependents would see change through the upgrade alone. */
   readonly outputs: readonly Change[] | NotKnown;
   readonly sources: readonly ChangedSource[] | NotKnown;
-  /** What an upgrade would have changed but for `ignoreChanges`, and the program has not edited since. */
+  /** The paths where `ignoreChanges` hid a change by an upgrade, and that the program has not edited since. */
   readonly masked: PathSet;
   /** Whether the stored state has to be saved anew, even if nothing is written. */
   readonly stale: boolean;

@@ -1,4 +1,7 @@
-/** The one gatherer of evidence. Each engine's front answers its questions, and acts on the decision. */
+/**
+ * Gathers the evidence that `decide` needs. The code for each engine, called its front, answers the questions here and
+ * then acts on the decision.
+ */
 import { TfmuxError } from "../base/index.js";
 import { type Path, PathSet } from "../cty/index.js";
 import { redact } from "../secrets/index.js";
@@ -8,12 +11,12 @@ import type { ChangedSource, EarlierProposal, Evidence, NotKnown, Proposal, Unpl
 import { allowsAll, type Policy } from "./policy.js";
 
 /**
- * What an engine's front can find out about one stored resource, without writing anything. `plan` is asked first, and
- * the rest only where the answer matters, so a settled resource never starts the earlier release. A `TfmuxError` from
- * any of them counts as "not known".
+ * What a front can find out about one stored resource, without writing anything. `plan` is asked first, and the rest
+ * only if the answer matters, so an empty plan of a settled resource never starts the earlier release. A `TfmuxError`
+ * from any of them counts as "not known".
  */
 export interface Front {
-  /** Whether another release was the last to have the resource, or it is not known which was. */
+  /** Whether the resource was last applied by another release, or by one that is not known. */
   readonly pending: boolean;
   /** What the serving release plans for today's configuration. */
   plan(): Promise<Proposal | Unplanned>;
@@ -23,13 +26,13 @@ export interface Front {
   changedOutputs(): Promise<readonly Change[] | NotKnown>;
   /** The data sources of this run that the two releases answer differently, and that the manifest does not allow to. */
   changedSources(): Promise<readonly ChangedSource[] | NotKnown>;
-  /** What an upgrade would have changed but for `ignoreChanges`, and the program has not edited since. */
+  /** The paths where `ignoreChanges` hid a change by an upgrade, and that the program has not edited since. */
   masked(): readonly Path[];
   /** Whether the state has to be saved anew. Asked only of an empty plan. */
   isStale(): boolean;
 }
 
-/** A front for a question that has no plan to it, such as what a read may save. */
+/** A front with an empty plan. Spread it to ask about something else, such as whether a read may be saved. */
 export const NO_PLAN: Front = {
   pending: true,
   plan: async () => ({ changes: [], forcing: [] }),
@@ -40,7 +43,7 @@ export const NO_PLAN: Front = {
   isStale: () => false,
 };
 
-/** An answer, or why a provider could not give it. */
+/** Returns the answer, or the reason why a provider could not give it. */
 export async function orNotKnown<T>(ask: () => Promise<T>): Promise<T | NotKnown> {
   try {
     return await ask();
@@ -54,7 +57,7 @@ async function planOf(front: Front): Promise<Proposal | Unplanned> {
   try {
     return await front.plan();
   } catch (error) {
-    // Without an upgrade, and for a fault of the configuration, the error says it all.
+    // If the resource is settled, or the configuration is at fault, the error has nothing to do with an upgrade.
     const isProviders = error instanceof TfmuxError && ["upgrade", "provider", "check"].includes(error.code);
     if (!front.pending || !isProviders) throw error;
     return { obstacle: error.code === "upgrade" ? "blocked" : "failed", reason: redact(error.message) };

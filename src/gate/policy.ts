@@ -7,7 +7,10 @@ export interface Policy {
   readonly upgradeOutputs: boolean;
 }
 
-/** The policy for the step to the release that serves a type. A key that names a version allows no other step. */
+/**
+ * The policy for an upgrade to the release that serves a type. A key whose value is a version applies only if that is
+ * the serving release's.
+ */
 export function policyOf({ options, owner }: Pick<Route, "options" | "owner">): Policy {
   const allows = (key: keyof Policy): boolean =>
     options[key] === "allow" || options[key] === owner.release.version;

@@ -1,4 +1,4 @@
-/** Carries a value from one release's block to another's, and says what did not fit. */
+/** Converts a value from one release's schema to another's, and lists what did not fit. */
 import {
   convert,
   describeType,
@@ -28,7 +28,7 @@ export interface Misfit {
   readonly clash?: {
     readonly from: string;
     readonly to: string;
-    /** The items were carried over, but one of the two does not keep their order. */
+    /** Whether only the order of the items is at stake, as between a list and a set. */
     readonly isOrder: boolean;
   };
 }
@@ -41,7 +41,7 @@ const inner = ([type, block]: Side, key: string | number): Side => [
   type.kind === "object" && block ? nestedAt(block, String(key))?.block : block,
 ];
 
-/** What `to` has and `from` lacks is null, or an empty block. It serves stored JSON too. */
+/** An attribute that only `to` has becomes null, and a block becomes empty. `given` may also be stored JSON. */
 export function refit(from: Block, to: Block, given: Value): { value: Value; misfits: Misfit[] } {
   const misfits: Misfit[] = [];
 
@@ -96,9 +96,12 @@ export function refit(from: Block, to: Block, given: Value): { value: Value; mis
   return { value: carry([impliedType(from), from], [impliedType(to), to], given, []), misfits };
 }
 
-/** Whether dropping it would lose nothing that a configuration asked for. */
+/** Whether a misfit in a configuration can be dropped, because it is empty. */
 export const isTolerable = ({ value }: Misfit): boolean => isEmpty(value);
 
-/** Whether a provider's answer loses data. SDKv2 fills what is unset with zero values. */
+/**
+ * Whether dropping a misfit from a provider's answer loses data. Zero values do not count, since SDKv2 stores them for
+ * unset attributes.
+ */
 export const losesData = ({ value, clash }: Misfit): boolean =>
   !(clash?.isOrder || isEmpty(value) || isUnknown(value) || value === false || value === 0);

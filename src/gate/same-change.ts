@@ -36,7 +36,7 @@ function isSameValue(first: Value, second: Value): boolean {
   return ![a, b].some((one) => isMap(one) || isArray(one)) && leafText(a) === leafText(b);
 }
 
-/** By how many each leaf's count grows or shrinks, under its name. */
+/** For each attribute name, how many times the changes add each value, less how many times they remove it. */
 function tally(changes: readonly Change[]): Map<string, Map<string, number>> {
   const names = new Map<string, Map<string, number>>();
   for (const { path, before, after } of changes) {
@@ -57,8 +57,9 @@ const sizeOf = (value: Value): number => {
 };
 
 /**
- * Members of a set have no address, so two changes of a collection are compared by the leaves that they add and take
- * away. An attribute that only the serving release has may come and go with its member, and in no other way.
+ * Whether a change of a collection adds and removes only values that the other changes do. Members of a set have no
+ * address, so they cannot be compared one by one. An attribute that only the serving release has may be added or
+ * removed together with its member, and in no other way.
  */
 function movesSameLeaves(change: Change, others: readonly Change[]): boolean {
   const theirs = tally(others);
@@ -74,7 +75,7 @@ function movesSameLeaves(change: Change, others: readonly Change[]): boolean {
 const startsWith = (path: Path, start: Path): boolean =>
   start.length <= path.length && start.every((step, at) => selectorOf(step) === selectorOf(path[at] ?? ""));
 
-/** Whether other changes include this one: the same place, and the same planned value. */
+/** Whether one of `others` changes the same path to the same planned value. */
 export function isAmong(change: Change, others: readonly Change[]): boolean {
   const { path, before, after } = change;
   const around = others.find((other) => startsWith(path, other.path));

@@ -2,7 +2,7 @@ import type { Release } from "../muxer/index.js";
 import { describeRelease } from "../upgrade/index.js";
 import type { ShownFinding, Verdict } from "./verdict.js";
 
-/** What a user can do that only one engine has words for. Each completes "Ways out:". */
+/** The ways out of a stop that differ by engine. Each is one item in the list under "Ways out:". */
 export interface WaysOut {
   /** For a replacement that is wanted after all. */
   readonly replace: readonly string[];
@@ -39,7 +39,7 @@ export function describeFindings(findings: readonly ShownFinding[]): string[] {
   return more > 0 ? [...lines, `  * and ${more} more`] : lines;
 }
 
-/** Why a resource is stopped, and every way on from there. */
+/** The message of a stop: its cause, and every way out. */
 export function describeStop(verdict: Verdict, engine: WaysOut): string {
   const { type, from, to, obstacle, reason = "", outcome, key, renamed, doubt, sources = [] } = verdict;
   // State that cannot be upgraded comes with its own causes and ways out.

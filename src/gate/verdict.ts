@@ -13,7 +13,7 @@ export interface ShownFinding extends Pick<Finding, "cause" | "effect"> {
   readonly after: string;
 }
 
-/** A decision with all that is needed to tell it. It is plain JSON, and holds no secret. */
+/** A decision, with everything that its message needs. It is plain JSON, and holds no secret. */
 export interface Verdict extends Omit<Decision, "findings"> {
   /** The name under which the manifest serves the type. */
   readonly type: string;
@@ -23,14 +23,14 @@ export interface Verdict extends Omit<Decision, "findings"> {
   readonly findings: readonly ShownFinding[];
   /** The outputs that the upgrade alone changes. */
   readonly outputs: readonly ShownFinding[];
-  /** What the values suggest for the manifest's `renamed`. */
+  /** The entries for the manifest's `renamed` that the values suggest. */
   readonly renamed?: Readonly<Record<string, string>> | undefined;
 }
 
 /** What a front knows of the resource, beside the decision. */
 export interface Circumstances {
   readonly from: Release | undefined;
-  /** As the earlier release left it. */
+  /** The state as the earlier release left it. */
   readonly stored?: StoredState | undefined;
   readonly outputs?: readonly Change[] | undefined;
   /** The states and the configuration that the findings came from, and where any of them is secret. */
@@ -40,7 +40,7 @@ export interface Circumstances {
   name(path: Path): string;
 }
 
-/** Makes a decision fit to be shown. */
+/** Turns a decision into a verdict, which hides secrets and uses the names that the user knows. */
 export function verdictOf(target: Route, decision: Decision, circumstances: Circumstances): Verdict {
   const { from, stored, outputs = [], values, secrets, name } = circumstances;
   const viewer = createViewer(schemaOf(target).block, values, secrets);
@@ -64,7 +64,7 @@ export function verdictOf(target: Route, decision: Decision, circumstances: Circ
   };
 }
 
-/** An attribute that is gone, and a new one that is about to be given the very value that it had. */
+/** Pairs each attribute that the release has dropped with a new one that is planned to get the same value. */
 function likelyRenames(target: Route, stored: StoredState, findings: readonly Finding[]): [string, string][] {
   const type = impliedType(schemaOf(target).block);
   const before = storedAttributes(stored);

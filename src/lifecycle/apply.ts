@@ -4,7 +4,7 @@ import { checkApplied } from "../objchange/index.js";
 import { impliedType, withoutWriteOnly } from "../schema/index.js";
 import type { Diagnostic, Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
-import { failure, judge, type Operation, triage } from "./operation.js";
+import { checkContract, failure, type Operation, triage } from "./operation.js";
 import type { Plan } from "./plan.js";
 
 /** An object that exists after an apply. If there is an error too, the object must still be saved. */
@@ -35,7 +35,7 @@ export async function applyPlan(operation: Operation, plan: Plan): Promise<Appli
     if (errors.length === 0) return { instance: response };
     const error = failure(operation, action, errors);
     const isChanged = response.state !== null && !equals(impliedType(block), prior.state, response.state);
-    // Pulumi takes no state from a delete, so a read is the only way to it.
+    // Pulumi stores no state from a failed delete, so only a refresh can bring it up to date.
     if (isChanged)
       error.message += "\nThe object is partly deleted. Refresh, so that the state says what is left of it.";
     throw error;
@@ -50,7 +50,7 @@ export async function applyPlan(operation: Operation, plan: Plan): Promise<Appli
   } else if (errors.length === 0 && !response.legacy) {
     const versions = { planned: planned.state, actual: response.state };
     errors.push(
-      ...judge(operation, "a result that contradicts its plan", Object.values(versions), (secrets) =>
+      ...checkContract(operation, "a result that contradicts its plan", Object.values(versions), (secrets) =>
         checkApplied(block, versions, secrets),
       ),
     );

@@ -11,7 +11,7 @@ import { sameAt } from "./same-at.js";
 /** How much of an attribute's stored value a configuration repeats: none, what is not empty, or all. */
 type Level = "none" | "lean" | "full";
 
-/** A bound on the search, which changes at least one attribute in each round. */
+/** The most rounds that the search takes. Each round changes at least one attribute. */
 const ROUNDS = 40;
 
 function isZero(value: Value): boolean {
@@ -68,8 +68,8 @@ export async function configFromState(reporting: Operation, instance: Instance):
   const plan = (prior: Instance, config: Value): Promise<Plan | undefined> =>
     planChange(operation, prior, config).catch(() => undefined);
 
-  // A computed attribute keeps its value when left out, so no plan would ask for it; yet it may be what makes
-  // the object what it is. It starts in, unless the provider would choose that same value for a new object.
+  // No plan ever asks for an optional computed attribute, since it keeps its value when it is left out. Yet a new
+  // object might need it. So it is included, unless the provider would choose the same value for a new object.
   const levels = new Map<string, Level>();
   for (const name of settable) if (!isFree(name) || block.blocks.has(name)) levels.set(name, "lean");
   const given = settable.filter((name) => !isComputed(name)).map((name) => [name, "lean"] as const);
@@ -95,7 +95,7 @@ export async function configFromState(reporting: Operation, instance: Instance):
       );
       const dropped = present.find(isComputed) ?? present[0];
       const added = blamed.find((name) => !levels.has(name) && !isZero(attributeOf(values.lean, name)));
-      // An error about an attribute that is absent asks for it; any other is a conflict or a refused value.
+      // An error about an absent attribute means that it is needed. Any other is a conflict or a refused value.
       const wanted = errors.some(({ path }) => path?.[0] === added) || dropped === undefined;
       if (added !== undefined && wanted) levels.set(added, "lean");
       else if (dropped === undefined) break;
@@ -114,7 +114,8 @@ export async function configFromState(reporting: Operation, instance: Instance):
     const changed = open.filter((name) => differing.includes(name));
     const known = changed.filter((name) => result && isWhollyKnown(attributeOf(result.planned.state, name)));
     if (changed.length === 0) {
-      // The legacy SDK does not say which blocks are computed. One that changes whatever it is given may be.
+      // The legacy SDK does not say which blocks are computed. A block that differs whatever it is given may be one, so
+      // it is left out.
       const stuck = differing.filter((name) => block.blocks.has(name) && levels.delete(name));
       if (stuck.length === 0) break;
       for (const name of stuck) banned.add(name);

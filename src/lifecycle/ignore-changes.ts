@@ -16,8 +16,8 @@ import {
 import { type Block, mapObjects, nestedAt } from "../schema/index.js";
 
 /**
- * The value with the prior state's content at each path, as `ignore_changes` has it. The step `*` stands for
- * every member. A map's key is also added or removed to match; a list's length is left alone.
+ * Puts the prior state's values at the ignored paths, as `ignore_changes` does. The step `*` stands for every member. A
+ * map's key is added or removed to match the prior state; a list keeps its length.
  */
 export function ignoreChanges(type: Type, prior: Value, value: Value, paths: readonly Path[]): Value {
   if (prior === null || paths.length === 0) return value;
@@ -25,7 +25,10 @@ export function ignoreChanges(type: Type, prior: Value, value: Value, paths: rea
   return paths.reduce((result, path) => restore(before, result, path), value);
 }
 
-/** The prior state, with the members of each set that a path enters at the places of their counterparts in `value`. */
+/**
+ * Reorders each set in the prior state that an ignored path leads into, so that its members line up with those in
+ * `value`.
+ */
 function aligned(type: Type, prior: Value, value: Value, paths: readonly Path[]): Value {
   if (paths.length === 0 || paths.some((path) => path.length === 0)) return prior;
   const member = (key: string | number, old: Value, current: Value | undefined): Value => {
@@ -41,7 +44,10 @@ function aligned(type: Type, prior: Value, value: Value, paths: readonly Path[])
   return items.map((old, index) => member(index, old, value[index]));
 }
 
-/** For each member of a set, the prior one that agrees with it in most of what is not ignored; or itself, if it is new. */
+/**
+ * Pairs each member of a set with the prior member that agrees with it in the most attributes that are not ignored. A
+ * new member is paired with itself.
+ */
 function counterparts(
   type: Type,
   prior: readonly Value[],

@@ -1,4 +1,7 @@
-/** An imported state often has both sides of a conflict within a block, such as a launch template's ID and its name. */
+/**
+ * An imported state often has two nested attributes that a configuration may not both set, such as a launch template's
+ * ID and its name. This chooses which to leave out.
+ */
 import {
   formatPath,
   isArray,
@@ -17,7 +20,10 @@ export interface Omissions {
   from(config: Value): Value;
   /** Leaves out one of the attributes that the errors name in each nested object. False if they name none. */
   add(config: Value, errors: readonly Diagnostic[]): boolean;
-  /** Where leaving one out `changes` the object, leaves out the other side instead. False if there is none to try. */
+  /**
+   * If leaving an attribute out changes the object, leaves out the one that it conflicts with instead. False if there
+   * is none to try.
+   */
   swap(changes: (path: Path) => boolean): boolean;
 }
 
@@ -50,7 +56,7 @@ export function createOmissions(block: Block): Omissions {
     from: (config) => conflicts.reduce((value, [path]) => (path ? withNullAt(value, path) : value), config),
     add(config, errors) {
       const givenAt = (path: Path): Value => valueAt(impliedType(block), config, path)?.value ?? null;
-      // An empty value says least, and a computed one is kept when it is left out.
+      // An empty value is the cheapest to leave out. Next comes a computed one, which the provider keeps anyway.
       const cost = (path: Path): number => (!givenAt(path) ? 0 : attributeAt(path)?.computed ? 1 : 2);
       const settled = new Set<string>();
       for (const error of errors) {
@@ -61,7 +67,7 @@ export function createOmissions(block: Block): Omissions {
         const parents = sides.map((path) => formatPath(path.slice(0, -1)));
         if (sides.length === 0 || parents.some((parent) => settled.has(parent))) continue;
         for (const parent of parents) settled.add(parent);
-        // Of equals, the later goes, which keeps `id` before `name`.
+        // At equal cost the later one is left out, which keeps `id` in preference to `name`.
         conflicts.push(sides.reverse().sort((a, b) => cost(a) - cost(b)));
       }
       return settled.size > 0;

@@ -10,7 +10,7 @@ import { type Secrecy, secretPaths } from "./secrecy.js";
 /** How a provider's breach of the plan and apply contract is treated. */
 export type Severity = "off" | "warn" | "error";
 
-/** What one step of the lifecycle works on, and how it speaks to the user. */
+/** The type that one step of the lifecycle works on, and how the step reports to the user. */
 export interface Operation {
   readonly target: Target;
   readonly checks: Severity;
@@ -33,7 +33,7 @@ export function describeProvider({ owner }: Target): string {
 /** A diagnostic as one piece of text. */
 export function describeDiagnostic(operation: Operation, { path, summary, detail }: Diagnostic): string {
   const where = path?.length ? operation.name(path) : "";
-  // Secrets go first, since one that was reworded would no longer be recognised.
+  // Secrets are hidden first, since one that was reworded would no longer be recognised.
   const text = redact([summary, detail].filter(Boolean).join(": "));
   return [redact(where), operation.reword?.(text) ?? text].filter(Boolean).join(": ");
 }
@@ -57,7 +57,7 @@ export function failure(
   return new TfmuxError(code, `${describeProvider(target)} could not ${doing} ${target.upstream}:${reasons}`);
 }
 
-/** Makes a call whose answer is of no use beside an error. */
+/** Calls the provider, passes on its warnings, and throws if it reports an error. */
 export async function ask<K extends RoutedCall>(
   operation: Operation,
   doing: string,
@@ -74,13 +74,13 @@ export async function ask<K extends RoutedCall>(
  * Runs a check of the contract on some values, reports its violations at the manifest's severity, and returns
  * those that are errors.
  */
-export function judge(
+export function checkContract(
   operation: Operation,
   what: string,
   values: readonly Value[],
   check: (secrets: PathSet) => readonly Violation[],
 ): Diagnostic[] {
-  // Finding every copy of a secret is worth its cost only when there is something to say.
+  // Finding every copy of a secret is slow, so it is done only if there is a violation to report.
   if (operation.checks === "off" || check(PathSet.none).length === 0) return [];
   const violations = check(secretPaths(schemaOf(operation.target).block, values, operation.secrecy));
   const diagnostics = violations.map(

@@ -4,7 +4,7 @@ import { attributesAlong, type Block, impliedType, withoutWriteOnly } from "../s
 import type { Diagnostic, Instance } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { configurablePart, ignoreChanges } from "./ignore-changes.js";
-import { ask, failure, judge, type Operation } from "./operation.js";
+import { ask, checkContract, failure, type Operation } from "./operation.js";
 import { sameAt } from "./same-at.js";
 
 export type Action = "none" | "create" | "update" | "replace" | "delete";
@@ -13,7 +13,7 @@ export type Action = "none" | "create" | "update" | "replace" | "delete";
 export interface Plan {
   readonly action: Action;
   readonly prior: Instance;
-  /** As sent: with the prior state's values at ignored paths. */
+  /** The configuration that was sent, which has the prior state's values at ignored paths. */
   readonly config: Value;
   readonly planned: Instance;
   /** The paths that force a replacement. */
@@ -35,14 +35,14 @@ export async function planChange(
   if (response.state === null)
     throw failure(operation, "plan", [{ severity: "error", summary: "the plan is null" }]);
 
-  // The legacy SDK cannot keep the contract, and may undo what was ignored. Terraform allows for both.
+  // The legacy SDK may plan changes at ignored paths, and its plans may break the contract. Terraform tolerates both.
   const answered = withoutWriteOnly(block, response.state);
   const state = response.legacy
     ? ignoreChanges(impliedType(block), prior.state, answered, ignored)
     : answered;
   if (!response.legacy) {
     const versions = { prior: prior.state, config, planned: response.state };
-    const errors = judge(operation, "an invalid plan", Object.values(versions), (secrets) =>
+    const errors = checkContract(operation, "an invalid plan", Object.values(versions), (secrets) =>
       checkPlan(block, versions, secrets),
     );
     if (errors.length > 0) throw failure(operation, "plan", errors, "check");
@@ -61,7 +61,10 @@ export async function planChange(
   };
 }
 
-/** Providers list more paths than change. Only those that differ, may differ or cannot be compared count. */
+/**
+ * The listed paths that really force a replacement. Providers also list paths that do not change, so only those count
+ * that differ, are unknown or are write-only.
+ */
 function forcingPaths(
   operation: Operation,
   block: Block,

@@ -8,7 +8,10 @@ export interface Secrecy {
   readonly texts: ReadonlySet<string>;
 }
 
-/** What a message has to withhold of any of the objects: where the schema says, where the input was, and wherever either is repeated. */
+/**
+ * The paths that a message must hide in any of the objects: those that the schema marks sensitive, those of secret
+ * inputs, and any that repeat one of these values.
+ */
 export function secretPaths(block: Block, objects: readonly Value[], { paths, texts }: Secrecy): PathSet {
   const finder = new SecretFinder(sensitiveTexts(block, objects, texts));
   const searched = finder.size > 0 ? objects : [];

@@ -44,8 +44,8 @@ interface Position {
 }
 
 /**
- * The classic coercion: reshapes state JSON to fit a schema, as Pulumi's static providers do. State that fits
- * comes back unchanged. Throws a `ValueError` where no reshaping fits, or where one would lose an item.
+ * Reshapes state JSON to fit a schema, as Pulumi's static providers do. State that fits comes back unchanged. Throws a
+ * `ValueError` if it cannot be made to fit, or if that would lose an item.
  */
 export function coerceState(block: Block, json: Json, options: CoerceOptions = {}): Coerced {
   const at: Position = { path: [], block, keepAttributes: options.keepAttributes ?? false, changes: [] };
@@ -152,7 +152,7 @@ function sequence(type: Type, json: Json, at: Position): Json {
 function map(element: Type, json: JsonObject, at: Position): Json {
   const result = new Map<string, Json>();
   for (const [key, item] of json) {
-    // In a map of strings, such an entry could as well be the user's.
+    // In a map of strings, such an entry could also be the user's own.
     const isCount = isCountKey(key) && item === String(json.size - 1) && element.kind !== "string";
     if (isCount) changed(at, "a flatmap count was dropped", null);
     else result.set(key, coerce(element, item, down(at, { key })));

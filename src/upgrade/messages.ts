@@ -34,7 +34,7 @@ export function rememberStoredSecrets(target: Route, stored: StoredState): void 
   }
 }
 
-/** What a provider said in refusing, as one text. */
+/** A provider's errors, as one text. */
 export function quoteErrors(target: Route, stored: StoredState, diagnostics: readonly Diagnostic[]): string {
   const errors = diagnostics.map(scrubbed).filter(({ severity }) => severity === "error");
   const lines = errors.map(({ summary, detail, path }) =>
@@ -43,7 +43,7 @@ export function quoteErrors(target: Route, stored: StoredState, diagnostics: rea
   return lines.join("; ").replace(/\.?$/, ".");
 }
 
-/** The way out: to stay on the release that wrote the state, unless that is the one which fails. */
+/** Advises pinning the type to the release that wrote the state, unless that is the release that fails. */
 export function pinAdvice(target: Route, stored: StoredState): string {
   if (isSameRelease(target, stored)) {
     return "Nothing was changed. Run it again, and if this recurs, report it to the provider's maintainers";
@@ -53,7 +53,7 @@ export function pinAdvice(target: Route, stored: StoredState): string {
   return `Pin ${target.name} to ${writer} in the manifest`;
 }
 
-/** The error for state that cannot be brought to the target. Nothing has been changed by then. */
+/** The error for state that the serving release cannot take. Nothing has been changed by then. */
 export function blocked(target: Route, stored: StoredState, cause: string, wayOut: string): TfmuxError {
   const verb = stored.type === target.upstream ? "read by" : `moved to ${target.upstream} by`;
   const reader = `provider "${target.owner.key}" (${describeRelease(target.owner.release)})`;

@@ -35,7 +35,7 @@ export function storedSecretTexts(json: Json, secrets: Iterable<Path>): Set<stri
   return texts;
 }
 
-/** A path as it applies to a value, in which a set stands for its members; nothing if it leads to no data. */
+/** Fits a stored path to a value. A path into a set ends at the set. Returns nothing if the path leads to no data. */
 function anchor(type: Type, value: Value, path: Path): Path | undefined {
   const steps: Path[number][] = [];
   let [own, content] = unwrap(type, value);

@@ -16,7 +16,7 @@ import { isJsonArray, isJsonObject, type JsonObject } from "./json.js";
 
 /** One remote object as it was stored, in terms that need neither an engine nor the schema that wrote it. */
 export interface StoredState extends RawState {
-  /** Unknown where another bridge or the engine wrote the state. */
+  /** Absent if another bridge or the engine wrote the state. */
   readonly release?: Release;
   /** The type under the name that its provider knows. */
   readonly type: string;
@@ -66,7 +66,7 @@ export function storeState(target: Route, instance: Instance, secrets: PathSet):
   };
 }
 
-/** The top-level attributes of state that `upgradeState` has accepted. */
+/** The top-level attributes of stored state. `upgradeState` must have accepted that state. */
 export const storedAttributes: (stored: StoredState) => JsonObject = memoize(
   ({ json, flatmap }: StoredState) => {
     const state = flatmap ? null : parseJson(json);
@@ -74,7 +74,7 @@ export const storedAttributes: (stored: StoredState) => JsonObject = memoize(
   },
 );
 
-/** What such state has at a path; `undefined` if its release had no such place. A map has every key. */
+/** The stored value at a path, or `undefined` if its release had no such attribute. A missing map key gives null. */
 export function storedAt(route: Route, stored: StoredState, path: Path): Json | undefined {
   let json = inBothSpellings(route, storedAttributes(stored), { stored: true }) as Json | undefined;
   for (const step of path) {

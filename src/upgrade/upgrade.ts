@@ -32,7 +32,7 @@ export interface Upgraded {
   readonly secrets: PathSet;
   /** `unchanged`: the same type, schema version and data. */
   readonly outcome: "unchanged" | "upgraded" | "moved" | "coerced";
-  /** The paths that the classic coercion changed, in Terraform's names and safe to show. */
+  /** The paths that `coerceState` changed, in Terraform's names and safe to show. */
   readonly coerced: readonly string[];
   /** Warnings only. */
   readonly diagnostics: readonly Diagnostic[];
@@ -105,7 +105,8 @@ function presentedVersion(target: Target, stored: StoredState, current: number):
   const renumbered = target.options.schemaVersions?.get(stored.version);
   if (renumbered === undefined) return stored.version;
   if (stored.version > current) return renumbered;
-  // The new numbering has reached this version too, and running an upgrader twice can corrupt state.
+  // The version exists in both the old numbering and the new. The stored release tells which is meant, which matters
+  // because running an upgrader twice can corrupt state.
   const isNew = stored.release
     ? stored.renumbered || isSameRelease(target, stored)
     : stored.version === current;
@@ -139,11 +140,12 @@ async function upgrade(target: Target, stored: StoredState): Promise<Accepted> {
   const submitCoerced = ({ json, changes }: Coerced): Promise<Accepted> =>
     submit({ json: stringifyJson(json) }, changes);
 
-  // With no upgrader to run, stripping would silently drop what a rebuild has under a former name.
+  // Rebuilt state may have an attribute under a former name. With no upgrader to run, it would be dropped silently, so
+  // such state is coerced first.
   const coerceFirst = !stored.exact && version === current;
   const first = await (coerceFirst
     ? submitCoerced(reshape(""))
-    : submit(precise(target, stored, version), []));
+    : submit(asTerraformSends(target, stored, version), []));
   if (!hasErrors(first)) return first;
 
   const refusal = `the provider rejected it: ${quoteErrors(target, stored, first.diagnostics)}`;
@@ -156,7 +158,7 @@ async function upgrade(target: Target, stored: StoredState): Promise<Accepted> {
 }
 
 /** The state as Terraform sends it: whole to an upgrader, and else without attributes that the schema lacks. */
-function precise(target: Target, stored: StoredState, version: number): Omit<RawState, "version"> {
+function asTerraformSends(target: Target, stored: StoredState, version: number): Omit<RawState, "version"> {
   const schema = schemaOf(target);
   const { json, flatmap } = stored;
   if (flatmap) return { json, flatmap };

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
-import { findBaseDir } from "../../assembly/index.js";
+import { findBaseDir, projectFileOf } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
 import { LOCK_FILE, lockOf, type Pin, parseSourceAddress, readLock, writeLock } from "../../install/index.js";
 import { manifestJsonSchema, parseManifest } from "../../manifest/index.js";
@@ -83,9 +83,7 @@ async function draft(args: readonly string[], flags: InitFlags, dir: string): Pr
   // The plain provider's state names no release, and the locked one is the release that has been applying it.
   for (const [key, entry] of providers)
     providers.set(key, { ...entry, adoptedFrom: pins.get(key)?.version ?? entry.version });
-  const base = findBaseDir(dir);
-  if (["yaml", "yml", "json"].some((extension) => existsSync(join(base, `Pulumi.${extension}`))))
-    return { manifest: manifestOf(providers), pins };
+  if (projectFileOf(findBaseDir(dir))) return { manifest: manifestOf(providers), pins };
 
   // A lock spells out each host, and so tells which engine wrote it.
   const addresses = [...providers.values()].map(({ source = "" }) => source);

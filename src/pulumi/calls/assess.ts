@@ -1,4 +1,7 @@
-/** The gate under Pulumi: what would become of a stored resource, and whether it may. Diff and Update both ask here. */
+/**
+ * The gate under Pulumi. It plans a stored resource and decides whether the plan may go ahead, for both Diff and
+ * Update.
+ */
 import { lazy } from "../../base/index.js";
 import { equals, type Path, PathSet, type Value, valueAt } from "../../cty/index.js";
 import {
@@ -60,7 +63,7 @@ export function stopMessage(urn: string, verdict: Verdict): string {
   });
 }
 
-/** The assessment of a resource of which there is no plan to show. */
+/** The assessment of a resource that has no plan. */
 function unplanned(resource: Resource, saved: Stored, decision: Decision, pending: boolean): Assessment {
   const from = earlierRelease(resource, saved);
   const verdict = () =>
@@ -113,7 +116,7 @@ export async function assess(
   let change: PlannedChange | undefined;
   async function plan(): Promise<Proposal | Unplanned> {
     const prior = await (loading ?? loadPrior(resource, saved));
-    // Its creation failed part-way, which is reason enough under any release.
+    // A resource whose creation failed part-way is replaced under any release.
     if (prior.stored.tainted && !session.refreshed.has(urn)) return { changes: [], forcing: [["id"]] };
     const operation = resource.operation({ paths: [...inputs.paths, ...prior.secrets], texts: inputs.texts });
     const read = pending ? await readBaseline(operation, prior, inputs.config, earlier) : prior.instance;
@@ -144,7 +147,7 @@ export async function assess(
     pending: pending && !(recordOf(saved.outputs)?.tainted && !session.refreshed.has(urn)),
     plan,
     earlierPlan: earlierPlan(ignored),
-    // Any other output is held.
+    // Only an output that no longer fits its type has to stop. Any other keeps its old value for dependents.
     changedOutputs: async () => outputsOfKind("misfit"),
     async changedSources() {
       // A resource whose creation failed is replaced whatever its inputs are.
@@ -191,7 +194,10 @@ export async function assess(
   };
 }
 
-/** Whether the engine has to save anew. It keeps the old outputs if Diff reports no change. */
+/**
+ * Whether the stored state is out of date although the plan is empty. Diff then has to report a change, or the engine
+ * would keep the old outputs.
+ */
 function isStale(
   resource: Resource,
   { saved, news }: ChangeRequest,
@@ -230,7 +236,7 @@ function alteredOutputs(
   saved: Stored,
 ): Altered[] {
   const { target, mapping } = resource;
-  // Another bridge's outputs are not this package's, and its state does not say which attributes it had.
+  // State from another bridge has that bridge's outputs, and does not say which attributes its release had.
   const isForeign = recordOf(saved.outputs) === undefined;
   // Inside an object, the second name of a renamed attribute only repeats the first.
   const isOtherName = (path: Path): boolean =>

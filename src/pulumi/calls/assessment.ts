@@ -1,4 +1,4 @@
-/** What the calls know of a stored resource, as plain types. */
+/** The types that describe a stored resource and its plan. */
 import type { Path, PathSet } from "../../cty/index.js";
 import type { Decision, Verdict } from "../../gate/index.js";
 import type { Operation, Plan } from "../../lifecycle/index.js";
@@ -8,10 +8,10 @@ import type { Altered, Memory, Saved } from "../state/index.js";
 import type { Properties } from "../values/index.js";
 import type { Inputs } from "./inputs.js";
 
-/** What goes from one stored state of a resource to the next. */
+/** What one stored state of a resource passes on to the next. */
 export interface Carried {
   readonly memory: Memory;
-  /** The outputs that programs last saw, from which holds take their values. */
+  /** The outputs that programs last saw. A held output takes its value from these. */
   shown(): Properties;
 }
 
@@ -38,7 +38,7 @@ export interface PlannedChange {
   readonly operation: Operation;
   readonly plan: Plan;
   readonly ignored: readonly Path[];
-  /** What is to be remembered if nothing is written. */
+  /** What the next state carries on, if nothing is written. */
   readonly carried: Carried;
   /** The outputs that the upgrade alone changes, whether or not they are held. */
   readonly altered: readonly Altered[];

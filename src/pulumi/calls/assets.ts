@@ -71,7 +71,7 @@ async function place(blob: Blob, data: Buffer): Promise<string> {
   const path = `${FOLDER}/${sha256(data).slice(0, 32)}${extension}`;
   await mkdir(FOLDER, { recursive: true });
   await writeFile(`${FOLDER}/.gitignore`, "*\n");
-  // An attribute can be secret without anything here saying so.
+  // The file is private, since its content may be secret although nothing marks it so.
   await writeFileAtomic(path, data, { mode: 0o600 });
   return path;
 }

@@ -22,7 +22,7 @@ export interface Naming {
 /** The name of a resource whose program gives none, or null to leave it unset. */
 export function chooseName({ property, attribute }: Field, naming: Naming): Property {
   const { olds, oldOutputs, autonaming, logicalName, seed } = naming;
-  // Naming an object that exists would replace it.
+  // An existing object keeps its name, or its lack of one, since a new name would replace it.
   if (reveal(olds.get(property)) !== null) return olds.get(property) ?? null;
   if (olds.size > 0 || oldOutputs.size > 0)
     return attribute?.required ? (oldOutputs.get(property) ?? null) : null;

@@ -1,7 +1,7 @@
 /**
- * The state from which a pending resource is planned. Providers count on Terraform's refresh to fill in what a release
- * adds, so the object is read. But Pulumi repairs drift only after a refresh that the user asks for, so whatever the
- * earlier release's read shows to be drift is put back. Any other difference is the upgrade's.
+ * Finds the state from which a pending resource is planned. Providers count on Terraform's refresh to fill in what a
+ * release adds, so the object is read first. But Pulumi repairs drift only after a refresh that the user asks for. So
+ * where the earlier release's read differs from the stored state too, that is drift, and the stored value is kept.
  */
 import { isDeepStrictEqual } from "node:util";
 import { TfmuxError } from "../../base/index.js";
@@ -36,8 +36,8 @@ async function driftOf({ target, instance }: Earlier, serving: Target): Promise<
 }
 
 /**
- * With no earlier release to ask, nothing counts as drift. One that fails may work the next time, and until then the
- * resource stops, since drift would be held for good.
+ * The paths that have drifted. If the earlier release is not available, none counts as drift. If it is available and
+ * fails, the resource stops, since drift would otherwise be taken for the upgrade's change and held for good.
  */
 async function askForDrift(earlier: () => Promise<Earlier>, target: Target): Promise<PathSet> {
   try {
@@ -54,7 +54,10 @@ async function askForDrift(earlier: () => Promise<Earlier>, target: Target): Pro
   }
 }
 
-/** Outputs do not say whether a dynamic value held a list or a tuple, so state rebuilt from them takes the plan's word. */
+/**
+ * Gives dynamic values the types that the plan has for them. State that was rebuilt from outputs cannot tell a list
+ * from a tuple.
+ */
 async function retyped(target: Target, baseline: Instance, config: Value): Promise<Instance> {
   const plan = await planChange(quietOperation(target), baseline, config);
   const paths = proposalOf(target, plan)
@@ -65,7 +68,10 @@ async function retyped(target: Target, baseline: Instance, config: Value): Promi
   return { ...baseline, state: withValuesOf(plan.planned.state, baseline.state, paths) };
 }
 
-/** Nothing if the serving release does not find the object. The earlier release is opened only if the read shows a change. */
+/**
+ * Returns nothing if the serving release does not find the object. The earlier release is started only if the read
+ * shows a change.
+ */
 export async function readBaseline(
   operation: Operation,
   { instance, stored }: Prior,

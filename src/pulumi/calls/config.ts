@@ -61,7 +61,7 @@ export function decodeSetting(type: Type | undefined, property: Property): Prope
     return fromJson(parseJson(property));
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    // Left as it is, it is reported against the type that it should have had.
+    // Text that is not JSON is kept, so that validation reports it with the type that it should have had.
     return property;
   }
 }
@@ -103,7 +103,10 @@ function layerOf(mapping: Mapping, decoded: Properties): Translated<ObjectValue>
   return layer;
 }
 
-/** The engine rebuilds an object that it gets back from CheckConfig without the secret around it; text survives. */
+/**
+ * Makes a setting secret as a whole. An object becomes JSON text, since the engine drops the secret around an object
+ * that CheckConfig returns.
+ */
 function sealWhole(property: Property): Secret {
   if (!isObject(property)) return new Secret(property);
   const plain = revealAll(property) as Json;

@@ -18,7 +18,9 @@ export interface CreateRequest {
   readonly timeout: number;
 }
 
-/** Plans and, outside a preview, creates an object. One that is left half made is saved, marked for replacement. */
+/**
+ * Plans an object and, outside a preview, creates it. If that fails part-way, it is saved and marked for replacement.
+ */
 export async function create(
   resource: Resource,
   { news, preview, timeout }: CreateRequest,

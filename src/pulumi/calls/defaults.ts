@@ -8,13 +8,13 @@ export function defaultedKeys(inputs: Properties): string[] {
   return isList(listed) ? listed.filter((key) => typeof key === "string") : [];
 }
 
-/** Inputs with one more that the program did not set. */
+/** Adds an input that the program did not set. */
 export function withDefault(inputs: Properties, property: string, value: Property): Properties {
   const keys = [...new Set([...defaultedKeys(inputs), property])].sort();
   return new Map(inputs).set(property, value).set(DEFAULTS, keys);
 }
 
-/** New inputs with the defaults that the old ones had. Leaving one out is no request to remove it. */
+/** Copies the old inputs' defaults into the new inputs. The program never set them, so it has not removed them. */
 export function keepDefaults(shape: ObjectShape, olds: Properties, news: Properties): Properties {
   return defaultedKeys(olds).reduce((result, key) => {
     const value = olds.get(key) ?? null;
@@ -24,7 +24,7 @@ export function keepDefaults(shape: ObjectShape, olds: Properties, news: Propert
   }, news);
 }
 
-/** Old inputs without the defaults that the new ones lack, at any depth: what the program itself said. */
+/** The old inputs as the program wrote them: without the defaults that the new inputs lack, at any depth. */
 export function withoutDefaults(olds: Properties, news: Properties): Properties {
   return strip(olds, news) as Properties;
 }

@@ -17,7 +17,7 @@ export async function remove(resource: Resource, saved: Stored, timeout: number)
       "By its ID, its replacement may be the very same object, so it is not deleted. If the two differ, delete the old one by hand.";
     session.reporter.report("warning", urn, message);
   };
-  // The ID is tried first, since the state may be one that the release refuses.
+  // The stored ID is compared before the state is upgraded, since the serving release may refuse that state.
   if (session.survivors.successor(urn, saved.id, saved.outputs) === "same") return keep();
   const { instance, secrets, stored } = await loadPrior(resource, saved);
   const successor = session.survivors.successor(urn, objectKey(instance.state), saved.outputs);

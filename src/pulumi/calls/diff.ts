@@ -15,7 +15,10 @@ export interface Difference {
   readonly detail?: ReadonlyMap<string, DiffKind>;
   /** The paths of `detail` that the engine has no new value for, since the provider supplies it. */
   readonly supplied?: ReadonlySet<string>;
-  /** Also for an update, which the resource's options can turn into a replacement. */
+  /**
+   * Whether a replacement deletes first. It is set for an update too, since `replaceOnChanges` can make that a
+   * replacement.
+   */
   readonly deleteFirst?: boolean;
   /** Absent for the Diff that follows a refresh. */
   readonly assessment?: Assessment;
@@ -41,7 +44,7 @@ export async function diff(
   const deleteFirst =
     (target.options.replace ?? (generated ? "createFirst" : "deleteFirst")) === "deleteFirst";
   if (!refreshed) {
-    // An error here would end the preview at the first stop. Update raises it, and applies nothing.
+    // An error from Diff would end the preview at the first stop. So the stop is left to Update, which applies nothing.
     if (decision.stop) return { changes: "some", assessment };
     announce(resource, request.saved, assessment);
   }
@@ -65,7 +68,7 @@ export async function diff(
   };
   const secrets = secretPaths(mapping.block, Object.values(versions), operation.secrecy);
   const { detail, supplied } = detailedDiff({ ...versions, mapping, replace: plan.replace, secrets });
-  // After a refresh the engine draws the new outputs, which have every value.
+  // After a refresh the engine shows the new outputs, so no value has to be reported separately.
   if (refreshed || supplied.size === 0) return { changes: "some", detail, deleteFirst, ...told };
   session.reporter.report(
     "info",

@@ -1,4 +1,4 @@
-/** The release that a pending resource comes from, and the resource as that release has it. */
+/** Finds the earlier release of a pending resource, and the state that this release would have for it. */
 import { TfmuxError } from "../../base/index.js";
 import { type Earlier, isNotKnown, orNotKnown, quietOperation } from "../../gate/index.js";
 import { readInstance } from "../../lifecycle/index.js";
@@ -13,7 +13,10 @@ function earlierRecord({ target }: Resource, { outputs }: Stored): StoredState |
   return isOwn(target, latest) ? memoryOf(outputs).earlier.at(-1) : latest;
 }
 
-/** The release that last planned a resource empty, or else the one that stored it, or else the manifest's word. */
+/**
+ * The release that last planned the resource empty; failing that, the one that stored it; failing that, the one that
+ * the manifest names.
+ */
 export function earlierRelease(resource: Resource, saved: Stored): Release | undefined {
   const { target, session } = resource;
   const stored = earlierRecord(resource, saved)?.release;
@@ -23,7 +26,7 @@ export function earlierRelease(resource: Resource, saved: Stored): Release | und
   return isNews ? marked : (stored ?? session.pkg.muxer.presumedWriter(target)?.release);
 }
 
-/** The type on that release. Throws a `TfmuxError` if the release is not known, or cannot be had. */
+/** The resource's type on the earlier release. Throws a `TfmuxError` if the release is unknown or unavailable. */
 export async function earlierTarget(resource: Resource, saved: Stored): Promise<Target> {
   const { target, session } = resource;
   const release = earlierRelease(resource, saved);
@@ -34,18 +37,21 @@ export async function earlierTarget(resource: Resource, saved: Stored): Promise<
   return earlier;
 }
 
-/** That release, with the state that it would plan from. */
+/** The earlier release, with the state that it would plan from. */
 export async function openEarlier(resource: Resource, saved: Stored): Promise<Earlier> {
   const target = await earlierTarget(resource, saved);
   const isUnfinished = isOwn(resource.target, recordOf(saved.outputs));
   const stored = (isUnfinished && earlierRecord(resource, saved)) || readState(resource, saved).stored;
   const { instance } = await upgradeState(target, stored);
-  // The serving release has applied part of an update since, of which only a read can tell.
+  // If the serving release has applied part of an update since, only a read shows which part.
   const read = isUnfinished ? await readInstance(quietOperation(target), instance) : instance;
   return { target, instance: read.state === null ? instance : read };
 }
 
-/** Why an object that the serving release misses may still be there; nothing if the earlier release misses it too. */
+/**
+ * Why an object that the serving release does not find may still exist. Nothing if the earlier release does not find it
+ * either.
+ */
 export async function doubtOfGone(opening: () => Promise<Earlier>): Promise<string | undefined> {
   const read = await orNotKnown(async () => {
     const { target, instance } = await opening();

@@ -1,4 +1,6 @@
-/** Whatever is created has to be stored, refreshed and destroyed, so what would not fit is refused before the apply. */
+/**
+ * Refuses a plan whose state Pulumi could not store, since the object could then be neither refreshed nor destroyed.
+ */
 import { TfmuxError } from "../../base/index.js";
 import { parseJson, stringifyJson, toJson, unknownsAsNull, type Value, ValueError } from "../../cty/index.js";
 import { type Block, impliedType } from "../../schema/index.js";
@@ -14,7 +16,7 @@ export function refuseIfLarge(bytes: number, what: string): void {
   );
 }
 
-/** Tries the planned state as the record would hold it. */
+/** Throws if the planned state would be too large for the record, or could not be read back from it. */
 export function refuseUnstorable(block: Block, planned: Value): void {
   try {
     const json = stringifyJson(toJson(impliedType(block), unknownsAsNull(planned)));

@@ -1,6 +1,7 @@
 /**
- * The engine checks and diffs one resource at a time, so every wait for a provider adds to a preview. Check is shown
- * what Diff will be, and starts Diff's work. That work is used once, and only by a Diff that asks the same question.
+ * The engine checks and diffs one resource at a time, so every wait for a provider makes a preview longer. Check gets
+ * nearly the same data as the Diff that follows, so it starts that Diff's work early. The work is used once, and only
+ * by a Diff whose request turns out the same.
  */
 import { memoize } from "../../base/index.js";
 import { isOwn, memoryOf, recordOf, withMark } from "../state/index.js";
@@ -25,12 +26,12 @@ interface HeadStart {
   };
 }
 
-/** Now and then no Diff follows, as when a resource moves to another provider. The oldest are then dropped. */
+/** How many head starts are kept. Sometimes no Diff follows, as when a resource moves to another provider. */
 const KEPT = 64;
 
-const pendingIn = memoize((_: Session) => new Map<string, HeadStart>());
+const headStartsIn = memoize((_: Session) => new Map<string, HeadStart>());
 
-/** Its failure is for the Diff that takes it to report. */
+/** Keeps a rejection from counting as unhandled. The Diff that takes the work reports it. */
 function unattended<T>(work: Promise<T>): Promise<T> {
   work.catch(() => {});
   return work;
@@ -41,7 +42,7 @@ function isSettled({ target }: Resource, outputs: Properties): boolean {
   try {
     return isOwn(target, recordOf(outputs)) && !memoryOf(outputs).isUnfinished;
   } catch {
-    // A record that is damaged, or too new, is Diff's to report.
+    // Diff reports a record that is damaged or too new.
     return false;
   }
 }
@@ -54,14 +55,16 @@ function diffAhead(resource: Resource, saved: Stored, prior: Promise<Prior>): He
   return { difference: unattended(diff(quiet, request, prior)), messages };
 }
 
-/** `check`, while stored state is upgraded. Inputs that prove valid and unchanged are then planned too. */
+/**
+ * Runs `check`, and upgrades the stored state meanwhile. If the inputs are valid and unchanged, it starts the plan too.
+ */
 export async function checkAhead(
   resource: Resource,
   news: Properties,
   naming: Omit<Naming, "logicalName">,
 ): Promise<Checked> {
-  const pending = pendingIn(resource.session);
-  pending.delete(resource.urn);
+  const starts = headStartsIn(resource.session);
+  starts.delete(resource.urn);
   const checking = check(resource, news, naming);
   if (!isSettled(resource, naming.oldOutputs)) {
     const checked = await checking;
@@ -75,13 +78,13 @@ export async function checkAhead(
   const checked = await checking;
   if (checked.failures.length > 0) return checked;
   const unchanged = identical(checked.inputs, saved.inputs) ? diffAhead(resource, saved, prior) : undefined;
-  const [oldest = ""] = pending.keys();
-  if (pending.size >= KEPT) pending.delete(oldest);
-  pending.set(resource.urn, { saved, prior, unchanged });
+  const [oldest = ""] = starts.keys();
+  if (starts.size >= KEPT) starts.delete(oldest);
+  starts.set(resource.urn, { saved, prior, unchanged });
   return checked;
 }
 
-/** `diff`, whose answer is kept for the calls that follow from it. */
+/** Runs `diff`, and notes its answer for the Update, Create or Delete that follows. */
 export async function diffAfterCheck(resource: Resource, request: ChangeRequest): Promise<Difference> {
   const { session, urn } = resource;
   const { saved, news } = request;
@@ -99,8 +102,8 @@ export async function diffAfterCheck(resource: Resource, request: ChangeRequest)
 async function diffFromHeadStart(resource: Resource, request: ChangeRequest): Promise<Difference> {
   const { session, urn } = resource;
   const { saved, news, ignoreChanges } = request;
-  const start = pendingIn(session).get(urn);
-  pendingIn(session).delete(urn);
+  const start = headStartsIn(session).get(urn);
+  headStartsIn(session).delete(urn);
   if (!start || session.refreshed.has(urn) || !identical(start.saved.outputs, saved.outputs))
     return diff(resource, request);
 
@@ -114,7 +117,7 @@ async function diffFromHeadStart(resource: Resource, request: ChangeRequest): Pr
   }
 }
 
-/** Drops what was started under a configuration that no longer holds. */
+/** Drops the head starts, because the provider's configuration has changed. */
 export function dropHeadStarts(session: Session): void {
-  pendingIn(session).clear();
+  headStartsIn(session).clear();
 }

@@ -45,7 +45,7 @@ export function needsRefresh({ target }: Resource, outputs: Properties): boolean
   return target.options.refreshBeforeUpdate === true || memoryOf(outputs).idTrails === true;
 }
 
-/** Text that is the same for two states only if they are of one object: its ID, or without one, all of it. */
+/** A key that identifies an object: its ID, or its whole state if it has none. */
 export function objectKey(state: Value): string {
   const text = (_: string, value: unknown): unknown => (value instanceof Map ? [...value] : value);
   return upstreamId(state, PathSet.none) ?? JSON.stringify(state, text);

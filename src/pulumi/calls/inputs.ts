@@ -16,8 +16,8 @@ export interface Inputs extends Secrecy {
 }
 
 /**
- * Among stored inputs, the required attributes that an import could not read. Under `ignoreChanges` the engine keeps
- * them from tfmux for as long as the stored inputs lack them, while Terraform validates what the program gave.
+ * The input that lists the required attributes that an import could not read. Under `ignoreChanges`, the engine sends
+ * no value for an attribute that the stored inputs lack, so validation must not require these.
  */
 export const UNREAD = "__tfmuxUnread";
 

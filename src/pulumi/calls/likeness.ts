@@ -1,7 +1,7 @@
 /**
- * Whether two states may be of one object. One release's IDs settle that. Across releases they do not, since the next
- * may add to an ID, change its case, or make it in another way, so there two states are of different objects only if
- * their IDs have one form and differ. It is all digests, and of nothing secret but the ID.
+ * Decides whether two states may describe the same object. Within one release, their IDs settle that. The next release
+ * may extend an ID, change its case or build it in another way, so across releases two objects count as different only
+ * if their IDs have the same form and still differ. Only digests are kept, and of nothing secret but the ID.
  */
 import { sha256 } from "../../base/index.js";
 import { recordOf } from "../state/index.js";
@@ -14,7 +14,7 @@ export interface Likeness {
   readonly idParts: readonly string[];
   /** What each part of the ID looks like. */
   readonly forms: readonly string[];
-  /** Its plain outputs that could be an ID. */
+  /** The digests of its outputs that are not secret and could be an ID. */
   readonly texts: readonly string[];
 }
 
@@ -22,7 +22,7 @@ const LONGEST_ID = 2048;
 
 const digest = (text: string): string => sha256(text).slice(0, 16);
 
-/** A part of an ID, without what differs between two that are made alike: `i-0a1b` and `i-9f8e` have one form. */
+/** The form of a part of an ID, which leaves out its generated characters: `i-0a1b` and `i-9f8e` have the same form. */
 const formOf = (part: string): string =>
   part.replace(/[a-z0-9]+/g, (word) =>
     /^\d+$/.test(word) ? "0" : /\d/.test(word) || word.length > 7 ? `#${word.length}` : word,

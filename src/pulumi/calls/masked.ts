@@ -1,4 +1,7 @@
-/** What an upgrade would have changed, but for `ignoreChanges`. The record keeps these paths until the option is lifted. */
+/**
+ * A path is masked if `ignoreChanges` hides a change that an upgrade would make there. The record keeps these paths
+ * until the option is lifted.
+ */
 import { type Path, selectorOf, type Value } from "../../cty/index.js";
 import { isSet } from "../../gate/index.js";
 import { sameAt } from "../../lifecycle/index.js";

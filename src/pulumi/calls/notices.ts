@@ -1,4 +1,4 @@
-/** What a user is told of a change that passes the gate. */
+/** The messages about a change that passes the gate. */
 import { describeFindings, describeUpgrade, policyOf } from "../../gate/index.js";
 import { describeRelease, schemaOf } from "../../upgrade/index.js";
 import { type Altered, isOwn, recordOf } from "../state/index.js";

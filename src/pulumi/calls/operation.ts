@@ -24,7 +24,7 @@ const LOSSES = {
     "This is published as one item, so the output shows only the first of several. All are kept in state.",
 };
 
-/** An operation that speaks under Pulumi's names, about the resource `urn` or, if that is empty, the stack. */
+/** An operation whose messages use Pulumi's names. They are about the resource `urn`, or the stack if that is empty. */
 export function createOperation(
   session: Session,
   { target, shape, urn }: { target: Target; shape: Shape; urn: string },
@@ -54,7 +54,7 @@ export function toFailures(shape: Shape, secrets: PathSet, errors: readonly Diag
   });
 }
 
-/** Warns wherever a view says less than the provider did. */
+/** Warns wherever an output holds less than the provider returned. */
 export function warnOfLoss(operation: Operation): (loss: Loss) => void {
   return ({ path, kind }) => operation.warn({ severity: "warning", path, summary: LOSSES[kind] });
 }

@@ -17,7 +17,7 @@ import type { Resource } from "./resource.js";
 
 export const NOTHING_CARRIED: Carried = { memory: NO_MEMORY, shown: () => new Map() };
 
-/** The outputs that programs see, and the holds that have a part in them. */
+/** The outputs that programs see, and the holds that still apply to them. */
 export function viewOf(
   resource: Resource,
   state: Value,
@@ -29,7 +29,7 @@ export function viewOf(
   return memory.holds.length > 0 ? applyHolds(view, shown(), memory.holds) : { view, holds: [] };
 }
 
-/** The outputs to store: the view, and the record that is the truth. */
+/** The outputs to store: those that programs see, and the record of the exact state. */
 export function outputsOf(
   resource: Resource,
   instance: Instance,

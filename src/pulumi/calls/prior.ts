@@ -16,7 +16,7 @@ export async function loadPrior(resource: Resource, saved: Stored): Promise<Prio
   const { target, mapping } = resource;
   const { stored: latest, warnings } = readState(resource, saved);
   const { omitted, ...memory } = memoryOf(saved.outputs);
-  // Part of an update has been written, so no earlier state is true any more.
+  // After an update that failed part-way, the earlier states no longer describe the object.
   const { stored, earlier } = memory.isUnfinished
     ? { stored: latest, earlier: memory.earlier }
     : chooseStored(target, memory.earlier, latest);

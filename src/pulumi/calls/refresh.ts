@@ -13,8 +13,9 @@ import { hasNewText } from "./secrecy.js";
 import { noteSecrets } from "./session.js";
 
 /**
- * The resource as it is now; `undefined` if it is gone. A pending one is refreshed by its earlier release, and stays
- * pending. What the new release's read changes could not be told from drift, and an object that it misses would be forgotten.
+ * Reads a resource, and returns `undefined` if it is gone. A pending one is read by its earlier release, and stays
+ * pending. If the new release read it, its changes could not be told from drift, and an object that it does not find
+ * would be forgotten.
  */
 export async function refresh(
   resource: Resource,
@@ -66,7 +67,8 @@ async function readAnew(resource: Resource, saved: Stored, timeout: number): Pro
   const state = timed ? withTimeoutsOf(before.state, read.state) : read.state;
   if (hasNewText(mapping.block, before.state, state)) await session.refreshes.waitForOthers();
   session.refreshed.set(urn, "read");
-  // The program has no part in a read, so what it made secret, as with `additionalSecretOutputs`, stays so if it changes.
+  // A refresh does not run the program. So whatever the program made secret, as with `additionalSecretOutputs`, stays
+  // secret even if its value changes.
   const secrets = PathSet.of(prior.secrets, secretsAfter(resource, prior, inputs, state));
   const carried = { ...prior, memory: { ...prior.memory, idTrails: false } };
   const outputs = outputsOf(resource, { ...read, state }, secrets, carried, prior.stored.tainted);

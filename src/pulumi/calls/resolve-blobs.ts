@@ -8,7 +8,10 @@ function holdsBlob(property: Property): boolean {
   return content instanceof Blob;
 }
 
-/** Inputs with each asset and archive turned into a string. It is done in Check: later calls get hashes only. */
+/**
+ * Turns each asset and archive among the inputs into a string. Only Check can do that, since later calls get just their
+ * hashes.
+ */
 export async function resolveBlobs({ shape }: Mapping, inputs: Properties): Promise<Properties> {
   if (!holdsBlob(inputs)) return inputs;
   const { blobText } = await import("./assets.js");

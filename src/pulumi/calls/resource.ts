@@ -53,7 +53,7 @@ export async function findResource(session: Session, urn: string, outputs?: Prop
   return resourceIn(session, urn, served);
 }
 
-/** One resource of a type, which speaks to the user through `session`. */
+/** A resource of a served type. Its messages go to `session`. */
 export function resourceIn(
   session: Session,
   urn: string,
@@ -70,7 +70,7 @@ export function resourceIn(
   };
 }
 
-/** Whether a custom timeout is set and can be passed on. The user is told if it cannot. */
+/** Whether a custom timeout is set and the provider takes it. If the provider does not, the user is warned. */
 export function usesTimeout(resource: Resource, step: TimedStep, seconds: number): boolean {
   if (!(seconds > 0)) return false;
   if (acceptsTimeout(resource.mapping.block, step)) return true;

@@ -1,4 +1,4 @@
-/** Which parts of a provider's answer are secret. Every answer that reaches the engine is judged here. */
+/** Finds the secret parts of a provider's answer. Every answer that goes to the engine passes through here. */
 
 import { type Path, PathSet, type Type, type Value } from "../../cty/index.js";
 import { sameAt } from "../../lifecycle/index.js";
@@ -59,7 +59,7 @@ export function secretsIn(
   return PathSet.of(
     ...marked,
     pathsRevealing(type, state, (text) => own.has(text) || finder.reveals(text)),
-    // What has not changed was judged when it came.
+    // A value that has not changed was checked when it was first stored.
     copies(type, state, unless(former)).filter((path) => !isSame(path)),
   );
 }

@@ -16,20 +16,23 @@ export interface Session {
   readonly leases: Leases;
   /** The secret texts of the provider's configuration. */
   readonly secrets: Set<string>;
-  /** The secrets that any resource of this run has been given or has, since another may read one back. */
+  /** The secrets of every resource that this run has seen, since another resource may read one back. */
   readonly seen: SecretFinder;
   /** Aborted when the engine cancels the run. */
   readonly signal: AbortSignal;
   /**
-   * The resources whose last call was a refresh. The engine follows one with a Diff that only serves its
-   * display, and that nothing else tells from the Diff before a change.
+   * The resources whose last call was a refresh, and which release read them. The engine follows a refresh with a Diff
+   * that is only for display, and nothing in that request tells it from the Diff before a change.
    */
   readonly refreshed: Map<string, "read" | "earlier" | "skipped">;
   /** The resources whose Diff led to an Update that must write nothing, with what that Diff was given. */
   readonly unwritten: Map<string, { outputs: Properties; news: Properties; assessment: Assessment }>;
-  /** The resources whose Diff asked for a replacement, which is then another object, until the old one is deleted. */
+  /**
+   * The resources whose Diff asked for a replacement, until the old object is deleted. The new one is known to be
+   * another object.
+   */
   readonly replaced: Set<string>;
-  /** The objects that this run has set about deleting. */
+  /** The objects that this run has begun to delete. */
   readonly deleted: Set<string>;
   readonly refreshes: Refreshes;
   readonly sources: Sources;

@@ -1,13 +1,13 @@
 /**
- * The engine ends a preview at its first error, and takes no error that a provider merely reports. So that one
- * preview both shows every stopped resource and fails, each stop waits for the next: it is then reported and let go,
- * and the last one, which waits in vain, is the error.
+ * Lets one preview show every stopped resource and still fail. The engine ends a preview at its first error, and does
+ * not fail for an error that a provider only logs. So each stop waits. If another stop follows, the first is logged and
+ * its call succeeds. The last stop becomes the error.
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { TfmuxError } from "../../base/index.js";
 import type { Reporter } from "./reporter.js";
 
-/** For how long the engine has to make no other call before it is taken to have none left. */
+/** After this long without another call, the engine is taken to have none left. */
 const QUIET_MS = 1000;
 const POLL_MS = 20;
 

@@ -1,7 +1,8 @@
 /**
- * `pulumi up --replace` asks for no Diff, and creates before it deletes. Where a name is fixed and creating is
- * idempotent, the "new" object is the old one, and deleting the old one would leave nothing. So Delete is told which
- * objects live on. After a change of the package's version it goes to another process, hence the files.
+ * Keeps `pulumi up --replace` from deleting the object that it has just created. That command asks for no Diff, and
+ * creates before it deletes. If the name is fixed and creating is idempotent, the new object is the old one. So each
+ * create is noted, and Delete checks the notes. After a change of the package's version, Delete goes to another
+ * process, which is why the notes are also kept in files.
  */
 import { randomUUID } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, statSync, writeSync } from "node:fs";
@@ -16,9 +17,12 @@ import { type Likeness, likenessOf, mayBeSame } from "./likeness.js";
 
 /** `object` is an `objectKey`, and `outputs` are those that were stored with it. */
 export interface Survivors {
-  /** Notes the object that a resource is now. */
+  /** Notes the object that a resource now stands for. */
   note(urn: string, object: string, outputs: Properties): void;
-  /** Whether another create has taken the resource's place, and if so, whether that may have made this very object. */
+  /**
+   * Nothing if no later create has replaced the resource. Otherwise, whether that create may have made this same
+   * object.
+   */
   successor(urn: string, object: string, outputs: Properties): "same" | "other" | undefined;
   close(): void;
 }
@@ -52,7 +56,7 @@ export function createSurvivors(run: () => string | undefined): Survivors {
       }
       writeSync(own.file, `${JSON.stringify(survivor)}\n`);
     } catch (error) {
-      // The object exists, and its state has to reach the engine.
+      // The create must not fail for this: the object exists, and its state has to reach the engine.
       log.warn({ error: messageOf(error) }, "other plugins cannot be told of a create");
     }
   }

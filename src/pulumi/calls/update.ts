@@ -33,7 +33,7 @@ export async function update(
 ): Promise<Properties> {
   const { session, urn } = resource;
   const { saved, preview } = request;
-  const assessment = promised(resource, request) ?? (await reassess(resource, request));
+  const assessment = promisedByDiff(resource, request) ?? (await reassess(resource, request));
   const { decision, change, pending } = assessment;
   if (decision.stop) {
     await session.stops.raise(urn, stopMessage(urn, assessment.verdict()), preview);
@@ -56,7 +56,7 @@ export async function update(
     : { instance: plan.prior };
   const secrets = secretsOf(instance);
   const { view, holds } = viewOf(resource, instance.state, secrets, carried);
-  // The engine saves the new inputs beside a failure, and those would mark the resource as settled.
+  // The engine saves the new inputs even if the update fails, and those would mark a pending resource as settled.
   const isUnfinished = error !== undefined && pending;
   if (isUnfinished && equals(impliedType(resource.mapping.block), plan.prior.state, instance.state))
     throw error;
@@ -89,8 +89,11 @@ export async function update(
   throw new PartialFailure(`${error.message}\n${advice}`, saved.id, outputs);
 }
 
-/** What Diff found, if it told the user that nothing would be written. No second plan may overrule that. */
-function promised({ session, urn }: Resource, { saved, news }: ChangeRequest): Assessment | undefined {
+/**
+ * The assessment of the Diff before this Update, if that told the user that nothing would be written. A second plan
+ * must not overrule it.
+ */
+function promisedByDiff({ session, urn }: Resource, { saved, news }: ChangeRequest): Assessment | undefined {
   const found = session.unwritten.get(urn);
   session.unwritten.delete(urn);
   return found && identical(found.outputs, saved.outputs) && identical(found.news, news)
