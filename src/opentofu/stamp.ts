@@ -4,6 +4,7 @@
  * bytes and ignore keys that they do not know, so the stamp is one more key there, and the plain provider can take over
  * at any time.
  */
+import { memoize } from "../base/index.js";
 import {
   isArray,
   isMap,
@@ -132,7 +133,14 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
  * Splits private bytes into the stamp and the provider's own bytes, exactly as it returned them. A damaged stamp is
  * read as one that names no release.
  */
-export function takeStamp(bytes: Uint8Array): { own: Uint8Array; stamp: Stamp | undefined } {
+export const takeStamp: (bytes: Uint8Array) => Unstamped = memoize(split);
+
+interface Unstamped {
+  readonly own: Uint8Array;
+  readonly stamp: Stamp | undefined;
+}
+
+function split(bytes: Uint8Array): Unstamped {
   const all = latin1(bytes);
   const found = ENTRY.exec(all);
   if (!found) return { own: bytes, stamp: undefined };

@@ -59,8 +59,9 @@ export async function gatedPlan(
   const decision = await judgeOf({ changes, forcing });
   if (!decision.stop) return carrying(pending.stamp);
 
-  // A replacement may be planned only because the engine has dropped a value. If so, plan again with that put back.
-  const recovered = lostArguments(pending, given, forcing);
+  // A change may be planned only because the engine has dropped a value. If so, plan again with that put back.
+  const paths = changes.map(({ path }) => path);
+  const recovered = isPending(target, pending.stamp) ? lostArguments(pending, given, paths) : [];
   if (recovered.length > 0) {
     const repaired = {
       ...pending,

@@ -73,10 +73,11 @@ export function createAdapter(united: United, target: Target, answer: Answer): R
     isApplied = false,
   ): R {
     const taken = takeStamp(response.private);
-    const stamp = taken.stamp && { ...taken.stamp, isBehind: own.version < united.version };
+    const isBehind = own.version < united.version;
+    const isStampRight = !taken.stamp || Boolean(taken.stamp.isBehind) === isBehind;
     return {
       ...fill(response, isApplied),
-      private: withStamp(taken.own, stamp),
+      private: isStampRight ? response.private : withStamp(taken.own, { ...taken.stamp, isBehind }),
       identity: hasIdentity ? response.identity : response.state === null ? null : before.identity,
     };
   }
