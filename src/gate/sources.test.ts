@@ -54,7 +54,10 @@ function runWith(version, layers) {
       return member("data", earlier.version, "dataSources");
     },
   });
-  const [sources, resource] = [createSources(muxer), muxer.target("resources", "other_thing")];
+  const [sources, resource] = [
+    createSources(muxer, ["dataSources"]),
+    muxer.target("resources", "other_thing"),
+  ];
   sources.note(
     muxer.target("dataSources", "data_thing"),
     fromPlain({ url: null }),
@@ -91,5 +94,5 @@ test("a resource that records no routing goes by the `adoptedFrom` of the data s
 
 test("a damaged routing starts no release", async () => {
   const run = runWith("2.0.0");
-  expect([await run.changedSince("example.com/acme/data, ,"), run.opened]).toEqual([[], []]);
+  expect([await run.changedSince("dataSources example.com/acme/data, ,"), run.opened]).toEqual([[], []]);
 });

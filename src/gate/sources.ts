@@ -4,11 +4,11 @@
  * When the resource is about to change, every data source of this run that has moved to another release since then is
  * read again on its former release, and the two results are compared.
  */
-import { lazy } from "../base/index.js";
+import { lazy, memoize } from "../base/index.js";
 import { PathSet, type Value } from "../cty/index.js";
 import { ask, importInstance } from "../lifecycle/index.js";
-import type { Muxer, Release, Target } from "../muxer/index.js";
-import { type Block, emptyBlock, impliedType } from "../schema/index.js";
+import type { Member, Muxer, Release, Target } from "../muxer/index.js";
+import { type Block, emptyBlock, impliedType, type Kind } from "../schema/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { differences, isEmpty } from "./changes.js";
 import { differencesBetween, quietOperation } from "./earlier.js";
@@ -16,7 +16,7 @@ import { type ChangedSource, isNotKnown, type NotKnown } from "./evidence.js";
 import { orNotKnown } from "./gather.js";
 import { policyOf } from "./policy.js";
 import { losesData, refit } from "./refit.js";
-import { encodeRouting, releasesChangedSince, routingOf } from "./source-routing.js";
+import { encodeRouting, formerServers, routesOf } from "./source-routing.js";
 
 /** What a stored resource says of the releases that its inputs came from. */
 export interface Provenance {
@@ -55,9 +55,15 @@ const blockOf = (target: Target): Block =>
     ? schemaOf(target).block
     : (target.owner.schema.dataSources.get(target.upstream)?.block ?? emptyBlock);
 
-export function createSources(muxer: Muxer): Sources {
+/** `kinds` are the kinds that a program can read without state. Under Pulumi, `.get()` makes `resources` one. */
+export function createSources(muxer: Muxer, kinds: readonly Kind[]): Sources {
   const readings: Reading[] = [];
-  const current = lazy(() => routingOf(muxer));
+  const current = lazy(() => kinds.flatMap((kind) => routesOf(muxer, kind)));
+  const routingFor = memoize((owner: Member) =>
+    muxer.members.size === 1 || current().every(({ release }) => release === owner.release)
+      ? ""
+      : encodeRouting(current()),
+  );
 
   function note(target: Target, result: Value, repeatOn: Reading["repeatOn"]): void {
     if (!policyOf(target).upgradeOutputs) readings.push({ target, result, repeatOn, compared: new Map() });
@@ -89,12 +95,9 @@ export function createSources(muxer: Muxer): Sources {
     resource: Target,
     { release, routing }: Provenance,
   ): Release[] {
-    const { address } = target.owner.release;
-    // The routing lists no resource types, so a lookup is compared only if its release's own resource is pending.
-    if (target.kind === "resources") return release && target.owner === resource.owner ? [release] : [];
-    if (routing !== undefined)
-      return releasesChangedSince(routing, current()).filter((one) => one.address === address);
-    if (target.owner === resource.owner || address === release?.address) return release ? [release] : [];
+    if (routing !== undefined) return formerServers(target, routing, current());
+    if (target.owner === resource.owner || target.owner.release.address === release?.address)
+      return release ? [release] : [];
     const adopted = muxer.presumedWriter(target);
     return adopted?.isStated ? [adopted.release] : [];
   }
@@ -112,10 +115,7 @@ export function createSources(muxer: Muxer): Sources {
         result,
         async (release) => (await importInstance(quietOperation(release), id, null)).state,
       ),
-    routing: ({ owner }) =>
-      muxer.members.size === 1 || current().every(({ release }) => release === owner.release)
-        ? undefined
-        : encodeRouting(current()),
+    routing: ({ owner }) => routingFor(owner) || undefined,
     async changed(resource, provenance) {
       const found = new Map<Target, ChangedSource>();
       for (const reading of [...readings]) {

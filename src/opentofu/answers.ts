@@ -30,7 +30,7 @@ export type Answer = <K extends RoutedCall>(
 type Answers = { readonly [K in RoutedCall]?: (target: Target, request: Request<K>) => Promise<Response<K>> };
 
 export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): Answer {
-  const [originals, sources] = [createOriginals(), createSources(muxer)];
+  const [originals, sources] = [createOriginals(), createSources(muxer, ["dataSources"])];
   const gate = createGate(muxer, originals, sources);
   const withMeta = <R extends { meta?: Value }>({ owner }: Target, request: R): R => ({
     ...request,

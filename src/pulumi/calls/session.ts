@@ -59,7 +59,7 @@ export function createSession(
     replaced: new Set(),
     deleted: new Set(),
     refreshes: createRefreshes(signal),
-    sources: createSources(pkg.muxer),
+    sources: createSources(pkg.muxer, ["dataSources", "resources"]),
     stops: createStops(reporter, signal),
     survivors: createSurvivors(run),
   };
