@@ -1,7 +1,7 @@
 /** Turns a test's Pulumi project into one in TypeScript, with a generated SDK, that the real command line runs. */
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { build } from "esbuild";
+import ts from "typescript";
 import { link } from "../../src/testing/files.js";
 import { runCommand, type TestProject, tempFolder, tools } from "./index.js";
 
@@ -14,16 +14,16 @@ export async function useTypeScript(project: TestProject, program: string): Prom
   for (const name of ["Main.yaml", "sdks", "sdk"])
     rmSync(project.path(name), { recursive: true, force: true });
   project.write("Pulumi.yaml", "name: test\nruntime: nodejs\n");
+  project.write("package.json", { name: "test", main: "index.js" });
   project.write("index.ts", program);
   link(resolve("node_modules"), project.path("node_modules"));
   const schema = bin.write("schema.json", (await project.tfmux(["schema"])).stdout);
   await runCommand(await tools.sdkGenerator(), [schema, project.path("sdk"), "nodejs"]);
-  await build({
-    entryPoints: [project.path("index.ts")],
-    outfile: project.path("index.js"),
-    bundle: true,
-    platform: "node",
-    packages: "external",
-    logLevel: "silent",
-  });
+  // The SDK's index relies on how TypeScript's own compiler writes exports.
+  const sources = readdirSync(project.path("sdk"), { recursive: true }).map((name) => `sdk/${name}`);
+  for (const name of ["index.ts", ...sources.filter((one) => one.endsWith(".ts"))])
+    project.write(
+      name.replace(/ts$/, "js"),
+      ts.transpile(project.read(name), { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022 }),
+    );
 }

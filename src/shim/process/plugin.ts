@@ -124,6 +124,7 @@ export async function startPlugin(
     const line = await within(HANDSHAKE_MS, Promise.race([firstLine(child.stdout, output.sink()), exited]));
     if (line === undefined) throw new TfmuxError("provider", "was not ready within a minute");
     const { protocol, address, certificate } = parseHandshake(line);
+    if ("path" in address) watchdog.watchSocket(address.path);
     const client = connectGrpc(address, certificate ? { key, cert, ca: certificate } : undefined);
     void drainStdio(client, output);
     const running = (): boolean => child.exitCode === null && child.signalCode === null;

@@ -10,6 +10,8 @@ export interface Watchdog {
   readonly folder?: string;
   /** Has the watchdog also kill this child process when this process ends. */
   watch(pid: number): void;
+  /** Has the watchdog also remove this socket. Old providers make theirs outside the folder. */
+  watchSocket(path: string): void;
   /** Removes the folder now. The child must have ended, since its number may be given to another. */
   release(): void;
 }
@@ -17,8 +19,16 @@ export interface Watchdog {
 /** A socket's path is at most 103 bytes on macOS. This leaves room for the folder's name and the socket's. */
 const LONGEST_TMPDIR = 64;
 
-/** A shell script that waits for this process to close the pipe or die. It then kills the process whose ID it read last, and removes the folder. */
-const WATCHDOG = 'while read -r line; do pid=$line; done; [ -z "$pid" ] || kill -KILL "$pid"; rm -rf "$0"';
+/**
+ * A shell script that waits for this process to close the pipe or die. It then kills the process whose ID it read last,
+ * and removes the socket whose path it read, and the folder.
+ */
+const WATCHDOG = [
+  "while read -r line; do case $line in /*) socket=$line ;; *) pid=$line ;; esac; done",
+  '[ -z "$pid" ] || kill -KILL "$pid"',
+  '[ ! -S "$socket" ] || rm -f "$socket"',
+  'rm -rf "$0"',
+].join("; ");
 
 /** The input of a shell in a session of its own, which sees that input end when this process does. */
 function shell(script: string, path: string): Writable {
@@ -60,12 +70,13 @@ function createFolder(within: string): string {
 
 /** Providers do not watch their parent, so a shell does it for them. */
 export function createWatchdog(within: string = tmpdir()): Watchdog {
-  if (process.platform === "win32") return { watch() {}, release() {} };
+  if (process.platform === "win32") return { watch() {}, watchSocket() {}, release() {} };
   const folder = createFolder(within);
   const watchdog = shell(WATCHDOG, folder);
   return {
     folder,
     watch: (pid) => watchdog.write(`${pid}\n`),
+    watchSocket: (path) => path.startsWith("/") && watchdog.write(`${path}\n`),
     release() {
       watchdog.end("\n");
       rmSync(folder, { recursive: true, force: true, maxRetries: 3 });

@@ -13,7 +13,7 @@ test("of TF_CLI_ARGS, only variables, backend settings and parallelism count", (
   expect(keptFlags(argsFromEnv(env, "init"), argsFromEnv(env, "plan"))).toEqual({
     variables: ["-var=a=x y", "-var-file=my vars"],
     backend: ["-backend-config=key=v"],
-    pace: ["-parallelism=2"],
+    parallelism: ["-parallelism=2"],
   });
 });
 
