@@ -8,7 +8,7 @@ export type {
 } from "./definition.js";
 export { FORMAT } from "./definition.js";
 export { carriedFolder, filesToCarry, SCHEMA_FILE } from "./files.js";
-export { type LoadOptions, loadDefinition, pinManifest } from "./load.js";
+export { defaultAddress, type LoadOptions, loadDefinition, pinManifest } from "./load.js";
 export { pinnedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
 export { findBaseDir, portablePath, projectFileOf } from "./paths.js";

@@ -75,6 +75,10 @@ export function typeInName(path: string): string | undefined {
   return /.*terraform-provider-([A-Za-z0-9-]+)/.exec(basename(path))?.[1];
 }
 
+/** The address of a local provider that has none. As in Terraform, it is in the `hashicorp` namespace. */
+export const defaultAddress = (key: string, path: string): string =>
+  `registry.opentofu.org/hashicorp/${(typeInName(path) ?? key).toLowerCase()}`;
+
 async function pinFile(
   key: string,
   origin: Extract<Origin, { path: string }>,
@@ -90,9 +94,7 @@ async function pinFile(
   // An absolute path outside the project is the same in every checkout, so it is not made relative.
   const within = portablePath(root, file);
   const path = isAbsolute(origin.path) && within.startsWith("../") ? file.replaceAll(sep, "/") : within;
-  // As in Terraform, a provider without an address is assumed to be in the `hashicorp` namespace.
-  const address =
-    origin.address ?? `registry.opentofu.org/hashicorp/${(typeInName(path) ?? key).toLowerCase()}`;
+  const address = origin.address ?? defaultAddress(key, path);
   if (kind === "import") {
     const { bundleModule } = await import("../authoring/index.js");
     return { kind, path, address, sha256: (await bundleModule(file)).sha256 };

@@ -172,11 +172,13 @@ export async function fetchRelease(
  */
 export function earlierReleases({ providers }: OpenedManifest, key: string): Set<string> {
   const own = providers.get(key) as ProviderRelease;
+  const stem = `${typeIn(own.pin.address)}_old`;
+  // If that entry has no `address`, as when tfmux 0.2.0 wrote it, its address is derived from the key itself.
   const isPinnedFile = (other: string, { pin }: ProviderRelease): boolean =>
     pin.kind !== "source" &&
-    pin.address === own.pin.address &&
-    other.startsWith(`${typeIn(pin.address)}_old`) &&
-    !key.startsWith(`${typeIn(pin.address)}_old`);
+    (pin.address === own.pin.address || typeIn(pin.address) === other) &&
+    other.startsWith(stem) &&
+    !key.startsWith(stem);
   return new Set(
     [...providers]
       .filter(([other, one]) => isEarlier(one, own) || isPinnedFile(other, one))

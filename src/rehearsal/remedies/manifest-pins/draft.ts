@@ -1,4 +1,6 @@
+import { defaultAddress } from "../../../assembly/index.js";
 import type { ProviderRelease } from "../../../inventory/manifest.js";
+import { shortSource } from "../../../inventory/state/origin.js";
 import type { Entry, ManifestData, Section } from "../../../manifest/index.js";
 import { RULE_KINDS, type RuleKind } from "../../../muxer/index.js";
 import { firstFree } from "../../../naming/index.js";
@@ -41,9 +43,20 @@ const ORIGIN_KEYS = ["source", "version", "path", "import"];
  * Replaces the keys of a provider's entry that say where it comes from. The keys that remain keep their
  * order.
  */
-function withOrigin(entry: Entry, origin: Entry): Entry {
+function withOrigin(key: string, entry: Entry, { origin, pin }: ProviderRelease): Entry {
   const kept = Object.entries(entry).filter(([name]) => !ORIGIN_KEYS.includes(name) || name in origin);
-  return { ...Object.fromEntries(kept), ...origin };
+  // A local file's default address comes from its key, so under another key it would seem to be another provider.
+  // One that came from a key such as `my_shop` is not valid as an `address`, and cannot be kept.
+  const needsAddress =
+    pin.kind !== "source" &&
+    !entry.address &&
+    pin.address !== defaultAddress(key, pin.path) &&
+    /\/[^/_.]+$/.test(pin.address);
+  return {
+    ...Object.fromEntries(kept),
+    ...origin,
+    ...(needsAddress && { address: shortSource(pin.address) }),
+  };
 }
 
 /**
@@ -100,7 +113,7 @@ export function draftManifest(move: ManifestMove, pins: readonly TypePin[], kept
   const providers = new Map(move.providers).set(key, to);
   const entries = new Map(Object.entries(data.providers));
   const original = entries.get(key) ?? {};
-  entries.set(key, withOrigin(original, to.origin));
+  entries.set(key, withOrigin(key, original, to));
   const rules = rulesOf(data);
 
   const lifted = RULE_KINDS.flatMap((kind) =>
@@ -123,7 +136,7 @@ export function draftManifest(move: ManifestMove, pins: readonly TypePin[], kept
       holder = firstFree(keyForRelease(release, to), (name) => providers.has(name), "_");
       added.push(holder);
       providers.set(holder, release);
-      entries.set(holder, withOrigin(original, release.origin));
+      entries.set(holder, withOrigin(holder, original, release));
     }
     return holder;
   }
