@@ -1,9 +1,11 @@
 /** Writes a manifest for an existing stack or state, for `tfmux init --from-state`. */
+
 import { groupBy } from "../../base/group-by.js";
 import { TfmuxError } from "../../base/index.js";
 import { camelCase, defaultToken, firstFree, pluralize } from "../../naming/index.js";
 import { publishPackage } from "../../pulumi/package/index.js";
 import { snakeCase } from "../../pulumi/state/index.js";
+import { installedReleases } from "../../static/index.js";
 import { readStateFile } from "../state/file.js";
 import { peerOrigin, shortSource } from "../state/origin.js";
 import type { StackProvider, StackResource } from "../state/stack.js";
@@ -32,7 +34,13 @@ interface AdoptedType {
 
 /** One package of a stack, as a provider of the manifest. */
 interface Adopted {
-  readonly origin: object;
+  /** The provider's entry in the manifest. */
+  readonly origin: {
+    readonly source?: string;
+    readonly version?: string | undefined;
+    readonly path?: string;
+    readonly adoptedFrom?: string;
+  };
   /** The package's version in the stack. */
   readonly version: string | undefined;
   /**
@@ -62,7 +70,9 @@ function fromTfstate(resources: readonly TerraformResource[], { name = "tf" }: O
   }
   return {
     manifest: { name, version: "1.0.0", providers: Object.fromEntries(providers) },
-    notes: ["A .tfstate names no releases. Give each provider a `version`, or use --from-lock."],
+    notes: [
+      "A .tfstate names no releases. Give each provider a `version`, and set its `adoptedFrom` to the version that wrote the state. Or use --from-lock.",
+    ],
   };
 }
 
@@ -141,13 +151,20 @@ function rulesFor(
   return { rules: Object.fromEntries(rules), renames };
 }
 
-function adopt(resources: readonly StackResource[], options: Options): Promise<Adopted> {
+async function adopt(resources: readonly StackResource[], options: Options): Promise<Adopted> {
   // If a stack uses several releases of a package, only the newest can read all of their states.
   const order = new Intl.Collator("en", { numeric: true }).compare;
   const provider = resources
     .map((resource) => resource.provider)
     .reduce((newest, other) => (order(other.version ?? "", newest.version ?? "") > 0 ? other : newest));
-  return provider.base ? adoptDynamic(provider, resources, options) : adoptStatic(provider, resources);
+  const adopted = await (provider.base
+    ? adoptDynamic(provider, resources, options)
+    : adoptStatic(provider, resources));
+  // The release that wrote the state is known only if there is a single one, and it is the one that was asked.
+  const wasAsked = provider.base || installedReleases(provider.name).includes(provider.version ?? "");
+  const { version } = adopted.origin;
+  const isKnown = version && wasAsked && resources.every((one) => one.provider.version === provider.version);
+  return isKnown ? { ...adopted, origin: { ...adopted.origin, adoptedFrom: version } } : adopted;
 }
 
 async function adoptDynamic(
