@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { block, blocks, optional } from "../../test/fixtures/blocks.js";
 import { emptyBlock } from "../schema/index.js";
-import { describeChanges, type Publication, publish } from "./history.js";
+import { type Publication, publish } from "./history.js";
+import { describeChanges } from "./history-changes.js";
 import type { Offered } from "./history-types.js";
 import { defaultToken } from "./tokens.js";
 

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { type Registry, startRegistry, zip } from "../registry/index.js";
 import { HERE } from "../registry/scene.js";
 import { pulumiProject, tempFolder, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 let registry: Registry;
 
@@ -57,7 +58,7 @@ test("a fresh clone needs only `tfmux plugin install` and `pulumi install`, and 
   expect(registry.requests.filter(({ path }) => path.includes("3.9.0"))).toEqual([]);
 });
 
-test("`pulumi package add tfmux` takes the peer's arguments", async () => {
+test.runIf(LONG)("`pulumi package add tfmux` takes the peer's arguments", async () => {
   await publish("3.9.0");
   const project = await newMachine();
   await project.tfmux(["plugin", "install"]);

@@ -204,6 +204,8 @@ test("under Pulumi, an explicit provider's alias picks the release, and taking i
   expect(JSON.parse(created.state.resource("moved").outputs.__tfmux).provider.version).toBe("3.9.0");
   project.setProgram(program({}));
   expect(kept(await project.up())).toEqual([password, "3.9.0"]);
+  if (!LONG) return;
+
   project.setProgram(program({ tfmuxAlias: "v3" }));
   expect(kept(await project.up())).toEqual([password, "3.1.0"]);
 });

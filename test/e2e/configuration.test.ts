@@ -2,6 +2,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { pulumiProject, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const root = join(import.meta.dirname, "../..");
 const echo = join(root, "test/fixtures/providers/echo.ts");
@@ -135,18 +136,14 @@ describe("aliases and layers", () => {
   });
 
   test("while a setting is unknown, the engine previews without the provider; the update then configures it", async () => {
-    project.setConfig({});
-    project.setProgram({
-      resources: {
-        pet: { type: "acme:random:Pet" },
-        ...programOf({ early: {}, late: { echo: { region: "${pet.id}" } } }).resources,
-      },
-    });
+    const { resources } = programOf({ early: {}, late: { echo: { region: "${early.id}" } } });
+    const { default: _, ...explicit } = resources;
+    const project = await pulumiProject({ manifest, program: { resources: explicit } });
     const preview = await project.preview();
     expect(preview.step("early").new.outputs).toHaveProperty("seen");
     expect(preview.step("late").new.outputs ?? {}).not.toHaveProperty("seen");
     const result = await project.up();
-    expect(seen("late", result).region).toBe(result.state.resource("pet").id);
+    expect(seen("late", result).region).toBe(result.state.resource("early").id);
   });
 });
 
@@ -182,28 +179,33 @@ describe("package add refuses", () => {
   });
 });
 
-test("a block that only one of two providers limits to one item is an error, until their keys differ", async () => {
-  const unlimited = `import { defineProvider, t } from "tfmux";
+test.runIf(LONG)(
+  "a block that only one of two providers limits to one item is an error, until their keys differ",
+  async () => {
+    const unlimited = `import { defineProvider, t } from "tfmux";
     export default defineProvider({ config: { pool: t.block("list", { clusters: t.list(t.string()) }) }, configure: ({ config }) => config.pool.length })
       .resource("echo_count", { schema: { id: t.string().computed() }, create: ({ client }) => ({ id: String(client) }) });`;
-  const project = await pulumiProject({ files: { "many.ts": unlimited } });
-  const manifest = (many) => ({
-    name: "acme",
-    version: "1.0.0",
-    providers: { one: { import: echo }, many: { import: "many.ts", ...many } },
-  });
-  const { output } = await project.useManifest(manifest({}), { allowFailure: true });
-  expect(output).toContain('`pool` is a list of blocks in "many" and a block limited to one item in "one"');
+    const project = await pulumiProject({ files: { "many.ts": unlimited } });
+    const manifest = (many) => ({
+      name: "acme",
+      version: "1.0.0",
+      providers: { one: { import: echo }, many: { import: "many.ts", ...many } },
+    });
+    const { output } = await project.useManifest(manifest({}), { allowFailure: true });
+    expect(output).toContain('`pool` is a list of blocks in "many" and a block limited to one item in "one"');
 
-  await project.useManifest(manifest({ configKey: "echo_next" }));
-  project.setConfig({ "acme:echo": { pool: { clusters: ["a"] } }, "acme:echoNext": { pools: [{}, {}] } });
-  project.setProgram({ resources: { one: { type: "acme:echo:Config" }, many: { type: "acme:echo:Count" } } });
-  const { state } = await project.up();
-  expect(JSON.parse(state.resource("one").outputs.seen).pool).toMatchObject([{ clusters: ["a"] }]);
-  expect(state.resource("many").id).toBe("2");
-});
+    await project.useManifest(manifest({ configKey: "echo_next" }));
+    project.setConfig({ "acme:echo": { pool: { clusters: ["a"] } }, "acme:echoNext": { pools: [{}, {}] } });
+    project.setProgram({
+      resources: { one: { type: "acme:echo:Config" }, many: { type: "acme:echo:Count" } },
+    });
+    const { state } = await project.up();
+    expect(JSON.parse(state.resource("one").outputs.seen).pool).toMatchObject([{ clusters: ["a"] }]);
+    expect(state.resource("many").id).toBe("2");
+  },
+);
 
-test("the provider-aliases example gives what its README says", async () => {
+test.runIf(LONG)("the provider-aliases example gives what its README says", async () => {
   const project = await pulumiProject();
   for (const name of ["Main.yaml", "fleet.ts", "tfmux.yaml", "README.md"])
     cpSync(join(root, "examples/provider-aliases", name), project.path(name));

@@ -4,6 +4,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { mirrorProvider, pulumiProject, tempFolder, terraformProject, tfmux } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const FIXTURE = "test/fixtures/formats/project-0.1.0";
 const SECOND = "test/fixtures/formats/project-0.2.0";
@@ -48,16 +49,19 @@ test.each([FIXTURE, SECOND])("the state in %s, written through a build, plans em
   expect([actions, warnings, Object.keys(state.instances).length]).toEqual([{}, [], 2]);
 });
 
-test("a resource of an `import` provider that has been edited since is deleted on a machine with no cache", async () => {
-  const notes = readFileSync("test/fixtures/providers/notes/notes.ts", "utf8");
-  const project = await pulumiProject({
-    files: { "notes.ts": notes },
-    manifest: readFileSync("test/fixtures/providers/notes/tfmux.yaml", "utf8"),
-    program: readFileSync("test/fixtures/providers/notes/Main.yaml", "utf8"),
-  });
-  const created = Object.keys((await project.up()).ops);
-  project.write("notes.ts", `${notes}\nglobalThis.edited = true;\n`);
-  const { ops, output } = await project.destroy({ env: { XDG_CACHE_HOME: tempFolder().dir } });
-  expect(ops).toEqual(Object.fromEntries(created.map((name) => [name, "delete"])));
-  expect(output).toContain("It is used as it is now");
-});
+test.runIf(LONG)(
+  "a resource of an `import` provider that has been edited since is deleted on a machine with no cache",
+  async () => {
+    const notes = readFileSync("test/fixtures/providers/notes/notes.ts", "utf8");
+    const project = await pulumiProject({
+      files: { "notes.ts": notes },
+      manifest: readFileSync("test/fixtures/providers/notes/tfmux.yaml", "utf8"),
+      program: readFileSync("test/fixtures/providers/notes/Main.yaml", "utf8"),
+    });
+    const created = Object.keys((await project.up()).ops);
+    project.write("notes.ts", `${notes}\nglobalThis.edited = true;\n`);
+    const { ops, output } = await project.destroy({ env: { XDG_CACHE_HOME: tempFolder().dir } });
+    expect(ops).toEqual(Object.fromEntries(created.map((name) => [name, "delete"])));
+    expect(output).toContain("It is used as it is now");
+  },
+);

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { mirrorProvider, pulumiProject } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const edge = (resources) =>
   pulumiProject({
@@ -76,32 +77,37 @@ test("a value is either refused before the create, or stored and destroyed", asy
   expect((await project.destroy()).ops).toEqual({ shallow: "delete" });
 });
 
-test("ignored values stay with their members, a new ID reaches dependents, and a failed delete goes on", async () => {
-  const routes = [
-    { port: 1, to: "a" },
-    { port: 2, to: "b" },
-  ];
-  const program = (label) => ({
-    router: {
-      type: "edge:Router",
-      properties: { name: "r", label, routes },
-      options: { ignoreChanges: ["routes[*].port"] },
-    },
-    user: { type: "edge:Router", properties: { name: "u", label: "${router.id}" } },
-  });
-  const project = await edge(program("first"));
-  const remote = (name) => JSON.parse(project.read(`${name}.json`));
-  await project.up();
-  project.write("r.json", { ...remote("r"), route: [{ port: 3, to: "a" }, routes[1]] });
-  project.setProgram({ resources: program("second") });
-  await project.up({ args: ["--refresh"] });
-  expect(Object.fromEntries(remote("r").route.map(({ to, port }) => [to, port]))).toEqual({ a: 3, b: 2 });
-  await project.up({ args: ["--refresh"] });
-  expect(remote("u").label).toBe("second");
+test.runIf(LONG)(
+  "ignored values stay with their members, a new ID reaches dependents, and a failed delete goes on",
+  async () => {
+    const routes = [
+      { port: 1, to: "a" },
+      { port: 2, to: "b" },
+    ];
+    const program = (label) => ({
+      router: {
+        type: "edge:Router",
+        properties: { name: "r", label, routes },
+        options: { ignoreChanges: ["routes[*].port"] },
+      },
+      user: { type: "edge:Router", properties: { name: "u", label: "${router.id}" } },
+    });
+    const project = await edge(program("first"));
+    const remote = (name) => JSON.parse(project.read(`${name}.json`));
+    await project.up();
+    project.write("r.json", { ...remote("r"), route: [{ port: 3, to: "a" }, routes[1]] });
+    project.setProgram({ resources: program("second") });
+    await project.up({ args: ["--refresh"] });
+    expect(Object.fromEntries(remote("r").route.map(({ to, port }) => [to, port]))).toEqual({ a: 3, b: 2 });
+    await project.up({ args: ["--refresh"] });
+    expect(remote("u").label).toBe("second");
 
-  expect((await project.destroy({ allowFailure: true })).errors.join()).toContain("partly deleted. Refresh");
-  expect((await project.destroy({ args: ["--refresh"] })).state.resources).toEqual([]);
-});
+    expect((await project.destroy({ allowFailure: true })).errors.join()).toContain(
+      "partly deleted. Refresh",
+    );
+    expect((await project.destroy({ args: ["--refresh"] })).state.resources).toEqual([]);
+  },
+);
 
 test("a required secret that cannot be read is imported under ignoreChanges", async () => {
   const options = { import: "ann", ignoreChanges: ["password"] };

@@ -12,6 +12,7 @@ import {
 import { createRemote, faultOf, isRunning, until } from "../support/faults/remote.js";
 import { failureOf } from "../support/faults/resource.js";
 import { tempFolder } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const DEATHS = {
   exit: /status 3[\s\S]*injected exit/,
@@ -21,6 +22,8 @@ const DEATHS = {
 const REFUSALS = ["error", "partial", "status"];
 const BAD_VALUES = ["garbage", "mistyped", "unknown"];
 const HARMLESS = ["flood", "warning"];
+/** One fault of each kind. These are tried in every operation, and the others in an update unless the run is long. */
+const EVERYWHERE = ["exit", "partial", "mistyped"];
 const APPLIES = ["create", "update", "delete"];
 // A provider that closes its socket is given a second to end, so that fault is shared among several.
 const CLOSERS = ["c0", "c1", "c2", "c3", "c4"];
@@ -76,7 +79,9 @@ async function atEach(
   fault: string,
   judge: (message: string, point: Point, key: string) => void,
 ) {
-  const waiting = points.values();
+  const waiting = points
+    .filter(({ operation }) => LONG || EVERYWHERE.includes(fault) || operation === "update")
+    .values();
   const lanes = keys.map(async (key) => {
     for (const point of waiting) {
       const trial = await arm(rig, point, key, fault);

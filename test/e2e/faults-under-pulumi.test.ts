@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from "vitest";
 import { faultyManifest } from "../support/faults/plugin.js";
 import { createRemote, isRunning, until } from "../support/faults/remote.js";
 import { mirrorProvider, pulumiProject, type TestProject, tempFolder } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 // Each has a provider of its own, so that the engine meets them all in one run.
 const FAULTS = {
@@ -128,16 +129,19 @@ test("Ctrl-C during a long create stops the provider, and saves what it returns"
   await expectConvergence("two");
 });
 
-test("SIGKILL of the plugin leaves no provider, and the next up converges", async () => {
+test.runIf(LONG)("SIGKILL of the plugin leaves no provider, and the next up converges", async () => {
   await interrupt("three", ["update", "deaf"], (_engine, plugin) => process.kill(plugin, "SIGKILL"));
   await expectConvergence("three");
 });
 
-test("SIGKILL of the engine leaves no plugin or provider, and the next up converges", async () => {
-  await interrupt("four", ["update", "hang"], (engine) => engine.kill("SIGKILL"));
-  rmSync(project.path(".state/.pulumi/locks"), { recursive: true });
-  await expectConvergence("four");
-});
+test.runIf(LONG)(
+  "SIGKILL of the engine leaves no plugin or provider, and the next up converges",
+  async () => {
+    await interrupt("four", ["update", "hang"], (engine) => engine.kill("SIGKILL"));
+    rmSync(project.path(".state/.pulumi/locks"), { recursive: true });
+    await expectConvergence("four");
+  },
+);
 
 test("each kind of fault in a delete keeps the resource, and the next destroy converges", async () => {
   for (const name of NAMES) remote.inject(name, "delete", name);

@@ -32,7 +32,7 @@ beforeAll(() => Promise.all([mirrorProvider("tls", "3.1.0"), mirrorProvider("tls
 
 /**
  * Follows a page's numbered steps: writes each block that starts with a file's name, runs each command, and compares
- * what the page shows of its output.
+ * what the page shows of its output. A line with only `...` stands for any lines.
  */
 async function follow(page, folder, given) {
   const bin = tempFolder();
@@ -50,7 +50,9 @@ async function follow(page, folder, given) {
     else if (language !== "console") folder.write(first.slice("# ".length), rest.join("\n"));
     else {
       const { stdout, stderr } = await shell(first.slice("$ ".length), true);
-      expect.soft(stdout, stderr).toBe(rest.join("\n"));
+      const parts = rest.join("\n").split(/^ *\.\.\.\n/m);
+      const pattern = parts.map((part) => part.replace(/[^\w\s]/g, "\\$&")).join("(.*\n)+");
+      expect.soft(stdout, stderr).toMatch(new RegExp(`^${pattern}$`));
     }
   }
 }
@@ -76,12 +78,13 @@ test("every command on any page exists, with its flags", async () => {
     .flatMap(blocksOf)
     .filter(({ language }) => language === "sh" || language === "console")
     .flatMap(({ text }) => [...text.replaceAll("\\\n", "").matchAll(/(?:^ *|\$ |[|&] )tfmux ([^#|&\n]+)/gm)]);
+  const inline = PAGES.flatMap((page) => [...read(page).matchAll(/`tfmux ([a-z][^`]*)`/g)]);
   const flags = new Map();
-  for (const [, line] of lines) {
-    const command = /^(plugin |history )?\S+/.exec(line)[0];
+  for (const [, line] of [...lines, ...inline]) {
+    const command = /^(plugin |history )?\S+/.exec(line.replace(/\s+/g, " "))[0];
     flags.set(command, [...(flags.get(command) ?? []), ...(line.match(/--[a-z-]+/g) ?? [])]);
   }
-  expect(flags.size).toBeGreaterThan(8);
+  expect(flags.size).toBeGreaterThan(15);
   for (const [command, used] of flags) {
     const { stdout } = await tfmux([...command.split(" "), "--help"]);
     expect(stdout).toContain(`Usage: tfmux ${command}`);

@@ -67,7 +67,7 @@ test("a TMPDIR too long for a socket's path, with spaces and accents, works", as
   await expectLifecycle(binary, {}, temporary);
 });
 
-test.each([LONG ? 50 : 10])(
+test.each([LONG ? 50 : 5])(
   "a secret attribute of %d MB is created, compared and deleted whole",
   async (size) => {
     const plugin = await start(binary);

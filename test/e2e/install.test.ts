@@ -7,6 +7,7 @@ import type { Folder } from "../../src/testing/files.js";
 import { type Registry, startRegistry, zip } from "../registry/index.js";
 import { ELSEWHERE, HERE, toy } from "../registry/scene.js";
 import { runCommand, tempFolder, tfmux, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 let registry: Registry;
 let binary: Buffer;
@@ -122,39 +123,42 @@ test("each constraint picks the version that OpenTofu picks", async () => {
   expect(ours(p)).toEqual(theirs(p));
 });
 
-test("of eight installs at once into an empty cache, one killed in mid-download, seven succeed", async () => {
-  const p = project("", RANDOM);
-  const children: ChildProcess[] = [];
-  const builds = `cache/tfmux/providers/registry.opentofu.org/hashicorp/random/3.9.0/${HERE}`;
-  const before = registry.downloads();
-  registry.hooks.intercept = ({ url }, response) => {
-    if (!url?.endsWith(".zip")) return false;
-    registry.hooks.intercept = undefined;
-    // The install that holds the cache's lock is the one that has a staging folder.
-    const staging = readdirSync(p.path(builds)).find((name) => name.startsWith(".staging"));
-    const victim = children.find(({ pid }) => staging?.includes(`-${pid}-`));
-    response
-      .writeHead(200, { "content-length": 1e6 })
-      .write(Buffer.alloc(1e5), () => victim?.kill("SIGKILL"));
-    return true;
-  };
-  const onSpawn = (child: ChildProcess) => children.push(child);
-  const results = await Promise.all(
-    Array.from({ length: 8 }, () => p.tfmux(["install"], { allowFailure: true, onSpawn })),
-  );
+test.runIf(LONG)(
+  "of eight installs at once into an empty cache, one killed in mid-download, seven succeed",
+  async () => {
+    const p = project("", RANDOM);
+    const children: ChildProcess[] = [];
+    const builds = `cache/tfmux/providers/registry.opentofu.org/hashicorp/random/3.9.0/${HERE}`;
+    const before = registry.downloads();
+    registry.hooks.intercept = ({ url }, response) => {
+      if (!url?.endsWith(".zip")) return false;
+      registry.hooks.intercept = undefined;
+      // The install that holds the cache's lock is the one that has a staging folder.
+      const staging = readdirSync(p.path(builds)).find((name) => name.startsWith(".staging"));
+      const victim = children.find(({ pid }) => staging?.includes(`-${pid}-`));
+      response
+        .writeHead(200, { "content-length": 1e6 })
+        .write(Buffer.alloc(1e5), () => victim?.kill("SIGKILL"));
+      return true;
+    };
+    const onSpawn = (child: ChildProcess) => children.push(child);
+    const results = await Promise.all(
+      Array.from({ length: 8 }, () => p.tfmux(["install"], { allowFailure: true, onSpawn })),
+    );
 
-  const waiting = /^warning: Waiting for another tfmux, which holds .*\.lock\.\n/;
-  expect(results.some(({ stderr }) => waiting.test(stderr))).toBe(true);
-  expect(results.map(({ code, stderr }) => `${code}${stderr.replace(waiting, "")}`).sort()).toEqual([
-    ...Array(7).fill("0"),
-    "null",
-  ]);
-  // Waiters take turns, so all seven do not download; two may, if both find the lock stale at the same moment.
-  expect(registry.downloads() - before).toBeLessThan(5);
-  const entries = readdirSync(p.path(builds));
-  expect(entries).toHaveLength(1);
-  expect(
-    sha256(readFileSync(p.path(`${builds}/${entries[0]}/package/terraform-provider-random_v3.9.0_x5`))),
-  ).toBe(sha256(binary));
-  await p.tfmux(["install", "--frozen", "--offline"]);
-});
+    const waiting = /^warning: Waiting for another tfmux, which holds .*\.lock\.\n/;
+    expect(results.some(({ stderr }) => waiting.test(stderr))).toBe(true);
+    expect(results.map(({ code, stderr }) => `${code}${stderr.replace(waiting, "")}`).sort()).toEqual([
+      ...Array(7).fill("0"),
+      "null",
+    ]);
+    // Waiters take turns, so all seven do not download; two may, if both find the lock stale at the same moment.
+    expect(registry.downloads() - before).toBeLessThan(5);
+    const entries = readdirSync(p.path(builds));
+    expect(entries).toHaveLength(1);
+    expect(
+      sha256(readFileSync(p.path(`${builds}/${entries[0]}/package/terraform-provider-random_v3.9.0_x5`))),
+    ).toBe(sha256(binary));
+    await p.tfmux(["install", "--frozen", "--offline"]);
+  },
+);

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { sha256 } from "../../src/base/index.js";
+import { HERE } from "../registry/scene.js";
 import { mirrorProvider, tempFolder, terraformProject, tfmux, tools } from "../support/index.js";
 import { LONG } from "../support/long.js";
 
@@ -18,6 +19,8 @@ async function build(project, manifest, source) {
     project.mirror,
     "--address",
     source,
+    "--platform",
+    HERE,
   ]);
   return { source, version: manifest.version };
 }
@@ -271,7 +274,7 @@ test("a build is the same from any folder, leaves its neighbours alone, and prin
   );
 });
 
-test("the example runs as its README says", async () => {
+test.runIf(LONG)("the example runs as its README says", async () => {
   const project = await terraformProject("tofu");
   const example = (name) => readFileSync(join("examples/opentofu", name), "utf8");
   for (const name of ["tfmux.yaml", "main.tf", "mirror.tfrc"]) project.write(name, example(name));

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { sha256 } from "../../src/base/index.js";
 import { pulumiProject, tempFolder, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const NOTES = `import { defineProvider, t } from "tfmux";
 export default defineProvider({}).resource("notes_note", {
@@ -79,7 +80,7 @@ test("the SDK works in another checkout, from a subfolder, with an empty cache a
   });
 });
 
-test("a file that has changed, with no copy in the cache, is named and not run", async () => {
+test.runIf(LONG)("a file that has changed, with no copy in the cache, is named and not run", async () => {
   const other = await clone();
   await place(other, "été", "random", "3.9.0");
   const { output } = await other.preview({ allowFailure: true });

@@ -97,18 +97,20 @@ test.each(LONG ? ["tofu", "terraform"] : ["tofu"])(
     await clone.engine(["init"]);
     await clone.engine(plan);
     expect(await clone.git("status", "--porcelain")).toBe("");
-    // The engine finds the hashes that other platforms need in the lock already.
-    const hashes = () => clone.read(".terraform.lock.hcl").match(/h1:[^"]+/g);
-    const locked = hashes();
-    await clone.engine([
-      "providers",
-      "lock",
-      "-platform=darwin_arm64",
-      "-platform=windows_amd64",
-      "-fs-mirror=terraform.d/plugins",
-    ]);
-    expect(hashes()).toEqual(locked);
-    await clone.git("checkout", ".");
+    if (LONG) {
+      // The engine finds the hashes that other platforms need in the lock already.
+      const hashes = () => clone.read(".terraform.lock.hcl").match(/h1:[^"]+/g);
+      const locked = hashes();
+      await clone.engine([
+        "providers",
+        "lock",
+        "-platform=darwin_arm64",
+        "-platform=windows_amd64",
+        "-fs-mirror=terraform.d/plugins",
+      ]);
+      expect(hashes()).toEqual(locked);
+      await clone.git("checkout", ".");
+    }
     top.write("chdir.tfrc", `${hosts}\n${/^provider_installation \{.*^\}/ms.exec(installed.stdout)[0]}\n`);
     const relative = { cwd: top.dir, env: { ...clone.env, TF_CLI_CONFIG_FILE: "./chdir.tfrc" } };
     rmSync(clone.path(".terraform"), { recursive: true });

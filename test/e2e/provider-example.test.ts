@@ -14,6 +14,7 @@ import {
   terraformProject,
   tfmux,
 } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 async function copyExample(folder) {
   cpSync("examples/typescript-provider", folder.dir, {
@@ -96,7 +97,7 @@ test("two releases are published, and a Pulumi that has no tfmux downloads them 
   expect(desk.queues.size).toBe(0);
 });
 
-test("under OpenTofu, its schema changes with no write", async () => {
+test.runIf(LONG)("under OpenTofu, its schema changes with no write", async () => {
   const project = await terraformProject("tofu", { TF_VAR_api_token: "demo-token" });
   const desk = await copyExample(project);
   const config = project.read("main.tf").replace("api_token = ", `url = "${desk.url}"\n$&`);

@@ -4,6 +4,7 @@ import type { PulumiResult } from "../../src/testing/index.js";
 import { providerSource } from "../fixtures/naming/sources.js";
 import type { Spec } from "../fixtures/naming/spec.js";
 import { mirrorProvider, pulumiProject, type TestProject, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const [A, B, C] = ["acme:local/file:File", "acme:files/text:Text", "acme:disk/note:Note"];
 const pet = { type: "acme:random/pet:Pet" };
@@ -73,7 +74,7 @@ describe("a type of the second provider goes from A to B to C", () => {
     });
   });
 
-  test("nor does a stack at A whose program stayed at B", async () => {
+  test.runIf(LONG)("nor does a stack at A whose program stayed at B", async () => {
     expect(await preview(stacks.atA, B)).toEqual({ pet: "same", note: "same" });
   });
 
@@ -116,55 +117,61 @@ test("a dropped type is refreshed and deleted, also when its provider is dropped
   expect(existsSync(project.path("kept.txt"))).toBe(false);
 });
 
-test("previousTokens adopts another package's resources, and one-item flips keep programs working", async () => {
-  const source = (a: string, b: string) => providerSource({ x_a: `rule: ${a}`, x_b: `rule: ${b}` });
-  const [limited, many, single] = ['"list", port, { maxItems: 1 }', '"list", port', '"single", port'].map(
-    (rest) => `t.block(${rest.replace("port", "{ port: t.number() }")})`,
-  ) as [string, string, string];
-  const providers = { x: { import: "./x.js" } };
-  const program = (name: string) => ({
-    resources: {
-      a: { type: `${name}:x/a:A`, properties: { rule: { port: 80 } } },
-      b: { type: `${name}:x/b:B`, properties: { rules: [{ port: 443 }] } },
-    },
-    outputs: { a: "${a.rule.port}", b: "${b.rules[0].port}" },
-  });
-  const project = await pulumiProject({
-    files: { "x.js": source(limited, many) },
-    manifest: { name: "other", version: "1.0.0", providers },
-    program: program("other"),
-  });
-  await project.up();
+test.runIf(LONG)(
+  "previousTokens adopts another package's resources, and one-item flips keep programs working",
+  async () => {
+    const source = (a: string, b: string) => providerSource({ x_a: `rule: ${a}`, x_b: `rule: ${b}` });
+    const [limited, many, single] = ['"list", port, { maxItems: 1 }', '"list", port', '"single", port'].map(
+      (rest) => `t.block(${rest.replace("port", "{ port: t.number() }")})`,
+    ) as [string, string, string];
+    const providers = { x: { import: "./x.js" } };
+    const program = (name: string) => ({
+      resources: {
+        a: { type: `${name}:x/a:A`, properties: { rule: { port: 80 } } },
+        b: { type: `${name}:x/b:B`, properties: { rules: [{ port: 443 }] } },
+      },
+      outputs: { a: "${a.rule.port}", b: "${b.rules[0].port}" },
+    });
+    const project = await pulumiProject({
+      files: { "x.js": source(limited, many) },
+      manifest: { name: "other", version: "1.0.0", providers },
+      program: program("other"),
+    });
+    await project.up();
 
-  rmSync(project.path("tfmux.history.json"));
-  const resources = { x_a: { previousTokens: ["other:x/a:A"] }, x_b: { previousTokens: ["other:x/b:B"] } };
-  const manifest = { name: "acme", version: "1.0.0", providers, resources };
-  await project.useManifest(manifest);
-  project.write("x.js", source(many, single));
-  await project.useManifest(manifest);
-  project.setProgram(program("acme"));
-  const { ops, outputs } = await project.up();
-  expect(outputs).toEqual({ a: 80, b: 443 });
-  // The state of `b` changes its shape, which the engine may save as an update.
-  expect(ops).toEqual({ a: "same", b: expect.stringMatching(/^(same|update)$/) });
-});
+    rmSync(project.path("tfmux.history.json"));
+    const resources = { x_a: { previousTokens: ["other:x/a:A"] }, x_b: { previousTokens: ["other:x/b:B"] } };
+    const manifest = { name: "acme", version: "1.0.0", providers, resources };
+    await project.useManifest(manifest);
+    project.write("x.js", source(many, single));
+    await project.useManifest(manifest);
+    project.setProgram(program("acme"));
+    const { ops, outputs } = await project.up();
+    expect(outputs).toEqual({ a: 80, b: 443 });
+    // The state of `b` changes its shape, which the engine may save as an update.
+    expect(ops).toEqual({ a: "same", b: expect.stringMatching(/^(same|update)$/) });
+  },
+);
 
-test("the example renames as its README says, and check fails until the rename is recorded", async () => {
-  await mirrorProvider("random", "3.9.0");
-  const [manifest = "", program = "", readme = ""] = ["tfmux.yaml", "Main.yaml", "README.md"].map((name) =>
-    readFileSync(`examples/renaming/${name}`, "utf8"),
-  );
-  const project = await pulumiProject({ manifest, program });
-  const { outputs } = await project.up();
+test.runIf(LONG)(
+  "the example renames as its README says, and check fails until the rename is recorded",
+  async () => {
+    await mirrorProvider("random", "3.9.0");
+    const [manifest = "", program = "", readme = ""] = ["tfmux.yaml", "Main.yaml", "README.md"].map((name) =>
+      readFileSync(`examples/renaming/${name}`, "utf8"),
+    );
+    const project = await pulumiProject({ manifest, program });
+    const { outputs } = await project.up();
 
-  const renamed = manifest + /```yaml\n(.*?) *```/s.exec(readme)?.[1]?.replace(/^ {3}/gm, "");
-  project.write("tfmux.yaml", renamed);
-  const stale = await project.tfmux(["check"], { allowFailure: true });
-  expect(stale.code).toBe(1);
-  expect(stale.stderr).toContain("resources.random_pet now has the token acme:names/pet:Pet");
-  await project.useManifest(renamed);
-  expect((await project.tfmux(["check"])).stdout).toContain("is valid");
+    const renamed = manifest + /```yaml\n(.*?) *```/s.exec(readme)?.[1]?.replace(/^ {3}/gm, "");
+    project.write("tfmux.yaml", renamed);
+    const stale = await project.tfmux(["check"], { allowFailure: true });
+    expect(stale.code).toBe(1);
+    expect(stale.stderr).toContain("resources.random_pet now has the token acme:names/pet:Pet");
+    await project.useManifest(renamed);
+    expect((await project.tfmux(["check"])).stdout).toContain("is valid");
 
-  project.setProgram(program.replace("random/pet", "names/pet"));
-  expect(await project.up()).toMatchObject({ ops: { pet: "same" }, outputs });
-});
+    project.setProgram(program.replace("random/pet", "names/pet"));
+    expect(await project.up()).toMatchObject({ ops: { pet: "same" }, outputs });
+  },
+);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { tempFolder, tfmux, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 import { compileSdk, LANGUAGES } from "../support/sdks.js";
 
 let schema;
@@ -17,7 +18,8 @@ beforeAll(async () => {
   schema = folder.write("schema.json", (await tfmux(["schema"], { cwd: folder.dir })).stdout);
 });
 
-test.each(LANGUAGES)(
+// sdk.test.ts compiles and runs a TypeScript SDK in every run.
+test.runIf(LONG).each(LANGUAGES)(
   "the %s SDK of local, tls and a provider with hostile names and texts compiles",
   async (language) => {
     expect(await compileSdk(schema, language)).toBe("");

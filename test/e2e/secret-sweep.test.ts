@@ -19,6 +19,7 @@ import {
 import { createRemote, faultyProvider } from "../support/faults/remote.js";
 import { createResource, failureOf, secret, struct } from "../support/faults/resource.js";
 import { tempFolder } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 // Every secret begins with this, including those that the provider makes up and those in its private bytes.
 const MARK = "MARK-";
@@ -124,7 +125,9 @@ describe("no marker is in the clear", () => {
     // The other points repeat these calls, so only a long run tries them.
     const isFirst = ({ operation, step, skip }: Point) =>
       skip === 0 && operation !== "replace" && (operation === "create" || step !== "validate");
-    for (const point of process.env.TFMUX_FUZZ_RUNS ? points : points.filter(isFirst)) {
+    // A provider that ends has to be started again, so a short run has it do that in one operation only.
+    const isCheap = ({ operation }: Point) => !["exit", "panic"].includes(fault) || operation === "update";
+    for (const point of LONG ? points : points.filter(isFirst).filter(isCheap)) {
       const { resource, run } = await arm(rig, point, "a", fault);
       const message = await failureOf(run(rig.plugins.current));
       const { id, outputs } = resource.entry ?? { id: "", outputs: struct({}) };

@@ -6,7 +6,15 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { sha256 } from "../../src/base/index.js";
 import { startRegistry } from "../registry/index.js";
 import { HERE } from "../registry/scene.js";
-import { mirrorProvider, pulumiProject, runCommand, tempFolder, tfmux, tools } from "../support/index.js";
+import {
+  mirrorProvider,
+  pulumiProject,
+  runCommand,
+  sharedEnv,
+  tempFolder,
+  tfmux,
+  tools,
+} from "../support/index.js";
 import { LONG } from "../support/long.js";
 
 const CARRY = ["--self-contained", "--node", `${HERE}=${process.execPath}`];
@@ -25,7 +33,7 @@ function bareRunner() {
 
 beforeAll(() => mirrorProvider("random", "3.9.0"));
 
-test("an engine installs a zipped build from a static HTTPS host, and runs it with nothing else", async () => {
+test("an engine installs a zipped build from a static HTTPS host, and runs it", async () => {
   const folder = tempFolder();
   folder.write("notes.ts", NOTES);
   const build = (version, out, ...more) => {
@@ -41,7 +49,8 @@ test("an engine installs a zipped build from a static HTTPS host, and runs it wi
   await build("1.0.0", "again", "--platform", "darwin_arm64")({ TZ: "UTC" });
   const digests = (out) => [...site(out)].map(([name, bytes]) => [name, sha256(bytes)]);
   expect(digests("site")).toEqual(digests("again"));
-  expect((await build("1.1.0", "site", ...CARRY)({})).stdout).toMatch(
+  // Zipping a whole Node takes long, and the next test runs a self-contained build in any case.
+  expect((await build("1.1.0", "site", ...(LONG ? CARRY : ["--platform", HERE]))({})).stdout).toMatch(
     /^Built \S+ 1\.1\.0 for \w+\..*network_mirror/s,
   );
   expect(Object.keys(JSON.parse(site("site").get("index.json")).versions)).toEqual(["1.0.0", "1.1.0"]);
@@ -60,7 +69,7 @@ test("an engine installs a zipped build from a static HTTPS host, and runs it wi
       "cli.tfrc",
       `provider_installation {\n  network_mirror { url = "${host.url}/mirror/" }\n}\n`,
     );
-    const env = { ...bareRunner(), CHECKPOINT_DISABLE: "1" };
+    const env = { ...(LONG ? bareRunner() : sharedEnv()), CHECKPOINT_DISABLE: "1" };
     await runCommand(engine, ["init"], {
       cwd: root.dir,
       env: { ...env, TF_CLI_CONFIG_FILE: config, SSL_CERT_FILE: host.caFile },

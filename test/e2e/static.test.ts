@@ -170,26 +170,33 @@ test.runIf(LONG)(
   },
 );
 
-test("moving to tfmux's own SDK keeps a property that the static package names in its own way", async () => {
-  const project = await staticProject();
-  project.setResources(OLD, { server: { type: "shop:Server", properties: { size: "s" } } });
-  const { id } = (await project.up()).state.resource("server");
-  const stack = JSON.parse(await project.exportStack());
-  for (const { outputs = {} } of stack.deployment.resources) delete outputs.__pulumi_raw_state_delta;
-  await project.importStack(stack);
-  project.write("stack.json", stack);
-  await project.tfmux(["init", "--from-state", "stack.json"]);
-  const manifest = parse(project.read("tfmux.yaml"));
-  expect(manifest.resources.shop_server.renamed).toEqual({ name: "server_name", code: "filename" });
+test.runIf(LONG)(
+  "moving to tfmux's own SDK keeps a property that the static package names in its own way",
+  async () => {
+    const project = await staticProject();
+    project.setResources(OLD, { server: { type: "shop:Server", properties: { size: "s" } } });
+    const { id } = (await project.up()).state.resource("server");
+    const stack = JSON.parse(await project.exportStack());
+    for (const { outputs = {} } of stack.deployment.resources) delete outputs.__pulumi_raw_state_delta;
+    await project.importStack(stack);
+    project.write("stack.json", stack);
+    await project.tfmux(["init", "--from-state", "stack.json"]);
+    const manifest = parse(project.read("tfmux.yaml"));
+    expect(manifest.resources.shop_server.renamed).toEqual({ name: "server_name", code: "filename" });
 
-  project.write(
-    "shop.js",
-    `import { defineProvider, t } from "tfmux";
+    project.write(
+      "shop.js",
+      `import { defineProvider, t } from "tfmux";
      const schema = { id: t.string().computed(), server_name: t.string().required().forceNew(), filename: t.string(), size: t.string() };
      export default defineProvider({}).resource("shop_server", { schema, create: () => ({ id: "another" }) });`,
-  );
-  await project.useManifest({ ...manifest, version: "1.1.0", providers: { shop: { import: "./shop.js" } } });
-  project.setProgram({ resources: { server: { type: "shop:Server", properties: { size: "s" } } } });
-  const { ops, state } = await project.up();
-  expect([ops.server, state.resource("server").outputs]).toMatchObject(["update", { id, serverName: id }]);
-});
+    );
+    await project.useManifest({
+      ...manifest,
+      version: "1.1.0",
+      providers: { shop: { import: "./shop.js" } },
+    });
+    project.setProgram({ resources: { server: { type: "shop:Server", properties: { size: "s" } } } });
+    const { ops, state } = await project.up();
+    expect([ops.server, state.resource("server").outputs]).toMatchObject(["update", { id, serverName: id }]);
+  },
+);

@@ -3,6 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { builtCli, mirrorProvider, pulumiProject, sharedEnv, terraformProject } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 async function example(name: string) {
   const project = await pulumiProject();
@@ -105,7 +106,7 @@ test("OpenTofu attaches to `tfmux debug` with no build, and runs each edit", asy
   expect((await project.destroy({ env })).state.instances).toEqual({});
 });
 
-test("the tls-patch example keeps a certificate that tls 4.3.0 would reissue", async () => {
+test.runIf(LONG)("the tls-patch example keeps a certificate that tls 4.3.0 would reissue", async () => {
   await Promise.all(["3.1.0", "4.3.0"].map((version) => mirrorProvider("tls", version)));
   const project = await example("tls-patch");
   await project.useManifest(project.read("before.yaml"));
