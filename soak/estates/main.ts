@@ -34,7 +34,7 @@ for (const [name, engine, usual] of [
     if (isFault || (values.verbose && result === "false alarm")) console.log(detail);
     if (isFault) process.exitCode = 1;
   }
-  const [count, limit] = [Number(values.count ?? usual), pLimit(availableParallelism() + 1)];
+  const [count, limit] = [Number(values.count ?? usual), pLimit(availableParallelism() * 2)];
   await Promise.all(Array.from({ length: count }, (_, index) => limit(one, Number(values.seed) + index)));
   console.log(
     `${name}, ${count} estates: ${[...tally]

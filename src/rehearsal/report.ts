@@ -97,7 +97,8 @@ function deprecationsIn(results: readonly Result[]): Report["deprecations"] {
     const places = alike.flatMap(({ location, address }) =>
       location ? `${displayPath(location.file)}:${location.line}` : (address ?? []),
     );
-    return { message: redact(message), places: [...new Set(places)] };
+    const inOrder = [...new Set(places)].sort(new Intl.Collator("en", { numeric: true }).compare);
+    return { message: redact(message), places: inOrder };
   });
 }
 
