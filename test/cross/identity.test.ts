@@ -1,8 +1,9 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { createFolder } from "../../src/testing/files.js";
 import type { CaseResources, CrossResult } from "../../src/testing/index.js";
+import { LONG } from "../support/long.js";
 import { NEEDED } from "./needed.js";
-import { cross, testProvider } from "./support.js";
+import { cross, subjects, testProvider } from "./support.js";
 
 const EXISTING = { fwById: "fw", fwByIdentity: "fw", sdkById: "sdk", sdkByIdentity: "sdk" };
 
@@ -55,7 +56,7 @@ describe("identity, import, moves and a failed create, against Terraform", () =>
           { do: "destroy" },
         ],
       },
-      { reference: "terraform", subjects: ["pulumi", "engine"] },
+      { reference: "terraform", subjects: subjects("pulumi") },
     );
   });
 
@@ -72,6 +73,6 @@ describe("identity, import, moves and a failed create, against Terraform", () =>
 
   it("does what Terraform does", () => {
     expect(result.report).toBe("");
-    expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.identity));
+    if (LONG) expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.identity));
   });
 });

@@ -9,6 +9,7 @@ import {
   type Mismatch,
 } from "../../src/testing/index.js";
 import { tempFolder } from "../support/index.js";
+import { LONG } from "../support/long.js";
 import { frameworkStories } from "./cases/framework.js";
 import { generate } from "./cases/generated.js";
 import { rawSchemas, rawStories } from "./cases/raw.js";
@@ -16,7 +17,7 @@ import { CURRENT, releasedResources } from "./cases/released.js";
 import { sdkStories } from "./cases/sdk.js";
 import { NEEDED } from "./needed.js";
 import { startRestServer } from "./rest-server.js";
-import { COMPARISONS, cross, released, testProvider } from "./support.js";
+import { comparisons, cross, released, testProvider } from "./support.js";
 
 // An engine command costs the same for one resource as for many, so all cases share one configuration.
 const stories = [...frameworkStories, ...sdkStories, ...rawStories].map((story, index) => ({
@@ -24,10 +25,13 @@ const stories = [...frameworkStories, ...sdkStories, ...rawStories].map((story, 
   name: `story${index}`,
 }));
 const seed = Number(process.env.TFMUX_FUZZ_SEED ?? 1);
-const generated = generate(Math.ceil(Number(process.env.TFMUX_FUZZ_RUNS ?? 200) / 10), seed);
+const generated = generate(Math.ceil(Number(process.env.TFMUX_FUZZ_RUNS ?? (LONG ? 200 : 50)) / 10), seed);
+
+// Each provider is one more process in every command. upgrades.test.ts always runs released providers.
+const RELEASED = LONG ? CURRENT : {};
 
 function round(index: number): CaseStep {
-  const resources: Record<string, CaseResource> = { ...releasedResources(index) };
+  const resources: Record<string, CaseResource> = LONG ? { ...releasedResources(index) } : {};
   for (const name of ["source0", "source1"].slice(0, index + 1)) {
     resources[name] = { type: "fw_attributes", config: { name } };
   }
@@ -44,7 +48,7 @@ function round(index: number): CaseStep {
 
 function drift(dir: string) {
   const folder = createFolder(dir);
-  rmSync(folder.path("out/secret.txt"));
+  if (LONG) rmSync(folder.path("out/secret.txt"));
   for (const { name, drift } of stories) {
     const file = `remote/${name}.json`;
     if (drift === null) rmSync(folder.path(file));
@@ -62,21 +66,21 @@ const steps: CaseStep[] = [
 ];
 const LATER_ROUNDS = [1, 4];
 
-describe.each(COMPARISONS)("against $reference, through $subjects", (comparison) => {
+describe.each(comparisons("pulumi"))("against $reference, through $subjects", (comparison) => {
   let result: CrossResult;
   const report = (concerns: (mismatch: Mismatch) => boolean) =>
     result.mismatches.filter(concerns).map(formatMismatch).join("\n");
 
   beforeAll(async () => {
     const server = await startRestServer();
-    const { restapi, ...others } = await released(CURRENT);
+    const { restapi, ...others } = await released(RELEASED);
     const schemas = {
       ...rawSchemas,
       ...Object.fromEntries(generated.map(({ type, schema }) => [type, schema])),
     };
     const providers = {
       ...others,
-      restapi: { ...restapi, config: { uri: server.uri, write_returns_object: true } },
+      ...(restapi && { restapi: { ...restapi, config: { uri: server.uri, write_returns_object: true } } }),
       fw: { ...(await testProvider("fw")), config: { token: "provider-secret", labels: { team_name: "a" } } },
       sdk: { ...(await testProvider("sdk")), config: { proxy: [{ url: "unused" }] } },
       raw: await testProvider("raw"),
@@ -104,7 +108,7 @@ describe.each(COMPARISONS)("against $reference, through $subjects", (comparison)
     ).toBe("");
   });
 
-  it.each(Object.keys(CURRENT))("the %s provider", (provider) => {
+  it.runIf(LONG).each(Object.keys(CURRENT))("the %s provider", (provider) => {
     const own = (type = "") => type.startsWith(`${provider}_`);
     expect(result.steps[1].calls.some(({ kind, type }) => kind === "apply" && own(type))).toBe(true);
     expect(report(({ of }) => own(of) || own(releasedResources(0)[of]?.type))).toBe("");
@@ -112,7 +116,7 @@ describe.each(COMPARISONS)("against $reference, through $subjects", (comparison)
 
   it("differs in nothing else", () => {
     expect(result.report).toBe("");
-    if (comparison.reference === "tofu")
+    if (LONG && comparison.reference === "tofu")
       expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.lifecycle));
   });
 });

@@ -1,4 +1,4 @@
-/** For each accepted difference, the cross-test that fails once no case needs it. */
+/** For each accepted difference, the cross-test whose long run fails once no case needs it. */
 export const NEEDED = {
   lifecycle: [
     "a dependent that is replaced is not planned as an update again",

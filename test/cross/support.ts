@@ -5,6 +5,7 @@ import {
   crossTest,
 } from "../../src/testing/index.js";
 import { builtCli, pulumiHome, sharedEnv, tempFolder, tools } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 /** Runs a case with this repository's tools and a fresh build. */
 export async function cross(testCase: CrossCase, options: CrossTestOptions) {
@@ -34,9 +35,17 @@ export async function testProvider(name: "sdk" | "fw" | "raw", release: 1 | 2 = 
   return { version: `${release}.0.0`, path: await tools.testProvider(name, release) };
 }
 
+/** The ways to run tfmux in a case: both in a long run, and otherwise the one that the case says most about. */
+export const subjects = (usual: "pulumi" | "engine"): CrossTestOptions["subjects"] =>
+  LONG ? ["pulumi", "engine"] : [usual];
+
 /**
- * What each case is compared with. Terraform always runs identity.test.ts; the other cases take it another
- * two minutes, so it runs them only if `TFMUX_CROSS_TERRAFORM` is set.
+ * What a case is compared with. Terraform always runs identity.test.ts; the other cases take it another two minutes, so
+ * it runs them only if `TFMUX_CROSS_TERRAFORM` is set.
  */
-export const COMPARISONS: CrossTestOptions[] = [{ reference: "tofu", subjects: ["pulumi", "engine"] }];
-if (process.env.TFMUX_CROSS_TERRAFORM) COMPARISONS.push({ reference: "terraform", subjects: ["engine"] });
+export function comparisons(usual: "pulumi" | "engine"): CrossTestOptions[] {
+  const terraform = process.env.TFMUX_CROSS_TERRAFORM
+    ? [{ reference: "terraform", subjects: ["engine"] }]
+    : [];
+  return [{ reference: "tofu", subjects: subjects(usual) }, ...terraform];
+}

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import type { CaseResources, CrossResult } from "../../src/testing/index.js";
 import { LONG } from "../support/long.js";
 import { NEEDED } from "./needed.js";
-import { COMPARISONS, cross, released, testProvider } from "./support.js";
+import { comparisons, cross, released, testProvider } from "./support.js";
 
 const ref = ($ref: string) => ({ $ref });
 
@@ -80,7 +80,7 @@ const UPGRADES = [
 describe.each(LONG ? UPGRADES : UPGRADES.slice(0, 1))(
   "$title",
   ({ from, to, before, after, manifest, actions }) => {
-    describe.each(COMPARISONS)("against $reference, through $subjects", (comparison) => {
+    describe.each(comparisons("engine"))("against $reference, through $subjects", (comparison) => {
       let result: CrossResult;
 
       beforeAll(async () => {
@@ -102,7 +102,7 @@ describe.each(LONG ? UPGRADES : UPGRADES.slice(0, 1))(
 
       it("does what the reference does", () => {
         expect(result.report).toBe("");
-        if (manifest && comparison.reference === "tofu")
+        if (LONG && manifest && comparison.reference === "tofu")
           expect(result.accepted).toEqual(expect.arrayContaining(NEEDED.upgrades));
       });
     });

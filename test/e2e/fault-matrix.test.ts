@@ -26,7 +26,7 @@ const HARMLESS = ["flood", "warning"];
 const EVERYWHERE = ["exit", "partial", "mistyped"];
 const APPLIES = ["create", "update", "delete"];
 // A provider that closes its socket is given a second to end, so that fault is shared among several.
-const CLOSERS = ["c0", "c1", "c2", "c3", "c4"];
+const CLOSERS = ["c0", "c1", "c2", "c3", "c4"].slice(0, LONG ? 5 : 2);
 const KEYS = ["exit", "panic", "flood", "steady", ...CLOSERS];
 
 const remote = createRemote(tempFolder().dir);

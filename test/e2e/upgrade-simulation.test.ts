@@ -10,8 +10,8 @@ import { simulate } from "../../soak/upgrades/simulate.js";
 import { LONG } from "../support/long.js";
 
 test.each([
-  ["a model of Pulumi", modelPulumi, 60],
-  ["a model of OpenTofu", modelOpenTofu, 60],
+  ["a model of Pulumi", modelPulumi, LONG ? 300 : 30],
+  ["a model of OpenTofu", modelOpenTofu, LONG ? 300 : 30],
   // test/e2e/gate.test.ts runs both real engines on the same provider.
   ...(LONG
     ? [
