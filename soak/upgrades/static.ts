@@ -1,48 +1,43 @@
 /** The real Pulumi engine, with the simulated releases as a static package that tfmux is attached to. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { build } from "esbuild";
-import { lazy } from "../../src/base/index.js";
-import { pulumiProject, type TestProject, tempFolder } from "../../test/support/index.js";
+import { pulumiProject, type TestProject } from "../../test/support/index.js";
 import { type Engine, type EngineKind, type Routes, releasesOf } from "./engine.js";
 import { pulumiEngine, tokenOf } from "./real-pulumi.js";
 import { type History, REPAIRED, TYPES } from "./releases.js";
-import { noObjects, remoteInFile } from "./remote.js";
+import { remoteInMemory } from "./remote.js";
+import { serveRelease } from "./static-plugin.js";
 
 export const versionOf = (release: number): string => `${release + 1}.0.0`;
 
 /** The SDK of a program whose types are on different releases. It has the properties of all. */
 const WIDE_SDK = REPAIRED + 1;
 
-const bundle = lazy(async () => {
-  const outfile = tempFolder().path("plugin.mjs");
-  const js = 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);';
-  const entryPoints = [join(import.meta.dirname, "static-plugin.ts")];
-  await build({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", banner: { js } });
-  return outfile;
-});
+/** Ends the servers of the last project. A worker plays one sequence at a time. */
+let lastServers: AbortController | undefined;
 
-/** A project with every release of the package `sim` installed. */
+/**
+ * A project with every release of the package `sim` installed. This process serves the releases, and each plugin is a
+ * script that prints its release's port, which saves a start of Node for each.
+ */
 export async function simProject(
   history: History,
 ): Promise<{ project: TestProject; remote: Engine["remote"] }> {
   const project = await pulumiProject({ home: "empty" });
-  const files = [
-    await bundle(),
-    project.write(".sim/history.json", history),
-    project.write(".sim/remote.json", noObjects()),
-  ];
+  const remote = remoteInMemory();
+  lastServers?.abort();
+  lastServers = new AbortController();
   for (let release = 0; release <= WIDE_SDK; release++) {
+    const port = await serveRelease(history, remote, release, lastServers.signal);
     const path = join(
       String(project.env.PULUMI_HOME),
       `plugins/resource-sim-v${versionOf(release)}/pulumi-resource-sim`,
     );
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, `#!/bin/sh\nexec '${process.execPath}' '${files.join("' '")}' ${release}\n`, {
-      mode: 0o755,
-    });
+    // Ports are used again, so the folder is what tells this plugin's file from that of another history.
+    writeFileSync(path, `#!/bin/sh\n# ${project.dir}\necho ${port}\nexec sleep 120\n`, { mode: 0o755 });
   }
-  return { project, remote: remoteInFile(files[2] as string) };
+  return { project, remote };
 }
 
 /** While both types are on one release the SDK is that release's, and otherwise both are pinned. */
