@@ -30,6 +30,8 @@ interface Past {
   declared: Declared;
   /** The arguments that were edited since an `up` last got through. */
   readonly edited: Set<string>;
+  /** The arguments whose sources were made anew since an `up` last got through. */
+  readonly outdated: Set<string>;
   /** The newest object that was made for it. */
   id?: string;
   /** The user asked for a replacement, or its creation failed. */
@@ -83,6 +85,7 @@ export function createJudge(history: History, account: string): Judge {
     )?.id;
     return (
       source !== undefined ||
+      pasts.get(name)?.outdated.has(arg) ||
       !own?.endsWith(pasts.get(given.to)?.id ?? "") ||
       isReplaced(run, alone, given.to)
     );
@@ -140,6 +143,7 @@ export function createJudge(history: History, account: string): Judge {
       }
       for (const arg of past.edited)
         if (arg !== declared.ignore && declared.ignore !== "all") past.edited.delete(arg);
+      past.outdated.clear();
       past.isTainted = false;
     }
   }
@@ -158,7 +162,12 @@ export function createJudge(history: History, account: string): Judge {
       if (write) throw new Violation(`nobody asked for the ${write.op} of ${write.id} ${write.sent.join()}`);
 
       for (const [name, declared] of Object.entries(command.run === "up" ? program : {})) {
-        const past = { ...pasts.get(name), declared, edited: editedArgs(name, declared) };
+        const past = {
+          outdated: new Set<string>(),
+          ...pasts.get(name),
+          declared,
+          edited: editedArgs(name, declared),
+        };
         past.isTainted ||= command.replace === name;
         past.signsAnew ||= has(history[declared.type], routes[declared.type].release, "regenerates");
         pasts.set(name, past);
@@ -175,7 +184,11 @@ export function createJudge(history: History, account: string): Judge {
       }
       for (const { op, name, id, failed } of after.writes) {
         const past = pasts.get(name);
-        if (past && op === "create") Object.assign(past, { id, isTainted: past.isTainted || failed });
+        if (!past || op !== "create") continue;
+        Object.assign(past, { id, isTainted: past.isTainted || failed });
+        for (const { declared, outdated } of pasts.values())
+          for (const [arg, given] of Object.entries(declared.args))
+            if (typeof given === "object" && given.to === name) outdated.add(arg);
       }
       if (result.ok && command.run === "up") checkObjects(run, isCurrent);
     },

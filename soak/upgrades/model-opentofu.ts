@@ -154,7 +154,7 @@ async function operate(
     const all = ignore === "all" ? [...impliedType(block).attributes.keys()] : ignore ? [ignore] : [];
     const seen = ignoring(
       config,
-      all.filter((key) => ignore !== "all" || !block.attributes.get(key)?.computed),
+      all.filter((key) => block.attributes.get(key)?.optional !== false),
     );
     const answer = await call("plan", {
       type,

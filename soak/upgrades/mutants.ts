@@ -124,7 +124,8 @@ export const MUTANTS: readonly Mutant[] = [
   mutant(
     "OpenTofu: state saved without a read proves nothing",
     "opentofu/pending/front.ts",
-    "!found.isExact",
+    "!found.isExact ||",
+    "",
   ),
 ];
 

@@ -250,6 +250,29 @@ describe.each([{}, { earlier: "listed" }])("a value that an import dropped, with
   });
 });
 
+describe("an attribute that the engine removed while a release without it served the type", () => {
+  async function stripped(resources) {
+    const story = await upgrade({ since: { unreadDefault: 1 }, guardForces: true }, {});
+    await Object.assign(story, { resources }).up();
+    expect(await Object.assign(story, { release: 0, resources: { p: {} } }).up()).toMatchObject(QUIET);
+    return Object.assign(story, { resources });
+  }
+
+  test.each([1, 2])("replaces nothing on release %i, which has it again", async (release) => {
+    const story = Object.assign(await stripped({ p: {} }), { release });
+    for (const first of ["preview", "refresh"]) {
+      await story.run(first);
+      expect(await story.up()).toMatchObject(stoppedWith("the engine removed the attribute"));
+    }
+  });
+
+  test("is put back after a revert, if the configuration gives it", async () => {
+    const story = Object.assign(await stripped({ p: { guard: "off" } }), { release: 1 });
+    expect(await story.up()).toMatchObject({ ...QUIET, output: expect.stringContaining("is put back") });
+    expect(await story.up()).toEqual({ ...QUIET, output: "" });
+  });
+});
+
 test("an object that only the new release misses is named, and is not forgotten", async () => {
   const story = await upgrade({ since: { cannotFind: 1 } });
   const result = await story.run("refresh");
@@ -331,6 +354,7 @@ describe("a stamp", () => {
       version: 2,
       kept: new Map([["a", "é"]]),
       isExact: true,
+      stripped: ["c"],
       isRead: false,
       changed: ["a"],
       accepted: new Map([["b", 7]]),

@@ -61,6 +61,8 @@ export interface Upgrade {
   readonly kept: JsonObject;
   /** Whether `kept` is complete. It is not if the engine saved upgraded state before any read. */
   readonly isExact: boolean;
+  /** The earlier release's attributes whose values are not known, because the engine removed them from the state. */
+  readonly stripped: readonly string[];
   /** Whether `kept` comes from the earlier release's own read. */
   readonly isRead: boolean;
   /** The attributes that the upgrade changes, and that the manifest did not allow it to. */
@@ -117,6 +119,7 @@ export function withStamp(bytes: Uint8Array, stamp: Stamp | undefined): Uint8Arr
           up.isRead,
           list(up.changed),
           up.accepted,
+          list(up.stripped),
         ])
       : null,
     stamp.isBehind === true,
@@ -184,12 +187,14 @@ function upgradeIn([
   isRead,
   changed,
   accepted = null,
+  stripped,
 ]: readonly Value[]): Upgrade {
   return {
     fingerprint: text(fingerprint),
     version: count(version),
     kept: isMap(kept) ? (kept as JsonObject) : new Map(),
     isExact: isExact === true,
+    stripped: texts(stripped) ?? [],
     isRead: isRead === true,
     changed: texts(changed) ?? [],
     accepted: isMap(accepted) ? digestsIn(accepted) : new Map(),

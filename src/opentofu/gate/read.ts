@@ -63,6 +63,7 @@ export async function gatedRead(
   const changedOutputs = async () => loss ?? (readOnly.length > 0 ? (doubt ?? readOnly) : []);
   const decision = await judge({ ...NO_PLAN, changedOutputs }, policyOf(target));
   if (decision.stop) return refused(decision);
-  const isReverted = isOwn(target, stamp) && upgrade.isExact && upgrade.changed.length === 0;
+  const isIntact = upgrade.isExact && upgrade.changed.length + upgrade.stripped.length === 0;
+  const isReverted = isOwn(target, stamp) && isIntact;
   return stamps.put(target, response, { ...stamp, upgrade: isReverted ? undefined : upgrade }, isStampable);
 }

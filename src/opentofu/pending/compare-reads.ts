@@ -44,6 +44,7 @@ interface Reference {
   readonly changes: readonly Change[];
   readonly block: Block | undefined;
   readonly isExact: boolean;
+  readonly stripped: readonly string[];
 }
 
 const nameOf = ({ path }: Change): string => String(path[0]);
@@ -105,6 +106,7 @@ async function readByEarlier(muxer: Muxer, pending: Pending, read: Value): Promi
     changes: [...changes, ...droppedButServed(muxer, pending.target, earlier.target, state)],
     block: was,
     isExact: earlier.isExact,
+    stripped: earlier.stripped.filter((name) => isEmpty(attributeOf(state, name))),
   };
 }
 
@@ -125,6 +127,7 @@ function compareWithStored(pending: Pending, read: Value): Reference {
     changes,
     block: undefined,
     isExact,
+    stripped: upgrade?.stripped ?? [],
   };
 }
 
@@ -199,6 +202,7 @@ export async function compareReads(muxer: Muxer, pending: Pending, read: Value):
       version: schemaOf(target).version,
       kept: new Map(kept),
       isExact: reference.isExact,
+      stripped: reference.stripped,
       isRead: !isNotKnown(answer),
       changed: allows ? [] : [...names],
       accepted: new Map([...accepted.keys(), ...(allows ? names : [])].map((name) => [name, digest(name)])),

@@ -4,6 +4,7 @@
  */
 import { TfmuxError } from "../../base/index.js";
 import {
+  attributeOf,
   dynamicType,
   fromJson,
   type Json,
@@ -12,7 +13,7 @@ import {
   type Value,
   ValueError,
 } from "../../cty/index.js";
-import { type Earlier, refit } from "../../gate/index.js";
+import { type Earlier, isEmpty, refit } from "../../gate/index.js";
 import { inBothSpellings, type Muxer, type Target } from "../../muxer/index.js";
 import { type Block, impliedType } from "../../schema/index.js";
 import type { Instance } from "../../shim/index.js";
@@ -45,6 +46,8 @@ export interface Pending {
 export interface EarlierState extends Earlier {
   /** False if the state was worked out from upgraded state, and so may have the upgrader's changes in it. */
   readonly isExact: boolean;
+  /** The attributes that are null here only for want of their values. See `strippedFrom`. */
+  readonly stripped: readonly string[];
 }
 
 export const SAVED_UNREAD =
@@ -53,6 +56,22 @@ export const SAVED_UNREAD =
 /** What the engine had stored. */
 export function storedOf({ target, prior, original }: Pending): StoredState {
   return typeof original === "object" ? original : storeState(target, prior, PathSet.none);
+}
+
+/**
+ * The attributes of the earlier release that the engine has removed from the state. It does that to any attribute
+ * that the serving release lacks, before a provider sees the state. If a later release or a revert brings the attribute
+ * back, it is null, whatever the object has.
+ */
+function strippedFrom(
+  { stamp: { upgrade } }: Pending,
+  earlier: Block,
+  stored: JsonObject,
+  state: Value,
+): string[] {
+  return [...impliedType(earlier).attributes.keys()].filter(
+    (name) => (!stored.has(name) || upgrade?.stripped.includes(name)) && isEmpty(attributeOf(state, name)),
+  );
 }
 
 /** Lays stored attributes over a state. One that the block lacks, or whose value does not fit its type, is skipped. */
@@ -87,6 +106,7 @@ export async function earlierState(muxer: Muxer, pending: Pending): Promise<Earl
     target: earlier,
     instance: { state: inBothSpellings(earlier, state), private: prior.private, identity: null },
     isExact: isExact && original !== "ambiguous",
+    stripped: strippedFrom(pending, block, attributes, inBothSpellings(earlier, state)),
   });
 
   const own = impliedType(earlier.owner.schema.resources.get(earlier.upstream)?.block ?? block).attributes;

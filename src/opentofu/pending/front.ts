@@ -23,6 +23,9 @@ import { stateDigest } from "./digest.js";
 import { type EarlierState, earlierState, type Pending, SAVED_UNREAD } from "./earlier-state.js";
 import { hasRead, isPending } from "./last-release.js";
 
+const STRIPPED =
+  "The state has lost the value that it had: the engine removed the attribute while a release without it served the type.";
+
 /**
  * Whether changes that the earlier release plans from inexact state are real. Such state was worked out from upgraded
  * state, so it may have the upgrader's mistakes in it, and the earlier release would plan to correct those too. A
@@ -82,8 +85,9 @@ export function frontOf(
     const proposal = await planOnEarlier(found, target, { config, ignored: [], serving: planned });
     const changed = PathSet.of(planned.changes.map(({ path }) => path.slice(0, 1)));
     const shared = proposal.changes.filter(({ path }) => changed.touches(path));
-    if (!found.isExact && !(await isConfirmed(pending, found, config, shared)))
-      return { notKnown: SAVED_UNREAD };
+    const doubtful = shared.filter(({ path }) => !found.isExact || found.stripped.includes(String(path[0])));
+    if (!(await isConfirmed(pending, found, config, doubtful)))
+      return { notKnown: found.isExact ? STRIPPED : SAVED_UNREAD };
     const isDropped = [...(stamp.arguments?.keys() ?? [])].some((name) => !attributes.has(name));
     return { ...proposal, droppedArgument: proposal.droppedArgument || isDropped };
   }

@@ -48,14 +48,15 @@ export function lostArguments(
   config: Value,
   changed: readonly Path[],
 ): string[] {
-  // The gate saw the state before the upgrade, so an argument that is null now was dropped by the provider.
-  if (stamp.upgrade?.isExact && stamp.by) return [];
+  // If the gate saw an argument before the upgrade and it is null now, the provider has dropped it, or it has drifted.
+  const wasSeen = (name: string): boolean =>
+    stamp.by !== undefined && stamp.upgrade?.isExact === true && !stamp.upgrade.stripped.includes(name);
   const renames = (spellingsOf(target)?.all ?? []).filter(({ within }) => within.length === 0);
   return [...new Set(changed.map(([name]) => String(name)))].flatMap((name) => {
     const other = renames.find(({ own }) => own === name);
     const digest = isEmpty(attributeOf(prior.state, name)) ? argumentDigest(target, config, name) : 0;
     const applied = [name, other?.other ?? name].map((one) => stamp.arguments?.get(one));
-    if (digest === 0 || !applied.includes(digest)) return [];
+    if (digest === 0 || wasSeen(name) || !applied.includes(digest)) return [];
     return other?.served ? [name, other.other] : [name];
   });
 }
@@ -73,7 +74,7 @@ export function recoveryNotice(target: Target, names: readonly string[]): Diagno
     severity: "warning",
     summary: `A lost value is put back into the state of this ${target.name}`,
     detail:
-      `The state was saved without a read during the upgrade, as \`import\` does, and lost the value of ${names.join(", ")}. ` +
+      `The engine dropped the value of ${names.join(", ")} when it saved the state under another release. ` +
       "The configuration still has the value that was last applied. The plan shows it as an update, but only the state gets it.",
   };
 }
