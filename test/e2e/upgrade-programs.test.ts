@@ -1,6 +1,7 @@
 /** What only the engine's preview of the real program shows. The provider's log of writes judges each verdict. */
 import { expect, test } from "vitest";
 import { commit, estateProject, takeWrites } from "../support/estate.js";
+import { LONG } from "../support/long.js";
 import { useTypeScript } from "../support/typescript-program.js";
 
 const of = (type, name, properties = {}, options = {}) => ({
@@ -113,32 +114,36 @@ new estate.Guarded("guarded", { name: "guarded" });
     ],
   ]);
   expect(project.read("tfmux.yaml")).toContain("estate_guarded: { upgradeUpdate: 2.0.0 }");
+  // The upgrade has made a new SDK.
   await useTypeScript(project, program);
   await project.up();
   expect(takeWrites(project.remote)).toEqual(['update main/guarded {"guarded":true}']);
 });
 
-test("a patched type that is held back stays with its patch, and the other types move", async () => {
-  const project = await estateProject({
-    resources: { tiered: of("Tiered", "tiered"), calm: of("Upgraded", "calm") },
-  });
-  project.write(
-    "patch.js",
-    'import { patchProvider } from "tfmux";\nexport default patchProvider("estate").resource("estate_tiered", { read() {} });\n',
-  );
-  await project.useManifest(
-    `${project.read("tfmux.yaml")}  patch: { import: ./patch.js }\nresources:\n  estate_tiered: { provider: patch }\n`,
-  );
-  await project.up();
-  takeWrites(project.remote);
-  const { code, report } = await project.upgrade(["estate@2", "--no-edit"]);
-  expect([code, report.verdict, findings(report)]).toEqual([
-    2,
-    "pinned",
-    { estate_tiered: ["tiered replace"] },
-  ]);
-  expect([(await project.up()).ops, takeWrites(project.remote)]).toEqual([
-    { tiered: "same", calm: "update" },
-    [],
-  ]);
-});
+test.runIf(LONG)(
+  "a patched type that is held back stays with its patch, and the other types move",
+  async () => {
+    const project = await estateProject({
+      resources: { tiered: of("Tiered", "tiered"), calm: of("Upgraded", "calm") },
+    });
+    project.write(
+      "patch.js",
+      'import { patchProvider } from "tfmux";\nexport default patchProvider("estate").resource("estate_tiered", { read() {} });\n',
+    );
+    await project.useManifest(
+      `${project.read("tfmux.yaml")}  patch: { import: ./patch.js }\nresources:\n  estate_tiered: { provider: patch }\n`,
+    );
+    await project.up();
+    takeWrites(project.remote);
+    const { code, report } = await project.upgrade(["estate@2", "--no-edit"]);
+    expect([code, report.verdict, findings(report)]).toEqual([
+      2,
+      "pinned",
+      { estate_tiered: ["tiered replace"] },
+    ]);
+    expect([(await project.up()).ops, takeWrites(project.remote)]).toEqual([
+      { tiered: "same", calm: "update" },
+      [],
+    ]);
+  },
+);

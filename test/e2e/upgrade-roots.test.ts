@@ -246,7 +246,7 @@ test("dependents are named with what happens to them, and the command that accep
   ]);
 });
 
-test("each error pins one type, and what it wrote applies with no write", async () => {
+test.runIf(LONG)("each error pins one type, and what it wrote applies with no write", async () => {
   const repo = await deployed({
     "main.tf": `provider "estate" {\n  alias    = "each"\n  for_each = toset(["x"])\n  account  = each.key\n}\n${resource("plain", "free", 'provider = estate.each["x"]')}${resource("tiered", "kept", "lifecycle {", "  prevent_destroy = true", "}")}${resource("hidden", "shown")}output "ref" {\n  value = estate_hidden.shown.ref\n}\n`,
     "more.tf.json": { resource: { estate_strict: { json: { name: "json", legacy: "x" } } } },
@@ -320,7 +320,7 @@ describe("a pull request", () => {
     for (const status of [0, 1, 127, 137]) expect((await workflow(`return ${status}`)).code).toBe(status);
   });
 
-  test("that raises a module is judged against the module's earlier release", async () => {
+  test.runIf(LONG)("that raises a module is judged against the module's earlier release", async () => {
     const module = tempFolder();
     for (const key of ["one", "two"]) {
       module.write("main.tf", resource("plain", "a", `key = "${key}"`));

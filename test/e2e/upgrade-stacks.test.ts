@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { commit } from "../support/estate.js";
 import { mirrorProvider, pulumiProject, tempFolder } from "../support/index.js";
+import { LONG } from "../support/long.js";
 
 const MANIFEST = `# Our certificates.
 name: tls
@@ -58,7 +59,7 @@ test("a dry run names what is held back, and leaves no trace and no secret", asy
   expect([code, [files(), project.checkpoint()], readdirSync(temporary)]).toEqual([2, before, []]);
 });
 
-test("a stack that fails hides no other, and nothing is written", async () => {
+test.runIf(LONG)("a stack that fails hides no other, and nothing is written", async () => {
   const before = files();
   const { code, stdout } = await run(
     "upgrade",

@@ -4,6 +4,7 @@ import { delimiter, dirname, join, relative } from "node:path";
 import type { CommandOptions, Env } from "../../src/testing/command.js";
 import { addToMirror, type Folder } from "../../src/testing/files.js";
 import { pulumiProject, runCommand, sharedEnv, tempFolder, tfmux, tools } from "./index.js";
+import { LONG } from "./long.js";
 import { runDir } from "./run-dir.js";
 
 export async function mirrorEstate(): Promise<void> {
@@ -65,6 +66,8 @@ export async function repository(
     ESTATE_DIR: remote.dir,
     CHECKPOINT_DISABLE: "1",
     TF_INPUT: "0",
+    // Making certificates for each start of a provider is slow. The long run keeps them.
+    TF_DISABLE_PLUGIN_TLS: LONG ? undefined : "1",
     TF_PLUGIN_CACHE_DIR: undefined,
   };
   const inRoot = (root: string, args: readonly string[], more: CommandOptions = {}) =>
