@@ -8,7 +8,9 @@ import { isArray, isMap, isNumber } from "./value.js";
 export type Json = null | boolean | string | Num | readonly Json[] | ReadonlyMap<string, Json>;
 
 const SPACE = /[ \t\r\n]*/y;
-const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+/** A short string with no escapes. V8 copies a slice this short, so it does not keep the whole text in memory. */
+const PLAIN = /"[ !#-[\]-~]{0,12}"/y;
+const LITERAL = /true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
 /** Parses JSON without rounding its numbers. Errors give an offset and never quote the text. */
 export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
@@ -40,6 +42,12 @@ export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
 
   function string(): string {
     if (peek() !== '"') fail("expected a string");
+    PLAIN.lastIndex = offset;
+    if (PLAIN.test(text)) {
+      const plain = text.slice(offset + 1, PLAIN.lastIndex - 1);
+      offset = PLAIN.lastIndex;
+      return plain;
+    }
     for (let end = text.indexOf('"', offset + 1); end >= 0; end = text.indexOf('"', end + 1)) {
       let escapes = 0;
       while (text[end - 1 - escapes] === "\\") escapes++;
@@ -80,10 +88,13 @@ export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
       });
       return entries;
     }
+    if (text.startsWith("null", offset)) {
+      offset += 4;
+      return null;
+    }
     LITERAL.lastIndex = offset;
     const literal = LITERAL.exec(text)?.[0] ?? fail("expected a value");
     offset += literal.length;
-    if (literal === "null") return null;
     if (literal === "true" || literal === "false") return literal === "true";
     return parseNumber(literal) ?? fail(numberFault(literal) ?? "expected a number");
   }
@@ -95,6 +106,8 @@ export function parseJson(text: string, mostValues: number = MAX_VALUES): Json {
 
 /** Canonical JSON: keys in order, numbers in full, no spaces. */
 export function stringifyJson(json: Json): string {
+  if (json === null) return "null";
+  if (typeof json === "string") return JSON.stringify(json);
   if (isArray(json)) return `[${(json as readonly Json[]).map(stringifyJson).join(",")}]`;
   if (isMap(json)) {
     const entries = inKeyOrder(json).map(
