@@ -5,6 +5,7 @@ import { decodeText, didYouMean, messageOf, TfmuxError } from "../base/index.js"
 import { type Problem, refuse } from "../muxer/index.js";
 import { MAX_SIZE, readDocument } from "./document.js";
 import { normalise } from "./normalise.js";
+import { explainingPaste } from "./pasted.js";
 import { manifestSchema } from "./schema.js";
 import type { ParsedManifest } from "./types.js";
 
@@ -51,7 +52,10 @@ function unseenKeys(data: unknown, at: readonly string[] = []): Problem[] {
 }
 
 /** Validates a manifest's text. Each error gives `file`, line and column. */
-export function parseManifest(text: string, file: string): ParsedManifest {
+export const parseManifest = (text: string, file: string): ParsedManifest =>
+  explainingPaste(text, file, () => validate(text, file));
+
+function validate(text: string, file: string): ParsedManifest {
   const { data, locate } = readDocument(text, file);
   const result = manifestSchema.safeParse(data ?? {}, { error: reasonOf, reportInput: true });
   refuse(result.error?.issues.flatMap(problemsOf) ?? unseenKeys(data), locate);

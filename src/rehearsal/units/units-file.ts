@@ -4,6 +4,7 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
 import { readText, TfmuxError } from "../../base/index.js";
+import { explainingPaste } from "../../manifest/pasted.js";
 
 export const UNITS_FILE = "tfmux.units.yaml";
 
@@ -35,9 +36,14 @@ function patternOf(glob: string): RegExp {
 }
 
 export function readUnitsFile(file: string): UnitEntry[] {
+  const text = readText(file);
+  return explainingPaste(text, file, () => entriesIn(text, file));
+}
+
+function entriesIn(text: string, file: string): UnitEntry[] {
   const lineCounter = new LineCounter();
   // Every value is text, so that an account's number keeps its leading zeros.
-  const document = parseDocument(readText(file), { lineCounter, schema: "failsafe", merge: true });
+  const document = parseDocument(text, { lineCounter, schema: "failsafe", merge: true });
   const refusal = (offset: number, problem: string): TfmuxError =>
     new TfmuxError("config", `${file}:${lineCounter.linePos(offset).line}: ${problem}`);
   const [error] = document.errors;
