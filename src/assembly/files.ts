@@ -116,7 +116,7 @@ export async function findPinned(key: string, pin: FilePin, folders: Folders): P
     : "is missing";
   throw new TfmuxError(
     "install",
-    `The provider "${key}" is pinned to ${file} as it was when the package was added (SHA-256 ${pin.sha256.slice(0, 12)}). That file ${fate}, and the cache has no copy of it. Restore it, or run \`pulumi package add tfmux\` or \`tfmux build\` again to use the manifest as it is now.`,
+    `The provider "${key}" is pinned to ${file} as it was when the package was added (SHA-256 ${pin.sha256.slice(0, 12)}). That file ${fate}, and the cache has no copy of it. Restore it, or run \`pulumi package add tfmux MANIFEST\` or \`tfmux build\` again to use the manifest as it is now.`,
   );
 }
 

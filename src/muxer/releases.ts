@@ -106,5 +106,5 @@ export function describeGap({ setting, given, missing }: Gap): string {
   const start = `The setting \`${setting}\` would reach the provider "${given.key}" but not "${missing.key}", which is a release of the same provider`;
   return own
     ? `${start}, so the two could work in different accounts. Give it to "${missing.key}" too, with the same value or its own. If that release is meant to run without it, ${without}.`
-    : `${start} and has no such setting, so the two could work in different accounts. Give "${missing.key}" whatever stands for it in that release, if anything does, and then ${without}.`;
+    : `${start} and has no such setting, so the two could work in different accounts. Give "${missing.key}" that release's equivalent setting, if it has one, and then ${without}.`;
 }

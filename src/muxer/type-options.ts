@@ -22,7 +22,7 @@ export type OptionForm = keyof Forms;
 
 const TABLE = {
   token: { form: "token", help: "Its Pulumi token." },
-  previousTokens: { form: "tokens", help: "Tokens it had elsewhere, such as in a static Pulumi package." },
+  previousTokens: { form: "tokens", help: "Tokens that the type had in another Pulumi package." },
   movedFrom: { form: "types", help: "Upstream types that it replaces." },
   schemaVersions: {
     form: "versions",

@@ -6,7 +6,7 @@ export type Server = "pulumi" | "terraform";
 
 // Launchers print errors to standard output, since an engine shows its first line and drops standard error.
 const NO_NODE =
-  "tfmux found no node on the PATH. Install Node 22 or later, or use tfmux build --self-contained.";
+  "tfmux found no node on the PATH. Install Node 22.9 or later, or use tfmux build --self-contained.";
 
 /**
  * The start of a script that sets `$here` to the script's folder. It runs another program only if the script
@@ -80,7 +80,7 @@ export function carriedNodeLauncher(
  */
 export function attachedLaunchers(name: string, manifest: string, release = "other"): PluginFiles {
   const plugin = `plugins/resource-tfmux-v${VERSION}/pulumi-resource-tfmux`;
-  const missing = `tfmux stands in front of ${name} in this project, and is not installed. Run: tfmux plugin install`;
+  const missing = `This project runs ${name} through tfmux. Install tfmux ${VERSION} or later, and then run: tfmux plugin install`;
   const posix = `${FIND_FOLDER}tfmux=\${PULUMI_HOME:-$HOME/.pulumi}/${plugin}
 [ -x "$tfmux" ] || { echo "${missing}" >&2; exit 1; }
 exec "$tfmux" --attached "$here"/'${manifest.replaceAll("'", "'\\''")}' ${release} "$@"

@@ -48,6 +48,7 @@ test("a root that is stuck on two modules' constraints is pinned by alias, and l
   // A fresh clone has no downloaded modules, and so none of their overrides.
   const committed = root.files();
   rmSync(root.path(".terraform"), { recursive: true });
+  if (LONG) expect((await root.tfmux("install", "--offline")).stderr).toContain("Run `tofu get` there first");
   root.follow((await root.tfmux("install", "--frozen")).stdout);
   await root.engine("init");
   expect((await root.engine("apply", "-auto-approve")).stdout).toContain("1 added, 0 changed, 0 destroyed");

@@ -35,9 +35,14 @@ export interface InstalledRoot {
  */
 export async function installRoot(
   dir: string,
-  options: { readonly manifest: string; readonly frozen?: boolean | undefined; readonly signal: AbortSignal },
+  options: {
+    readonly manifest: string;
+    readonly frozen?: boolean | undefined;
+    readonly offline?: boolean | undefined;
+    readonly signal: AbortSignal;
+  },
 ): Promise<InstalledRoot> {
-  const root = await openRoot(dir, true, options.signal);
+  const root = await openRoot(dir, !options.offline, options.signal);
   const { changes, packages } = await repackage(root, await readRootManifest(dir, options.manifest));
   const own = [...changes.keys()].filter((path) => !root.isDownloaded(dirname(path)));
   // A missing zip or override file, which git may have ignored, is simply written again, even with

@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
+import pLimit from "p-limit";
 import prerelease from "semver/functions/prerelease.js";
 import rcompare from "semver/functions/rcompare.js";
 import valid from "semver/functions/valid.js";
@@ -68,10 +69,8 @@ export function defaultRelease(name: string): string | undefined {
   return installed.find((version) => !prerelease(version)) ?? installed[0];
 }
 
-/**
- * The last queued download. Downloads run one at a time, since one may install what the next would ask for.
- */
-let fetching: Promise<unknown> = Promise.resolve();
+/** Downloads run one at a time, since one may install what the next would ask for. */
+const inTurn = pLimit(1);
 
 async function install(what: string, args: readonly string[], cwd: string): Promise<void> {
   const command = ["plugin", "install", ...args];
@@ -80,8 +79,7 @@ async function install(what: string, args: readonly string[], cwd: string): Prom
   const shown = `\`pulumi ${command.join(" ")}\``;
   if (isOn("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
     throw new TfmuxError("install", hide(`The plugin ${what} is not installed. Run ${shown}.`));
-  const done = fetching.then(() => promisify(execFile)("pulumi", command, { cwd }));
-  fetching = done.catch(() => {});
+  const done = inTurn(() => promisify(execFile)("pulumi", command, { cwd }));
   await done.catch((cause: { stderr?: string }) => {
     const reason = cause.stderr?.trim() || messageOf(cause);
     throw new TfmuxError(
