@@ -22,6 +22,8 @@ interface Saved extends Instance {
   readonly type: string;
   readonly version: number;
   readonly tainted?: boolean | undefined;
+  /** The plain provider that returned this state, if one did. Its upgrader would return the state as it is. */
+  readonly plain?: SubProvider | undefined;
 }
 
 type State = Map<string, Saved>;
@@ -34,6 +36,7 @@ export const modelOpenTofu: EngineKind = {
     const remote = remoteInMemory();
     let state: State = new Map();
     const muxerFor = muxersOf(history, setup, remote, (muxer) => muxer);
+    const plains: SubProvider[] = [];
     return {
       remote,
       forget: async (name) => void state.delete(name),
@@ -48,7 +51,10 @@ export const modelOpenTofu: EngineKind = {
         async function start(): Promise<SubProvider> {
           if (!command.isPlain)
             return createMuxedProvider(await muxerFor(routes), { address: ADDRESS, checks: true });
-          const plain = simProvider(lib, history, routes.sim_a.release, remote);
+          const { release } = routes.sim_a;
+          if (plains[release]) return plains[release];
+          const plain = simProvider(lib, history, release, remote);
+          plains[release] = plain;
           const { config, alias, program: given } = layersOf(setup);
           await plain.call("configure", { config: fromPlain(config ?? alias ?? given ?? {}) });
           return plain;
@@ -95,6 +101,7 @@ async function operate(
 
   /** At an equal schema version, the engine first drops the attributes that the schema lacks. */
   async function upgraded(saved: Saved): Promise<Saved> {
+    if (saved.plain === provider) return saved;
     const { type } = saved;
     const { version, block } = schemaOf(type);
     if (saved.version > version) throw new Refused("managed by a newer provider version");
@@ -105,6 +112,7 @@ async function operate(
     return {
       ...saved,
       version,
+      plain: undefined,
       state: (await call("upgradeState", { type, version: saved.version, json })).state,
     };
   }
@@ -145,12 +153,14 @@ async function operate(
     const config = decodeConfig(block, new Map(given)).value;
     // Only the plan sees ignored values. The apply gets the configuration as it was written.
     const ignoring = (value: Value, names: readonly string[]): Value =>
-      new Map(
-        [...(value as ObjectValue)].map(([key, item]) => [
-          key,
-          prior.state && names.includes(key) ? ((prior.state as ObjectValue).get(key) ?? null) : item,
-        ]),
-      );
+      names.length === 0
+        ? value
+        : new Map(
+            [...(value as ObjectValue)].map(([key, item]) => [
+              key,
+              prior.state && names.includes(key) ? ((prior.state as ObjectValue).get(key) ?? null) : item,
+            ]),
+          );
     const all = ignore === "all" ? [...impliedType(block).attributes.keys()] : ignore ? [ignore] : [];
     const seen = ignoring(
       config,
@@ -165,9 +175,9 @@ async function operate(
     const planned = answer.legacy ? { ...answer, state: ignoring(answer.state, all) } : answer;
     const differs = (key: string): boolean =>
       !equals(
-        impliedType(block),
-        prior.state,
-        new Map(prior.state as ObjectValue).set(key, (planned.state as ObjectValue).get(key) ?? null),
+        impliedType(block).attributes.get(key) ?? lib.dynamicType,
+        lib.attributeOf(prior.state, key),
+        lib.attributeOf(planned.state, key),
       );
     return {
       config,
@@ -186,7 +196,8 @@ async function operate(
     const tainted = hasErrors(response) && (prior === null || state.get(name)?.tainted);
     const saved = { type, version: schemaOf(type).version, state: response.state, private: response.private };
     if (response.state === null) state.delete(name);
-    else state.set(name, { ...saved, identity: null, tainted });
+    else
+      state.set(name, { ...saved, identity: null, tainted, plain: command.isPlain ? provider : undefined });
     if (hasErrors(response)) throw new Refused();
   }
 

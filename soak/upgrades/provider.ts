@@ -3,6 +3,7 @@ import type { ObjectValue, Value } from "../../src/cty/index.js";
 import type { Attribute, Block, ProviderSchema, Schema } from "../../src/schema/index.js";
 import type { Diagnostic, Request, Response, SubProvider } from "../../src/shim/index.js";
 import {
+  type Change,
   canFind,
   type History,
   has,
@@ -35,10 +36,16 @@ function rulesText(rules: readonly Fields[] | null | undefined): string | null {
 }
 
 function rulesValue(text: Value | undefined): Value {
-  const rules = text ? String(text).split(" ") : [];
-  return rules.map(
-    (rule) => new Map(rule.split(":").map((part, at) => [RULE_FIELDS[at] as string, part || null])),
-  );
+  if (!text) return [];
+  return String(text)
+    .split(" ")
+    .map((rule) => {
+      const [port, note, mode] = rule.split(":");
+      return new Map()
+        .set("port", port || null)
+        .set("note", note || null)
+        .set("mode", mode || null);
+    });
 }
 
 function fieldsOf(state: Value): Fields {
@@ -115,7 +122,10 @@ function simType(
   remote: Remote,
   settings: { account: string },
 ) {
-  const is = (...changes: (keyof TypeHistory["since"])[]): boolean => has(type, release, ...changes);
+  const present = new Set(
+    (Object.keys(type.since) as Change[]).filter((change) => has(type, release, change)),
+  );
+  const is = (...changes: Change[]): boolean => changes.some((change) => present.has(change));
   const zone = zoneName(type, release);
   const defaults: Fields = {
     tier: is("changedDefault") ? "gold" : "basic",
@@ -183,8 +193,7 @@ function simType(
     upgradeState({ json, version }) {
       const parsed = JSON.parse(json);
       const fields: Fields = Object.assign(parsed, { rules: rulesText(parsed.rules) });
-      const runs = (change: keyof TypeHistory["since"]): boolean =>
-        is(change) && version < (type.since[change] ?? 0);
+      const runs = (change: Change): boolean => is(change) && version < (type.since[change] ?? 0);
       if (runs("failing") && fields.size === "s2") return { state: null, diagnostics: refusal("bad size") };
       if (runs("upgradedRename")) fields.region ??= fields.zone ?? null;
       if (runs("lossy") && fields[zone] === "z1") fields[zone] = null;

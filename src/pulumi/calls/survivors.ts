@@ -9,7 +9,7 @@ import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, statSync, wr
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { groupBy } from "../../base/group-by.js";
-import { log, messageOf, sha256 } from "../../base/index.js";
+import { lazy, log, messageOf, sha256 } from "../../base/index.js";
 import { removeAtExit } from "../../shim/index.js";
 import { memoryOf } from "../state/index.js";
 import type { Properties } from "../values/index.js";
@@ -35,7 +35,7 @@ interface Survivor extends Likeness {
 
 /** `run` is the same in all plugins of one engine run, and in no others. Without it, nothing is shared. */
 export function createSurvivors(run: () => string | undefined): Survivors {
-  const known = new Map<string, Survivor>();
+  const known = new Map<string, () => Survivor>();
   const folder = (): string | undefined => {
     const key = run();
     return key && join(tmpdir(), `tfmux-created-${sha256(key).slice(0, 24)}`);
@@ -45,7 +45,7 @@ export function createSurvivors(run: () => string | undefined): Survivors {
   let own: { readonly file: number; remove(): void } | undefined;
   let theirs = { sizes: "", byName: new Map<string, Survivor[]>() };
 
-  function share(survivor: Survivor): void {
+  function share(survivor: () => Survivor): void {
     try {
       if (!own) {
         const dir = folder();
@@ -54,7 +54,7 @@ export function createSurvivors(run: () => string | undefined): Survivors {
         const path = join(dir, ownName);
         own = { file: openSync(path, "a"), remove: removeAtExit(path) };
       }
-      writeSync(own.file, `${JSON.stringify(survivor)}\n`);
+      writeSync(own.file, `${JSON.stringify(survivor())}\n`);
     } catch (error) {
       // The create must not fail for this: the object exists, and its state has to reach the engine.
       log.warn({ error: messageOf(error) }, "other plugins cannot be told of a create");
@@ -83,14 +83,14 @@ export function createSurvivors(run: () => string | undefined): Survivors {
     note(urn, object, outputs) {
       const { created } = memoryOf(outputs);
       if (created === undefined) return void known.delete(urn);
-      const survivor = { ...likenessOf(object, outputs), name: sha256(urn), created };
+      const survivor = lazy(() => ({ ...likenessOf(object, outputs), name: sha256(urn), created }));
       known.set(urn, survivor);
       share(survivor);
     },
     successor(urn, object, outputs) {
       const { created } = memoryOf(outputs);
       const noted = known.get(urn);
-      const others = (noted ? [noted] : shared(sha256(urn))).filter((one) => one.created !== created);
+      const others = (noted ? [noted()] : shared(sha256(urn))).filter((one) => one.created !== created);
       if (others.length === 0) return void known.delete(urn);
       return others.some((one) => mayBeSame(one, likenessOf(object, outputs))) ? "same" : "other";
     },
