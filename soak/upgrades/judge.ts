@@ -94,7 +94,7 @@ export function createJudge(history: History, account: string): Judge {
   function isReplaced(run: Run, alone: Course, name: string): boolean {
     const past = pasts.get(name);
     return (
-      alone.after.writes.some((write) => write.name === name && write.op === "create") ||
+      alone.after.writes.some((write) => write.name === name && write.op !== "update") ||
       run.command.replace === name ||
       !run.before.objects[past?.id ?? ""] ||
       past?.isTainted === true ||

@@ -164,7 +164,7 @@ async function operate(
     const all = ignore === "all" ? [...impliedType(block).attributes.keys()] : ignore ? [ignore] : [];
     const seen = ignoring(
       config,
-      all.filter((key) => block.attributes.get(key)?.optional !== false),
+      all.filter((key) => !block.attributes.get(key)?.computed || block.attributes.get(key)?.optional),
     );
     const answer = await call("plan", {
       type,
@@ -238,7 +238,8 @@ async function operate(
   for (const [name, one] of declared.filter(([name]) => isDue(name) && actions.get(name) !== "none")) {
     const saved = state.get(name);
     const prior = saved ? await upgraded(saved) : ABSENT;
-    const { config, planned } = await plan(name, one, prior, state);
+    const { config, planned, replaces } = await plan(name, one, prior, state);
+    if (replaces) throw new Refused("Provider produced inconsistent final plan");
     if (!equals(impliedType(schemaOf(one.type).block), prior.state, planned.state))
       await apply(name, one.type, prior.state, config, planned);
   }

@@ -227,8 +227,8 @@ describe.each([{}, { earlier: "listed" }])("a rename, with %j,", (setup) => {
   });
 });
 
-describe.each([{}, { earlier: "listed" }])("a value that an import dropped, with %j,", (setup) => {
-  async function imported(changes) {
+describe("a value that an import dropped", () => {
+  async function imported(changes, setup) {
     const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } }, setup);
     await story.run("import");
     return Object.assign(story, changes);
@@ -242,12 +242,20 @@ describe.each([{}, { earlier: "listed" }])("a value that an import dropped, with
     const story = await imported(changes);
     expect(await story.up()).toMatchObject({ ...QUIET, output: expect.stringContaining("is put back") });
     expect(await story.up()).toEqual({ ...QUIET, output: "" });
+    // While the manifest has both releases, it is not dropped at all.
+    expect(await (await imported(changes, { earlier: "listed" })).up()).toEqual({ ...QUIET, output: "" });
   });
 
   test("is not taken to be another value that the configuration now gives", async () => {
     const story = await imported({ settings: ["renamed"], resources: { p: { region: "z2" } } });
     expect(await story.up()).toMatchObject(stoppedWith("without a read"));
   });
+});
+
+test("a value that the upgrader loses under -refresh=false is put back, in the plan and again in its apply", async () => {
+  const story = await upgrade({ since: { lossy: 1 }, sdk: "legacy" });
+  expect(await story.up({ refresh: false })).toMatchObject(QUIET);
+  expect(await story.up()).toEqual({ ...QUIET, output: "" });
 });
 
 describe("an attribute that the engine removed while a release without it served the type", () => {
@@ -272,6 +280,32 @@ describe("an attribute that the engine removed while a release without it served
     expect(await story.up()).toEqual({ ...QUIET, output: "" });
   });
 });
+
+describe.each([{}, { earlier: "listed" }, { earlier: "missing" }])(
+  "after an import, the plain provider's state with %j",
+  (setup) => {
+    const adopted = { ...setup, startsPlain: true, adoptedFrom: "1.0.0" };
+
+    test("is not replaced for a dropped value when the upgrade is reverted", async () => {
+      const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } }, adopted);
+      await story.run("import");
+      story.release = 0;
+      // While both releases are listed, the state has a place for the value.
+      const expected = setup.earlier === "listed" ? QUIET : stoppedWith("the engine removed the attribute");
+      for (const run of ["preview", "refresh"]) {
+        await story.run(run);
+        expect(await story.up()).toMatchObject(expected);
+      }
+    });
+
+    test("passes no output that the upgrader changed to a dependent", async () => {
+      const resources = { p: {}, q: { type: "sim_b", link: linkTo("p", "host") } };
+      const story = await upgrade({ since: { upgradedOutput: 1, changedId: 1 } }, resources, adopted);
+      await story.run("import");
+      expect(await story.up()).toMatchObject(STOPPED);
+    });
+  },
+);
 
 test("an object that only the new release misses is named, and is not forgotten", async () => {
   const story = await upgrade({ since: { cannotFind: 1 } });

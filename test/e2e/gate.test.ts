@@ -49,6 +49,18 @@ test("under OpenTofu, a forcing default is ignored by `ignore_changes = all`, an
   expect(await story.up()).toMatchObject(QUIET);
 });
 
+test("under OpenTofu, a renamed value outlasts an import and -refresh=false, or is put back", async () => {
+  for (const setup of [{ earlier: "listed", startsPlain: true, adoptedFrom: "1.0.0" }, {}]) {
+    const story = await deployed(realOpenTofu, { since: { rename: 1 } }, { p: { zone: "z1" } }, setup);
+    story.resources.p = {};
+    expect(await story.run("import")).toMatchObject(QUIET);
+    story.settings = ["upgradeOutputs"];
+    if (setup.earlier) expect(await story.up({ refresh: false })).toMatchObject(QUIET);
+    Object.assign(story, { release: 0, settings: [], resources: { p: { zone: "z1" } } });
+    expect(await story.up()).toMatchObject(QUIET);
+  }
+});
+
 test("the stop for a deposed object that is gone names it, and its advice keeps the live one", async () => {
   const resources = { p: { zone: "z1", createsFirst: true } };
   const story = await deployed(realOpenTofu, { since: {} }, resources, { earlier: "missing" });

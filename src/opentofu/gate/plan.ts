@@ -5,9 +5,10 @@ import { inBothSpellings, type Target } from "../../muxer/index.js";
 import { attributesAlong, impliedType } from "../../schema/index.js";
 import { hasErrors, type Request, type Response } from "../../shim/index.js";
 import { schemaOf } from "../../upgrade/index.js";
+import type { Pending } from "../pending/earlier-state.js";
 import { frontOf } from "../pending/front.js";
 import { isPending } from "../pending/last-release.js";
-import { lostArguments, recoveryNotice, withAttributesOf } from "../pending/lost-arguments.js";
+import { lostArguments, recoveryNotice, withRecovered } from "../pending/lost-arguments.js";
 import { judgeIfUnread } from "../pending/missing.js";
 import { stopText, withStop } from "../pending/stop-message.js";
 import { formOf, type Stamp, takeStamp, withStamp } from "../stamp.js";
@@ -41,7 +42,7 @@ export async function gatedPlan(
   if (request.proposed === null || !isMap(response.state)) return carrying(pending.stamp);
 
   const given = inBothSpellings(target, config);
-  function proposalIn({ state, requiresReplace }: Response<"plan">, from = pending): Proposal {
+  function proposalIn({ state, requiresReplace }: Response<"plan">, from: Pending = pending): Proposal {
     const changes = plannedChanges(block, from.prior.state, given, state);
     const changed = PathSet.of(changes.map(({ path }) => path));
     // Providers also list paths that do not change. A write-only attribute never shows a change, and counts anyway.
@@ -50,7 +51,7 @@ export async function gatedPlan(
     );
     return { changes, forcing };
   }
-  const judgeOf = (proposal: Proposal, from = pending): Promise<Decision> =>
+  const judgeOf = (proposal: Proposal, from: Pending = pending): Promise<Decision> =>
     judge(
       frontOf(context, from, config, async () => proposal),
       policyOf(target),
@@ -63,10 +64,7 @@ export async function gatedPlan(
   const paths = changes.map(({ path }) => path);
   const recovered = isPending(target, pending.stamp) ? lostArguments(pending, given, paths) : [];
   if (recovered.length > 0) {
-    const repaired = {
-      ...pending,
-      prior: { ...pending.prior, state: withAttributesOf(given, prior.state, recovered) },
-    };
+    const repaired = withRecovered(pending, given, recovered);
     const again = await forward({ ...request, prior: repaired.prior });
     const proposal = hasErrors(again) ? undefined : proposalIn(again, repaired);
     if (proposal?.forcing.length === 0 && !(await judgeOf(proposal, repaired)).stop) {

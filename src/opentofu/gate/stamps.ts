@@ -4,7 +4,7 @@ import type { Muxer, Target } from "../../muxer/index.js";
 import type { Instance } from "../../shim/index.js";
 import { digestOf, stateDigest } from "../pending/digest.js";
 import type { Pending } from "../pending/earlier-state.js";
-import { hasRead, isOwn, isPending, trustedStamp } from "../pending/last-release.js";
+import { hasRead, isOwn, isPending, trustedStamp, withStripped } from "../pending/last-release.js";
 import type { Originals } from "../pending/originals.js";
 import { type Stamp, takeStamp, withStamp } from "../stamp.js";
 import { createStampable } from "./stampable.js";
@@ -29,8 +29,11 @@ export function createStamps(muxer: Muxer, originals: Originals): Stamps {
     take(target, { state, private: bytes, identity }) {
       const { own, stamp: found } = takeStamp(bytes);
       const remembered = found ?? (unsaved.size > 0 ? unsaved.get(keyOf(target, state)) : undefined);
-      const stamp = trustedStamp(muxer, target, remembered, state);
-      const original = isPending(target, stamp) ? originals.of(target, state) : undefined;
+      const trusted = trustedStamp(muxer, target, remembered, state);
+      const isPresumed = trusted.by !== remembered?.by;
+      const original = isPresumed || isPending(target, trusted) ? originals.of(target, state) : undefined;
+      const stamp =
+        isPresumed && typeof original === "object" ? withStripped(target, trusted, original) : trusted;
       return { target, found, stamp, original, prior: { state, private: own, identity } };
     },
 

@@ -74,8 +74,12 @@ function droppedButServed(muxer: Muxer, target: Target, earlier: Target, state: 
     .map(({ path, value }) => ({ path, before: value, after: null }));
 }
 
-async function readByEarlier(muxer: Muxer, pending: Pending, read: Value): Promise<Reference | NotKnown> {
-  const earlier = await earlierState(muxer, pending);
+async function readByEarlier(
+  muxer: Muxer,
+  pending: Pending,
+  earlier: EarlierState,
+  read: Value,
+): Promise<Reference | NotKnown> {
   const [was, is] = [schemaOf(earlier.target).block, schemaOf(pending.target).block];
   const state = await readOnEarlier(earlier);
   if (state === null) return { notKnown: "The earlier release cannot find the object." };
@@ -110,7 +114,7 @@ async function readByEarlier(muxer: Muxer, pending: Pending, read: Value): Promi
   };
 }
 
-function compareWithStored(pending: Pending, read: Value): Reference {
+function compareWithStored(pending: Pending, earlier: EarlierState | NotKnown, read: Value): Reference {
   const { target, prior, stamp } = pending;
   const { block } = schemaOf(target);
   const stored = storedOf(pending);
@@ -119,15 +123,17 @@ function compareWithStored(pending: Pending, read: Value): Reference {
     (change) => storedAt(target, stored, change.path) !== undefined && !isBlankEitherWay(change),
   );
   const { by, upgrade } = stamp;
+  // `adoptedFrom` gives no schema version. Only at version 0 is it then certain that no upgrader has changed the state.
   const isExact = upgrade
     ? upgrade.isExact && upgrade.version === stored.version
-    : (by?.version ?? stored.version) === stored.version;
+    : by === undefined || (by.version ?? 0) === stored.version;
+  const known = isNotKnown(earlier) ? { isExact, stripped: upgrade?.stripped ?? [] } : earlier;
   return {
     attributes: new Map([...storedAttributes(stored), ...(upgrade?.kept ?? [])]),
     changes,
     block: undefined,
-    isExact,
-    stripped: upgrade?.stripped ?? [],
+    isExact: known.isExact,
+    stripped: known.stripped,
   };
 }
 
@@ -158,8 +164,11 @@ function lossOf({ target, stamp }: Pending, read: Value, reference: Reference): 
 /** `read` is what the serving release has just read. */
 export async function compareReads(muxer: Muxer, pending: Pending, read: Value): Promise<Compared> {
   const { target, stamp } = pending;
-  const answer = await orNotKnown(() => readByEarlier(muxer, pending, read));
-  const reference = isNotKnown(answer) ? compareWithStored(pending, read) : answer;
+  const earlier = await orNotKnown(() => earlierState(muxer, pending));
+  const answer = isNotKnown(earlier)
+    ? earlier
+    : await orNotKnown(() => readByEarlier(muxer, pending, earlier, read));
+  const reference = isNotKnown(answer) ? compareWithStored(pending, earlier, read) : answer;
   const now = attributesOf(target, read);
   const digest = (name: string): number => digestOf(attributeOf(read, name));
 

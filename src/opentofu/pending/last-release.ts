@@ -1,6 +1,7 @@
 /** Which release last applied a resource: its stamp says so, or failing that the manifest. */
 import type { Value } from "../../cty/index.js";
-import type { Muxer, Release, Route, Target } from "../../muxer/index.js";
+import { type Muxer, type Release, type Route, spellingsOf, type Target } from "../../muxer/index.js";
+import { impliedType } from "../../schema/index.js";
 import { type StoredState, schemaOf, storedAttributes } from "../../upgrade/index.js";
 import { type Author, type Stamp, takeStamp } from "../stamp.js";
 import { stateDigest } from "./digest.js";
@@ -47,6 +48,21 @@ export function trustedStamp(muxer: Muxer, target: Target, found: Stamp | undefi
   // Without `adoptedFrom`, the serving release is presumed only for want of an older one. That guess is not good enough
   // for state that something else is known to have changed.
   return isStale && !writer?.isStated && isOwn(target, presumed) ? stamp : presumed;
+}
+
+/**
+ * Checks the manifest's word that the serving release wrote some state. A release stores every attribute that it has.
+ * If one is missing, another release has saved the state, and the resource is pending.
+ */
+export function withStripped(target: Target, stamp: Stamp, stored: StoredState): Stamp {
+  if (isPending(target, stamp) || stored.flatmap) return stamp;
+  const { block } = spellingsOf(target)?.narrow ?? schemaOf(target);
+  const stripped = [...impliedType(block).attributes.keys()].filter(
+    (name) => !storedAttributes(stored).has(name),
+  );
+  if (stripped.length === 0) return stamp;
+  const unread = { fingerprint: "", isRead: false, kept: new Map(), changed: [], accepted: new Map() };
+  return { ...stamp, upgrade: { ...unread, version: stored.version, isExact: true, stripped } };
 }
 
 /** Whether a resource in a state file is pending, and which release applied it. No provider is asked. */

@@ -20,7 +20,8 @@ import { isEmpty, isSet } from "../../gate/index.js";
 import { inBothSpellings, spellingsOf, type Target } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import type { Diagnostic } from "../../shim/index.js";
-import { schemaOf } from "../../upgrade/index.js";
+import { schemaOf, storedAttributes } from "../../upgrade/index.js";
+import { attributesOf } from "./compare-reads.js";
 import type { Pending } from "./earlier-state.js";
 
 /** A checksum of one attribute's exact value. It is 0 if the value is empty or not known. */
@@ -67,6 +68,17 @@ export function withAttributesOf(source: Value, state: Value, names: readonly st
     ...(state as ObjectValue),
     ...names.map((name) => [name, attributeOf(source, name)] as const),
   ]);
+}
+
+/** A pending resource with these arguments put back from `config`, in its state and in what the engine had stored. */
+export function withRecovered(pending: Pending, config: Value, names: readonly string[]): Pending {
+  const { target, prior, original } = pending;
+  const state = withAttributesOf(config, prior.state, names);
+  const repaired = { ...pending, prior: { ...prior, state } };
+  if (typeof original !== "object") return repaired;
+  const [stored, values] = [new Map(storedAttributes(original)), attributesOf(target, state)];
+  for (const name of names) if (stored.has(name)) stored.set(name, values.get(name) ?? null);
+  return { ...repaired, original: { ...original, json: stringifyJson(stored) } };
 }
 
 export function recoveryNotice(target: Target, names: readonly string[]): Diagnostic {

@@ -2,8 +2,17 @@
  * Adapts one release to a type that is served with the united schema of several. Each request is cut down to the
  * release's own schema, and each answer is filled out to the united one.
  */
-import { fromJson, isMap, isUnknown, parseJson, sameType, type Type, type Value } from "../../cty/index.js";
-import { isTolerable, losesData, refit } from "../../gate/index.js";
+import {
+  fromJson,
+  isMap,
+  isUnknown,
+  type ObjectValue,
+  parseJson,
+  sameType,
+  type Type,
+  type Value,
+} from "../../cty/index.js";
+import { isEmpty, isTolerable, losesData, refit } from "../../gate/index.js";
 import type { RoutedCall, Target } from "../../muxer/index.js";
 import { checkPlan, proposedNew } from "../../objchange/index.js";
 import { type Block, decodeConfig, impliedType } from "../../schema/index.js";
@@ -15,8 +24,9 @@ import {
   type Request,
   type Response,
 } from "../../shim/index.js";
-import { describeRelease } from "../../upgrade/index.js";
+import { describeRelease, type JsonObject } from "../../upgrade/index.js";
 import type { Answer } from "../answers.js";
+import { overlaid } from "../pending/earlier-state.js";
 import { takeStamp, withStamp } from "../stamp.js";
 import { cannotGoBack, clashing, storedAsNewer, unsupported } from "./messages.js";
 import { identityOf, MARKER, markerOf, ownIdentity, ownSchema, type United } from "./served.js";
@@ -59,6 +69,22 @@ export function createAdapter(united: United, target: Target, answer: Answer): R
     const state = isMarked ? new Map(value).set(MARKER, markerOf(target)) : value;
     return { ...response, state, diagnostics: [...response.diagnostics, ...lost] };
   }
+
+  /**
+   * The values in a stored object that only another release has attributes for. They stay in the state until a read,
+   * where the gate can keep them in the stamp. `import` and `-refresh=false` make no read, and would lose them.
+   */
+  function foreignIn(object: Value): ObjectValue {
+    const isForeign = (name: string): boolean =>
+      name !== MARKER && !impliedType(own.block).attributes.has(name);
+    const entries = isMap(object) ? [...object] : [];
+    return new Map(entries.filter(([name, value]) => isForeign(name) && !isEmpty(value)));
+  }
+
+  const keeping = <R extends { readonly state: Value }>(foreign: ObjectValue, response: R): R =>
+    foreign.size > 0 && isMap(response.state)
+      ? { ...response, state: new Map([...response.state, ...foreign]) }
+      : response;
 
   const cutInstance = (instance: Instance): Instance => ({
     state: cut(instance.state),
@@ -124,7 +150,12 @@ export function createAdapter(united: United, target: Target, answer: Answer): R
       const { marker, raw } = asWritten(united, request);
       if (marker && raw.version > own.version && !target.options.schemaVersions)
         return { state: null, diagnostics: [cannotGoBack(target, marker)] };
-      const response = fill(await answer("upgradeState", target, { ...request, ...raw }));
+      const filled = fill(await answer("upgradeState", target, { ...request, ...raw }));
+      const stored = request.flatmap || filled.state === null ? null : parseJson(request.json);
+      const response = keeping(
+        foreignIn(overlaid(united.block, new Map(), foreignIn(stored) as JsonObject)),
+        filled,
+      );
       if (request.version >= united.version || own.version === united.version) return response;
       return { ...response, diagnostics: [...response.diagnostics, storedAsNewer(united, target)] };
     },
@@ -149,9 +180,11 @@ export function createAdapter(united: United, target: Target, answer: Answer): R
       const isExcused =
         misfits.length > 0 &&
         checkPlan(own.block, { prior: prior.state, config, planned: response.state }).length === 0;
+      // The same goes for a value that is kept although the configuration does not set it.
+      const foreign = foreignIn(request.prior.state);
       return {
-        ...fillInstance(response, request.prior),
-        legacy: response.legacy || isExcused,
+        ...keeping(foreign, fillInstance(response, request.prior)),
+        legacy: response.legacy || isExcused || foreign.size > 0,
         requiresReplace: response.requiresReplace.map((path) =>
           agree(united.block, own.block, String(path[0])) ? path : path.slice(0, 1),
         ),
@@ -163,11 +196,8 @@ export function createAdapter(united: United, target: Target, answer: Answer): R
         cut(request.config),
         cutInstance(request.planned),
       ];
-      return fillInstance(
-        await answer("apply", target, { ...request, prior, config, planned }),
-        request.planned,
-        true,
-      );
+      const response = await answer("apply", target, { ...request, prior, config, planned });
+      return keeping(foreignIn(request.planned.state), fillInstance(response, request.planned, true));
     },
     async import(request) {
       if (request.identity === null || hasIdentity) return answer("import", target, request);

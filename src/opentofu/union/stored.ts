@@ -1,5 +1,5 @@
 import { isMap, type Json, parseJson, stringifyJson } from "../../cty/index.js";
-import { losesData, refit } from "../../gate/index.js";
+import { losesData, type Misfit, refit } from "../../gate/index.js";
 import type { Target } from "../../muxer/index.js";
 import type { RawState } from "../../shim/index.js";
 import { MARKER, markerOf, ownSchema, type United, versionIn } from "./served.js";
@@ -12,8 +12,10 @@ export function asWritten(united: United | undefined, raw: RawState): { raw: Raw
   const unmarked = new Map([...stored].filter(([name]) => name !== MARKER));
   const writer = united?.releases.find((one) => markerOf(one) === marker);
   const fitted = united && writer && refit(united.block, ownSchema(writer).block, unmarked);
-  // State that does not fit was stored by a build with other releases. It is left for the upgrader to judge.
-  const json = fitted && !fitted.misfits.some(losesData) ? fitted.value : unmarked;
+  // A top-level attribute of another release was only kept beside the state. If anything else does not fit, a build
+  // with other releases stored it, and it is left for the upgrader to judge.
+  const isKept = ({ path, clash }: Misfit): boolean => path.length === 1 && !clash;
+  const json = fitted?.misfits.every((one) => isKept(one) || !losesData(one)) ? fitted.value : unmarked;
   return { marker, raw: { version: versionIn(marker) ?? raw.version, json: stringifyJson(json as Json) } };
 }
 
