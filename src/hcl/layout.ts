@@ -29,7 +29,7 @@ function linesOf({ text, node }: HclFile): Line[] {
 const opened = (code: string): number =>
   (code.match(/[[({]/g)?.length ?? 0) - (code.match(/[\])}]/g)?.length ?? 0);
 
-/** Two spaces for each earlier line that still has a bracket open. */
+/** Indents each line by two spaces for each earlier line that still has a bracket open. */
 function indentation(lines: readonly Line[]): Splice[] {
   const open: number[] = [];
   return lines.flatMap(({ start, code }) => {
@@ -45,7 +45,7 @@ function indentation(lines: readonly Line[]): Splice[] {
   });
 }
 
-/** Puts what `find` points at into one column, in each run of lines that have it. */
+/** Aligns a character, such as `=`, in each run of consecutive lines that have it. `find` gives its index in a line, or -1. */
 function column(text: string, lines: readonly Line[], find: (code: string) => number): Splice[] {
   const splices: Splice[] = [];
   let run: { start: number; end: number; width: number }[] = [];
@@ -72,7 +72,7 @@ function equalsSign(code: string): number {
   return at > 0 && opened(code.slice(at)) === 0 ? at : -1;
 }
 
-/** Each step may move what the next one measures. */
+/** Indentation, then `=`, then trailing comments. The order matters, since each step moves the text that the next one aligns. */
 const STEPS: readonly ((text: string, lines: readonly Line[]) => Splice[])[] = [
   (_, lines) => indentation(lines),
   (text, lines) => column(text, lines, equalsSign),
@@ -88,7 +88,7 @@ function laidOut(block: string): string {
   }, block);
 }
 
-/** The edited text of a top-level block, laid out as `fmt` would, if the block was so before. Else it is left alone. */
+/** Formats the edited text of a top-level block as `fmt` would, but only if the block was formatted before the edit. */
 export function keepLayout(before: string, after: string): string {
   return before !== after && laidOut(before) === before ? laidOut(after) : after;
 }

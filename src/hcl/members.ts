@@ -1,18 +1,19 @@
-/** What is written inside a block, in one form for both syntaxes, and the splices that change it. */
+/** The arguments and nested blocks within a block, in one form for HCL and for JSON, and the splices that add or remove one. */
 import type { Splice } from "./splice.js";
 import type { Block, Body, Expression, HclFile, Range } from "./syntax.js";
 
-/** A pair of braces: the body of a block, or an object that is written out. In JSON every holder is an object. */
+/** Whatever holds members between braces: the body of a block, or an object literal. In JSON every holder is an object. */
 export interface Holder extends Range {
   readonly isObject: boolean;
   readonly members: readonly Member[];
 }
 
+/** An argument, a nested block or a `dynamic` block. In JSON a nested block looks like an argument, and has that form. */
 export type Member = Range & {
   readonly name: string;
-  /** Without quotes. */
+  /** Where its name is written, without any quotes. */
   readonly nameAt: Range;
-  /** A block's body, a dynamic block's content, or the objects that an attribute's value spells out. */
+  /** A block's body, a dynamic block's content, or the object literals in an argument's value. */
   readonly holders: readonly Holder[];
 } & (
     | { readonly form: "attribute"; readonly value: Expression }
@@ -65,7 +66,7 @@ export function holderOf(file: HclFile, body: Body, isObject = file.isJson): Hol
     const holders = objectsIn(file, value);
     if (!file.isJson || name !== "dynamic")
       return [{ start, end, name, nameAt: nameFrom(file, start, name), form: "attribute", value, holders }];
-    // JSON keeps dynamic blocks under one key, which may not be left empty.
+    // JSON has all dynamic blocks under the key `dynamic`, which may not be empty. So the range of an only one includes that key.
     const all = holders.flatMap(({ members }) => members);
     return all.flatMap((one) =>
       one.holders.flatMap((parts) =>
@@ -92,7 +93,7 @@ export function membersAt(holder: Holder, path: readonly string[]): Member[] {
 
 const lineStart = (text: string, at: number): number => text.lastIndexOf("\n", at - 1) + 1;
 
-/** The white space with which the line of an offset starts. */
+/** The indentation of the line that holds an offset. */
 export function indentAt({ text }: HclFile, at: number): string {
   return /^[ \t]*/.exec(text.slice(lineStart(text, at), at))?.[0] ?? "";
 }
@@ -100,7 +101,7 @@ export function indentAt({ text }: HclFile, at: number): string {
 /** One level of indentation, as the file has it. */
 export const indentUnit = ({ text }: HclFile): string => /^[ \t]+(?=\S)/m.exec(text)?.[0] ?? "  ";
 
-/** Takes a member out, with its comma, and with its lines if it has them to itself. A comment beside it stays. */
+/** Removes a member and its comma. Its lines go too, unless they hold something else, such as a comment. */
 export function removal(file: HclFile, member: Range): Splice {
   const { text } = file;
   const comma = /^\s*,/.exec(text.slice(member.end))?.[0].length ?? 0;
@@ -112,7 +113,7 @@ export function removal(file: HclFile, member: Range): Splice {
   const [rest = "", newline, blank = ""] = /^[ \t]*(?:(\r?\n)([ \t]*\r?\n)?)?/.exec(text.slice(end)) ?? [];
   if (!newline || text.slice(first, member.start).trim() !== "")
     return { start: member.start, end: end + rest.replace(/\r?\n.*/s, "").length, text: "" };
-  // Of the blank lines around it, one is enough, and none is needed beside a brace.
+  // If it stood between two blank lines, only one stays. No blank line is left next to a brace.
   const above = text.slice(lineStart(text, first - 1), first);
   const isLast = !blank && /^[ \t]*\}/.test(text.slice(end + rest.length));
   const keepsBlank = above.trim() !== "" && !above.trimEnd().endsWith("{");
@@ -120,7 +121,7 @@ export function removal(file: HclFile, member: Range): Splice {
   return { start, end: end + rest.length - (keepsBlank ? blank.length : 0), text: "" };
 }
 
-/** Takes several members out. Neighbours go as one, since each would claim the space between them. */
+/** Removes several members. Adjacent ones share a splice, since their own splices would overlap in the space between them. */
 export function removals(file: HclFile, members: readonly Range[]): Splice[] {
   const runs: Range[] = [];
   for (const { start, end } of members) {
@@ -131,7 +132,7 @@ export function removals(file: HclFile, members: readonly Range[]): Splice[] {
   return runs.map((run) => removal(file, run));
 }
 
-/** Adds a member to a holder: after `after`, which is its last member unless given. `make` gets the indentation. */
+/** Adds a member after `after`, or at the end of the holder. `make` is given the indentation, and returns the member's text. */
 export function addition(
   file: HclFile,
   holder: Holder,
@@ -160,7 +161,7 @@ export function addition(
   return [insert(from + rest.length, `\n${added.includes("\n") && after ? "\n" : ""}${indent}${added}`)];
 }
 
-/** An expression in HCL's own syntax. Nothing for a JSON string that has no safe equivalent there. */
+/** An expression's text in HCL's native syntax. Undefined for a JSON template that cannot safely be written in that. */
 export function nativeText(file: HclFile, value: Expression): string | undefined {
   if (!file.isJson) return textAt(file, value);
   if (value.kind === "string") {
@@ -188,7 +189,7 @@ export function quote(text: string): string {
     .replace(/([$%])\{/g, "$1$1{");
 }
 
-/** An expression of HCL's own syntax, as the file has to spell it. */
+/** Writes an expression of the native syntax for a file. In JSON that takes a template, unless it is a simple literal. */
 export function inSyntax({ isJson }: HclFile, native: string): string {
   const isPlain = /^(true|false|null|-?\d+(\.\d+)?|"[^"\\]*"|\[\])$/.test(native);
   return isJson && !isPlain ? JSON.stringify(`\${${native}}`) : native;

@@ -1,4 +1,4 @@
-/** The tree-sitter parser of HCL, and the few spellings that have to be hidden from it. */
+/** Loads tree-sitter's parser of HCL, and works around the few valid spellings that its grammar rejects. */
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
@@ -34,8 +34,8 @@ function parse(text: string): Node {
 }
 
 /**
- * The syntax tree of a file in HCL's own syntax. The grammar rejects numbers such as `1e3` and heredoc markers that
- * are not ASCII, so it sees a stand-in of the same length. Take text from the file by range, never from a node.
+ * The syntax tree of a file in HCL's native syntax. The grammar rejects numbers such as `1e3` and heredoc markers that
+ * are not ASCII, so it is given other characters in their place. Take text from the file by range, never from a node.
  */
 export function parseNative(text: string): Node {
   return parse(

@@ -1,4 +1,4 @@
-/** A file's blocks, attributes and literals with their places, for both of HCL's syntaxes. It evaluates nothing. */
+/** Reads a file's blocks, attributes and literals with their offsets, in HCL's native syntax or in JSON. Nothing is evaluated. */
 import type { Node } from "web-tree-sitter";
 import { lazy } from "../base/index.js";
 import { JSON_SHIFT, parseJson, parseNative } from "./parser.js";
@@ -29,7 +29,7 @@ export interface Attribute extends Range {
 export interface Body extends Range {
   /** In JSON these include the nested blocks, which only a schema can tell from attributes. */
   attributes(): readonly Attribute[];
-  /** The nested blocks of a type that has this many labels. With no type, all of them, which JSON cannot give. */
+  /** The nested blocks of a type that has this many labels. With no type it gives all blocks, or in JSON none. */
   blocks(type?: string, labels?: number): readonly Block[];
 }
 
@@ -45,10 +45,10 @@ export interface HclFile {
   /** With its byte order mark, if it has one. */
   readonly text: string;
   readonly isJson: boolean;
-  /** Whether some of it could not be parsed. Only the engine judges a file, but such a one must not be edited. */
+  /** Whether some of it could not be parsed. Such a file is never edited, and it is for the engine to say whether it is valid. */
   readonly hasError: boolean;
   readonly body: Body;
-  /** The whole syntax tree. Its offsets are those of `text` only in HCL's own syntax. */
+  /** The whole syntax tree. Its offsets are those of `text` only in the native syntax. */
   readonly node: Node;
 }
 
@@ -189,7 +189,7 @@ export function attributeOf(within: Body | Expression | undefined, name: string)
   return all.findLast((one) => one.name === name);
 }
 
-/** A string, number or bool as text. Nothing for an expression that would have to be evaluated. */
+/** A string, number or bool as text. Undefined for an expression that would have to be evaluated. */
 export function literalOf(attribute: Attribute | undefined): string | undefined {
   return attribute && "value" in attribute.value ? attribute.value.value : undefined;
 }

@@ -52,7 +52,7 @@ function spliced(file: HclFile, range: Range, splices: readonly Splice[]): strin
   return applySplices(textAt(file, range), shifted(splices, -range.start));
 }
 
-/** A block's body as an object in HCL's own syntax. Its comments stay. */
+/** A block's body as an object in HCL's native syntax. Its comments stay. */
 function asObject(
   file: HclFile,
   holder: Holder,
