@@ -1,5 +1,6 @@
 /** `npm run soak -- --edits [--pairs N] [--seed N] [--show-left]`. It fails on one wrong edit, or under 90% finished. */
 import { parseArgs } from "node:util";
+import pLimit from "p-limit";
 import { groupBy } from "../../src/base/group-by.js";
 import { runBatch, type Verdict } from "./batch.js";
 import { drawCase } from "./cases.js";
@@ -20,13 +21,13 @@ if (!Number.isInteger(pairs) || !Number.isInteger(seed) || pairs < 1 || seed < 0
   process.exit(1);
 }
 
-const verdicts: Verdict[] = [];
-for (let done = 0; done < pairs; done += BATCH)
-  verdicts.push(
-    ...(await runBatch(
-      Array.from({ length: Math.min(BATCH, pairs - done) }, (_, index) => drawCase(seed + done + index)),
-    )),
-  );
+const cases = Array.from({ length: pairs }, (_, index) => drawCase(seed + index));
+const batches = Array.from({ length: Math.ceil(pairs / BATCH) }, (_, index) =>
+  cases.slice(index * BATCH, (index + 1) * BATCH),
+);
+// With two at once, the engine works on one batch while this process serves the providers of the other.
+const limit = pLimit(2);
+const verdicts = (await Promise.all(batches.map((batch) => limit(runBatch, batch)))).flat();
 
 for (const { one, outcome, text, why } of verdicts) {
   if (outcome === "wrong") console.log(`WRONG ${one.type} (${one.family}): ${why}\n${text}`);
