@@ -7,6 +7,7 @@ import {
   holderOf,
   keepLayout,
   loadHcl,
+  nativeText,
   parseHcl,
   quote,
   removal,
@@ -81,4 +82,19 @@ test.each([
   ],
 ])("%s", (_, before, after, expected) => {
   expect(keepLayout(before, after)).toBe(expected);
+});
+
+test.each([
+  ["${ var.a }", "var.a"],
+  ["a\\b", '"a\\\\b"'],
+  ['say "${lookup(var.a, "b")}"\n', '"say \\"${lookup(var.a, "b")}\\"\\n"'],
+  ["${var.a}${var.b}", '"${var.a}${var.b}"'],
+  ["$${not.code}\t", '"$${not.code}\\t"'],
+  ["${~ var.a ~}", '"${~ var.a ~}"'],
+  ['%{ if var.a }"%{ endif }', '"%{ if var.a }\\"%{ endif }"'],
+  ['${join("}", var.a)}', undefined],
+  ["${{ a = { b = 1 } }}", undefined],
+])("the JSON string %j is %j in the native syntax", (template, native) => {
+  const file = parseHcl(JSON.stringify({ a: template }), "a.tf.json");
+  expect(nativeText(file, bodyOf(file).members[0].value)).toBe(native);
 });

@@ -161,15 +161,27 @@ export function addition(
   return [insert(from + rest.length, `\n${added.includes("\n") && after ? "\n" : ""}${indent}${added}`)];
 }
 
+/** Matches `${…}` or `%{…}` with at most one level of braces inside, unless it is escaped as `$${` or `%%{`. */
+const SEQUENCE = /((?:(?<!\$)\$|(?<!%)%)\{(?:[^{}]|\{[^{}]*\})*\})/;
+
+/** The content of a JSON string as a native expression. Its text needs escapes there, and the code in its sequences does not. */
+function nativeTemplate(template: string): string | undefined {
+  const parts = template.split(SEQUENCE);
+  const [head, only = "", tail] = parts;
+  if (parts.length === 3 && !head && !tail && /^\$\{[^~].*(?<!~)\}$/s.test(only))
+    return only.slice(2, -1).trim();
+  const written = parts.map((part, index) => {
+    // An odd number of quotes means that a brace within a string has ended the match too early.
+    if (index % 2 === 1) return part.replace(/\\./g, "").split('"').length % 2 === 1 ? part : undefined;
+    return /(?<!\$)\$\{|(?<!%)%\{/.test(part) ? undefined : escaped(part);
+  });
+  return written.includes(undefined) ? undefined : `"${written.join("")}"`;
+}
+
 /** An expression's text in HCL's native syntax. Undefined for a JSON template that cannot safely be written in that. */
 export function nativeText(file: HclFile, value: Expression): string | undefined {
   if (!file.isJson) return textAt(file, value);
-  if (value.kind === "string") {
-    const [, only] = /^\$\{((?:[^{}]|\{[^{}]*\})*)\}$/.exec(value.value) ?? [];
-    if (only !== undefined) return only.trim();
-    if (!/[$%]\{/.test(value.value)) return quote(value.value);
-    return /["\\\n]/.test(value.value) ? undefined : `"${value.value}"`;
-  }
+  if (value.kind === "string") return nativeTemplate(value.value);
   if (value.kind !== "tuple" && value.kind !== "object") return textAt(file, value);
   const parts =
     value.kind === "tuple"
@@ -182,12 +194,14 @@ export function nativeText(file: HclFile, value: Expression): string | undefined
   return value.kind === "tuple" ? `[${parts.join(", ")}]` : `{ ${parts.join(", ")} }`;
 }
 
+/** The text with only those backslash escapes that both syntaxes have. */
+const escaped = (text: string): string =>
+  JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/\\(.)/g, (whole, letter) => ({ b: "\\u0008", f: "\\u000c" })[letter as string] ?? whole);
+
 /** A string literal that stands for exactly this text, in either syntax. */
-export function quote(text: string): string {
-  return JSON.stringify(text)
-    .replace(/\\(.)/g, (whole, letter) => ({ b: "\\u0008", f: "\\u000c" })[letter as string] ?? whole)
-    .replace(/([$%])\{/g, "$1$1{");
-}
+export const quote = (text: string): string => `"${escaped(text).replace(/([$%])\{/g, "$1$1{")}"`;
 
 /** Writes an expression of the native syntax for a file. In JSON that takes a template, unless it is a simple literal. */
 export function inSyntax({ isJson }: HclFile, native: string): string {
