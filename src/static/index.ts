@@ -1,10 +1,11 @@
-export type { Rehearsal } from "./instance.js";
+export { createInstance, type Rehearsal } from "./instance.js";
 export { mappingOf } from "./plugin/description.js";
 export { defaultRelease, fetchPlugin, installedReleases, newestFirst } from "./plugin/install.js";
-export { ask, type Callable } from "./plugin/process.js";
-export { createReleases, type Releases } from "./plugin/releases.js";
+export { ask, asProviderError, type Callable } from "./plugin/process.js";
+export { byVersion, createReleases, type Releases } from "./plugin/releases.js";
 export type { StaticSchema } from "./plugin/schema.js";
 export { createRoutes, NO_RULE, providerToken, type Routes, releaseOf, schemaOnly } from "./routes.js";
-export { isStateOnly } from "./values/diff-response.js";
+export { dataOf } from "./values/cty.js";
+export { changedIn, isStateOnly } from "./values/diff-response.js";
 export { sdkChanges } from "./values/inputs.js";
 export { KEYS } from "./values/notes.js";

@@ -1,4 +1,5 @@
 /** What the words in argument names and in a provider's messages suggest. Names alone never link two arguments. */
+import { camelCase } from "../../../../naming/index.js";
 import { redact } from "../../../../secrets/index.js";
 import type { FieldPath } from "./fields.js";
 
@@ -21,8 +22,13 @@ const QUALIFYING = list(
 
 const singular = (word: string): string => (word.length > 3 ? word.replace(/s$/, "") : word);
 
+/** The words of a path's names, which are in Terraform's snake case or in Pulumi's camel case. */
 const wordsOf = (path: FieldPath): Set<string> =>
-  new Set(path.flatMap((name) => name.split("_").map(singular)).filter((word) => !NEUTRAL.has(word)));
+  new Set(
+    path
+      .flatMap((name) => name.split(/_|(?<=[a-z\d])(?=[A-Z])/).map((word) => singular(word.toLowerCase())))
+      .filter((word) => !NEUTRAL.has(word)),
+  );
 
 const onlyIn = (these: ReadonlySet<string>, others: ReadonlySet<string>): string[] =>
   [...these].filter((word) => !others.has(word));
@@ -54,7 +60,7 @@ const CUE = /\b(use|using|instead|replaced|renamed|superseded|moved|favou?r|migr
 
 /**
  * The names that a deprecation message recommends. A plain English word counts only in quotes, or where nothing but a
- * name could stand, as in "use domain instead".
+ * name could stand, as in "use domain instead". Each is given in camel case too, as a static Pulumi package spells it.
  */
 export function namesOffered(message: string): Set<string> {
   const offered = new Set<string>();
@@ -64,7 +70,7 @@ export function namesOffered(message: string): Set<string> {
       /(?<=\b(?:[Uu]se|using|by|to|favou?r of|or|and) (?:the )?(?:new )?)\w+(?=[.,]|$| (?:instead|attribute|argument|block|field|or|and)\b)/g;
     const marked = /(?<=[`'"])[\w.[\]*]+(?=[`'"])|\w+(?:[._]\w+)+/g;
     for (const found of [...(sentence.match(spoken) ?? []), ...(sentence.match(marked) ?? [])])
-      for (const name of found.split(/\W+/)) offered.add(name);
+      for (const name of found.split(/\W+/)) offered.add(name).add(camelCase(name));
   }
   return offered;
 }
