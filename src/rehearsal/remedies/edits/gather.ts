@@ -2,7 +2,7 @@
  * Gathers what the edits need to know about a unit. The engine plans the unit's baseline once more, and talks to the
  * deployed release through this process, which records each call.
  */
-import { cpSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { major } from "semver";
 import { lazy, TfmuxError } from "../../../base/index.js";
@@ -17,6 +17,7 @@ import type { Root, RootStep, RootUnit } from "../../units/root/root.js";
 import type { Workdir } from "../../units/root/workdir.js";
 import type { Context } from "../../units/unit.js";
 import { callsByAddress } from "./evidence/addresses.js";
+import { callsByRelease } from "./evidence/pinned.js";
 import { createRecorder, type Recorder } from "./evidence/recording.js";
 import { openRelease, type Release } from "./evidence/release.js";
 import type { UnitEvidence } from "./source/declarations.js";
@@ -37,15 +38,17 @@ export const recordableSteps = ({ steps }: Root): RecordableStep[] =>
     const { provider, deployed, target, pinned } = step;
     if (!deployed || isPinPackage(target.version)) return false;
     return pinned
-      ? shortAddress(target.address) === shortAddress(provider)
+      ? shortAddress(target.address) === shortAddress(provider) &&
+          pinned.releases.some(({ version }) => version !== target.version)
       : deployed.version !== target.version && !isPinPackage(deployed.version);
   });
 
-/** The release that the code is written for. In a pinned root that is the oldest one that the pin serves. */
-const oldReleaseOf = ({ deployed, pinned }: RecordableStep): Pin => pinned?.releases.at(-1) ?? deployed;
+/** The releases that the code is written for, the oldest first. A pin may have several. */
+const oldReleasesOf = ({ deployed, pinned, target }: RecordableStep): Pin[] =>
+  (pinned?.releases ?? [deployed]).filter(({ version }) => version !== target.version).toReversed();
 
 export interface Gatherer {
-  /** The evidence for each step. If the baseline cannot be planned, it has no calls and is marked as incomplete. */
+  /** The evidence for each old release of each step. If the baseline cannot be planned, it has no calls and is marked as incomplete. */
   gather(unit: RootUnit, steps: readonly RecordableStep[]): Promise<Gathered[]>;
   close(): Promise<void>;
 }
@@ -72,17 +75,11 @@ export function createGatherer(context: Context): Gatherer {
     return open(pin.address, pin.version, executable, workdir);
   }
 
-  /**
-   * The pin as the engine has just installed it. It serves each pinned type from the old release, so it can answer for
-   * that. Its package is copied, since the next plan in this folder starts with an empty data folder.
-   */
-  function openPinned(step: RecordableStep, workdir: Workdir): Release {
-    const { address, version } = step.deployed;
-    const folder = context.scratch.folder();
-    const installed = join(workdir.dir, dataName(workdir.env), "providers", address, version, platformName());
-    cpSync(installed, folder, { recursive: true, dereference: true });
+  /** The pin as the engine has just installed it. It is only used for that one plan. */
+  function openPinned({ address, version }: Pin, workdir: Workdir): Release {
+    const folder = join(workdir.dir, dataName(workdir.env), "providers", address, version, platformName());
     const launcher = readdirSync(folder).find((name) => name.startsWith("terraform-provider-")) ?? "";
-    return open(address, oldReleaseOf(step).version, async () => join(folder, launcher), workdir);
+    return open(address, version, async () => join(folder, launcher), workdir);
   }
 
   /** A large provider takes hundreds of megabytes, so units with the same environment share their direct calls' processes. */
@@ -96,9 +93,9 @@ export function createGatherer(context: Context): Gatherer {
     shared(pin, workdir, () => openPlain(pin, workdir));
 
   /** The last release of each major version between the old release and the new, as far as they can be fetched. */
-  async function between(step: RecordableStep): Promise<Release[]> {
+  async function between(step: RecordableStep, from: string): Promise<Release[]> {
     const releases: Release[] = [];
-    for (let number = major(oldReleaseOf(step).version) + 1; number < major(step.target.version); number++) {
+    for (let number = major(from) + 1; number < major(step.target.version); number++) {
       const pin = await resolveRelease(context, step.provider, `~> ${number}.0`).catch((error: unknown) => {
         if (!(error instanceof TfmuxError) || error.code === "cancelled") throw error;
       });
@@ -123,7 +120,7 @@ export function createGatherer(context: Context): Gatherer {
       const plan = await unit.baseline((workdir, isToday) => {
         planned = { workdir, isToday };
         for (const step of steps) {
-          const release = step.pinned ? openPinned(step, workdir) : openPlain(step.deployed, workdir);
+          const release = (step.pinned ? openPinned : openPlain)(step.deployed, workdir);
           unshared.add(release);
           recordings.set(step, { release, recorder: createRecorder(release) });
         }
@@ -131,24 +128,29 @@ export function createGatherer(context: Context): Gatherer {
         return { TF_REATTACH_PROVIDERS: JSON.stringify(Object.fromEntries(entries)) };
       });
       const sound = plan?.errors.length === 0 ? plan : undefined;
-      return steps.map((step) => {
+      const { workdir, isToday } = planned ?? {};
+      const evidence = steps.map(async (step): Promise<Gathered[]> => {
         const { release, recorder } = recordings.get(step) ?? {};
-        // The first unit's processes are running and configured, so they are kept for the direct calls.
-        const before = release
-          ? shared(step.deployed, planned?.workdir, () => release)
-          : sharedPlain(oldReleaseOf(step));
-        unshared.delete(before);
-        const calls = (sound && recorder?.calls) || [];
-        return {
+        const recorded = (sound && recorder?.calls) || [];
+        const calls = sound ? callsByAddress(recorded, sound, step.provider) : new Map();
+        // The first unit's processes of a plain release are running and configured, so they are kept for the direct calls.
+        const releases = oldReleasesOf(step).map((pin) =>
+          shared(pin, workdir, () => (release && !step.pinned ? release : openPlain(pin, workdir))),
+        );
+        for (const kept of releases) unshared.delete(kept);
+        const shares = step.pinned
+          ? await callsByRelease(step.pinned, releases, calls)
+          : releases.map((before) => ({ before, calls }));
+        return shares.map((share) => ({
+          ...share,
           address: step.provider,
-          before,
-          after: sharedPlain(step.target, planned?.workdir),
-          between: lazy(() => between(step)),
-          settings: calls.filter(({ mode }) => mode === "provider"),
-          calls: sound ? callsByAddress(calls, sound, step.provider) : new Map(),
-          isIncomplete: !sound || !planned?.isToday,
-        };
+          after: sharedPlain(step.target, workdir),
+          between: lazy(() => between(step, share.before.version)),
+          settings: recorded.filter(({ mode }) => mode === "provider"),
+          isIncomplete: !sound || !isToday,
+        }));
       });
+      return (await Promise.all(evidence)).flat();
     } finally {
       for (const server of servers) server.close();
       await Promise.all([...unshared].map((release) => release.close()));

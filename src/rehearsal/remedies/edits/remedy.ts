@@ -57,6 +57,7 @@ async function deriveForRoots(
         .map((root) => ({
           ...(units[0] as UnitEvidence),
           modules: modulesOf(rehearsed, root, provider),
+          serves: () => false,
           settings: [],
           calls: new Map(),
           isIncomplete: true,

@@ -35,6 +35,8 @@ export interface UnitEvidence {
   readonly after: Release;
   /** The releases of the major versions between the two, for their deprecation messages. */
   readonly between?: (() => Promise<readonly Release[]>) | undefined;
+  /** In a pinned root, whether `before` serves a type. Elsewhere it serves all. */
+  readonly serves?: ((mode: Mode, type: string) => boolean) | undefined;
   readonly modules: readonly CalledModule[];
   /** One call for each different configuration of the provider. */
   readonly settings: readonly RecordedCall[];
@@ -74,7 +76,7 @@ export interface Declaration {
   readonly file: SourceFile;
   readonly block: Block;
   readonly holder: Holder;
-  /** The first unit that uses it, and the two releases' schemas there. */
+  /** The first unit whose old release serves it, and the two releases' schemas there. */
   readonly unit: UnitEvidence;
   readonly schemas: { readonly before: ProviderSchema; readonly after: ProviderSchema };
   readonly instances: RecordedInstance[];
@@ -130,11 +132,17 @@ export async function readDeclarations(
   const declarations = new Map<string, Declaration>();
   const declaredIn = new Map<SourceModule, Declaration[]>();
 
-  function read(
-    { files, localNames }: CalledModule,
-    unit: UnitEvidence,
-    schemas: Declaration["schemas"],
-  ): SourceModule {
+  const pathsOf = ({ files }: CalledModule): string => JSON.stringify(files.map(({ path }) => path));
+  const withSchemas = await Promise.all(
+    units.map(async (unit) => {
+      const [before, after] = await Promise.all([unit.before.schema(), unit.after.schema()]);
+      return { unit, schemas: { before, after } };
+    }),
+  );
+  const usersOf = new Map(groupBy(withSchemas, ({ unit }) => unit.modules.map(pathsOf)));
+
+  function read(called: CalledModule): SourceModule {
+    const [{ files, localNames }, users = []] = [called, usersOf.get(pathsOf(called))];
     const module: SourceModule = {
       files,
       declarations: new Map(),
@@ -147,22 +155,27 @@ export async function readDeclarations(
       for (const file of files)
         for (const block of file.body.blocks(mode, labels)) {
           const type = mode === "provider" ? "" : (block.labels[0] ?? "");
-          if (!localNames.includes(localNameOf(file, block) ?? "") || !schemaFor(schemas.before, mode, type))
-            continue;
+          if (!localNames.includes(localNameOf(file, block) ?? "")) continue;
           const key = `${file.path}:${block.body.start}`;
-          const declaration = declarations.get(key) ?? {
-            mode,
-            type,
-            address: [...(mode === "resource" ? [] : [mode]), ...block.labels].join("."),
-            modules: [],
-            file,
-            block,
-            holder: holderOf(file, block.body),
-            unit,
-            schemas,
-            instances: [],
-            hasUnseenInstances: false,
-          };
+          const user = users.find(
+            ({ unit, schemas }) =>
+              (unit.serves?.(mode, type) ?? true) && schemaFor(schemas.before, mode, type),
+          );
+          const declaration =
+            declarations.get(key) ??
+            (user && {
+              ...user,
+              mode,
+              type,
+              address: [...(mode === "resource" ? [] : [mode]), ...block.labels].join("."),
+              modules: [],
+              file,
+              block,
+              holder: holderOf(file, block.body),
+              instances: [],
+              hasUnseenInstances: false,
+            });
+          if (!declaration) continue;
           declarations.set(key, declaration);
           declaration.modules.push(module);
           own.push(declaration);
@@ -174,12 +187,10 @@ export async function readDeclarations(
   }
 
   for (const unit of units) {
-    const schemas = { before: await unit.before.schema(), after: await unit.after.schema() };
     const byKey = new Map<string, SourceModule>();
     for (const called of unit.modules.toSorted((a, b) => a.key.length - b.key.length)) {
-      const paths = JSON.stringify(called.files.map(({ path }) => path));
-      const module = modules.get(paths) ?? read(called, unit, schemas);
-      modules.set(paths, module);
+      const module = modules.get(pathsOf(called)) ?? read(called);
+      modules.set(pathsOf(called), module);
       const names = called.key.split(".");
       const [caller, name] = [byKey.get(names.slice(0, -1).join(".")), names.at(-1) ?? ""];
       if (caller) {
