@@ -78,8 +78,8 @@ export interface Candidate {
   };
   /** Set if it changes a reference. */
   readonly referenceValues?: {
-    /** For each instance, the value under the old release and under the new, as `comparable` gives them. */
-    readonly values: readonly (readonly [string, string])[];
+    /** The paths that the reference would read, and at which some instance has another value than under the old release. */
+    readonly changed: readonly FieldPath[];
     readonly isEmpty: boolean;
   };
   /** Whether another block of the type may borrow it only if that block has the same expression there. */

@@ -110,8 +110,9 @@ const doesNothing: Rule = ({ removal }) =>
 
 /** 5. A reference keeps its value exactly, and that value is not empty. */
 const keepsValue: Rule = ({ referenceValues }, { isBorrowed }) => {
-  if (referenceValues?.values.some(([before, after]) => before !== after))
-    return "The reference would have another value.";
+  const [changed] = referenceValues?.changed ?? [];
+  if (changed)
+    return `The reference would change its value, since the new release reads \`${dotted(changed)}\` differently.`;
   return (
     referenceValues?.isEmpty &&
     !isBorrowed &&

@@ -62,11 +62,11 @@ table([
     { units: [{ z: ["a"] }, { z: ["a", "b"] }], left: ['+ zone = "a"'] },
   ],
   [
-    "an unrelated boolean that happens to be the opposite is no successor",
+    "an unrelated boolean that happens to be the opposite is not even suggested",
     [release({ purge: t.bool() }), release({ audit: t.bool() }, { read: () => ({ audit: false }) })],
     x("purge = var.on"),
     null,
-    { units: [{ on: true }], left: ["+ audit = var.on == null ? null : !var.on"] },
+    { units: [{ on: true }], left: ["rule 4"] },
   ],
   [
     "a successor that is not read back is not taken for a negation",

@@ -75,6 +75,19 @@ table([
     one + output("[a_b.x.meta.chart, a_b.x.meta.chart, length(a_b.x.meta[*])]"),
   ],
   [
+    "not if the object's content changes too",
+    [
+      reshaped[0],
+      release(
+        { meta: t.nested("single", meta).computed() },
+        { upgrade: ({ id }) => ({ id, meta: { chart: "d" } }) },
+      ),
+    ],
+    one + output("a_b.x.meta"),
+    null,
+    { left: ["rule 5"] },
+  ],
+  [
     "of equal values, the one that keeps up with it",
     [encodings("b64", "b64_std", "b64_url"), encodings("b64_std", "b64_url")],
     one + output("a_b.x.b64"),

@@ -68,19 +68,16 @@ export async function referenceEdit(
   const rest = whole.slice(path.length);
   // An object may have gained attributes, so only those that it had before are compared.
   const inner = [...(fieldAt(probe.before, whole)?.inner?.keys() ?? [])].map((name) => [...rest, name]);
-  const at = (state: Value, base: FieldPath): string =>
-    (inner.length > 0 ? inner : [rest])
-      .map((tail) =>
-        comparableAll(
-          valuesAt(state, [...base, ...tail]).filter((value) => inner.length === 0 || !isZero(value)),
-        ),
-      )
-      .join();
-  const values = await Promise.all(
-    instances.map(
-      async (one) => [at(oldValueOf(one), path), at(await probe.newState(one, changes), target)] as const,
-    ),
+  const at = (state: Value, where: FieldPath): string =>
+    comparableAll(valuesAt(state, where).filter((value) => inner.length === 0 || !isZero(value)));
+  const states = await Promise.all(
+    instances.map(async (one) => [oldValueOf(one), await probe.newState(one, changes)] as const),
   );
+  const changed = (inner.length > 0 ? inner : [rest])
+    .filter((tail) =>
+      states.some(([old, now]) => at(old, [...path, ...tail]) !== at(now, [...target, ...tail])),
+    )
+    .map((tail) => [...target, ...tail]);
   const isEmpty = instances.every((one) =>
     valuesAt(oldValueOf(one), path).every((value) => value !== false && isZero(value)),
   );
@@ -95,7 +92,7 @@ export async function referenceEdit(
         ? `The reference to \`${subject}\` follows its new shape.`
         : `The reference to \`${subject}\` becomes \`${dotted(target)}\`.`,
     evidence: found.link.by === "value" ? says : `${says}, and the value is the same in every instance`,
-    referenceValues: { values, isEmpty },
+    referenceValues: { changed, isEmpty },
     change: NO_CHANGE,
     write: { file, splices: redirectSplices(probe, reference, target) },
   };

@@ -3,7 +3,7 @@ import { membersAt } from "../../../../hcl/index.js";
 import type { BrokenArgument, Candidate } from "../candidate.js";
 import { dotted, fieldAt, startsWith } from "../evidence/fields.js";
 import type { Link } from "../evidence/links.js";
-import { meansTheSame } from "../evidence/names.js";
+import { meansTheSame, shareAWord } from "../evidence/names.js";
 import { possibleTargets } from "../evidence/targets.js";
 import { conversions } from "../kinds/convert.js";
 import { idle } from "../kinds/idle.js";
@@ -47,11 +47,15 @@ async function screenAll(search: Search, candidates: readonly Candidate[]): Prom
   return screened;
 }
 
-/** Whether a candidate has any support. With no real link, that takes equal values, or for a setting a like name. */
-function hasSupport({ probe, path }: BrokenArgument, { link, matched = [] }: Candidate): boolean {
+/**
+ * Whether a candidate is worth trying, or suggesting. With no real link, that takes equal values, and for a setting or a
+ * boolean a like name: any `false` equals half of a resource's other booleans.
+ */
+function hasSupport({ probe, path, field }: BrokenArgument, { link, matched = [] }: Candidate): boolean {
   const { mode } = probe.declaration;
   if (link?.by !== "value" || mode === "data") return true;
-  return mode === "resource" ? matched.length > 0 : meansTheSame(path, link.target);
+  if (mode === "provider") return meansTheSame(path, link.target);
+  return matched.length > 0 && (field.type.kind !== "bool" || shareAWord(path, link.target));
 }
 
 /** The kinds of edit that move an argument along a link. A later group is tried only if an earlier one confirms nothing. */

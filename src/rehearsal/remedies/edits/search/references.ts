@@ -2,7 +2,7 @@
 
 import type { Candidate } from "../candidate.js";
 import { type Destination, findDestination, hasAnotherValue } from "../evidence/destination.js";
-import { dotted } from "../evidence/fields.js";
+import { dotted, fieldAt } from "../evidence/fields.js";
 import { ignoreChangesEdit } from "../kinds/ignore-changes.js";
 import { isBrokenReference, referenceEdit } from "../kinds/reference.js";
 import type { Reference } from "../source/references.js";
@@ -55,7 +55,12 @@ export async function editReferences(
     const name = dotted(reference.path);
     if (!changed.has(name)) changed.set(name, await hasAnotherValue(probe, reference.path, changes));
     if (isBrokenReference(probe, reference))
-      await resolve(reference, `has no \`${name}\` that this reference could use`);
+      await resolve(
+        reference,
+        fieldAt(probe.after, reference.path)
+          ? `holds \`${name}\` in another shape`
+          : `has no \`${name}\` to refer to`,
+      );
     else if (reference.form !== "ignored" && changed.get(name))
       await resolve(reference, `gives \`${name}\` another value`);
   }

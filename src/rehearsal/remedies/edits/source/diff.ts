@@ -1,6 +1,9 @@
 /** The lines that an edit changes, for the report. */
 import { applySplices, type Range, type Splice } from "../../../../hcl/index.js";
 
+/** A line without the spaces that align its `=`. The block is aligned anew after its last edit, so they would be wrong. */
+const unaligned = (line: string): string => line.trimEnd().replace(/^(\s*[\w-]+) +=/, "$1 =");
+
 /** The lines that splices take out and put in, each after `-` or `+`. */
 export function diffOf(text: string, splices: readonly Splice[]): string[] {
   const hunks: (Range & { splices: Splice[] })[] = [];
@@ -13,7 +16,7 @@ export function diffOf(text: string, splices: readonly Splice[]): string[] {
   return hunks.flatMap((hunk) => {
     const old = text.slice(hunk.start, hunk.end);
     const [before = [], after = []] = [old, applySplices(old, shifted(hunk.splices, -hunk.start))].map(
-      (part) => part.split("\n").map((line) => line.trimEnd()),
+      (part) => part.split("\n").map(unaligned),
     );
     while (before.length > 0 && before[0] === after[0]) for (const lines of [before, after]) lines.shift();
     while (before.length > 0 && before.at(-1) === after.at(-1))
