@@ -22,10 +22,11 @@ ${["ec2", "iam", "sts", "s3"].map((service) => `    ${service.padEnd(3)} = "${mo
 }
 `;
 
+const deployed = (releases, files) => deployedRoot("aws", releases, files, { env: moto.env });
+
 /** Upgrades, and checks that nothing was written to AWS, and that a plain init and plan then find nothing to do. */
-async function finished(releases, files) {
-  const { project, run, upgrade } = await deployedRoot("aws", releases, files, { env: moto.env });
-  const { result, writes } = await moto.record(() => upgrade(`aws@${releases.at(-1)}`));
+async function finished({ project, run, upgrade }, version) {
+  const { result, writes } = await moto.record(() => upgrade(`aws@${version}`));
   expect([result.code, writes, result.output]).toEqual([
     0,
     [],
@@ -34,6 +35,7 @@ async function finished(releases, files) {
   await run("fmt", "-check", "-recursive");
   await run("init");
   await run("plan", "-detailed-exitcode");
+  expect(moto.strays).toEqual([]);
   return project;
 }
 
@@ -77,10 +79,8 @@ test("AWS 5 to 6, in a module that is called twice", async () => {
   const calls = ["one", "two"].map(
     (name) => `module "${name}" {\n  source = "./network"\n  name   = "${name}"\n}\n`,
   );
-  const project = await finished(["5.100.0", "6.46.0"], {
-    "main.tf": [provider(""), ...calls].join("\n"),
-    "network/main.tf": NETWORK,
-  });
+  const files = { "main.tf": [provider(""), ...calls].join("\n"), "network/main.tf": NETWORK };
+  const project = await finished(await deployed(["5.100.0", "6.46.0"], files), "6.46.0");
   expect(project.read("network/main.tf")).toBe(
     NETWORK.replace("count = 2\n  vpc   = true", 'count  = 2\n  domain = "vpc"')
       .replace(/\n {2}dynamic .*?\n {2}\}\n/s, "")
@@ -90,7 +90,7 @@ test("AWS 5 to 6, in a module that is called twice", async () => {
         "log_destination = aws_cloudwatch_log_group.flow.arn",
       ),
   );
-}, 400_000);
+});
 
 const CLASSIC = `variable "classic" { default = null }
 
@@ -99,30 +99,55 @@ resource "aws_vpc" "this" {
   enable_classiclink = var.classic
 }
 
-resource "aws_s3_bucket" "this" {
+data "aws_iam_policy_document" "this" {
+  source_json = null
+
+  statement {
+    actions   = ["ec2:DescribeVpcs"]
+    resources = [aws_vpc.this.arn]
+  }
+}
+`;
+
+const settings = () =>
+  provider("  skip_requesting_account_id  = true\n  s3_force_path_style         = true\n");
+const renamed = () => settings().replace("s3_force_path_style", "s3_use_path_style  ");
+
+test("AWS 4 to 5, with a setting that is renamed and an argument that is gone", async () => {
+  const root = await deployed(["4.67.0", "5.100.0"], { "provider.tf": settings(), "main.tf": CLASSIC });
+  const project = await finished(root, "5.100.0");
+  expect([project.read("provider.tf"), project.read("main.tf")]).toEqual([
+    renamed(),
+    CLASSIC.replace(/cidr_block .*\n.*/, 'cidr_block = "10.0.0.0/16"'),
+  ]);
+});
+
+const BUCKET = `resource "aws_s3_bucket" "this" {
   bucket = "kept"
 
   versioning {
     enabled = true
   }
 }
-
-data "aws_iam_policy_document" "this" {
-  source_json = null
-
-  statement {
-    actions   = ["s3:GetObject"]
-    resources = [aws_s3_bucket.this.arn]
-  }
-}
 `;
 
-test("AWS 4 to 5, with a setting that is renamed and a bucket that keeps its versioning", async () => {
-  const settings = provider("  skip_requesting_account_id  = true\n  s3_force_path_style         = true\n");
-  const project = await finished(["4.67.0", "5.100.0"], { "provider.tf": settings, "main.tf": CLASSIC });
-  expect(project.read("provider.tf")).toBe(settings.replace("s3_force_path_style", "s3_use_path_style  "));
-  expect(project.read("main.tf")).toBe(CLASSIC.replace(/cidr_block .*\n.*/, 'cidr_block = "10.0.0.0/16"'));
-}, 400_000);
+// Only release 4 says what takes the place of `s3_force_path_style`. In 4.0.0 `versioning` is read-only, and deleting it would plan empty.
+test("AWS 3 to 5 keeps a bucket's versioning, and 4.0.0 is held back for it", async () => {
+  const releases = ["3.74.1", "4.0.0", "4.67.0", "5.100.0"];
+  const root = await deployed(releases, { "provider.tf": settings(), "main.tf": BUCKET });
+  const held = await root.upgrade("aws@4.0.0", "--dry-run", "--no-pin", "--json");
+  expect([held.code, JSON.parse(held.stdout)]).toMatchObject([
+    2,
+    {
+      edits: [],
+      deferredEdits: [],
+      questions: [{ problem: "`versioning` is read-only in 4.0.0." }],
+      laterReleases: ["aws@4.67.0"],
+    },
+  ]);
+  const project = await finished(root, "5.100.0");
+  expect([project.read("provider.tf"), project.read("main.tf")]).toEqual([renamed(), BUCKET]);
+});
 
 const release = (url) => `provider "helm" {
   kubernetes {
@@ -179,4 +204,4 @@ test("helm 2 to 3, which updates in place whatever the edit", async () => {
   await run("fmt", "-check");
   await run("init");
   expect((await run("plan")).stdout).toContain("0 to add, 1 to change, 0 to destroy");
-}, 400_000);
+});
