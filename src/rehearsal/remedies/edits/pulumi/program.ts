@@ -5,7 +5,8 @@
 import { isMap, type Value } from "../../../../cty/index.js";
 import { loadHcl, parseHcl } from "../../../../hcl/index.js";
 import type { StackResource } from "../../../../inventory/index.js";
-import { redact, type SecretFinder } from "../../../../secrets/index.js";
+import { holdsSecret } from "../../../../pulumi/values/index.js";
+import { redact } from "../../../../secrets/index.js";
 import type { TypeName } from "../../../plans/plan.js";
 import { displayPath } from "../../../units/find.js";
 import type { PulumiProject } from "../../../units/pulumi/project.js";
@@ -37,8 +38,6 @@ export interface ProgramResource {
 /** The resources that go from one release of a provider to another. */
 export interface ProgramUpgrade extends Pick<UnitEvidence, "address" | "before" | "after"> {
   readonly resources: readonly ProgramResource[];
-  /** The secrets among their inputs. */
-  readonly secrets: SecretFinder;
   /** Whether the package's manifest can have `renamed` for a type. */
   readonly canRename: boolean;
 }
@@ -66,20 +65,27 @@ function renameOf({ candidate: { kind, path, target }, screening }: CheckedEdit)
     : undefined;
 }
 
-function diffOf({ call, propertyOf }: ProgramResource, { candidate, declaration }: CheckedEdit): string[] {
+/** Whether the stack stores a secret in the top-level property of a path. */
+function isSecretAt({ resource, propertyOf }: ProgramResource, [name = ""]: FieldPath): boolean {
+  const { inputs, outputs } = resource.open();
+  const property = propertyOf("before", [name]) ?? name;
+  return [inputs, outputs].some((stored) => holdsSecret(stored.get(property) ?? null));
+}
+
+/** The values come from the stack and not from the program's text, so neither side is shown if one is secret. */
+function diffOf(one: ProgramResource, { candidate, declaration }: CheckedEdit): string[] {
   const [instance] = declaration.instances;
-  if (!instance || candidate.kind === "reference") return [];
-  const lines = (sign: string, release: "before" | "after", config: Value, path: FieldPath): string[] =>
-    valuesAt(config, path)
+  const { kind, path, target, change } = candidate;
+  if (!instance || kind === "reference") return [];
+  const isHidden = [path, target ?? path].some((at) => isSecretAt(one, at));
+  const lines = (sign: string, release: "before" | "after", config: Value, at: FieldPath): string[] =>
+    valuesAt(config, at)
       .filter((value) => !isAbsent(value))
-      .map(
-        (value) =>
-          `${sign}${propertyOf(release, path) ?? dotted(path)}: ${literalText({ isJson: true }, value)}`,
-      );
-  const { path, target, change } = candidate;
+      .map((value) => (isHidden ? "(sensitive)" : literalText({ isJson: true }, value)))
+      .map((text) => `${sign}${one.propertyOf(release, at) ?? dotted(at)}: ${text}`);
   return [
-    ...lines("-", "before", call.config, path),
-    ...(target ? lines("+", "after", change(call.config, instance), target) : []),
+    ...lines("-", "before", one.call.config, path),
+    ...(target ? lines("+", "after", change(one.call.config, instance), target) : []),
   ];
 }
 
@@ -94,7 +100,7 @@ function inPulumiNames({ propertyOf }: ProgramResource, sentence: string): strin
 }
 
 export async function programEdits(project: PulumiProject, upgrade: ProgramUpgrade): Promise<ProgramEdit[]> {
-  const { address, before, after, resources, secrets, canRename } = upgrade;
+  const { address, before, after, resources, canRename } = upgrade;
   await loadHcl();
   const byAddress = new Map(resources.map((one, index) => [`${one.call.type}.r${index}`, one]));
   const file = parseHcl(resources.map((one, index) => blockOf(one, `r${index}`)).join(""), "stack.tf");
@@ -102,7 +108,7 @@ export async function programEdits(project: PulumiProject, upgrade: ProgramUpgra
   const calls = new Map([...byAddress].map(([key, { call }]) => [key, [call]]));
   const { edits, isSecret } = await deriveEdits(
     [{ address, before, after, modules, settings: [], calls }],
-    (text) => secrets.reveals(text) || redact(text) !== text,
+    (text) => redact(text) !== text,
   );
 
   // Blocks and attributes are written alike in a program, so a change between the two is no edit there.

@@ -19,7 +19,6 @@ import {
   parsePropertyPath,
   revealAll,
 } from "../../../../pulumi/values/index.js";
-import { SecretFinder } from "../../../../secrets/index.js";
 import { NO_PRIVATE } from "../../../../shim/index.js";
 import {
   byVersion,
@@ -143,7 +142,6 @@ export async function staticPackageEdits(
         before: await open(from, new Map(known.map(({ type, before }) => [type, before]))),
         after: await open(to, new Map(known.map(({ type, after }) => [type, after]))),
         resources: known.map(({ resource, type, before }) => programResource(resource, type, before)),
-        secrets: new SecretFinder(),
         canRename: false,
       };
       found.push(...(await programEdits(project, upgrade)));

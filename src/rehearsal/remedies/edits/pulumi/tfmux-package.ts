@@ -14,7 +14,6 @@ import {
   terraformPath,
 } from "../../../../pulumi/values/index.js";
 import { decodeConfig } from "../../../../schema/index.js";
-import { SecretFinder } from "../../../../secrets/index.js";
 import { hasErrors, type SubProvider } from "../../../../shim/index.js";
 import type { ChangeSet } from "../../../changeset/change-set.js";
 import { isBookkeeping } from "../../../plans/from-pulumi.js";
@@ -56,18 +55,12 @@ function propertyOf({ shape }: Mapping, path: FieldPath): string | undefined {
   return names.includes(undefined) ? undefined : names.join(".");
 }
 
-/** Reads a resource's stored inputs and state under Terraform's names, and adds its secret inputs to `secrets`. */
-async function readResource(
-  moving: Moving,
-  deployed: Release,
-  settings: Value,
-  secrets: SecretFinder,
-): Promise<ProgramResource[]> {
+/** Reads a resource's stored inputs and state under Terraform's names. */
+async function readResource(moving: Moving, deployed: Release, settings: Value): Promise<ProgramResource[]> {
   const { resource, before, after } = moving;
   const { shape, block } = before.mapping;
   const [saved, type] = [resource.open(), before.target.upstream];
   const given = fromProperties(shape, new Map([...saved.inputs].filter(([key]) => !isBookkeeping(key))));
-  for (const text of given.texts) secrets.add(text);
   const { stored } = readState(before, saved);
   const read = await deployed.plain().call("upgradeState", { ...stored, type });
   const { value: config, problems } = decodeConfig(block, given.value);
@@ -119,8 +112,7 @@ export async function tfmuxPackageEdits(
         releaseOf(old.muxer, first.before.target),
         releaseOf(next.muxer, first.after.target),
       ];
-      const secrets = new SecretFinder();
-      const read = await Promise.all(all.map((one) => readResource(one, before, settings, secrets)));
+      const read = await Promise.all(all.map((one) => readResource(one, before, settings)));
       const { address } = first.before.target.owner.release;
       found.push(
         ...(await programEdits(project, {
@@ -128,7 +120,6 @@ export async function tfmuxPackageEdits(
           before,
           after,
           resources: read.flat(),
-          secrets,
           canRename: true,
         })),
       );
