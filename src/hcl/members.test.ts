@@ -92,8 +92,8 @@ test.each([
   ["$${not.code}\t", '"$${not.code}\\t"'],
   ["${~ var.a ~}", '"${~ var.a ~}"'],
   ['%{ if var.a }"%{ endif }', '"%{ if var.a }\\"%{ endif }"'],
-  ['${join("}", var.a)}', undefined],
-  ["${{ a = { b = 1 } }}", undefined],
+  ['${[for v in var.a : { b = "}${v}" }]}', '[for v in var.a : { b = "}${v}" }]'],
+  ['a ${join("}", var.a)}', undefined],
 ])("the JSON string %j is %j in the native syntax", (template, native) => {
   const file = parseHcl(JSON.stringify({ a: template }), "a.tf.json");
   expect(nativeText(file, bodyOf(file).members[0].value)).toBe(native);

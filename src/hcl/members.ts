@@ -1,6 +1,6 @@
 /** The arguments and nested blocks within a block, in one form for HCL and for JSON, and the splices that add or remove one. */
 import type { Splice } from "./splice.js";
-import type { Block, Body, Expression, HclFile, Range } from "./syntax.js";
+import { type Block, type Body, type Expression, type HclFile, parseHcl, type Range } from "./syntax.js";
 
 /** Whatever holds members between braces: the body of a block, or an object literal. In JSON every holder is an object. */
 export interface Holder extends Range {
@@ -164,13 +164,17 @@ export function addition(
 /** Matches `${…}` or `%{…}` with at most one level of braces inside, unless it is escaped as `$${` or `%%{`. */
 const SEQUENCE = /((?:(?<!\$)\$|(?<!%)%)\{(?:[^{}]|\{[^{}]*\})*\})/;
 
+function isExpression(code: string): boolean {
+  const { hasError, node } = parseHcl(`x = (${code})\n`, "expression.tf");
+  node.tree.delete();
+  return !hasError;
+}
+
 /** The content of a JSON string as a native expression. Its text needs escapes there, and the code in its sequences does not. */
 function nativeTemplate(template: string): string | undefined {
-  const parts = template.split(SEQUENCE);
-  const [head, only = "", tail] = parts;
-  if (parts.length === 3 && !head && !tail && /^\$\{[^~].*(?<!~)\}$/s.test(only))
-    return only.slice(2, -1).trim();
-  const written = parts.map((part, index) => {
+  const [, only] = /^\$\{(.*)\}$/s.exec(template) ?? [];
+  if (only !== undefined && isExpression(only)) return only.trim();
+  const written = template.split(SEQUENCE).map((part, index) => {
     // An odd number of quotes means that a brace within a string has ended the match too early.
     if (index % 2 === 1) return part.replace(/\\./g, "").split('"').length % 2 === 1 ? part : undefined;
     return /(?<!\$)\$\{|(?<!%)%\{/.test(part) ? undefined : escaped(part);
