@@ -202,8 +202,7 @@ test.runIf(LONG)("under Pulumi, a rename goes into the manifest and another edit
       "one.js": release("disk_size", "is_sealed", false),
       "two.js": release("volume_size", "is_sealed", true, upgrader),
     },
-    manifest:
-      "name: shop\nversion: 1.0.0\nproviders:\n  shop: { import: ./one.js, address: hashicorp/shop }\n",
+    manifest: "name: shop\nversion: 1.0.0\nproviders:\n  shop: { import: ./one.js }\n",
     program: { resources },
   });
   await project.up();

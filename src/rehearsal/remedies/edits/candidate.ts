@@ -56,6 +56,8 @@ export interface Candidate {
   readonly matched?: readonly Value[] | undefined;
   /** The other targets that the evidence supports just as well. */
   readonly alternatives?: readonly string[] | undefined;
+  /** Whether the evidence supports another value at the same target just as well, such as the negation. */
+  readonly hasRivalValue?: boolean | undefined;
   /** Set if it writes a fixed value. */
   readonly literal?: {
     /** The value that each instance needs. */

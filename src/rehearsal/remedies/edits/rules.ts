@@ -55,6 +55,8 @@ const linked: Rule = (candidate, { probe, removesDifference, isBorrowed }) => {
     return `\`${dotted(removal.possibleSuccessor)}\` may be its successor, but no instance has a value that could show it.`;
   if (!link || isBorrowed) return false;
   if (alternatives.length > 0) return `${quoted(alternatives)} could be meant as well.`;
+  if (candidate.hasRivalValue)
+    return "Nothing shows which of several values it should get, as with a boolean and its negation.";
   if (link.by !== "value")
     return (
       !isConfirmed &&

@@ -34,11 +34,10 @@ function likeliest(passing: readonly CheckedEdit[], links: readonly Link[]): Che
     .filter(({ by }) => by === "upgrader" || by === "deprecation")
     .map(({ named }) => dotted(named))
     .filter((name) => name !== dotted(link?.named ?? []));
-  const otherTargets = tied
-    .map(({ candidate }) => dotted(candidate.target ?? []))
-    .map((name) => (name === dotted(target) ? "another value" : name));
-  const alternatives = [...new Set([...otherSuccessors, ...otherTargets])];
-  return { ...first, candidate: { ...first.candidate, alternatives } };
+  const tiedTargets = new Set(tied.map(({ candidate }) => dotted(candidate.target ?? [])));
+  const hasRivalValue = tiedTargets.delete(dotted(target));
+  const alternatives = [...new Set([...otherSuccessors, ...tiedTargets])];
+  return { ...first, candidate: { ...first.candidate, alternatives, hasRivalValue } };
 }
 
 async function screenAll(search: Search, candidates: readonly Candidate[]): Promise<CheckedEdit[]> {
