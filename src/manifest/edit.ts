@@ -92,7 +92,7 @@ function inline(data: unknown, json: boolean): string {
 }
 
 /** Formats a provider, rule or alias as one line of a manifest. */
-export function entryLine(name: string, entry: Entry): string {
+function entryLine(name: string, entry: Entry): string {
   return `${inline(name, false)}: ${inline(entry, false)}`;
 }
 

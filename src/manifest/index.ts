@@ -1,7 +1,6 @@
 export {
   type Entry,
   editManifest,
-  entryLine,
   type ManifestData,
   manifestData,
   type Section,

@@ -25,7 +25,6 @@ export {
   flaggedPaths,
   hasFlag,
   isSensitivePath,
-  mapFlagged,
   mapObjects,
   sensitiveTexts,
   withoutWriteOnly,

@@ -65,7 +65,7 @@ export function flaggedPaths(block: Block, value: Value, flag: Flag): Path[] {
 }
 
 /** Passes the value of each attribute with the flag, at any depth, through `change`. */
-export function mapFlagged(block: Block, object: Value, flag: Flag, change: (value: Value) => Value): Value {
+function mapFlagged(block: Block, object: Value, flag: Flag, change: (value: Value) => Value): Value {
   if (!isMap(object) || !hasFlag(block, flag)) return object;
   const members = [...object.keys()].map((name): [string, Value] => {
     const member = attributeOf(object, name);

@@ -1,11 +1,10 @@
 /** `tfmux upgrade` on the package `cloud`, which changes between its releases as @pulumi/aws does between 6 and 7. */
-import { chmodSync, existsSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { link } from "../../src/testing/files.js";
 import { LONG } from "../support/long.js";
 import { staticProject } from "../support/static.js";
+import { useNode } from "../support/typescript-program.js";
 
 const [OLD, NEW] = ["1.0.0", "2.0.0"];
 const tokenOf = (type) => `cloud:index/${type[0].toLowerCase()}${type.slice(1)}:${type}`;
@@ -88,11 +87,7 @@ test.runIf(LONG)(
   "the older of a program's two SDKs is upgraded and pinned, and the program can be detached",
   async () => {
     const project = await staticProject();
-    const host = `#!/bin/sh\nexec '${process.execPath}' '${resolve("test/support/node-host.cjs")}' "$@"\n`;
-    chmodSync(project.write("bin/pulumi-language-nodejs", host), 0o755);
-    project.env.PATH = [project.path("bin"), project.env.PATH].join(delimiter);
-    project.write("Pulumi.yaml", "name: test\nruntime: nodejs\n");
-    link(resolve("node_modules"), project.path("node_modules"));
+    useNode(project);
     const program = (library, note) =>
       project.write(
         "index.js",

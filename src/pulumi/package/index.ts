@@ -1,3 +1,3 @@
-export { forgetRetired, HISTORY_FILE, mergeHistoryFile, retiredRoutes } from "./history-file.js";
+export { forgetRetired, HISTORY_FILE, retiredRoutes } from "./history-file.js";
 export { openPackage, publishDefinition, publishPackage } from "./package.js";
 export type { Package, PublishedPackage, ServedInvoke, ServedResource } from "./types.js";
