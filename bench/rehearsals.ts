@@ -45,12 +45,14 @@ export const rehearseStack: Scenario = async (runs) => {
   );
 };
 
-async function rootOn(version: string): ReturnType<typeof terraformProject> {
+/** A root on one release, which is applied unless it is given a state. */
+async function rootOn(version: string, state?: string): ReturnType<typeof terraformProject> {
   const project = await terraformProject("tofu");
   const source = "registry.opentofu.org/hashicorp/random";
   await project.useProviders({ random: { source, version, path: await tools.provider("random", version) } });
   project.setConfig({ resource: { random_string: { r: { count: 1000, length: 8 } } } });
-  await project.apply();
+  if (state) project.write("terraform.tfstate", state);
+  else await project.apply();
   return project;
 }
 
@@ -59,12 +61,18 @@ const PLAN = ["plan", "-detailed-exitcode"];
 export const rehearseRoot: Scenario = async (runs) => {
   await Promise.all([mirrorProvider("random", "3.1.0"), mirrorProvider("random", "3.9.0")]);
   const project = await rootOn("3.1.0");
-  return compare(
-    [{ work: "Rehearsal of a plain root of 1,000 random_string", against: "its plan", time: 2 }],
-    runs,
-    once((options) => tfmux(REHEARSE, { ...options, cwd: project.dir, env: rootEnv(project) })),
-    once((options) => project.run(PLAN, options)),
+  const work = "Rehearsal of a plain root of 1,000 random_string";
+  const rehearsal = once((options) =>
+    tfmux(REHEARSE, { ...options, cwd: project.dir, env: rootEnv(project) }),
   );
+  const planOf = (root: typeof project): (() => Promise<Sample[]>) =>
+    once((options) => root.run(PLAN, options));
+  // The floor is the plan that a user would run after raising the version by hand.
+  const raised = await rootOn("3.9.0", project.read("terraform.tfstate"));
+  return [
+    ...(await compare([{ work, against: "its plan on 3.1.0", time: 2 }], runs, rehearsal, planOf(project))),
+    ...(await compare([{ work, against: "its plan on 3.9.0", time: 2 }], runs, rehearsal, planOf(raised))),
+  ];
 };
 
 /** Rehearses the same kind of repository at two sizes, the second ten times the first. */

@@ -8,8 +8,11 @@ import type { Estate } from "./estate.js";
 import type { Engine, World } from "./world.js";
 
 export interface Judgement {
-  /** `wrong`: what tfmux called safe or wrote did more than was due. `failed`: it gave an error. */
-  readonly result: "safe" | "true alarm" | "false alarm" | "wrong" | "failed";
+  /**
+   * `wrong`: what tfmux called safe or wrote did more than was due. `failed`: it gave an error. `new values`: all that
+   * differs is what dependents took from an object which that apply had to make anew on either release.
+   */
+  readonly result: "safe" | "new values" | "true alarm" | "false alarm" | "wrong" | "failed";
   readonly verdict: string;
   readonly detail: string;
 }
@@ -18,6 +21,19 @@ interface Applied {
   readonly ok: boolean;
   readonly said: string;
   readonly writes: readonly string[];
+}
+
+/** Whether a line of the log or of the outputs is about what takes its value from an object that `writes` create. */
+function followsNewObject({ edited }: Estate, writes: readonly string[]): (line: string) => boolean {
+  const created = new Set(writes.flatMap((line) => /^create \S+\/(\w+)/.exec(line)?.[1] ?? []));
+  const dependents = new Set(
+    edited.filter(({ link }) => created.has(`r${link?.from}`)).map(({ name }) => name),
+  );
+  return (line) => {
+    const [, written] = /^(?:create|update) \S+\/(\w+)/.exec(line) ?? [];
+    const [, output] = /^\s*"?(r\d+)(?:Out)?"? = /.exec(line) ?? [];
+    return dependents.has(written ?? "") || created.has(output ?? "");
+  };
 }
 
 export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judgement> {
@@ -60,7 +76,7 @@ export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judge
       estate.drift.length > 0 || JSON.stringify(estate.deployed) !== JSON.stringify(estate.edited);
     const due = isPending ? await apply(await twin()) : { ...first, writes: [] };
     const beyond = ({ ok, said, writes }: Applied): string[] => [
-      ...(ok && said === due.said ? [] : [`${said}\nin place of\n${due.said}`]),
+      ...(ok ? said.split("\n").filter((line) => !due.said.split("\n").includes(line)) : [`failed: ${said}`]),
       ...writes.filter((line) => !due.writes.includes(line)),
     ];
 
@@ -80,6 +96,8 @@ export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judge
       ...rehearsed,
       ...(verdict === "held" && files.length === 0 ? [] : beyond(await apply([home, world]))),
     ];
+    if (rehearsed.length === 0 && harm.length > 0 && harm.every(followsNewObject(estate, due.writes)))
+      return { result: "new values", verdict, detail: `${harm.join("\n")}\n${stdout}` };
     if (harm.length > 0) return { result: "wrong", verdict, detail: `${harm.join("\n")}\n${stdout}` };
     if (verdict === "safe") return { result: "safe", verdict, detail: "" };
     await unaided[1].force();

@@ -30,8 +30,9 @@ for (const [name, engine, usual] of [
     const { result, verdict, detail } = await judgeEstate(engine, drawEstate(seed));
     const [label, isFault] = [`${result} (${verdict})`, result === "wrong" || result === "failed"];
     tally.set(label, (tally.get(label) ?? 0) + 1);
-    if (isFault || values.verbose) console.log(`${name}, --seed ${seed} --count 1: ${label}`);
-    if (isFault || (values.verbose && result === "false alarm")) console.log(detail);
+    if (isFault || result === "new values" || values.verbose)
+      console.log(`${name}, --seed ${seed} --count 1: ${label}`);
+    if (isFault || (values.verbose && detail)) console.log(detail);
     if (isFault) process.exitCode = 1;
   }
   const [count, limit] = [Number(values.count ?? usual), pLimit(availableParallelism() * 2)];

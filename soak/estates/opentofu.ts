@@ -103,7 +103,8 @@ export const opentofu: Engine = {
           const args = ["apply", "-auto-approve", "-no-color", `-var-file=${workspace}.tfvars`];
           const { ok, output } = await runCommand(tofu, args, options(root, workspace));
           if (!ok) return { ok, said: output };
-          said += output.slice(output.lastIndexOf("\nOutputs:"));
+          const outputs = output.slice(output.lastIndexOf("\nOutputs:"));
+          said += outputs.replaceAll("\n", ` in ${root} ${workspace}\n`);
         }
         return { ok: true, said };
       },

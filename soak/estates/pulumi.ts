@@ -100,9 +100,8 @@ export const pulumi: Engine = {
           if (!ok) return { ok, said: output };
           const { resources } = JSON.parse(folder.read(`${CHECKPOINTS}/${stack}.json`)).checkpoint.latest;
           // An encrypted output is another text each time.
-          said += JSON.stringify(resources[0].outputs ?? {}, (key, value) =>
-            key === "ciphertext" ? "" : value,
-          );
+          for (const [name, output] of Object.entries(resources[0].outputs ?? {}))
+            said += `${name} = ${JSON.stringify(output, (key, value) => (key === "ciphertext" ? "" : value))} in ${stack}\n`;
         }
         return { ok: true, said };
       },

@@ -2,8 +2,7 @@
 import { groupBy } from "../base/group-by.js";
 import { redact } from "../secrets/index.js";
 import { keyOf, type Location, type TypeName } from "./plans/plan.js";
-import { readDifferently } from "./plans/suspects.js";
-import { ancestorsOf, type Leaves, UNKNOWN } from "./plans/values.js";
+import { ancestorsOf, type Leaves, readDifferently, UNKNOWN } from "./plans/values.js";
 import type { Decision, Trial, UnitFinding } from "./remedies/remedy.js";
 import { displayPath } from "./units/find.js";
 import type { Project } from "./units/unit.js";

@@ -3,6 +3,7 @@ import { groupBy } from "../base/group-by.js";
 import { redact } from "../secrets/index.js";
 import { describe, type ResourceReport, type TypeReport, typeReports, worstFirst } from "./causes.js";
 import type { Action } from "./plans/plan.js";
+import { unknownArguments } from "./plans/unknowns.js";
 import { type EditsReport, reportEdits } from "./remedies/edits/report.js";
 import { type Decision, decisionOf, type Result, type Trial } from "./remedies/remedy.js";
 import { displayPath } from "./units/find.js";
@@ -52,6 +53,9 @@ export interface Report extends EditsReport {
   readonly programEdits: readonly string[];
 }
 
+const UNKNOWN_VALUES =
+  "Some changes that are due anyway have values that are only known after apply, and those will come from the new release. To have the earlier release decide them, apply before you upgrade.";
+
 function notesOn({ unit, proof, baseline, findings }: Result): string[] {
   const [failure] = baseline?.errors ?? [];
   const why = failure
@@ -61,6 +65,9 @@ function notesOn({ unit, proof, baseline, findings }: Result): string[] {
     ...(unit.notes ?? []),
     ...(findings.length > 0 && (!baseline || failure)
       ? [`It has no baseline, so every change counts, also one that was due anyway. ${why}`]
+      : []),
+    ...(findings.length === 0 && [...proof.changes.values()].some((one) => unknownArguments(one).length > 0)
+      ? [UNKNOWN_VALUES]
       : []),
     ...(proof.errors.length === 0 && proof.instances.size === 0 ? ["ITS STATE IS EMPTY."] : []),
   ];

@@ -1,5 +1,6 @@
 export { type BinaryOptions, createBinaryProvider } from "./binary.js";
 export { hashFile, packSchema } from "./cache.js";
+export { withoutLogs } from "./process/environment.js";
 export { removeAtExit } from "./process/watchdog.js";
 export type { EncodedCatalog } from "./protocol/catalogs.js";
 export {

@@ -112,6 +112,35 @@ test.each([
   expect(compare(proof, baseline).map(({ cause, paths }) => [cause, ...paths].join(" "))).toEqual(expected);
 });
 
+/** `source` is replaced anyway, and was read with these values. The note of `x_a.a` is computed from it. */
+function following(values, dependsOn = ["x_b.source"]) {
+  const source = { ...resource, address: "x_b.source", type: "x_b" };
+  const resources = [
+    { ...source, values },
+    { ...resource, values: STORED, depends_on: dependsOn },
+  ];
+  const expressions = { note: { references: ["x_b.source"] } };
+  return plan(undefined, {
+    prior_state: { values: { root_module: { resources } } },
+    configuration: { root_module: { resources: [{ address: "x_a.a", expressions }] } },
+    resource_changes: [
+      { ...replace({}), ...source },
+      update({ note: undefined }, { after_unknown: { note: true } }),
+    ],
+  });
+}
+
+test.each([
+  ["is read alike", following({ ref: "a", ends: [{ host: "h" }] }), []],
+  ["has a new attribute", following({ ref: "a", ends: [{ host: "h" }], region: "north" }), []],
+  ["is read differently", following({ ref: "A", ends: [{ host: "h" }] }), ["x_a.a note"]],
+  ["has a new nested attribute", following({ ref: "a", ends: [{ host: "h", port: 1 }] }), ["x_a.a note"]],
+  ["is another resource", following({ ref: "A" }, []), []],
+])("a value that is unknown in both plans, where what is replaced %s", (_, proof, expected) => {
+  const findings = compare(proof, following({ ref: "a", ends: [{ host: "h" }] }));
+  expect(findings.map(({ address, paths }) => [address, ...paths].join(" "))).toEqual(expected);
+});
+
 test("a path is taken apart into the paths that it was made from", () => {
   fc.assert(
     fc.property(fc.array(fc.oneof(fc.string(), fc.nat())), (steps) => {

@@ -1,5 +1,6 @@
 /** Compares two plans of a unit. Whatever the proof has beyond the baseline is a finding. */
 import type { Action, Change, Diagnostic, Plan, TypeName } from "./plan.js";
+import { followsDifference, unknownArguments } from "./unknowns.js";
 import { changedPaths, UNKNOWN } from "./values.js";
 
 /** Something that keeps a unit from being safe, unless it is allowed. */
@@ -37,10 +38,15 @@ function pathsBeyond(change: Change, due: Change): string[] {
 /** The findings of a proof. The unit is safe if there are none. A baseline that has errors excuses no change. */
 export function compare(proof: Plan, baseline: Plan | undefined): Finding[] {
   const excused = baseline?.errors.length === 0 ? baseline.changes : undefined;
+  const follows = baseline && followsDifference(proof, baseline);
+  function beyond(change: Change, due: Change): string[] {
+    const [known, unknown] = [pathsBeyond(change, due), unknownArguments(change)];
+    return known.length === 0 && unknown.length > 0 && follows?.(change) ? unknown : known;
+  }
   const changes = [...proof.changes.values()].flatMap((change): Finding[] => {
     const { address, action, of, before, after } = change;
     const due = excused?.get(address);
-    const paths = due?.action === action ? pathsBeyond(change, due) : changedPaths(before, after);
+    const paths = due?.action === action ? beyond(change, due) : changedPaths(before, after);
     return due?.action === action && paths.length === 0
       ? []
       : [{ cause: action, address, of, change, paths }];

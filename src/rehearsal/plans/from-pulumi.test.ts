@@ -41,6 +41,10 @@ function plan(steps, { diffed = ["a"], stateOnly = [], outputs = { o: "a" }, may
   return { ...readPreview(preview, { stack, mayHide, typeOf, moves: () => true }), errors: [], warnings: [] };
 }
 
+const secret = (value) => ({
+  "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270",
+  plaintext: JSON.stringify(value),
+});
 const edit = { inputs: { note: "new" }, outputs: { note: "new" }, diffs: ["note"] };
 const hidden = [[step("delete"), step("create", { name: "b" })], { diffed: [] }];
 
@@ -70,6 +74,12 @@ test.each([
   ],
   ["a create of what the state has", plan([step("create")]), undefined, ["gone"]],
   ["an output", plan([step("same")], { outputs: { o: "b" } }), plan([step("same")]), ["output "]],
+  [
+    "an output that only becomes secret",
+    plan([step("same")], { outputs: { o: secret("a") } }),
+    plan([step("same")]),
+    ["output (is secret)"],
+  ],
   ["a resource that the plugin never diffed", plan([step("same")], { diffed: [] }), undefined, ["unplanned"]],
   ["a resource with no step", plan([]), undefined, ["unplanned"]],
   ["a delete that is due anyway", plan(...hidden), plan(...hidden), []],

@@ -96,6 +96,19 @@ function resourceLeaves(inputs: Properties, outputs: Properties | undefined): Le
   return leaves;
 }
 
+/**
+ * The leaves of a stack's output. Each secret part gets one more, so that an output which only becomes secret, or stops
+ * being so, has changed too. Scripts that read it would notice the first, and the second would expose it.
+ */
+function outputLeaves(value: Property): Leaves {
+  const leaves = propertyLeaves(value);
+  const secrets = [...leaves.values()].flatMap(({ hiddenAt }) => hiddenAt ?? []);
+  return new Map([
+    ...leaves,
+    ...secrets.map((path) => [`${path} (is secret)`.trim(), { text: "true" }] as const),
+  ]);
+}
+
 /** Adds a placeholder for each property that the provider says differs, but for which it previews no new value. */
 function withDiffs(before: Leaves, after: Leaves, diffs: readonly string[]): Leaves {
   const changed = new Set(changedPaths(before, after).flatMap(ancestorsOf));
@@ -151,7 +164,7 @@ export function readPreview(
 
   const [outputs, old] = [preview.outputs, stack.outputs()];
   for (const name of outputs ? new Set([...old.keys(), ...outputs.keys()]) : []) {
-    const [before, after] = [old, outputs].map((all) => propertyLeaves(all?.get(name) ?? null)) as [
+    const [before, after] = [old, outputs].map((all) => outputLeaves(all?.get(name) ?? null)) as [
       Leaves,
       Leaves,
     ];

@@ -6,7 +6,7 @@ import { groupBy } from "../../base/group-by.js";
 import { lazy } from "../../base/index.js";
 import type { Finding } from "./compare.js";
 import { keyOf, type Plan, type TypeName } from "./plan.js";
-import { changedPaths, type Leaves, UNKNOWN } from "./values.js";
+import { readDifferently, UNKNOWN } from "./values.js";
 
 export interface Suspects {
   /** Whether the first group is certainly the cause, because nothing else that the finding depends on differs. */
@@ -18,17 +18,6 @@ export interface Suspects {
 export const uniqueTypes = (types: Iterable<TypeName>): TypeName[] => [
   ...new Map([...types].map((type) => [keyOf(type), type])).values(),
 ];
-
-const isBlank = (text: string | undefined): boolean =>
-  text === undefined || ['""', "[]", "{}", "0", "false"].includes(text);
-
-/** The attributes of an instance that the new release reads differently. Those in `added` had no value before. */
-export function readDifferently(old: Leaves, next: Leaves): { changed: string[]; added: string[] } {
-  // tfmux adds this attribute to a type that two releases offer.
-  const paths = changedPaths(old, next).filter((path) => path !== "tfmux_release");
-  const hadValue = (path: string): boolean => !isBlank(old.get(path)?.text);
-  return { changed: paths.filter(hadValue), added: paths.filter((path) => !hadValue(path)) };
-}
 
 /**
  * Returns a function that gives a finding's suspects. `moves` says whether the upgrade gives a type another release.

@@ -72,6 +72,17 @@ export function changedPaths(a: Leaves, b: Leaves): string[] {
   return [...new Set([...a.keys(), ...b.keys()])].filter((path) => a.get(path)?.text !== b.get(path)?.text);
 }
 
+const isBlank = (text: string | undefined): boolean =>
+  text === undefined || ['""', "[]", "{}", "0", "false"].includes(text);
+
+/** The attributes of an instance that the new release reads differently. Those in `added` had no value before. */
+export function readDifferently(old: Leaves, next: Leaves): { changed: string[]; added: string[] } {
+  // tfmux adds this attribute to a type that two releases offer.
+  const paths = changedPaths(old, next).filter((path) => path !== "tfmux_release");
+  const hadValue = (path: string): boolean => !isBlank(old.get(path)?.text);
+  return { changed: paths.filter(hadValue), added: paths.filter((path) => !hadValue(path)) };
+}
+
 /** The strings and numbers within the sensitive parts of a value. */
 export function secretsIn(leaves: Leaves): string[] {
   return [...leaves.values()].flatMap(({ text, hiddenAt }) =>

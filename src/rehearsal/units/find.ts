@@ -1,6 +1,7 @@
 /** Finds the roots, Terragrunt units and Pulumi projects that a command is about. It runs no engine. */
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { projectFileOf } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
 import { attributeOf, loadHcl, parseHcl } from "../../hcl/index.js";
 import { projectOf } from "../../inventory/index.js";
@@ -61,7 +62,7 @@ const hasConfiguration = (dir: string): boolean =>
   namesIn(NO_CHANGES, dir).some((name) => isConfiguration(name) && isFile(join(dir, name)));
 
 function kindOf(dir: string): FoundFolder["kind"] | undefined {
-  if (has(dir, "Pulumi.yaml", "Pulumi.yml")) return "pulumi";
+  if (projectFileOf(dir)) return "pulumi";
   return has(dir, "terragrunt.hcl") ? "terragrunt" : hasConfiguration(dir) ? "root" : undefined;
 }
 

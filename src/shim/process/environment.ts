@@ -5,6 +5,16 @@ import { COOKIE } from "./handshake.js";
 const WITHHELD =
   /^(PULUMI_(CONFIG|CONFIG_PASSPHRASE|CONFIG_PASSPHRASE_FILE|CONFIG_SECRET_KEYS|ACCESS_TOKEN)|PLUGIN_(MULTIPLEX_GRPC|UNIX_SOCKET_(DIR|GROUP)))$/i;
 
+/**
+ * The variables that switch off the trace logs of providers of these types, such as `aws`. Providers write those logs
+ * even if nobody reads them, which can cost more time than their work does.
+ */
+export function withoutLogs(types: readonly string[]): NodeJS.ProcessEnv {
+  const own = types.map((type) => `PROVIDER_${type.toUpperCase().replaceAll("-", "_")}`);
+  const loggers = ["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", ...own];
+  return Object.fromEntries(loggers.map((logger) => [`TF_LOG_${logger}`, "off"]));
+}
+
 /** The environment of a provider's process. */
 export function providerEnvironment(
   inherited: NodeJS.ProcessEnv,
@@ -12,17 +22,8 @@ export function providerEnvironment(
 ): NodeJS.ProcessEnv {
   const { executable, certificate, folder, logs } = options;
   const type = /^terraform-provider-([^_.]+)/.exec(basename(executable))?.[1] ?? "";
-  // Left on, the SDKs' trace logs cost a provider more than its work does.
-  const loggers = [
-    "SDK",
-    "SDK_PROTO",
-    "SDK_FRAMEWORK",
-    "SDK_HELPER_SCHEMA",
-    "SDK_MUX",
-    `PROVIDER_${type.toUpperCase().replaceAll("-", "_")}`,
-  ];
   return {
-    ...Object.fromEntries(logs ? [] : loggers.map((logger) => [`TF_LOG_${logger}`, "off"])),
+    ...(!logs && withoutLogs([type])),
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !WITHHELD.test(name))),
     [COOKIE.name]: COOKIE.value,
     PLUGIN_PROTOCOL_VERSIONS: "5,6",

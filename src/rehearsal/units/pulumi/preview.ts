@@ -115,7 +115,8 @@ export async function preview(
     (home) =>
       scratch.withHiddenFile(3, (planName, planFile) =>
         scratch.withHiddenFile(4, async (logName, logFile) => {
-          const env = { PULUMI_HOME: home, PULUMI_DEBUG_COMMANDS: "true" };
+          // A preview saves no checkpoint, yet the engine would build one after each update, in quadratic time.
+          const env = { PULUMI_HOME: home, PULUMI_DEBUG_COMMANDS: "true", PULUMI_SKIP_CHECKPOINTS: "true" };
           const flags = [`--save-plan=${planName}`, `--event-log=${logName}`];
           const result = await runPulumi(found, context, [...args, ...flags], {
             cwd: dir,

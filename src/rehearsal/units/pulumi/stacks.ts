@@ -1,7 +1,6 @@
 /** A Pulumi project's stacks, and running its engine. */
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { parseDocument } from "yaml";
+import { projectFileOf } from "../../../assembly/index.js";
 import { readText, TfmuxError } from "../../../base/index.js";
 import type { RunResult } from "../../../base/run.js";
 import { parseState, readStateFile, type Stack, shortStackName } from "../../../inventory/index.js";
@@ -118,7 +117,7 @@ export async function readStack(
 
 /** What Pulumi.yaml says of how the program is run. */
 export function projectSettings(dir: string): { runtime: string; stackConfigDir: string } {
-  const file = ["Pulumi.yaml", "Pulumi.yml"].map((name) => join(dir, name)).find(existsSync);
+  const file = projectFileOf(dir);
   const document = parseDocument(file ? readText(file) : "", { schema: "failsafe" });
   const text = (...path: string[]): string => {
     const value = document.getIn(path);

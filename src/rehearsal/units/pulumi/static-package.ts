@@ -4,7 +4,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type StaticPackage, staticPackage } from "../../../assembly/index.js";
+import { projectFileOf, type StaticPackage, staticPackage } from "../../../assembly/index.js";
 import { lazy, TfmuxError } from "../../../base/index.js";
 import { policyOf } from "../../../gate/index.js";
 import { allowsVersion } from "../../../install/index.js";
@@ -220,10 +220,7 @@ async function openMove(
   const resources = own.filter(({ provider }) => !staying.includes(provider.version ?? ""));
 
   const fetching = { name, providers: [...pkg.providers, { key: "", pluginDownloadURL: server }] };
-  const project =
-    existsSync(join(found.dir, "Pulumi.yaml")) || existsSync(join(found.dir, "Pulumi.yml"))
-      ? found.dir
-      : undefined;
+  const project = projectFileOf(found.dir) && found.dir;
   const [routes, schemas] = await withReleases(
     fetching,
     async ({ schema }) => {

@@ -8,6 +8,7 @@ import type { RunResult } from "../../../base/run.js";
 import { applySplices } from "../../../hcl/index.js";
 import { filesystemMirrors, hclString } from "../../../install/index.js";
 import { keepSecrets } from "../../../secrets/index.js";
+import { withoutLogs } from "../../../shim/index.js";
 import { type ChangeSet, merged, type NewFile, textIn } from "../../changeset/change-set.js";
 import { type Copy, copyFolder, isWithin } from "../../changeset/copy.js";
 import { readShownPlan } from "../../plans/from-terraform.js";
@@ -157,7 +158,8 @@ export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning:
       ...others.filter(existsSync),
       context.scratch.folder(),
     ];
-    const env = { TF_WORKSPACE: planning.workspace };
+    const types = [...required].map((address) => address.slice(address.lastIndexOf("/") + 1));
+    const env = { ...withoutLogs(types), TF_WORKSPACE: planning.workspace };
     const read = (ran: RunResult): Pick<Plan, "errors" | "warnings"> =>
       diagnosticsOf(modules, planning.addressOf).read(ran, workdir, copy.prefix);
     const common = ["-input=false", "-lock=false", "-no-color", ...workdir.variables];
