@@ -246,6 +246,16 @@ describe("a value that an import dropped", () => {
     expect(await (await imported(changes, { earlier: "listed" })).up()).toEqual({ ...QUIET, output: "" });
   });
 
+  test.each([{}, { adoptedFrom: "1.0.0" }])(
+    "is put back after a revert and a second import, with %j",
+    async (setup) => {
+      // The other type stays on the new release, so the manifest has both.
+      const story = await imported({ release: 0, pinned: 1 }, setup);
+      await story.run("import");
+      expect(await story.up()).toMatchObject({ ...QUIET, output: expect.stringContaining("is put back") });
+    },
+  );
+
   test("is not taken to be another value that the configuration now gives", async () => {
     const story = await imported({ settings: ["renamed"], resources: { p: { region: "z2" } } });
     expect(await story.up()).toMatchObject(stoppedWith("without a read"));

@@ -32,8 +32,8 @@ export function createStamps(muxer: Muxer, originals: Originals): Stamps {
       const trusted = trustedStamp(muxer, target, remembered, state);
       const isPresumed = trusted.by !== remembered?.by;
       const original = isPresumed || isPending(target, trusted) ? originals.of(target, state) : undefined;
-      const stamp =
-        isPresumed && typeof original === "object" ? withStripped(target, trusted, original) : trusted;
+      const stored = typeof original === "object" ? original : undefined;
+      const stamp = isPresumed ? withStripped(target, trusted, state, stored) : trusted;
       return { target, found, stamp, original, prior: { state, private: own, identity } };
     },
 

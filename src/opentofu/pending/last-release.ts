@@ -1,5 +1,6 @@
 /** Which release last applied a resource: its stamp says so, or failing that the manifest. */
-import type { Value } from "../../cty/index.js";
+import { attributeOf, type Value } from "../../cty/index.js";
+import { isEmpty } from "../../gate/index.js";
 import { type Muxer, type Release, type Route, spellingsOf, type Target } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
 import { type StoredState, schemaOf, storedAttributes } from "../../upgrade/index.js";
@@ -46,23 +47,37 @@ export function trustedStamp(muxer: Muxer, target: Target, found: Stamp | undefi
   const writer = muxer.presumedWriter(target);
   const presumed = { ...stamp, by: writer && { release: writer.release, type: target.upstream } };
   // Without `adoptedFrom`, the serving release is presumed only for want of an older one. That guess is not good enough
-  // for state that something else is known to have changed.
-  return isStale && !writer?.isStated && isOwn(target, presumed) ? stamp : presumed;
+  // for state that something else is known to have changed. A stamp that has arguments and no release was found out of
+  // date before.
+  const isChanged = isStale || stamp.arguments !== undefined;
+  return isChanged && !writer?.isStated && isOwn(target, presumed) ? stamp : presumed;
 }
 
 /**
- * Checks the manifest's word that the serving release wrote some state. A release stores every attribute that it has.
- * If one is missing, another release has saved the state, and the resource is pending.
+ * Checks the manifest's word that the serving release wrote some state. If an attribute is missing from what was
+ * stored, or an argument that was applied has no value any more, another release may have saved the state. The resource
+ * is then pending.
  */
-export function withStripped(target: Target, stamp: Stamp, stored: StoredState): Stamp {
-  if (isPending(target, stamp) || stored.flatmap) return stamp;
+export function withStripped(
+  target: Target,
+  stamp: Stamp,
+  state: Value,
+  stored: StoredState | undefined,
+): Stamp {
+  if (isPending(target, stamp) || stored?.flatmap) return stamp;
   const { block } = spellingsOf(target)?.narrow ?? schemaOf(target);
+  const isMissing = (name: string): boolean => stored !== undefined && !storedAttributes(stored).has(name);
+  const isEmptied = (name: string): boolean =>
+    Boolean(stamp.arguments?.get(name)) && isEmpty(attributeOf(state, name));
   const stripped = [...impliedType(block).attributes.keys()].filter(
-    (name) => !storedAttributes(stored).has(name),
+    (name) => isMissing(name) || isEmptied(name),
   );
   if (stripped.length === 0) return stamp;
   const unread = { fingerprint: "", isRead: false, kept: new Map(), changed: [], accepted: new Map() };
-  return { ...stamp, upgrade: { ...unread, version: stored.version, isExact: true, stripped } };
+  return {
+    ...stamp,
+    upgrade: { ...unread, version: stored?.version ?? schemaOf(target).version, isExact: true, stripped },
+  };
 }
 
 /** Whether a resource in a state file is pending, and which release applied it. No provider is asked. */
