@@ -30,7 +30,7 @@ interface Past {
   declared: Declared;
   /** The arguments that were edited since an `up` last got through. */
   readonly edited: Set<string>;
-  /** The arguments whose sources were made anew since an `up` last got through. */
+  /** The arguments that a failed run left to be put right: it wrote them part-way, or made their sources anew. */
   readonly outdated: Set<string>;
   /** The newest object that was made for it. */
   id?: string;
@@ -73,9 +73,10 @@ export function createJudge(history: History, account: string): Judge {
     const given = declared.args[arg];
     const own = run.before.objects[pasts.get(name)?.id ?? ""]?.fields[arg];
     const differs = own !== newest(alone.before, name)?.fields[arg];
+    const isOutdated = pasts.get(name)?.outdated.has(arg) === true;
     // An argument that is taken out falls to the default of the release that serves it.
     if (given === undefined) return editedArgs(name, declared).has(arg);
-    if (typeof given === "string") return differs && arg !== "rules";
+    if (typeof given === "string") return (differs || isOutdated) && arg !== "rules";
     if (given.output === "ip") return differs || isReplaced(run, alone, given.to);
     const type = given.to === SOURCE ? "sim_a" : (run.program[given.to] as Declared).type;
     if (released.has(type) || run.routes[type].settings.includes("upgradeOutputs")) return true;
@@ -85,7 +86,7 @@ export function createJudge(history: History, account: string): Judge {
     )?.id;
     return (
       source !== undefined ||
-      pasts.get(name)?.outdated.has(arg) ||
+      isOutdated ||
       !own?.endsWith(pasts.get(given.to)?.id ?? "") ||
       isReplaced(run, alone, given.to)
     );
@@ -184,6 +185,7 @@ export function createJudge(history: History, account: string): Judge {
       }
       for (const { op, name, id, failed } of after.writes) {
         const past = pasts.get(name);
+        if (op === "update" && failed && command.failure?.isLate) past?.outdated.add("size");
         if (!past || op !== "create") continue;
         Object.assign(past, { id, isTainted: past.isTainted || failed });
         for (const { declared, outdated } of pasts.values())

@@ -81,6 +81,7 @@ export const MUTANTS: readonly Mutant[] = [
   ),
   mutant("drift is not taken for the upgrade's", "pulumi/calls/baseline.ts", "drift.touches(path)"),
   mutant("nor the upgrade's for drift", "pulumi/calls/baseline.ts", "drift.touches(path)", "true"),
+  mutant("an edit of a masked set excuses only itself", "pulumi/calls/masked.ts", "mixed.touches(path)"),
   mutant("a refresh lifts nothing", "pulumi/calls/refresh.ts", "!isPending(target, saved)", "true"),
   mutant("a failed update lifts nothing", "pulumi/calls/update.ts", "error !== undefined && pending"),
   mutant("what is not found is not forgotten", "pulumi/calls/delete.ts", "isPending(target, saved)"),

@@ -19,6 +19,7 @@ export {
 export { changesOfUpgrade, type Front, judge, NO_PLAN, orNotKnown } from "./gather.js";
 export { policyOf } from "./policy.js";
 export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
+export { addsOnlyWhatIsGiven } from "./same-change.js";
 export { createSources, type Sources } from "./sources.js";
 export { describeFindings, describeStop, describeUpgrade, isStopForMissing } from "./stop.js";
 export { type Verdict, verdictOf } from "./verdict.js";

@@ -72,6 +72,14 @@ function movesSameLeaves(change: Change, others: readonly Change[]): boolean {
   });
 }
 
+/** Whether a change of a collection adds only values that `given`, its configuration, has under the same names. */
+export function addsOnlyWhatIsGiven(change: Change, given: Value): boolean {
+  const configured = tally([{ path: change.path, before: null, after: given }]);
+  return [...tally([change])].every(([name, counts]) =>
+    [...counts].every(([text, count]) => count <= 0 || text === "?" || configured.get(name)?.has(text)),
+  );
+}
+
 const startsWith = (path: Path, start: Path): boolean =>
   start.length <= path.length && start.every((step, at) => selectorOf(step) === selectorOf(path[at] ?? ""));
 

@@ -161,11 +161,8 @@ export async function assess(
     masked() {
       if (!change || change.prior.memory.masked.length === 0) return [];
       const { memory, instance } = change.prior;
-      return unedited(target, memory.masked, {
-        last: last().config,
-        config: inputs.config,
-        state: instance.state,
-      });
+      const versions = { last: last().config, config: inputs.config, state: instance.state };
+      return unedited(target, memory.masked, versions, proposalOf(target, change.plan).changes);
     },
     isStale: () => change !== undefined && isStale(resource, request, change, pending),
   };

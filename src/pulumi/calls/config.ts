@@ -54,7 +54,7 @@ function fromJson(json: Json): Property {
 }
 
 /** SDKs and stack files give a value that is not a string as JSON text. */
-export function decodeSetting(type: Type | undefined, property: Property): Property {
+function decodeSetting(type: Type | undefined, property: Property): Property {
   if (property instanceof Secret) return new Secret(decodeSetting(type, property.value));
   if (typeof property !== "string" || type?.kind === "string") return property;
   try {

@@ -83,6 +83,16 @@ test("what ignoreChanges hid is stopped once it is lifted, also after a real wri
   });
 });
 
+test("a new default in a set that ignoreChanges hid is not carried along by an edit of that set", async () => {
+  const story = await upgrade({ since: { changedSetDefault: 1 } }, { p: { rules: "n1" } });
+  story.resources.p.ignore = "rules";
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p = { rules: "n2" };
+  expect(await story.up()).toMatchObject(STOPPED);
+  story.release = 0;
+  expect((await story.up()).writes).toEqual(["update p rules"]);
+});
+
 test("a rename that ignoreChanges hid is stopped once it is lifted", async () => {
   const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } });
   story.resources.p = { region: "z1", ignore: "region" };

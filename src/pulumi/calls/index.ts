@@ -1,5 +1,5 @@
 export type { Checked } from "./check.js";
-export { checkConfig, configure, decodeSetting, diffConfig, ENGINE_KEYS } from "./config.js";
+export { checkConfig, configure, diffConfig, ENGINE_KEYS } from "./config.js";
 export { create } from "./create.js";
 export { remove } from "./delete.js";
 export type { Difference } from "./diff.js";
