@@ -10,7 +10,7 @@ import type { Engine, World } from "./world.js";
 export interface Judgement {
   /**
    * `wrong`: what tfmux called safe or wrote did more than was due. `failed`: it gave an error. `new values`: all that
-   * differs is what dependents took from an object which that apply had to make anew on either release.
+   * differs is the values of objects and outputs which that apply had to make anew on either release.
    */
   readonly result: "safe" | "new values" | "true alarm" | "false alarm" | "wrong" | "failed";
   readonly verdict: string;
@@ -23,17 +23,17 @@ interface Applied {
   readonly writes: readonly string[];
 }
 
-/** Whether a line of the log or of the outputs is about what takes its value from an object that `writes` create. */
+/**
+ * Whether a line creates an object that `writes` create too, from the values of another such object, or is an output of
+ * one. No update is excused.
+ */
 function followsNewObject({ edited }: Estate, writes: readonly string[]): (line: string) => boolean {
-  const created = new Set(writes.flatMap((line) => /^create \S+\/(\w+)/.exec(line)?.[1] ?? []));
-  const dependents = new Set(
-    edited.filter(({ link }) => created.has(`r${link?.from}`)).map(({ name }) => name),
-  );
-  return (line) => {
-    const [, written] = /^(?:create|update) \S+\/(\w+)/.exec(line) ?? [];
-    const [, output] = /^\s*"?(r\d+)(?:Out)?"? = /.exec(line) ?? [];
-    return dependents.has(written ?? "") || created.has(output ?? "");
-  };
+  const createdBy = (line: string): string | undefined => /^create \S+\/(\w+)/.exec(line)?.[1];
+  const created = new Set<unknown>(writes.flatMap((line) => createdBy(line) ?? []));
+  const dependents = edited.filter(({ name, link }) => created.has(name) && created.has(`r${link?.from}`));
+  return (line) =>
+    dependents.some(({ name }) => name === createdBy(line)) ||
+    created.has(/^\s*"?(r\d+)(?:Out)?"? = /.exec(line)?.[1]);
 }
 
 export async function judgeEstate(engine: Engine, estate: Estate): Promise<Judgement> {

@@ -92,9 +92,12 @@ function shownChanges(
   );
 }
 
+const DUE_BUT_UNKNOWN =
+  "This change is due anyway. But its values are known only after apply, so no plan can prove that both releases make the same change. Apply your outstanding changes, and run the upgrade again.";
+
 export function describe(
   project: Project,
-  { unit, address, cause, change, paths, error, baseline }: UnitFinding,
+  { unit, address, cause, change, paths, error, baseline, isDue }: UnitFinding,
 ): ResourceReport {
   const hasValues = change && ["update", "replace", "output"].includes(cause);
   const old = address === undefined ? undefined : baseline?.instances.get(address)?.values();
@@ -104,7 +107,7 @@ export function describe(
     outcome: cause === "error" ? "invalid" : cause === "unplanned" ? "undetermined" : cause,
     location: shownPlace(error?.location ?? (address === undefined ? undefined : project.locate(address))),
     changes: hasValues ? shownChanges(paths, [change.before, change.after, old], change.forcing) : [],
-    reason: error && redact(error.message),
+    reason: isDue ? DUE_BUT_UNKNOWN : error && redact(error.message),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   type Diagnostic,
   failedPlan,
   hasState,
+  keyOf,
   type Plan,
   type TypeName,
 } from "./plans/plan.js";
@@ -31,6 +32,8 @@ export interface Plans {
    */
   readonly open: (() => Promise<Plan>) | undefined;
   baseline(): Promise<Plan | undefined>;
+  /** The types that the proof keeps on their deployed release. */
+  readonly pinned: readonly TypeName[];
 }
 
 /**
@@ -122,8 +125,11 @@ async function verdictOn(
   if (!hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
   if (baseline && findsNothing(project, baseline)) throw new TfmuxError("state", ELSEWHERE);
 
+  const pinned = new Set(plans.pinned.map(keyOf));
+  const moves = (type: TypeName): boolean =>
+    project.deployedOf(type) !== undefined && !pinned.has(keyOf(type));
   function judged(plan: Plan): { findings: UnitFinding[]; allowed: UnitFinding[] } {
-    const found = compare(plan, baseline);
+    const found = compare(plan, baseline, moves);
     const suspects = lazy(() =>
       suspectsIn(found, plan, baseline, (type) => project.deployedOf(type) !== undefined),
     );

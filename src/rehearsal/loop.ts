@@ -6,7 +6,7 @@
 import pLimit from "p-limit";
 import { lazy, memoize } from "../base/index.js";
 import { type ChangeSet, digestOf } from "./changeset/change-set.js";
-import { type Allowances, judge } from "./judge.js";
+import { type Allowances, judge, type Plans } from "./judge.js";
 import { failedPlan, type Plan } from "./plans/plan.js";
 import { NO_EDITS } from "./remedies/edits/chosen.js";
 import { leaveUnsafe } from "./remedies/leave.js";
@@ -51,15 +51,10 @@ function createAttempt(options: LoopOptions): Attempt {
   const baselineOf = memoize((unit: Unit) => unit.baseline());
   const failures = new Map<Unit, Result>();
 
-  async function plan(
-    project: Project,
-    unit: Unit,
-    proof: () => Promise<Plan>,
-    open?: () => Promise<Plan>,
-  ): Promise<Result> {
+  async function plan(project: Project, unit: Unit, plans: Omit<Plans, "baseline">): Promise<Result> {
     running.add(unit);
     tell();
-    const result = await judge(project, unit, { proof, open, baseline: () => baselineOf(unit) }, options);
+    const result = await judge(project, unit, { ...plans, baseline: () => baselineOf(unit) }, options);
     if (result.error) failures.set(unit, result);
     running.delete(unit);
     done++;
@@ -88,7 +83,11 @@ function createAttempt(options: LoopOptions): Attempt {
           obstacles ? failedPlan(obstacles) : unit.plan(own(proposal));
         const open = proposal.gated.has(project) ? async () => unit.plan(own(await opened())) : undefined;
         total++;
-        const result = limit(plan, project, unit, proof, open);
+        const result = limit(plan, project, unit, {
+          proof,
+          open,
+          pinned: choices.decisions.get(project)?.held ?? [],
+        });
         resultsOf(unit).set(key, result);
         return result;
       });

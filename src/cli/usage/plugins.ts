@@ -28,15 +28,13 @@ function portNumber(text: string): number {
 
 /** Adds the commands, in the order of `--help`. Each command's code loads when it runs. */
 export function addPluginCommands(program: Command): void {
-  const plugins = (): Promise<typeof import("../commands/plugin.js")> => import("../commands/plugin.js");
-
   program
     .command("plugin")
     .description("manage the Pulumi plugin")
     .command("install")
     .description("copy this version of the plugin into Pulumi's plugin cache")
     .addHelpText("after", examples("tfmux plugin install && pulumi package add tfmux ./tfmux.yaml"))
-    .action(async () => (await plugins()).runPluginInstall());
+    .action(async () => (await import("../commands/plugin.js")).runPluginInstall());
 
   engineCommand(program, "build")
     .description("write a stand-alone Pulumi plugin, or a filesystem mirror for OpenTofu and Terraform")
@@ -81,5 +79,5 @@ export function addPluginCommands(program: Command): void {
   // A pin's launcher asks this which file to run.
   program
     .command("pin-runtime <format>", { hidden: true })
-    .action(async (format) => (await plugins()).runPinRuntime(format));
+    .action(async (format) => (await import("../commands/plugin.js")).runPinRuntime(format));
 }

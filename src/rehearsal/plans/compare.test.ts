@@ -112,33 +112,48 @@ test.each([
   expect(compare(proof, baseline).map(({ cause, paths }) => [cause, ...paths].join(" "))).toEqual(expected);
 });
 
-/** `source` is replaced anyway, and was read with these values. The note of `x_a.a` is computed from it. */
-function following(values, dependsOn = ["x_b.source"]) {
+const READ = { ref: "a", ends: [{ host: "h" }] };
+
+/** `x_b.source` is replaced anyway, and was read with these values. The note of `x_a.a` is computed from it. */
+function following(action, values, dependsOn = ["x_b.source"]) {
   const source = { ...resource, address: "x_b.source", type: "x_b" };
   const resources = [
     { ...source, values },
     { ...resource, values: STORED, depends_on: dependsOn },
   ];
   const expressions = { note: { references: ["x_b.source"] } };
+  const own =
+    action === "update"
+      ? update({ note: undefined }, { after_unknown: { note: true } })
+      : replace({ note: undefined }, { note: true });
   return plan(undefined, {
     prior_state: { values: { root_module: { resources } } },
     configuration: { root_module: { resources: [{ address: "x_a.a", expressions }] } },
-    resource_changes: [
-      { ...replace({}), ...source },
-      update({ note: undefined }, { after_unknown: { note: true } }),
-    ],
+    resource_changes: [{ ...replace({}), ...source }, own],
   });
 }
 
 test.each([
-  ["is read alike", following({ ref: "a", ends: [{ host: "h" }] }), []],
-  ["has a new attribute", following({ ref: "a", ends: [{ host: "h" }], region: "north" }), []],
-  ["is read differently", following({ ref: "A", ends: [{ host: "h" }] }), ["x_a.a note"]],
-  ["has a new nested attribute", following({ ref: "a", ends: [{ host: "h", port: 1 }] }), ["x_a.a note"]],
-  ["is another resource", following({ ref: "A" }, []), []],
-])("a value that is unknown in both plans, where what is replaced %s", (_, proof, expected) => {
-  const findings = compare(proof, following({ ref: "a", ends: [{ host: "h" }] }));
-  expect(findings.map(({ address, paths }) => [address, ...paths].join(" "))).toEqual(expected);
+  ["update", "whose own type moves", false, READ, ["x_a"]],
+  ["update", "whose source moves", false, READ, ["x_b"]],
+  ["update", "where both are pinned", true, READ, []],
+  ["update", "that depends on nothing pending, as with timestamp()", true, READ, ["x_a", "x_b"], []],
+  ["replace", "whose source is read alike", true, READ, ["x_a", "x_b"]],
+  ["replace", "whose source has a new attribute", true, { ...READ, region: "north" }, ["x_b"]],
+  ["replace", "whose source is read differently", false, { ...READ, ref: "A" }, ["x_b"]],
+  [
+    "replace",
+    "whose source has a new nested attribute",
+    false,
+    { ...READ, ends: [{ host: "h", port: 1 }] },
+    ["x_b"],
+  ],
+])("a due %s with an unknown value, %s: proven is %s", (action, _, isProven, values, moved, dependsOn) => {
+  const proof = following(action, values, dependsOn);
+  const findings = compare(proof, following(action, READ), ({ type }) => moved.includes(type));
+  expect(findings.map(({ address, paths }) => [address, ...paths])).toEqual(
+    isProven ? [] : [["x_a.a", "note"]],
+  );
 });
 
 test("a path is taken apart into the paths that it was made from", () => {

@@ -1,6 +1,6 @@
 /** Compares two plans of a unit. Whatever the proof has beyond the baseline is a finding. */
 import type { Action, Change, Diagnostic, Plan, TypeName } from "./plan.js";
-import { followsDifference, unknownArguments } from "./unknowns.js";
+import { doubtsIn, unknownArguments } from "./unknowns.js";
 import { changedPaths, UNKNOWN } from "./values.js";
 
 /** Something that keeps a unit from being safe, unless it is allowed. */
@@ -15,6 +15,8 @@ export interface Finding {
   /** The paths at which the change plans other values than the baseline does. */
   readonly paths: readonly string[];
   readonly error?: Diagnostic | undefined;
+  /** Set if the baseline has the change too, and the values at `paths` are unknown in both plans. */
+  readonly isDue?: boolean | undefined;
 }
 
 /** The paths at which a change plans other values than the baseline's change of the same address and action. */
@@ -35,21 +37,25 @@ function pathsBeyond(change: Change, due: Change): string[] {
   );
 }
 
-/** The findings of a proof. The unit is safe if there are none. A baseline that has errors excuses no change. */
-export function compare(proof: Plan, baseline: Plan | undefined): Finding[] {
+/**
+ * The findings of a proof. The unit is safe if there are none. A baseline that has errors excuses no change. `moves`
+ * says whether the proof has a type on another release than the baseline has.
+ */
+export function compare(
+  proof: Plan,
+  baseline: Plan | undefined,
+  moves: (type: TypeName) => boolean = () => true,
+): Finding[] {
   const excused = baseline?.errors.length === 0 ? baseline.changes : undefined;
-  const follows = baseline && followsDifference(proof, baseline);
-  function beyond(change: Change, due: Change): string[] {
-    const [known, unknown] = [pathsBeyond(change, due), unknownArguments(change)];
-    return known.length === 0 && unknown.length > 0 && follows?.(change) ? unknown : known;
-  }
+  const isDoubtful = baseline && doubtsIn(proof, baseline, moves);
   const changes = [...proof.changes.values()].flatMap((change): Finding[] => {
     const { address, action, of, before, after } = change;
-    const due = excused?.get(address);
-    const paths = due?.action === action ? beyond(change, due) : changedPaths(before, after);
-    return due?.action === action && paths.length === 0
-      ? []
-      : [{ cause: action, address, of, change, paths }];
+    const [due, finding] = [excused?.get(address), { cause: action, address, of, change }];
+    if (due?.action !== action) return [{ ...finding, paths: changedPaths(before, after) }];
+    const paths = pathsBeyond(change, due);
+    if (paths.length > 0) return [{ ...finding, paths }];
+    const unknown = unknownArguments(change);
+    return unknown.length > 0 && isDoubtful?.(change) ? [{ ...finding, paths: unknown, isDue: true }] : [];
   });
   const errors = proof.errors.map(
     (error): Finding => ({ cause: "error", address: error.address, of: error.of, paths: [], error }),
