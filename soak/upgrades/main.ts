@@ -1,5 +1,5 @@
 /**
- * `npm run soak -- --upgrades [--engine NAME] [--seed N] [--sequences N] [--jobs N] [--mutants [--rule TEXT]]`.
+ * `npm run soak -- --upgrades [--engine NAME] [--seed N] [--sequences N] [--jobs N] [--mutants [--rule PATTERN]]`.
  *
  * A sequence depends only on its number, and `--seed` is the number of the first. So a long run can be made in parts:
  * the counts of `--seed 1 --sequences 500` and `--seed 501 --sequences 500` add up to those of `--sequences 1000`.
@@ -47,7 +47,7 @@ if (
 }
 
 async function runMutants(): Promise<void> {
-  for (const mutant of MUTANTS.filter(({ rule }) => rule.includes(values.rule))) {
+  for (const mutant of MUTANTS.filter(({ rule }) => new RegExp(values.rule).test(rule))) {
     const found = await missedBy(mutant, Number(values.sequences ?? 20_000));
     console.log(
       `${mutant.rule}: ${found ? `seed ${found.seed}, ${found.violation.split("\n")[0]}` : "NOT MISSED"}`,

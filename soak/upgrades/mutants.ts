@@ -128,6 +128,11 @@ export const MUTANTS: readonly Mutant[] = [
     "!found.isExact ||",
     "",
   ),
+  mutant(
+    "OpenTofu: nor does an attribute that the engine removed",
+    "opentofu/pending/front.ts",
+    "found.stripped.includes(String(path[0]))",
+  ),
 ];
 
 /** Takes a rule out of the gate, and returns the first sequence that then has a violation. */

@@ -212,6 +212,14 @@ export function drawScenario(seed: number, family: string): Scenario {
   const withSet = names.find(
     (name) => program[name]?.args.rules === "n1" && history[typeOf(name)].since.changedSetDefault,
   );
-  if (withSet) steps.splice(1, 0, { edit: withSet, arg: "rules", value: "n2" });
-  return { setup, history, program, keepsSpelling: chance(0.4), steps };
+  const keepsSpelling = chance(0.4);
+  if (withSet) {
+    const ignoring: Step[] = [
+      { ignore: withSet, arg: "rules" },
+      { run: "up" },
+      { ignore: withSet, arg: undefined },
+    ];
+    steps.splice(1, 0, ...(chance(0.3) ? ignoring : []), { edit: withSet, arg: "rules", value: "n2" });
+  }
+  return { setup, history, program, keepsSpelling, steps };
 }
