@@ -50,7 +50,8 @@ function line({ work, against, ours, baseline, time, memory, mib }: Result): str
     figures(ours) + cap,
     `${against}: ${figures(baseline)}`,
     ratio(ours.ms / baseline.ms, time),
-    ratio(ours.mib / baseline.mib, memory),
+    // A process that ends before the first sample has no figure for its memory.
+    ours.mib > 0 && baseline.mib > 0 ? ratio(ours.mib / baseline.mib, memory) : "",
   ];
   return `| ${cells.join(" | ")} |`;
 }
