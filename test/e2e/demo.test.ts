@@ -18,6 +18,7 @@ it("shows the README's upgrade, and one password on both releases, the second ti
   expect(after).toBe(before);
   expect(shown("bcryptHash")).toEqual(["(this release has none)", expect.stringMatching(/^\$2a\$/)]);
   expect(stdout).toMatch(/password +update: .*3\.1\.0 to 3\.9\.0/);
+  expect(stdout).toContain("No longer pinned: random_password.");
   // The manifest is shown before the upgrade and after it, and only the first has the pin.
   expect([stdout.match(/name: demo/g).length, stdout.match(/provider: old/g).length]).toEqual([2, 1]);
   expect(stdout).toContain("Deleted key, password, pet.");

@@ -158,7 +158,11 @@ test("once nothing needs the pin, a second run lifts it and drops the old releas
   await project.up();
   const pinned = files();
   expect((await run("status", "--all-stacks")).stdout).toContain("Unused pins: tls_self_signed_cert");
-  expect((await run("upgrade", "tls@4.3.0")).code).toBe(0);
+  const lifted = await run("upgrade", "tls@4.3.0");
+  expect([lifted.code, lifted.stdout]).toEqual([
+    0,
+    expect.stringContaining("No longer pinned: tls_self_signed_cert."),
+  ]);
   expect(project.read("tfmux.yaml")).toBe(MANIFEST.replace("3.1.0", "4.3.0"));
   expect(project.read("tfmux.lock.json")).not.toContain("3.1.0");
 

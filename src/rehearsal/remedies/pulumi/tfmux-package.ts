@@ -11,7 +11,8 @@ import {
   sdkFolder,
   sdkParameter,
 } from "../../../inventory/index.js";
-import { editManifest, manifestData } from "../../../manifest/index.js";
+import { editManifest, type ManifestData, manifestData } from "../../../manifest/index.js";
+import { RULE_KINDS } from "../../../muxer/index.js";
 import { buildPulumi } from "../../../packaging/index.js";
 import { HISTORY_FILE, type Package } from "../../../pulumi/package/index.js";
 import { type NewFile, withoutUnchanged } from "../../changeset/change-set.js";
@@ -43,6 +44,12 @@ function sdkOf({ dir, context }: PulumiProject, file: string, { name, parameter 
   };
 }
 
+/** The patterns of the manifest's rules that keep types on one of these releases. */
+const pinnedIn = (data: ManifestData, earlier: ReadonlySet<string>): string[] =>
+  RULE_KINDS.flatMap((kind) => Object.entries(data[kind] ?? {})).flatMap(([pattern, rule]) =>
+    earlier.has(String(rule.provider)) ? pattern : [],
+  );
+
 export async function proposeTfmuxPackage(
   project: PulumiProject,
   own: TfmuxPackageMove,
@@ -53,12 +60,16 @@ export async function proposeTfmuxPackage(
   const { file, text, manifest } = current;
   const { out, install } = project.context;
   let [data, providers] = [manifestData(text, file), current.providers];
+  const lifted: string[] = [];
   for (const { name: key, provider, target: to, earlier } of steps) {
     const staying = held.filter((type) => type.provider === provider);
     const pins = await Promise.all(
       staying.map(async (type) => ({ ...type, release: await own.releaseOf(type) })),
     );
+    const before = pinnedIn(data, earlier);
     ({ data, providers } = draftManifest({ data, providers, key, to, earlier, mayLift: () => true }, pins));
+    const after = [...pinnedIn(data, earlier), ...staying.map(({ type }) => type)];
+    lifted.push(...before.filter((pattern) => !after.includes(pattern)));
   }
   const isOwn = (type: { provider: string }): boolean =>
     steps.some(({ provider }) => provider === type.provider);
@@ -94,10 +105,12 @@ export async function proposeTfmuxPackage(
   const embedded = existsSync(sdk) ? sdkParameter(sdk) : undefined;
   if (withoutUnchanged(changes).size === 0 && (!embedded || Buffer.compare(embedded, pkg.parameter) === 0))
     return { changes, postWriteSteps: [], todo: [], isGated: true };
+  const notes = lifted.length > 0 ? [`No longer pinned: ${[...new Set(lifted)].join(", ")}.`] : [];
   if (isBuilt) {
     const run = async (): Promise<void> =>
       void (await buildPulumi({ manifest: file, out, warn: install.warn ?? (() => {}) }));
     const todo = [
+      ...notes,
       `Install the plugin with \`pulumi plugin install resource ${name} ${pkg.version} --file ${displayPath(out)}\`.`,
     ];
     return { changes, postWriteSteps: [{ paths: [out], run }], todo, isGated: true };
@@ -106,6 +119,6 @@ export async function proposeTfmuxPackage(
     ? "Build the plugin again with `tfmux build --for pulumi`, under a new version."
     : "Make the SDK again with `pulumi install`.";
   return existsSync(sdk) && !own.isStandalone
-    ? { changes, postWriteSteps: [sdkOf(project, file, pkg)], todo: [], isGated: true }
-    : { changes, postWriteSteps: [], todo: [remake], isGated: true };
+    ? { changes, postWriteSteps: [sdkOf(project, file, pkg)], todo: notes, isGated: true }
+    : { changes, postWriteSteps: [], todo: [...notes, remake], isGated: true };
 }
