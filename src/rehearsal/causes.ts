@@ -2,7 +2,7 @@
 import { groupBy } from "../base/group-by.js";
 import { redact } from "../secrets/index.js";
 import { keyOf, type Location, type TypeName } from "./plans/plan.js";
-import { ancestorsOf, type Leaves, readDifferently, UNKNOWN } from "./plans/values.js";
+import { ancestorsOf, type Leaves, readDifferently, secrecyOf, UNKNOWN } from "./plans/values.js";
 import type { Decision, Trial, UnitFinding } from "./remedies/remedy.js";
 import { displayPath } from "./units/find.js";
 import type { Project } from "./units/unit.js";
@@ -77,7 +77,9 @@ function shownChanges(
     const within = ancestorsOf(path);
     if (within.slice(0, -1).some((one) => after.get(one)?.text === UNKNOWN)) return [];
     const secret = within.find((one) => hidden.has(one));
+    const isMark = secret !== undefined && path === secrecyOf(secret);
     const show = (leaves: Leaves): string => {
+      if (isMark) return leaves.has(path) ? "yes" : "no";
       const text = secret === undefined ? redact(leaves.get(path)?.text ?? "null") : "(sensitive)";
       return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}...` : text;
     };
@@ -85,7 +87,12 @@ function shownChanges(
     const isNoise = forcing.length > 0 && !forces && after.get(path)?.text === UNKNOWN;
     return isNoise
       ? []
-      : { attribute: redact(secret ?? path), before: show(before), after: show(after), forces };
+      : {
+          attribute: redact(isMark ? path : (secret ?? path)),
+          before: show(before),
+          after: show(after),
+          forces,
+        };
   });
   return [...new Map(shown.map((one) => [one.attribute, one])).values()].sort(
     (a, b) => Number(b.forces) - Number(a.forces),

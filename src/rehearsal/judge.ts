@@ -1,4 +1,5 @@
 /** Plans one unit with a change set, and gives the verdict on it. */
+import { groupBy } from "../base/group-by.js";
 import { lazy, TfmuxError } from "../base/index.js";
 import { isStopForMissing } from "../gate/index.js";
 import { compare, type Finding } from "./plans/compare.js";
@@ -84,21 +85,27 @@ const EMPTY =
   "ITS STATE IS EMPTY, so a plan proves nothing. If this is not its real backend, give the settings as backendConfig in tfmux.units.yaml. If it has never been applied, give it `skip: true` there.";
 
 const ELSEWHERE =
-  "The deployed release finds none of its resources, so a plan proves nothing. Its credentials or variables may be those of another account: give them as env and varFiles in tfmux.units.yaml. If the resources really are gone, apply that first.";
+  "so a plan proves nothing. Its credentials or variables may be those of another account: give them as env and varFiles in tfmux.units.yaml. If the resources really are gone, apply that first.";
 
 /**
- * Whether the baseline finds none of the upgraded providers' resources. That usually means the credentials are for
- * another account, where both releases would plan to create everything, and the two plans would agree.
+ * Fails if the baseline finds none of the upgraded providers' resources, or none of those of one provider configuration.
+ * That usually means the credentials are for another account, where both releases would plan to create everything, and
+ * the two plans would agree.
  */
-function findsNothing({ steps }: Project, { instances, changes }: Plan): boolean {
-  const isMoved = (of: TypeName | undefined): boolean =>
-    of?.kind === "resources" && steps.some(({ provider }) => provider === of.provider);
-  const gone = new Set(
-    [...changes.values()].flatMap(({ address, of, action }) =>
-      action === "gone" && isMoved(of) ? address : [],
-    ),
+function requireFound({ steps }: Project, { instances, changes, configurationOf }: Plan): void {
+  const isGone = (address: string): boolean => changes.get(address)?.action === "gone";
+  const moved = [...instances, ...[...changes].filter(([address]) => isGone(address))].flatMap(
+    ([address, { of }]) =>
+      of?.kind === "resources" && steps.some(({ provider }) => provider === of.provider) ? address : [],
   );
-  return gone.size > 0 && [...instances].every(([address, { of }]) => gone.has(address) || !isMoved(of));
+  if (moved.length > 0 && moved.every(isGone))
+    throw new TfmuxError("state", `The deployed release finds none of its resources, ${ELSEWHERE}`);
+  for (const [name, own] of groupBy(moved, (address) => [configurationOf?.(address) ?? []].flat()))
+    if (own.every(isGone))
+      throw new TfmuxError(
+        "state",
+        `The deployed release finds none of the resources of ${name}, ${ELSEWHERE}`,
+      );
 }
 
 async function verdictOn(
@@ -123,7 +130,7 @@ async function verdictOn(
     throw new TfmuxError("state", `${both}\n${describeFailure(baseline ?? shown)}`);
   }
   if (!hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
-  if (baseline && findsNothing(project, baseline)) throw new TfmuxError("state", ELSEWHERE);
+  if (baseline) requireFound(project, baseline);
 
   const pinned = new Set(plans.pinned.map(keyOf));
   const moves = (type: TypeName): boolean =>
@@ -137,7 +144,7 @@ async function verdictOn(
       (one): UnitFinding => ({ ...one, unit, proof: plan, baseline, suspects: lazy(() => suspects()(one)) }),
     );
     const passes = ({ change }: Finding): boolean =>
-      change !== undefined && (isAllowed(change, allowances) || project.accepts(change));
+      change !== undefined && (isAllowed(change, allowances) || project.accepts(change, plan));
     return { findings: all.filter((one) => !passes(one)), allowed: all.filter(passes) };
   }
   const first = judged(shown);

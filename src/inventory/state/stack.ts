@@ -53,6 +53,8 @@ export interface Stack {
   /** What each resource or component directly depends on, by URN. */
   readonly dependencies: ReadonlyMap<string, readonly string[]>;
   outputs(): Properties;
+  /** The inputs and outputs of every entry, also of components, providers and stack references. */
+  everyValue(): Properties[];
 }
 
 const bag = z
@@ -131,6 +133,8 @@ export function readStack(data: unknown): Stack {
     providers: [...providers.values()].map(providerOf),
     dependencies: new Map(entries.map(({ urn, dependencies }) => [urn, dependencies ?? []])),
     outputs: () => toProperties(outputs, 0),
+    everyValue: () =>
+      entries.flatMap((one) => [one.inputs, one.outputs].map((bag) => toProperties(bag ?? {}))),
   };
 }
 

@@ -1,7 +1,7 @@
 /** A change set is every file that an upgrade would write, held in memory. */
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { TfmuxError } from "../../base/index.js";
 import { applySplices, type Splice } from "../../hcl/index.js";
@@ -21,6 +21,9 @@ export const NO_CHANGES: ChangeSet = new Map();
 export const merged = (...sets: readonly ChangeSet[]): ChangeSet => new Map(sets.flatMap((set) => [...set]));
 
 export const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() === true;
+
+/** A file's path with links resolved, as a change set names it. The file need not exist. */
+export const realPathOf = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
 /** A file's bytes once the changes are made. */
 export function bytesIn(changes: ChangeSet, path: string): Buffer | undefined {

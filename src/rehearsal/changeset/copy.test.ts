@@ -15,6 +15,7 @@ test("a copy has the changes, reaches what lies around it, and never writes to t
   };
   for (const [name, text] of Object.entries(files)) real.write(name, text);
   symlinkSync(real.path("repo/main.tf"), real.path("repo/link.tf"));
+  symlinkSync(real.path("beside/m.tf"), real.path("repo/far.tf"));
 
   await createCopies({ folder: () => tempFolder().dir }, [real.path("repo")])(async (copy) => {
     const at = (name) => copy.path(real.path(name));
@@ -23,7 +24,7 @@ test("a copy has the changes, reaches what lies around it, and never writes to t
       new Map(["repo/main.tf", "beside/m.tf"].map((name) => [real.path(name), { content: "new" }])),
     );
     writeFileSync(at("repo/out.zip"), "rebuilt");
-    expect(read("repo/main.tf", "repo/link.tf", "beside/m.tf")).toEqual(["new", "new", "new"]);
+    expect(read("repo/main.tf", "repo/link.tf", "beside/m.tf", "repo/far.tf")).toEqual(Array(4).fill("new"));
     expect(lstatSync(at("repo/terraform.tfstate.d/x/terraform.tfstate")).isSymbolicLink()).toBe(true);
     expect(() => read("repo/.terraform/big")).toThrow("ENOENT");
     await copy.apply(new Map());

@@ -81,7 +81,7 @@ async function createCopy(prefix: string, tops: readonly string[]): Promise<Copy
     await open(dirname(top));
     await rm(path(top), { force: true });
     await copyFolder(top, path(top), (target) =>
-      isAbsolute(target) && isCopied(target) ? path(target) : target,
+      isAbsolute(target) && parse(target).root === parse(top).root ? path(target) : target,
     );
   }
 

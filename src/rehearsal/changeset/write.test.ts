@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { chmodSync, readdirSync, readlinkSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { snapshot } from "../../../test/support/estate.js";
@@ -35,6 +35,24 @@ test("a failure puts everything back", async () => {
   });
   await expect(failing).rejects.toThrow("No SDK.\nNothing was changed.");
   expect(snapshot(dir)).toEqual(FILES);
+});
+
+test("a failure keeps links, and puts back the files that they lead to", async () => {
+  const { dir, path, writeAll } = project();
+  for (const [name, moved, target] of [
+    ["a.tf", "shared.tf", "shared.tf"],
+    ["old/b.tf", "b.tf", "../b.tf"],
+  ]) {
+    renameSync(path(name), path(moved));
+    symlinkSync(target, path(name));
+  }
+  const before = snapshot(dir);
+  await expect(writeAll(() => Promise.reject(new Error("No SDK.")))).rejects.toThrow("Nothing was changed.");
+  expect([snapshot(dir), readlinkSync(path("a.tf")), readlinkSync(path("old/b.tf"))]).toEqual([
+    before,
+    "shared.tf",
+    "../b.tf",
+  ]);
 });
 
 test("after SIGKILL the next run puts everything back, but never over an edit", async () => {

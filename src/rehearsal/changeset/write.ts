@@ -2,13 +2,13 @@
  * Writes a change set, all or nothing. The earlier files are kept in a journal until the last one is written, so that
  * after SIGKILL or a power cut the next run can put them back.
  */
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { cp, mkdir, rm, rmdir } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { isRunning, messageOf, sha256, TfmuxError } from "../../base/index.js";
-import { bytesIn, type ChangeSet, NO_CHANGES } from "./change-set.js";
+import { bytesIn, type ChangeSet, NO_CHANGES, realPathOf } from "./change-set.js";
 
 const JOURNAL = ".tfmux-undo";
 const INDEX = "files.json";
@@ -50,8 +50,9 @@ async function discard(journal: string): Promise<void> {
 async function undo(journal: string, entries: Entries): Promise<void> {
   for (const [index, { path, digests }] of entries.entries()) {
     const [file, kept] = [resolve(journal, path), join(journal, String(index))];
-    if (!existsSync(kept)) await remove(file);
-    else if (digests) {
+    const entry = lstatSync(kept, { throwIfNoEntry: false });
+    if (!entry) await remove(file);
+    else if (digests && entry.isFile()) {
       await mkdir(dirname(file), { recursive: true });
       await writeFileAtomic(file, readFileSync(kept));
     } else {
@@ -119,7 +120,11 @@ export async function writeChanges(
     ...postWriteSteps.flatMap(({ paths }) =>
       paths.filter((path) => !changes.has(path)).map((path) => ({ path })),
     ),
-  ].map((entry) => ({ ...entry, path: relative(journal, entry.path) }));
+    // A write goes through a link, so the journal must keep the file that the link leads to.
+  ].map((entry) => ({
+    ...entry,
+    path: relative(journal, changes.get(entry.path) === null ? entry.path : realPathOf(entry.path)),
+  }));
   if (entries.length === 0) return;
   await mkdir(journal, { mode: 0o700 });
   let hasBegun = false;

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compare } from "./compare.js";
 import { readShownPlan } from "./from-terraform.js";
+import { hasState } from "./plan.js";
 import { ancestorsOf, pathTo } from "./values.js";
 
 const resource = { address: "x_a.a", mode: "managed", type: "x_a", provider_name: "x" };
@@ -61,6 +62,24 @@ test.each([
   [
     "a null that only one release has",
     plan(update({ note: "new", tier: null })),
+    plan(update({ note: "new" })),
+    [],
+  ],
+  [
+    "a due update that also clears what only the new release reads",
+    plan(update({ note: "new", tier: null }, { before: { ...STORED, tier: "gold" } })),
+    plan(update({ note: "new" })),
+    ["update tier"],
+  ],
+  [
+    "a due update that also writes a value again",
+    plan(update({ note: "new", key: "k" })),
+    plan(update({ note: "new", key: "k" }, { before: { ...STORED, key: "k" } })),
+    ["update key"],
+  ],
+  [
+    "a due update in which an empty text becomes null",
+    plan(update({ note: "new", tier: null }, { before: { ...STORED, tier: "" } })),
     plan(update({ note: "new" })),
     [],
   ],
@@ -153,6 +172,64 @@ test.each([
   const findings = compare(proof, following(action, READ), ({ type }) => moved.includes(type));
   expect(findings.map(({ address, paths }) => [address, ...paths])).toEqual(
     isProven ? [] : [["x_a.a", "note"]],
+  );
+});
+
+/** A text is made of an unknown value and the `ref` of `x_b.source`, which has no change of its own. */
+function mixing(ref) {
+  const source = { ...resource, address: "x_b.source", type: "x_b" };
+  const expression = { references: ["x_b.source.ref", "x_b.source"] };
+  const resources = [
+    { ...source, values: { ref } },
+    { ...resource, values: STORED, depends_on: ["x_b.source"] },
+  ];
+  const unknown = { actions: ["update"], before: "a", after_unknown: true };
+  return plan(undefined, {
+    prior_state: { values: { root_module: { resources } } },
+    configuration: {
+      root_module: {
+        resources: [{ address: "x_a.a", expressions: { note: expression } }],
+        outputs: { o: { expression }, other: {} },
+      },
+    },
+    resource_changes: [
+      { ...same, ...source },
+      update({ note: undefined }, { after_unknown: { note: true } }),
+    ],
+    output_changes: { o: unknown, other: unknown },
+  });
+}
+
+test("an unknown value hides no part that the releases read differently", () => {
+  const addresses = (ref) => compare(mixing(ref), mixing("a"), () => true).map(({ address }) => address);
+  expect([addresses("a"), addresses("A")]).toEqual([[], ["x_a.a", "output.o"]]);
+});
+
+test.each([
+  ["x_c", ["x_a.a"]],
+  ["x_b", []],
+])("a due update that waits for a data source x_c, where %s moves", (moved, expected) => {
+  const data = { ...resource, address: "data.x_c.d", mode: "data", type: "x_c" };
+  const waiting = plan(undefined, {
+    prior_state: {
+      values: { root_module: { resources: [{ ...resource, values: STORED, depends_on: [data.address] }] } },
+    },
+    configuration: {
+      root_module: { resources: [{ address: "x_a.a", expressions: { note: { references: [] } } }] },
+    },
+    resource_changes: [
+      { ...data, change: { actions: ["read"] } },
+      update({ note: undefined }, { after_unknown: { note: true } }),
+    ],
+  });
+  expect(compare(waiting, waiting, ({ type }) => type === moved).map(({ address }) => address)).toEqual(
+    expected,
+  );
+});
+
+test("a resource that the plan imports is not in the state", () => {
+  expect([hasState(plan(same)), hasState(plan(step(["no-op"], STORED, { importing: { id: "1" } })))]).toEqual(
+    [true, false],
   );
 });
 

@@ -1,7 +1,7 @@
 /** Compares two plans of a unit. Whatever the proof has beyond the baseline is a finding. */
 import type { Action, Change, Diagnostic, Plan, TypeName } from "./plan.js";
 import { doubtsIn, unknownArguments } from "./unknowns.js";
-import { changedPaths, UNKNOWN } from "./values.js";
+import { changedPaths, isBlank, UNKNOWN } from "./values.js";
 
 /** Something that keeps a unit from being safe, unless it is allowed. */
 export interface Finding {
@@ -19,7 +19,7 @@ export interface Finding {
   readonly isDue?: boolean | undefined;
 }
 
-/** The paths at which a change plans other values than the baseline's change of the same address and action. */
+/** The paths at which a change does something else than the baseline's change of the same address and action. */
 function pathsBeyond(change: Change, due: Change): string[] {
   if (!["update", "replace", "output"].includes(change.action)) return [];
   const changed = [change, due].flatMap(({ before, after }) => changedPaths(before, after));
@@ -29,11 +29,16 @@ function pathsBeyond(change: Change, due: Change): string[] {
     one.after.get(path)?.text === UNKNOWN &&
     !other.after.has(path) &&
     !other.before.has(path);
-  return [...new Set(changed)].filter(
-    (path) =>
-      change.after.get(path)?.text !== due.after.get(path)?.text &&
-      !isOnlyIn(change, due, path) &&
-      !isOnlyIn(due, change, path),
+  // Both updates may end alike although only the new release writes the path, as when it clears a setting that the
+  // deployed release does not know. Older providers also swap null and an empty value in any update, which is no write.
+  const isWritten = ({ before, after }: Change, path: string): boolean => {
+    const [old, next] = [before.get(path)?.text, after.get(path)?.text];
+    return change.action === "update" && old !== next && !(isBlank(old) && isBlank(next));
+  };
+  return [...new Set(changed)].filter((path) =>
+    change.after.get(path)?.text === due.after.get(path)?.text
+      ? isWritten(change, path) && !isWritten(due, path)
+      : !isOnlyIn(change, due, path) && !isOnlyIn(due, change, path),
   );
 }
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { parseState, toProperties } from "../../inventory/index.js";
+import { describe } from "../causes.js";
 import { compare } from "./compare.js";
 import { readPreview } from "./from-pulumi.js";
 
@@ -91,4 +92,11 @@ test.each([
   ],
 ])("%s", (_, proof, baseline, expected) => {
   expect(compare(proof, baseline).map(({ cause, paths }) => [cause, ...paths].join(" "))).toEqual(expected);
+});
+
+test("the report says that an output becomes secret, and shows no value", () => {
+  const [finding] = compare(plan([step("same")], { outputs: { o: secret("a") } }), undefined);
+  expect(describe({ locate() {} }, { ...finding, unit: {} }).changes).toEqual([
+    { attribute: "(is secret)", before: "no", after: "yes", forces: false },
+  ]);
 });

@@ -1,7 +1,7 @@
 /** Turns the steps of a Pulumi preview into the `Plan` record that all engines share. */
-import { lazy } from "../../base/index.js";
+import { lazy, memoize } from "../../base/index.js";
 import { isUnknown, type Value } from "../../cty/index.js";
-import type { Stack } from "../../inventory/index.js";
+import type { Stack, StackProvider } from "../../inventory/index.js";
 import {
   Blob,
   isList,
@@ -18,6 +18,7 @@ import {
   type Leaves,
   leavesOf,
   pathTo,
+  secrecyOf,
   topAttributeOf,
   UNKNOWN,
 } from "./values.js";
@@ -103,10 +104,7 @@ function resourceLeaves(inputs: Properties, outputs: Properties | undefined): Le
 function outputLeaves(value: Property): Leaves {
   const leaves = propertyLeaves(value);
   const secrets = [...leaves.values()].flatMap(({ hiddenAt }) => hiddenAt ?? []);
-  return new Map([
-    ...leaves,
-    ...secrets.map((path) => [`${path} (is secret)`.trim(), { text: "true" }] as const),
-  ]);
+  return new Map([...leaves, ...secrets.map((path) => [secrecyOf(path), { text: "true" }] as const)]);
 }
 
 /** Adds a placeholder for each property that the provider says differs, but for which it previews no new value. */
@@ -115,6 +113,10 @@ function withDiffs(before: Leaves, after: Leaves, diffs: readonly string[]): Lea
   const silent = diffs.map((key) => pathTo("", key)).filter((path) => !changed.has(path));
   return new Map([...after, ...silent.map((path) => [path, { text: "(another value)" }] as const)]);
 }
+
+const hasSettings = memoize(({ config }: StackProvider): boolean =>
+  [...config().keys()].some((key) => !/^(version|pluginDownloadURL|__internal)$/.test(key)),
+);
 
 /** The steps that are a part of a replacement, or that write nothing. */
 const SILENT =
@@ -194,7 +196,10 @@ export function readPreview(
       of: typeOf("dataSources", token),
       block: "",
       dependsOn: [],
-      values: lazy(() => propertyLeaves(result)),
+      // Only the program knows whether a result is secret, since it keeps the marks of the arguments to itself.
+      values: lazy(() =>
+        propertyLeaves(new Map([...result].map(([key, value]) => [key, new Secret(reveal(value))]))),
+      ),
     });
 
   const isCovered = (urn: string, token: string): boolean => {
@@ -210,6 +215,10 @@ export function readPreview(
   return {
     instances,
     changes,
+    configurationOf(urn) {
+      const provider = stored.get(urn)?.provider;
+      return provider && hasSettings(provider) ? provider.urn : undefined;
+    },
     unplanned: [...stored].flatMap(([urn, { token }]) => (isCovered(urn, token) ? [] : urn)),
   };
 }

@@ -28,6 +28,7 @@ interface Delta {
   readonly after_unknown?: unknown;
   readonly before_sensitive?: unknown;
   readonly after_sensitive?: unknown;
+  readonly importing?: unknown;
   readonly replace_paths?: readonly (readonly (string | number)[])[];
 }
 
@@ -43,16 +44,25 @@ interface StateModule {
   readonly child_modules?: readonly StateModule[];
 }
 
+interface ConfiguredResource {
+  readonly address: string;
+  readonly provider_config_key?: string;
+  readonly expressions?: Readonly<Record<string, unknown>>;
+}
+
 interface ConfiguredModule {
-  readonly resources?: readonly {
-    readonly address: string;
-    readonly expressions?: Readonly<Record<string, unknown>>;
-  }[];
+  readonly resources?: readonly ConfiguredResource[];
+  readonly outputs?: Readonly<
+    Record<string, { readonly expression?: { readonly references?: readonly string[] } }>
+  >;
   readonly module_calls?: Readonly<Record<string, { readonly module?: ConfiguredModule }>>;
 }
 
 interface Shown {
-  readonly configuration?: { readonly root_module?: ConfiguredModule };
+  readonly configuration?: {
+    readonly root_module?: ConfiguredModule;
+    readonly provider_config?: Readonly<Record<string, { readonly expressions?: object }>>;
+  };
   readonly resource_changes?: readonly ResourceChange[];
   readonly resource_drift?: readonly ResourceChange[];
   readonly output_changes?: Readonly<Record<string, Delta>>;
@@ -144,15 +154,15 @@ const resourcesIn = (module: StateModule): NonNullable<StateModule["resources"]>
   ...(module.child_modules ?? []).flatMap(resourcesIn),
 ];
 
-/** The expressions of each resource block, by its address. */
-function expressionsIn(
+/** Each resource block, by its address. */
+function configuredIn(
   { resources = [], module_calls: calls = {} }: ConfiguredModule,
   prefix = "",
-): [string, unknown][] {
+): [string, ConfiguredResource][] {
   return [
-    ...resources.map(({ address, expressions }): [string, unknown] => [prefix + address, expressions]),
+    ...resources.map((one): [string, ConfiguredResource] => [prefix + one.address, one]),
     ...Object.entries(calls).flatMap(([name, { module = {} }]) =>
-      expressionsIn(module, `${prefix}module.${name}.`),
+      configuredIn(module, `${prefix}module.${name}.`),
     ),
   ];
 }
@@ -163,6 +173,10 @@ function expressionsIn(
  */
 export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> & { secrets(): string[] } {
   const shown = parse(json);
+  const { root_module: root = {}, provider_config: providers = {} } = shown.configuration ?? {};
+  const imported = new Set(
+    shown.resource_changes?.flatMap(({ address, change }) => (change.importing ? address : [])),
+  );
   const instances = new Map<string, Instance>();
   for (const resource of resourcesIn(shown.prior_state?.values?.root_module ?? {})) {
     const { address, deposed_key: deposed, values, sensitive_values: sensitive } = resource;
@@ -170,13 +184,14 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
       of: typeOf(resource),
       block: blockOf(address),
       dependsOn: resource.depends_on ?? [],
+      isImported: imported.has(address),
       values: lazy(() => leaves(values, sensitive)),
     });
   }
 
-  const expressions = lazy(() => new Map(expressionsIn(shown.configuration?.root_module ?? {})));
+  const configured = lazy(() => new Map(configuredIn(root)));
   function mayFollow(address: string, path: string): boolean {
-    const expression = at(expressions().get(blockOf(address)), topAttributeOf(path));
+    const expression = at(configured().get(blockOf(address))?.expressions, topAttributeOf(path));
     // The JSON has no expression for a `dynamic` block, so a nested path with no expression may still refer to
     // something.
     return expression === undefined
@@ -187,6 +202,14 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
   for (const resource of shown.resource_changes ?? []) {
     const [address, action] = [addressOf(resource.address, resource.deposed), actionOf(resource.change)];
     planned.add(address);
+    if (resource.change.actions[0] === "read" && !instances.has(address))
+      instances.set(address, {
+        of: typeOf(resource),
+        block: blockOf(address),
+        dependsOn: [],
+        isDeferred: true,
+        values: () => new Map(),
+      });
     if (!action || resource.mode === "data") continue;
     const change = changeOf(address, typeOf(resource), action, resource.change);
     if (!isStateOnly(change, resource.change))
@@ -197,9 +220,13 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
     if (resource.mode !== "data" && actionOf(resource.change) === "delete")
       changes.set(address, changeOf(address, typeOf(resource), "gone", resource.change));
   }
-  const outputs = Object.entries(shown.output_changes ?? {}).map(
-    ([name, delta]) => [changeOf(`output.${name}`, undefined, "output", delta), actionOf(delta)] as const,
-  );
+  const outputs = Object.entries(shown.output_changes ?? {}).map(([name, delta]) => {
+    const refersTo = root.outputs?.[name]?.expression?.references;
+    return [
+      { ...changeOf(`output.${name}`, undefined, "output", delta), refersTo },
+      actionOf(delta),
+    ] as const;
+  });
   for (const [change, action] of outputs) if (action) changes.set(change.address, change);
 
   return {
@@ -208,6 +235,10 @@ export function readShownPlan(json: string): Omit<Plan, "errors" | "warnings"> &
     unplanned: [...instances].flatMap(([address, { of }]) =>
       of.kind === "resources" && !planned.has(address) ? address : [],
     ),
+    configurationOf(address) {
+      const key = configured().get(blockOf(address))?.provider_config_key;
+      return key && Object.keys(providers[key]?.expressions ?? {}).length > 0 ? key : undefined;
+    },
     secrets: () =>
       [
         ...[...instances.values()].map(({ values }) => values()),

@@ -25,6 +25,10 @@ export interface Instance {
   /** Its address without instance keys, which is how others name it in `dependsOn`. */
   readonly block: string;
   readonly dependsOn: readonly string[];
+  /** Whether this plan imports it, so that the state does not have it yet. */
+  readonly isImported?: boolean | undefined;
+  /** Whether it is a data source that only the apply reads. It then has no values. */
+  readonly isDeferred?: boolean | undefined;
   values(): Leaves;
 }
 
@@ -52,6 +56,8 @@ export interface Change {
    * change. If this is missing, any path may be.
    */
   mayFollow?(path: string): boolean;
+  /** For a root's output, what its expression names directly. */
+  readonly refersTo?: readonly string[] | undefined;
 }
 
 /** An error or a warning of the engine or a provider. */
@@ -75,6 +81,11 @@ export interface Plan {
   readonly warnings: readonly Diagnostic[];
   /** The resources that are in the state and that the plan left out. */
   readonly unplanned: readonly string[];
+  /**
+   * The name of the provider configuration that manages a resource, such as `aws.west`. Undefined if that has no
+   * settings, and so chooses no account of its own.
+   */
+  configurationOf?(address: string): string | undefined;
 }
 
 /** The plan of an engine that stopped before it planned anything. */
@@ -84,5 +95,5 @@ export function failedPlan(errors: readonly Diagnostic[]): Plan {
 
 /** Whether the state had any resource to plan. */
 export const hasState = ({ instances, changes }: Plan): boolean =>
-  [...instances.values()].some(({ of }) => of.kind === "resources") ||
+  [...instances.values()].some(({ of, isImported }) => of.kind === "resources" && !isImported) ||
   [...changes.values()].some(({ action }) => action === "gone");

@@ -1,6 +1,6 @@
 /**
- * A change that is due anyway may take a value from a resource that the same apply creates or replaces. That value is
- * unknown in both plans, so comparing them says nothing about it.
+ * A change that is due anyway may take a value from a resource that the same apply creates or replaces, or from a data
+ * source that it reads. That value is unknown in both plans, so comparing them says nothing about it.
  */
 import { lazy } from "../../base/index.js";
 import { blockOf } from "./from-terraform.js";
@@ -28,28 +28,34 @@ export function doubtsIn(
   baseline: Plan,
   moves: (type: TypeName) => boolean,
 ): (change: Change) => boolean {
-  const isMoved = ({ of }: Change): boolean => of !== undefined && moves(of);
-  function isReadDifferently({ address }: Change): boolean {
+  const isMoved = ({ of }: Pick<Change, "of">): boolean => of !== undefined && moves(of);
+  function isReadDifferently(address: string): boolean {
     const [old, next] = [baseline, proof].map((plan) => plan.instances.get(address)?.values());
     const { changed = [], added = [] } = old && next ? readDifferently(old, next) : {};
     // Nothing can be using a new top-level attribute yet, but a new nested one is part of a value that may be in use.
     return changed.length > 0 || added.some((path) => path !== topAttributeOf(path));
   }
-  const blocksThat = (isWanted: (change: Change) => boolean): (() => Set<string>) =>
-    lazy(() => {
-      const changes = [...proof.changes.values()].filter(isWanted);
-      return new Set(changes.map(({ address }) => proof.instances.get(address)?.block ?? blockOf(address)));
-    });
-  const [changing, moving, differing] = [
-    blocksThat(() => true),
-    blocksThat(isMoved),
-    blocksThat(isReadDifferently),
-  ];
+  const blocksOf = (some: readonly (readonly [string, unknown])[]): Set<string> =>
+    new Set(some.map(([address]) => proof.instances.get(address)?.block ?? blockOf(address)));
+  const pending = lazy(() => [...proof.changes, ...[...proof.instances].filter(([, one]) => one.isDeferred)]);
+  const changing = lazy(() => blocksOf(pending()));
+  const moving = lazy(() => blocksOf(pending().filter(([, one]) => isMoved(one))));
+  // One unknown part makes a whole text unknown, so the source that differs need not be the one that changes.
+  const differing = lazy(() =>
+    blocksOf(
+      [...proof.instances].filter(
+        ([address, one]) => (isMoved(one) || proof.changes.has(address)) && isReadDifferently(address),
+      ),
+    ),
+  );
+  const isPendingDifferent = lazy(() => [...changing()].some((block) => differing().has(block)));
 
   return (change) => {
-    // The plan does not say what an output depends on.
-    if (change.action === "output") return differing().size > 0;
-    const sources = change.action === "replace" ? differing() : isMoved(change) ? changing() : moving();
-    return proof.instances.get(change.address)?.dependsOn.some((block) => sources.has(block)) ?? false;
+    const sources = change.refersTo ?? proof.instances.get(change.address)?.dependsOn ?? [];
+    const dependsOn = (blocks: Set<string>): boolean => sources.some((block) => blocks.has(block));
+    if (dependsOn(differing())) return true;
+    // The plan does not say what an output depends on indirectly, so any pending resource may be its source.
+    if (change.action === "output") return isPendingDifferent();
+    return change.action === "update" && dependsOn(isMoved(change) ? changing() : moving());
   };
 }

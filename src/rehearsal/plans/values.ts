@@ -33,6 +33,9 @@ export function ancestorsOf(path: string): string[] {
   return ["", ...steps.map(({ 0: step, index }) => path.slice(0, index + step.length))];
 }
 
+/** The path of the leaf which says that a part of a stack's output is secret. */
+export const secrecyOf = (path: string): string => `${path} (is secret)`.trim();
+
 /** The top-level attribute that a path lies in. */
 export const topAttributeOf = (path: string): string => ancestorsOf(path)[1] ?? "";
 
@@ -72,7 +75,8 @@ export function changedPaths(a: Leaves, b: Leaves): string[] {
   return [...new Set([...a.keys(), ...b.keys()])].filter((path) => a.get(path)?.text !== b.get(path)?.text);
 }
 
-const isBlank = (text: string | undefined): boolean =>
+/** Whether a leaf is null, or the zero value of its type. */
+export const isBlank = (text: string | undefined): boolean =>
   text === undefined || ['""', "[]", "{}", "0", "false"].includes(text);
 
 /** The attributes of an instance that the new release reads differently. Those in `added` had no value before. */

@@ -4,9 +4,10 @@
  */
 import { TfmuxError } from "../../base/index.js";
 import { installPinRuntime, type PinPackage, pinPackage } from "../../packaging/index.js";
-import { type ChangeSet, merged } from "../changeset/change-set.js";
+import { type ChangeSet, merged, withoutUnchanged } from "../changeset/change-set.js";
 import type { Diagnostic } from "../plans/plan.js";
-import { isPinPackage } from "../units/root/lock.js";
+import { displayPath } from "../units/find.js";
+import { isPinPackage, lockFileOf } from "../units/root/lock.js";
 import { type Module, reread } from "../units/root/modules.js";
 import { constraintOn, shortAddress } from "../units/root/requirements.js";
 import type { Root } from "../units/root/root.js";
@@ -79,6 +80,16 @@ async function packagesFor(root: Root, { manifest, pinned }: RootDraft, base: Ch
     packages.set(address, await pinPackage(record, version));
   }
   return packages;
+}
+
+/** Fails if a root that is not upgraded has the same lock file, since it would get the new release unproven. */
+function refuseSharedLock({ lockFile }: Root, staying: Staying): void {
+  const others = staying().filter(({ dir }) => lockFileOf(dir) === lockFile);
+  if (others.length > 0)
+    throw new TfmuxError(
+      "usage",
+      `${displayPath(lockFile)} is also the lock of ${others.map(({ dir }) => displayPath(dir)).join(", ")}, which this run does not upgrade. Upgrade them together, or replace each link to the lock with a copy.`,
+    );
 }
 
 /**
@@ -168,7 +179,9 @@ export async function proposeRoots(
       hashes,
       constraints: [version, ...admitted(address, version)].join(", "),
     }));
-    add(lockWith(root, [...plain, ...pins], changes));
+    const lock = lockWith(root, [...plain, ...pins], changes);
+    if (withoutUnchanged(lock).size > 0) refuseSharedLock(root, staying);
+    add(lock);
     packaged.set(root, packages);
   });
 

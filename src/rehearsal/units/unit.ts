@@ -66,8 +66,8 @@ export interface Project {
   reads(path: string): boolean;
   /** The release that a pin would keep a type on. Undefined if the upgrade does not give the type another release. */
   deployedOf(type: TypeName): string | undefined;
-  /** Whether the project's own files already allow a change, as a manifest does with `upgradeUpdate`. */
-  accepts(change: Change): boolean;
+  /** Whether the project's own files already allow a change of this plan, as a manifest does with `upgradeUpdate`. */
+  accepts(change: Change, plan: Plan): boolean;
   locate(address: string): Location | undefined;
 }
 

@@ -1,7 +1,5 @@
 /** Runs the engine's preview of a stack's real program. It saves nothing, and leaves no secret on disk. */
-import { existsSync, fstatSync, readSync } from "node:fs";
-import { copyFile } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { fstatSync, readSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { toProperties } from "../../../inventory/index.js";
 import type { Properties } from "../../../pulumi/values/index.js";
@@ -11,7 +9,7 @@ import type { Context } from "../unit.js";
 import { pluginsFor, type Serving } from "./package.js";
 import { withStandIns } from "./plugins.js";
 import { createRecorder, type Message, noteSecrets } from "./recorder.js";
-import { projectSettings, runPulumi } from "./stacks.js";
+import { configFlags, runPulumi } from "./stacks.js";
 
 interface EventState {
   readonly urn: string;
@@ -71,17 +69,6 @@ function stepsOf(events: readonly Event[], planned: ReadonlyMap<string, Planned>
     const oldUrn = storedUrns.get(old?.urn) ?? old?.urn;
     return [{ op, urn, oldUrn, diffs: diffs ?? [], forcing: keys ?? [], inputs, outputs }];
   });
-}
-
-/** The engine would write a stack's file if it were missing or incomplete, so it gets a copy. */
-async function configFlags({ scratch }: Context, dir: string, stack: string): Promise<string[]> {
-  const stem = resolve(dir, projectSettings(dir).stackConfigDir, `Pulumi.${stack.split("/").at(-1)}`);
-  const file = ["yaml", "yml", "json"].map((extension) => `${stem}.${extension}`).find(existsSync);
-  // A stack in Pulumi Cloud that has no file may keep its configuration there.
-  if (!file && /^(?!organization\/).*\//.test(stack)) return [];
-  const copy = join(scratch.folder(), basename(file ?? `${stem}.yaml`));
-  if (file) await copyFile(file, copy);
-  return [`--config-file=${copy}`];
 }
 
 export interface Previewing {

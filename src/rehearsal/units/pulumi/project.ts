@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { decodeParameter, loadStatic } from "../../../assembly/index.js";
 import { lazy, TfmuxError } from "../../../base/index.js";
 import type { Stack } from "../../../inventory/index.js";
+import { keepSecrets } from "../../../secrets/index.js";
 import type { ChangeSet } from "../../changeset/change-set.js";
 import { isWithin } from "../../changeset/copy.js";
 import { type Preview, propertyLeaves, readPreview, tokenIn } from "../../plans/from-pulumi.js";
@@ -16,7 +17,7 @@ import type { PackageMove, Serving } from "./package.js";
 import { preview } from "./preview.js";
 import { type Message, noteSecrets } from "./recorder.js";
 import { replay } from "./replay.js";
-import { chooseStacks, type NamedStack, projectSettings, readStack } from "./stacks.js";
+import { chooseStacks, configSecrets, type NamedStack, projectSettings, readStack } from "./stacks.js";
 import { openStaticPackages } from "./static-package.js";
 import { openTfmuxPackage } from "./tfmux-package.js";
 
@@ -152,11 +153,11 @@ export async function openPulumiProject(
     stack: Stack | TfmuxError,
     refresh: boolean,
   ): Unit {
-    const hideSecrets = lazy(() => {
+    // A program passes a data source its arguments without their secret marks, so secrets are noted at their origin.
+    const hideSecrets = lazy(async () => {
       if (stack instanceof TfmuxError) return;
-      for (const { inputs, outputs } of stack.resources.map(({ open }) => open()))
-        for (const one of [inputs, outputs]) noteSecrets(one);
-      for (const one of [stack.outputs(), ...stack.providers.map(({ config }) => config())]) noteSecrets(one);
+      for (const one of stack.everyValue()) noteSecrets(one);
+      if (!isExported) keepSecrets(await configSecrets(found, context, full));
     });
     async function plan(changes: ChangeSet | undefined, at = dir): Promise<Plan> {
       if (stack instanceof TfmuxError) throw stack;
@@ -175,7 +176,7 @@ export async function openPulumiProject(
             servings,
             runtime !== "yaml",
           );
-      if (planned.changes.size + planned.errors.length + planned.warnings.length > 0) hideSecrets();
+      if (planned.changes.size + planned.errors.length + planned.warnings.length > 0) await hideSecrets();
       return planned;
     }
     /** The baseline on an earlier commit's program, for a program that has been edited for the new release already. */
@@ -233,7 +234,7 @@ export async function openPulumiProject(
     deploy: "pulumi up",
     reads: (path) => packages.some((one) => one.reads(path)),
     deployedOf: (type) => packages.map((one) => one.deployedOf(type)).find(Boolean),
-    accepts: (change) => packages.some((one) => one.accepts(change)),
+    accepts: (change, plan) => packages.some((one) => one.accepts(change, plan)),
     locate,
   };
 }

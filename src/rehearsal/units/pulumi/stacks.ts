@@ -1,9 +1,13 @@
 /** A Pulumi project's stacks, and running its engine. */
+import { existsSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { projectFileOf } from "../../../assembly/index.js";
 import { readText, TfmuxError } from "../../../base/index.js";
 import type { RunResult } from "../../../base/run.js";
 import { parseState, readStateFile, type Stack, shortStackName } from "../../../inventory/index.js";
+import { membersOf } from "../../plans/values.js";
 import type { FoundFolder } from "../find.js";
 import type { Context } from "../unit.js";
 
@@ -112,6 +116,35 @@ export async function readStack(
   throw new TfmuxError(
     "usage",
     "It is a Terraform state, which has no configuration, so it cannot prove an upgrade. Give its root with --root.",
+  );
+}
+
+/** The engine would write a stack's file if it were missing or incomplete, so it gets a copy. */
+export async function configFlags({ scratch }: Context, dir: string, stack: string): Promise<string[]> {
+  const stem = resolve(dir, projectSettings(dir).stackConfigDir, `Pulumi.${stack.split("/").at(-1)}`);
+  const file = ["yaml", "yml", "json"].map((extension) => `${stem}.${extension}`).find(existsSync);
+  // A stack in Pulumi Cloud that has no file may keep its configuration there.
+  if (!file && /^(?!organization\/).*\//.test(stack)) return [];
+  const copy = join(scratch.folder(), basename(file ?? `${stem}.yaml`));
+  if (file) await copyFile(file, copy);
+  return [`--config-file=${copy}`];
+}
+
+/** The secrets of a stack's configuration. Of an object with a secret part, every text counts. */
+export async function configSecrets(found: FoundFolder, context: Context, stack: string): Promise<string[]> {
+  const flags = [
+    "--json",
+    "--show-secrets",
+    `--stack=${stack}`,
+    ...(await configFlags(context, found.dir, stack)),
+  ];
+  const config: Record<string, { secret: boolean; value?: string; objectValue?: unknown }> = JSON.parse(
+    String(await outputOf(found, context, "config", ...flags)),
+  );
+  const textsIn = (data: unknown): string[] =>
+    typeof data === "string" ? [data] : (membersOf(data) ?? []).flatMap(([, member]) => textsIn(member));
+  return Object.values(config).flatMap(({ secret, value, objectValue }) =>
+    secret ? textsIn([value, objectValue]) : [],
   );
 }
 

@@ -1,4 +1,5 @@
 /** The engine's dependency lock, `.terraform.lock.hcl`. */
+import { join } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
 import {
   applySplices,
@@ -9,9 +10,13 @@ import {
   type Splice,
 } from "../../../hcl/index.js";
 import { hclString, type Pin } from "../../../install/index.js";
+import { realPathOf } from "../../changeset/change-set.js";
 import { normalised } from "./constraints.js";
 
 export const ENGINE_LOCK = ".terraform.lock.hcl";
+
+/** The file that holds a root's lock. Several roots may share one through links. */
+export const lockFileOf = (dir: string): string => realPathOf(join(dir, ENGINE_LOCK));
 
 /**
  * A provider's block in the lock. If `constraints` is not given, an existing block keeps the constraints that it has.

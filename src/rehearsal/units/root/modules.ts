@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod";
 import { attributeOf, type Block, type HclFile, literalOf, parseHcl } from "../../../hcl/index.js";
-import { type ChangeSet, NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
+import { type ChangeSet, NO_CHANGES, namesIn, realPathOf, textIn } from "../../changeset/change-set.js";
 
 /** The file with which `tfmux relax` lifts a module's constraints. It is not read as a part of the module. */
 export const OVERRIDE_FILE = "tfmux_override.tf";
@@ -70,7 +70,7 @@ function filesIn(dir: string, isDownloaded: boolean, reading: Reading): SourceFi
     namesIn(changes, dir)
       .filter((name) => isConfiguration(name) && name !== OVERRIDE_FILE)
       .flatMap((name) => {
-        const path = existsSync(join(dir, name)) ? realpathSync(join(dir, name)) : join(dir, name);
+        const path = realPathOf(join(dir, name));
         const text = textIn(changes, path);
         return text === undefined ? [] : [[name, { path, text }] as const];
       }),

@@ -7,7 +7,7 @@ import { copyFolder } from "../../changeset/copy.js";
 import type { FoundFolder } from "../find.js";
 import type { Context } from "../unit.js";
 import { type Engine, engineFor } from "./engine.js";
-import { ENGINE_LOCK } from "./lock.js";
+import { lockFileOf } from "./lock.js";
 import { type Module, readModules } from "./modules.js";
 import { dataName, type RunnableRoot, resetData, runEngine } from "./planner.js";
 import { shortAddress } from "./requirements.js";
@@ -42,7 +42,7 @@ export async function openRoot(
     formatAddress(
       parseSourceAddress(source.split("/").length === 3 ? source : `${engine.host}/${shortAddress(source)}`),
     );
-  const lockFile = join(dir, ENGINE_LOCK);
+  const lockFile = lockFileOf(dir);
   const root = { context, dir, engine, prepareWorkdir, dataDir, downloads: "", found, lockFile, addressOf };
   if (kind === "root" && local.missing.length === 0) return { ...root, modules: local.modules };
 

@@ -16,7 +16,7 @@ import { failedPlan, type Plan } from "../../plans/plan.js";
 import type { Context } from "../unit.js";
 import { diagnosticsOf } from "./diagnostics.js";
 import { type Engine, engineEnv } from "./engine.js";
-import { ENGINE_LOCK, isPinPackage, lockedIn, withLocked } from "./lock.js";
+import { ENGINE_LOCK, isPinPackage, lockedIn, lockFileOf, withLocked } from "./lock.js";
 import { type Module, reread } from "./modules.js";
 import { mirrorOf } from "./releases.js";
 import { providersOf } from "./requirements.js";
@@ -111,7 +111,7 @@ export interface Planning {
 export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning: Planning): Promise<Plan> {
   const { context, dir, engine } = root;
   const modules = planning.modules.map((module) => reread(module, changes));
-  const lockFile = join(dir, ENGINE_LOCK);
+  const lockFile = lockFileOf(dir);
   const lock = textIn(changes, lockFile);
   const required = new Set(modules.flatMap(providersOf).map(planning.addressOf));
   const fetching = lockedIn(lock, lockFile)
@@ -126,7 +126,7 @@ export async function planRoot(root: RunnableRoot, changes: ChangeSet, planning:
   const mirrors = (await Promise.all(fetching)).flat();
   const usable = new Map([
     [
-      lockFile,
+      join(dir, ENGINE_LOCK),
       {
         content: withLocked(
           lock,

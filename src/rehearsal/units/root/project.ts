@@ -1,10 +1,12 @@
 /** Makes an opened root into a project of the loop, with one unit for each workspace. */
 import { join } from "node:path";
-import { lazy, TfmuxError } from "../../../base/index.js";
+import { lazy, memoize, TfmuxError } from "../../../base/index.js";
 import { allowsVersion } from "../../../install/index.js";
 import { workspaceName } from "../../../inventory/index.js";
 import { installPinRuntime } from "../../../packaging/index.js";
 import { isWithin } from "../../changeset/copy.js";
+import { blockOf } from "../../plans/from-terraform.js";
+import type { Plan } from "../../plans/plan.js";
 import type { Skipped } from "../unit.js";
 import { hasRaisedModules, planBaseline } from "./baseline.js";
 import { diagnosticsOf } from "./diagnostics.js";
@@ -76,8 +78,8 @@ export async function openRootProject(opened: OpenedRoot): Promise<Root | Skippe
   });
 
   const dirs = [dir, ...modules.map((module) => module.dir), ...(context.out ? [context.out] : [])];
-  const files = new Set(modules.flatMap((module) => module.files.map(({ path }) => path)));
-  /** Whether a module needs a newer release than the deployed one. Its resources are new, and the baseline cannot plan them. */
+  const files = new Set([lockFile, ...modules.flatMap((module) => module.files.map(({ path }) => path))]);
+  /** Whether a module needs a newer release than the deployed one, so that the baseline cannot plan it. */
   const isAhead = (module: Module): boolean =>
     steps.some(
       ({ provider, from, target }) =>
@@ -86,9 +88,14 @@ export async function openRootProject(opened: OpenedRoot): Promise<Root | Skippe
         shortAddress(target.address) === shortAddress(provider) &&
         !allowsVersion(constraintOn([module], provider), from),
     );
-  const ahead = lazy(() =>
-    modules.filter((module) => module.address && isAhead(module)).map(({ address }) => address),
-  );
+  /** Those of them that have nothing in the state. The user is adding these, and so wants their resources created. */
+  const addedIn = memoize(({ instances }: Plan): string[] => {
+    const stored = [...instances.values()].filter(({ of }) => of.kind === "resources");
+    return modules
+      .filter((module) => module.address && isAhead(module))
+      .map(({ address }) => `${address}.`)
+      .filter((prefix) => !stored.some(({ block }) => block.startsWith(prefix)));
+  });
   return {
     kind: "root",
     isTerragrunt: found.kind === "terragrunt",
@@ -112,9 +119,9 @@ export async function openRootProject(opened: OpenedRoot): Promise<Root | Skippe
       const step = own.find(({ name }) => type.type.startsWith(`${name}_`)) ?? own[0];
       return (step?.pinned?.versionsOf(type) ?? [step?.from]).find((version) => version !== step?.to);
     },
-    accepts: (change) =>
+    accepts: (change, plan) =>
       change.action === "create"
-        ? ahead().some((module) => change.address.replace(/\[.*?\]/g, "").startsWith(`${module}.`))
+        ? addedIn(plan).some((prefix) => blockOf(change.address).startsWith(prefix))
         : steps.some(
             ({ provider, pinned, to }) => provider === change.of?.provider && pinned?.accepts(change, to),
           ),

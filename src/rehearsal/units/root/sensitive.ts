@@ -8,7 +8,7 @@ import { NO_CHANGES, namesIn, textIn } from "../../changeset/change-set.js";
 import { blocksIn, type Module } from "./modules.js";
 import type { Workdir } from "./workdir.js";
 
-const REFERENCE = /\b(?:var|local|module)\.[\p{L}\p{N}_-]+|\bsensitive(?=\()/gu;
+const REFERENCE = /\b(?:var|local|module)\.[\p{L}\p{N}_-]+|\bsensitive(?=\()|(?<![\w.-])ephemeral(?=\.)/gu;
 
 const isMarked = ({ block }: ReturnType<typeof blocksIn>[number]): boolean =>
   ["sensitive", "ephemeral"].some((key) => literalOf(attributeOf(block.body, key)) === "true");
@@ -18,7 +18,8 @@ const isMarked = ({ block }: ReturnType<typeof blocksIn>[number]): boolean =>
  * locals, module arguments and outputs by their names alone, so it errs towards hiding.
  */
 export function sensitiveExpressions(modules: readonly Module[]): (expression: string) => boolean {
-  const names = new Set(["sensitive"]);
+  // No plan holds the values of an ephemeral resource, so they cannot be hidden within a message.
+  const names = new Set(["sensitive", "ephemeral"]);
   const users = new Map<string, string[]>();
   function link(text: string, { start, end }: Expression, name: string): void {
     for (const [source] of text.slice(start, end).matchAll(REFERENCE))

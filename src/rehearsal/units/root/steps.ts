@@ -41,8 +41,17 @@ export async function stepsOf(
 
   /** With no lock, the deployed release is only known if a constraint allows exactly one. */
   async function deployedOf(address: string): Promise<Pin | undefined> {
-    const exact = /(?:^|,)\s*=?\s*(\d[^,\s]*)/.exec(constraintOn(modulesBefore, address))?.[1];
-    return releaseIn(lockedBefore, address) ?? (exact ? resolveRelease(context, address, exact) : undefined);
+    const [before, now] = [constraintOn(modulesBefore, address), constraintOn(modules, address)];
+    const pin = releaseIn(lockedBefore, address);
+    // A lock that is not committed looks the same at every revision, even after `init` has raised it.
+    const isRaised =
+      pin &&
+      pin.version === releaseIn(locked, address)?.version &&
+      allowsVersion(now, pin.version) &&
+      !allowsVersion(before, pin.version);
+    if (pin && !isRaised) return pin;
+    const exact = /(?:^|,)\s*=?\s*(\d[^,\s]*)/.exec(before)?.[1];
+    return exact ? resolveRelease(context, address, exact) : undefined;
   }
 
   async function stepsFor(address: string): Promise<RootStep[]> {
@@ -63,7 +72,7 @@ export async function stepsOf(
       !wanted && isUsable
         ? present
         : await resolveRelease(context, address, wanted ? asConstraint(wanted.version) : constraint);
-    const isNewProvider = !deployed && lockedBefore.length > 0;
+    const isNewProvider = !deployed && lockedBefore.length > 0 && !releaseIn(lockedBefore, address);
     if (!wanted && (release.version === deployed?.version || isNewProvider)) return [];
     const target =
       release.version === present?.version ? present : await withPlatformsOf(context, present, release);
