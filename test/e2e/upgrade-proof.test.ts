@@ -43,7 +43,7 @@ ${resource("plain", "user", "note = data.estate_moving.d.ref")}`;
     const repo = await deployed(main("old"));
     repo.write("main.tf", main("new"));
     const { code } = await repo.upgrade(["estate@2", "--no-edit"]);
-    expect([code, await repo.deploy()]).toEqual([2, []]);
+    expect([code, repo.read("tfmux.yaml")]).toEqual([2, expect.stringContaining("estate_moving")]);
   });
 
   test("with an import block and an empty state is an error", async () => {

@@ -38,7 +38,7 @@ export function snapshot(dir: string): Record<string, string> {
   return Object.fromEntries(paths.map((path) => [relative(dir, path), readFileSync(path, "latin1")]));
 }
 
-const git = (cwd: string, ...args: string[]) =>
+export const git = (cwd: string, ...args: string[]) =>
   runCommand("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd });
 
 /** Commits everything in a folder but states and what engines download. */
