@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { modelOpenTofu } from "../../soak/upgrades/model-opentofu.js";
+import { modelPulumi } from "../../soak/upgrades/model-pulumi.js";
 import { block, fakeTarget, release } from "../../test/state/fakes.js";
+import { deployed, linkTo, QUIET, STOPPED } from "../../test/state/story.js";
 import { TfmuxError } from "../base/index.js";
 import { fromPlain, stringType } from "../cty/index.js";
 import { createMuxer } from "../muxer/index.js";
@@ -96,3 +99,41 @@ test("a damaged routing starts no release", async () => {
   const run = runWith("2.0.0");
   expect([await run.changedSince("dataSources example.com/acme/data, ,"), run.opened]).toEqual([[], []]);
 });
+
+describe.each([modelPulumi, modelOpenTofu])(
+  "under $family, a data source that moves to a release which answers differently",
+  (engine) => {
+    const start = () =>
+      deployed(
+        engine,
+        { since: { respelledSource: 1 } },
+        { q: { type: "sim_b", link: linkTo("sim_image", "value") } },
+      );
+    const stopped = {
+      ...STOPPED,
+      output: expect.stringMatching(
+        /1.0.0 to 2.0.0 changes the results of sim_image.*sim_image: \{ upgradeOutputs: 2.0.0 \}/s,
+      ),
+    };
+
+    test("does not replace a dependent that is pinned, until that is accepted", async () => {
+      const story = Object.assign(await start(), { pinned: 0 });
+      expect(await story.up()).toMatchObject(stopped);
+      story.settings = ["upgradeOutputs"];
+      expect((await story.up()).writes).toEqual(["delete q", "create q"]);
+      story.settings = [];
+      story.resources.q.size = "s2";
+      expect((await story.up()).writes).toEqual(["update q size"]);
+    });
+
+    test("nor one that has settled on that release before it, and can be kept back", async () => {
+      const story = Object.assign(await start(), { release: 0, pinned: 1 });
+      story.resources.q.size = "s2";
+      expect((await story.up()).writes).toEqual(["update q size"]);
+      story.release = 1;
+      expect(await story.up()).toMatchObject(stopped);
+      story.release = 0;
+      expect(await story.up()).toMatchObject(QUIET);
+    });
+  },
+);

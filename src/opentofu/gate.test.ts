@@ -133,37 +133,6 @@ test("a data source that the new release answers differently replaces nothing", 
   expect(await story.up()).toMatchObject(stoppedWith("results of sim_image"));
 });
 
-describe("a data source that moves to a release which answers differently", () => {
-  const start = () =>
-    upgrade({ since: { respelledSource: 1 } }, { q: { type: "sim_b", link: linkTo("sim_image", "value") } });
-  const stopped = {
-    ...STOPPED,
-    output: expect.stringMatching(
-      /1.0.0 to 2.0.0 changes the results of sim_image.*sim_image: \{ upgradeOutputs: 2.0.0 \}/s,
-    ),
-  };
-
-  test("does not replace a dependent that is pinned, until that is accepted", async () => {
-    const story = Object.assign(await start(), { pinned: 0 });
-    expect(await story.up()).toMatchObject(stopped);
-    story.settings = ["upgradeOutputs"];
-    expect((await story.up()).writes).toEqual(["delete q", "create q"]);
-    story.settings = [];
-    story.resources.q.size = "s2";
-    expect((await story.up()).writes).toEqual(["update q size"]);
-  });
-
-  test("nor one that has settled on that release before it, and can be kept back", async () => {
-    const story = Object.assign(await start(), { release: 0, pinned: 1 });
-    story.resources.q.size = "s2";
-    expect((await story.up()).writes).toEqual(["update q size"]);
-    story.release = 1;
-    expect(await story.up()).toMatchObject(stopped);
-    story.release = 0;
-    expect(await story.up()).toMatchObject(QUIET);
-  });
-});
-
 test("an argument that only a listed earlier release has does not turn null for its dependent", async () => {
   const resources = { p: { zone: "z1" }, q: { type: "sim_b", link: linkTo("p", "zone") } };
   const story = await upgrade({ since: { upgradedRename: 1 } }, resources, { earlier: "listed" });

@@ -175,37 +175,6 @@ test("a data source that the new release answers differently replaces nothing, a
   for (const story of [respelled, moved]) expect((await story.up()).writes).toEqual(["delete p", "create p"]);
 });
 
-describe("a data source that moves to a release which answers differently", () => {
-  const start = () =>
-    upgrade({ since: { respelledSource: 1 } }, { q: { type: "sim_b", link: linkTo("sim_image", "value") } });
-  const stopped = {
-    ...STOPPED,
-    output: expect.stringMatching(
-      /1.0.0 to 2.0.0 changes the results of sim_image.*sim_image: \{ upgradeOutputs: 2.0.0 \}/s,
-    ),
-  };
-
-  test("does not replace a dependent that is pinned, until that is accepted", async () => {
-    const story = Object.assign(await start(), { pinned: 0 });
-    expect(await story.up()).toMatchObject(stopped);
-    story.settings = ["upgradeOutputs"];
-    expect((await story.up()).writes).toEqual(["delete q", "create q"]);
-    story.settings = [];
-    story.resources.q.size = "s2";
-    expect((await story.up()).writes).toEqual(["update q size"]);
-  });
-
-  test("nor one that has settled on that release before it, and can be kept back", async () => {
-    const story = Object.assign(await start(), { release: 0, pinned: 1 });
-    story.resources.q.size = "s2";
-    expect((await story.up()).writes).toEqual(["update q size"]);
-    story.release = 1;
-    expect(await story.up()).toMatchObject(stopped);
-    story.release = 0;
-    expect(await story.up()).toMatchObject(QUIET);
-  });
-});
-
 describe("if the earlier release cannot be had", () => {
   async function stopped() {
     const story = await upgrade({ since: { bump: 1 } }, { p: { size: "s1" } }, { earlier: "missing" });
