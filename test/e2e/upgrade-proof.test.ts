@@ -1,6 +1,7 @@
 /** Ordinary repositories in which both plans agree, or look clean, and yet prove nothing. */
 import { lstatSync, renameSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { createFolder } from "../../src/testing/files.js";
 import { commit, git, repository, requiring, resource, snapshot } from "../support/estate.js";
 import { pulumiProject } from "../support/index.js";
 import { LONG } from "../support/long.js";
@@ -19,6 +20,20 @@ async function deployed(main, more = {}) {
 }
 
 describe.runIf(LONG)("a root", () => {
+  test("whose module is a git submodule is judged when a pull request moves that", async () => {
+    const repo = await deployed('module "m" {\n  source = "./m"\n}\n', {
+      "m/main.tf": resource("plain", "a", 'key = "one"'),
+    });
+    const module = createFolder(repo.path("m"));
+    await commit(module);
+    await commit(repo);
+    module.write("main.tf", resource("plain", "a", 'key = "two"'));
+    await commit(module);
+    await commit(repo);
+    const { code, report } = await repo.upgrade(["--since=HEAD~1", "--dry-run"]);
+    expect([code, found(report)]).toEqual([2, ["module.m.estate_plain.a replace"]]);
+  });
+
   test("whose pending edits hide what the new release changes is held back", async () => {
     const main = (note) =>
       resource("strict", "cleared", `note = "${note}"`) +

@@ -9,6 +9,8 @@ import type { ChangeSet, NewFile } from "../changeset/change-set.js";
 export interface Revision {
   readonly name: string;
   readonly changes: ChangeSet;
+  /** The folders of the git submodules that differ from the commit. */
+  readonly submodules: readonly string[];
 }
 
 /** The top of the repository that a folder lies in. */
@@ -42,24 +44,38 @@ export async function readRevision(
   });
   if (!found.ok) return undefined;
   const commit = found.stdout.toString().trim();
-  const fields = (await git("diff", "--raw", "--no-renames", "-z", commit, "--")).toString().split("\0");
+  const fields = (await git("diff", "--raw", "--no-abbrev", "--no-renames", "-z", commit, "--"))
+    .toString()
+    .split("\0");
   const untracked = (await git("ls-files", "--others", "--exclude-standard", "-z")).toString().split("\0");
   const changes = new Map<string, NewFile | null>();
   for (const path of untracked)
     if (IS_CONFIGURATION.test(path) && !IS_STATE.test(path)) changes.set(join(cwd, path), null);
-  const differing = fields.flatMap((path, index) =>
-    index % 2 === 1 && !IS_STATE.test(path) ? { path, mode: fields[index - 1]?.slice(1, 7) ?? "" } : [],
-  );
-  async function read({ path, mode }: (typeof differing)[number]): Promise<void> {
+  const differing = fields.flatMap((path, index) => {
+    const [mode = "", , object = ""] = fields[index - 1]?.slice(1).split(" ") ?? [];
+    return index % 2 === 1 && !IS_STATE.test(path) ? { path, mode, object } : [];
+  });
+  const submodules: string[] = [];
+  async function read({ path, mode, object }: (typeof differing)[number]): Promise<void> {
     if (mode === "000000") changes.set(join(cwd, path), null);
-    // Only regular files are read. Links and submodules stay as they are in the working tree.
+    if (mode === "160000" && existsSync(join(cwd, path, ".git"))) {
+      const inner = await readRevision(join(cwd, path), object, signal);
+      if (!inner)
+        throw new TfmuxError(
+          "usage",
+          `The submodule ${path} lacks commit ${object}, which it had at ${name}. Fetch that commit in it.`,
+        );
+      for (const [file, content] of inner.changes) changes.set(file, content);
+      submodules.push(join(cwd, path));
+    }
+    // Links stay as they are in the working tree.
     if (!mode.startsWith("100")) return;
     const content = await git("cat-file", "--filters", `${commit}:${path}`);
     changes.set(join(cwd, path), { content, executable: mode === "100755" });
   }
   const limit = pLimit(8);
   await Promise.all(differing.map((one) => limit(read, one)));
-  return { name, changes };
+  return { name, changes, submodules };
 }
 
 export async function requireRevision(dir: string, name: string, signal: AbortSignal): Promise<Revision> {

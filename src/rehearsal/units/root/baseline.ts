@@ -14,11 +14,15 @@ import { planRoot } from "./planner.js";
 import { constraintsOf, shortAddress } from "./requirements.js";
 import type { RootStep, RootUnit } from "./root.js";
 
-/** Whether the source or version of a module differs from the revision of `--since`. If so, today's files are not what is deployed. */
+/**
+ * Whether the source, version or git submodule of a module differs from the revision of `--since`. If so, today's files
+ * are not what is deployed.
+ */
 export function hasRaisedModules({ context, found, modules }: OpenedRoot): boolean {
   const then = context.since?.changes;
   if (!then) return false;
   const isRaised = (module: Module): boolean => {
+    if (context.since?.submodules.some((dir) => isWithin(dir, module.dir))) return true;
     const now = callsOf(module);
     return [...callsOf(reread(module, then))].some(
       ([name, call]) => now.has(name) && JSON.stringify(now.get(name)) !== JSON.stringify(call),

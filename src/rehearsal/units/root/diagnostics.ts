@@ -67,6 +67,7 @@ export function diagnosticsOf(
   const outputs = lazy(() => modules.flatMap((module) => blocksIn(module, "output", 1)));
   const outputsByName = lazy(() => new Map(groupBy(outputs(), ({ block }) => block.labels)));
   const isSensitive = lazy(() => sensitiveExpressions(modules));
+  const isEphemeral = lazy(() => sensitiveExpressions(modules, ["ephemeral"]));
 
   /**
    * The block that contains a line, if there is exactly one. Errors in .tf.json files give a line and name no block.
@@ -128,8 +129,14 @@ export function diagnosticsOf(
         printed.address || /^Unsupported (argument|block)|^Extraneous JSON/.test(summary)
         ? []
         : referredIn(before).slice(-1);
-    const said = isSensitive()(marked)
-      ? `The message about \`${marked}\` is not shown, since it may quote that sensitive value. The engine's own plan shows it.`
+    // A provider's message about a whole block may quote any of its arguments. The gate's own messages never do.
+    const isAboutBlock =
+      own && printed.address && /^(resource|data|ephemeral) /.test(marked) && summary !== "Stopped by tfmux";
+    const mayQuote =
+      isSensitive()(marked) ||
+      (isAboutBlock && isEphemeral()(own.file.text.slice(own.block.start, own.block.end)));
+    const said = mayQuote
+      ? `The message about \`${marked}\` is not shown, since it may quote a sensitive value. The engine's own plan shows it.`
       : [summary, detail].filter(Boolean).join(": ");
     const source =
       block && referred.length > 0 ? `\nIt refers to ${referred.map(({ text }) => text).join(", ")}.` : "";

@@ -10,16 +10,24 @@ import type { Workdir } from "./workdir.js";
 
 const REFERENCE = /\b(?:var|local|module)\.[\p{L}\p{N}_-]+|\bsensitive(?=\()|(?<![\w.-])ephemeral(?=\.)/gu;
 
-const isMarked = ({ block }: ReturnType<typeof blocksIn>[number]): boolean =>
-  ["sensitive", "ephemeral"].some((key) => literalOf(attributeOf(block.body, key)) === "true");
+/** No plan holds an ephemeral value, so it cannot be found and hidden within a message. */
+type Mark = "sensitive" | "ephemeral";
+const MARKS: readonly Mark[] = ["sensitive", "ephemeral"];
+
+const markedWith =
+  (marks: readonly Mark[]) =>
+  ({ block }: ReturnType<typeof blocksIn>[number]): boolean =>
+    marks.some((key) => literalOf(attributeOf(block.body, key)) === "true");
 
 /**
  * A test for whether an expression may hold a sensitive value, however that was computed. It follows variables through
  * locals, module arguments and outputs by their names alone, so it errs towards hiding.
  */
-export function sensitiveExpressions(modules: readonly Module[]): (expression: string) => boolean {
-  // No plan holds the values of an ephemeral resource, so they cannot be hidden within a message.
-  const names = new Set(["sensitive", "ephemeral"]);
+export function sensitiveExpressions(
+  modules: readonly Module[],
+  marks = MARKS,
+): (expression: string) => boolean {
+  const [names, isMarked] = [new Set<string>(marks), markedWith(marks)];
   const users = new Map<string, string[]>();
   function link(text: string, { start, end }: Expression, name: string): void {
     for (const [source] of text.slice(start, end).matchAll(REFERENCE))
@@ -59,7 +67,7 @@ export function sensitiveValues(
   modules: readonly Module[],
   { dir, env, variables, backend }: Workdir,
 ): string[] {
-  const declared = modules.flatMap((module) => blocksIn(module, "variable", 1).filter(isMarked));
+  const declared = modules.flatMap((module) => blocksIn(module, "variable", 1).filter(markedWith(MARKS)));
   const names = new Set(declared.map(({ block }) => block.labels[0]));
   const given = (text: string): string[] => {
     const value = /^\s*[[{]/.test(text) && attributeOf(parseHcl(`x=${text}`, "x").body, "x")?.value;
