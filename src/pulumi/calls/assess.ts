@@ -99,16 +99,18 @@ export async function assess(
     planOnEarlier(await earlier(), target, { config: inputs.config, ignored: skipped, serving });
 
   /** The changes at ignored paths that the gate would stop if they were not ignored. */
-  async function hiddenChanges({ stored }: Prior, baseline: Instance): Promise<Path[]> {
+  async function hiddenChanges({ stored, memory }: Prior, baseline: Instance): Promise<Path[]> {
     const plan = async () =>
       proposalOf(target, await planChange(quietOperation(target), baseline, inputs.config));
     const found = await orNotKnown(() =>
       changesOfUpgrade({ ...NO_PLAN, plan, earlierPlan: earlierPlan([]) }),
     );
-    // If the stored inputs have an argument that is gone, an ignored one that is new may be its new name.
+    // If an argument that was given or masked is gone, an ignored one that is new may be its new name.
+    const { attributes } = impliedType(mapping.block);
+    const hasDropped =
+      last().errors.length > 0 || memory.masked.some(([name]) => !attributes.has(String(name)));
     const renamed = ignored.filter(
-      (path) =>
-        last().errors.length > 0 && !path.includes("*") && storedAt(target, stored, path) === undefined,
+      (path) => hasDropped && !path.includes("*") && storedAt(target, stored, path) === undefined,
     );
     return [...(isNotKnown(found) ? ignored.filter((path) => !path.includes("*")) : found), ...renamed];
   }
@@ -160,8 +162,8 @@ export async function assess(
     },
     masked() {
       if (!change || change.prior.memory.masked.length === 0) return [];
-      const { memory, instance } = change.prior;
-      const versions = { last: last().config, config: inputs.config, state: instance.state };
+      const { memory } = change.prior;
+      const versions = { last: last().config, config: inputs.config };
       return unedited(target, memory.masked, versions, proposalOf(target, change.plan).changes);
     },
     isStale: () => change !== undefined && isStale(resource, request, change, pending),

@@ -7,10 +7,14 @@ import { describeRelease, type StoredState, upgradeState } from "../../upgrade/i
 import { isOwn, markedRelease, memoryOf, readState, recordOf } from "../state/index.js";
 import type { Resource, Stored } from "./resource.js";
 
-/** The last state that another release stored, if the record has one. */
+/**
+ * The last state that another release stored, if the record has one. A release whose update failed part-way does not
+ * count.
+ */
 function earlierRecord({ target }: Resource, { outputs }: Stored): StoredState | undefined {
   const latest = recordOf(outputs);
-  return isOwn(target, latest) ? memoryOf(outputs).earlier.at(-1) : latest;
+  const { earlier, isUnfinished } = memoryOf(outputs);
+  return isOwn(target, latest) || isUnfinished ? earlier.at(-1) : latest;
 }
 
 /**
@@ -20,14 +24,14 @@ function earlierRecord({ target }: Resource, { outputs }: Stored): StoredState |
 export function earlierRelease(resource: Resource, saved: Stored): Release | undefined {
   const { target, session } = resource;
   const stored = earlierRecord(resource, saved)?.release;
-  const marked = markedRelease(saved.inputs);
+  const marked = memoryOf(saved.outputs).isUnfinished ? undefined : markedRelease(saved.inputs);
   const isNews =
     marked && ![stored, target.owner.release].some((one) => one?.fingerprint === marked.fingerprint);
   return isNews ? marked : (stored ?? session.pkg.muxer.presumedWriter(target)?.release);
 }
 
 /** The resource's type on the earlier release. Throws a `TfmuxError` if the release is unknown or unavailable. */
-export async function earlierTarget(resource: Resource, saved: Stored): Promise<Target> {
+async function earlierTarget(resource: Resource, saved: Stored): Promise<Target> {
   const { target, session } = resource;
   const release = earlierRelease(resource, saved);
   if (!release) throw new TfmuxError("not-found", "The state does not say which release wrote it.");
@@ -37,10 +41,20 @@ export async function earlierTarget(resource: Resource, saved: Stored): Promise<
   return earlier;
 }
 
+/** The release that refreshes a pending resource. After an update that failed part-way, that is the one which stored its state. */
+export async function refreshingTarget(resource: Resource, saved: Stored): Promise<Target> {
+  const { target, session } = resource;
+  const { release, type = "" } = (memoryOf(saved.outputs).isUnfinished && recordOf(saved.outputs)) || {};
+  return (
+    (release && (await session.pkg.muxer.earlier(target, release, type))) ?? earlierTarget(resource, saved)
+  );
+}
+
 /** The earlier release, with the state that it would plan from. */
 export async function openEarlier(resource: Resource, saved: Stored): Promise<Earlier> {
   const target = await earlierTarget(resource, saved);
-  const isUnfinished = isOwn(resource.target, recordOf(saved.outputs));
+  const isUnfinished =
+    memoryOf(saved.outputs).isUnfinished || isOwn(resource.target, recordOf(saved.outputs));
   const stored = (isUnfinished && earlierRecord(resource, saved)) || readState(resource, saved).stored;
   const { instance } = await upgradeState(target, stored);
   // If the serving release has applied part of an update since, only a read shows which part.

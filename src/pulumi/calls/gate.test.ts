@@ -135,6 +135,43 @@ test.each([false, true])(
   },
 );
 
+test("an update that failed part-way on one release vouches for nothing on the next", async () => {
+  const story = await upgrade({ since: { changedDefault: 1 } });
+  Object.assign(story, { settings: ["upgradeUpdate"], resources: { p: { zone: "z1", size: "s2" } } });
+  await story.up({ failure: { call: "apply", name: "p", isLate: true } });
+  expect(await Object.assign(story, { settings: [], release: 2 }).up({ refresh: true })).toMatchObject(
+    STOPPED,
+  );
+});
+
+test.each(["s1", "s2"])("a failed update to size %s does not forget what ignoreChanges hid", async (size) => {
+  const story = await upgrade({ since: { changedDefault: 1 } });
+  story.resources.p.ignore = "tier";
+  await story.up();
+  Object.assign(story, { settings: ["upgradeUpdate"], resources: { p: { zone: "z1", size } } });
+  await story.up({ failure: { call: "apply", name: "p", isLate: true } });
+  expect(await Object.assign(story, { settings: [] }).up()).toMatchObject(STOPPED);
+});
+
+test("a renamed value that ignoreChanges hid is no edit, also if the new release reads it differently", async () => {
+  const since = { upgradedRename: 1, respelledArgument: 1 };
+  const story = await upgrade({ since, skipsZone: false }, { p: { zone: "z1" } });
+  story.resources.p = { region: "z1", ignore: "region" };
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p.ignore = undefined;
+  expect(await story.up()).toMatchObject(STOPPED);
+});
+
+test("a rename that ignoreChanges hid stays stopped after a write and a revert", async () => {
+  const story = await upgrade({ since: { rename: 1 } }, { p: { zone: "z1" } });
+  story.resources.p = { region: "z1", size: "s2", ignore: "region" };
+  expect((await story.up()).writes).toEqual(["update p size"]);
+  Object.assign(story, { release: 0, resources: { p: { zone: "z1", size: "s2", ignore: "zone" } } });
+  expect(await story.up()).toMatchObject(QUIET);
+  story.resources.p.ignore = undefined;
+  expect(await story.up()).toMatchObject(STOPPED);
+});
+
 test("an output that drifted before the upgrade is not held, and its dependent follows", async () => {
   const story = await upgrade({ since: { bump: 1 } }, { p: {}, q: { note: linkTo("p", "ip") } });
   drift(story, { ip: "10.9.9.9" });

@@ -20,18 +20,18 @@ export function isIgnored(ignored: readonly Path[], path: Path): boolean {
 }
 
 /**
- * The masked paths that the program has not edited. A value that appears where neither the last configuration nor the
- * state has one is no edit: the engine drops what a program gives for a renamed attribute while that is ignored.
+ * The masked paths that the program has not edited. A value that appears where the last inputs have none does not count
+ * as an edit, since the engine drops what a program gives for a renamed attribute while that is ignored.
  */
 export function unedited(
   target: Target,
   masked: readonly Path[],
-  versions: { readonly last: Value; readonly config: Value; readonly state: Value },
+  versions: { readonly last: Value; readonly config: Value },
   changes: readonly Change[],
 ): Path[] {
   const { block } = schemaOf(target);
   const [last, config] = [inBothSpellings(target, versions.last), inBothSpellings(target, versions.config)];
-  const hadValue = (path: Path): boolean => isSet(block, last, path) || isSet(block, versions.state, path);
+  const hadValue = (path: Path): boolean => isSet(block, last, path);
   // A set of blocks changes as a whole, so an edit of one attribute in it would carry the upgrade's change along.
   const mixed = PathSet.of(
     changes

@@ -37,7 +37,7 @@ export async function loadPrior(resource: Resource, saved: Stored): Promise<Prio
     exact: stored === latest && stored.exact && !omitted && outcome !== "coerced",
     memory: {
       ...memory,
-      earlier: isOwn(target, stored) ? earlier : [...earlier, stored],
+      earlier: isOwn(target, stored) || memory.isUnfinished ? earlier : [...earlier, stored],
       holds: policyOf(target).upgradeOutputs ? [] : memory.holds,
     },
     shown: lazy(() => inShape(mapping.shape, underTodaysNames(resource, saved.outputs))),

@@ -3,7 +3,7 @@ import { describeUpgrade, isNotKnown, orNotKnown } from "../../gate/index.js";
 import { leanConfig, readInstance, sameAt, timedInstance, withTimeoutsOf } from "../../lifecycle/index.js";
 import { isOwn, isPending, memoryOf, recordOf, withoutMark } from "../state/index.js";
 import { type Properties, toProperties } from "../values/index.js";
-import { earlierRelease, earlierTarget } from "./earlier.js";
+import { earlierRelease, refreshingTarget } from "./earlier.js";
 import { followsId, shownId } from "./id.js";
 import { decodeInputs } from "./inputs.js";
 import { outputsOf } from "./outputs.js";
@@ -25,7 +25,7 @@ export async function refresh(
   const { session, urn, target } = resource;
   if (!isPending(target, saved) || isOwn(target, recordOf(saved.outputs)))
     return readAnew(resource, saved, timeout);
-  const earlier = await orNotKnown(() => earlierTarget(resource, saved));
+  const earlier = await orNotKnown(() => refreshingTarget(resource, saved));
   const served =
     !isNotKnown(earlier) &&
     earlier.upstream === target.upstream &&

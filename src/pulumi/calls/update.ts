@@ -1,5 +1,5 @@
 import { TfmuxError } from "../../base/index.js";
-import { equals } from "../../cty/index.js";
+import { equals, PathSet } from "../../cty/index.js";
 import { isSet } from "../../gate/index.js";
 import {
   type Applied,
@@ -56,13 +56,19 @@ export async function update(
     : { instance: plan.prior };
   const secrets = secretsOf(instance);
   const { view, holds } = viewOf(resource, instance.state, secrets, carried);
-  // The engine saves the new inputs even if the update fails, and those would mark a pending resource as settled.
+  // The engine saves the new inputs even if the update fails. That must neither settle a pending resource, nor forget a
+  // change that `ignoreChanges` hid.
   const isUnfinished = error !== undefined && pending;
-  if (isUnfinished && equals(impliedType(resource.mapping.block), plan.prior.state, instance.state))
+  const wasMasked = error !== undefined && prior.memory.masked.length > 0;
+  if (
+    (isUnfinished || wasMasked) &&
+    equals(impliedType(resource.mapping.block), plan.prior.state, instance.state)
+  )
     throw error;
   const memory: Memory = {
     ...carried.memory,
     ...(writes && !isUnfinished && { earlier: [] }),
+    ...(wasMasked && { masked: [...PathSet.of(prior.memory.masked, carried.memory.masked)] }),
     isUnfinished,
     idTrails: followsId(resource, saved) && shownId(resource, view) !== saved.id,
   };
