@@ -13,12 +13,22 @@ test("Ctrl-C while a plugin is being written leaves the earlier one, and nothing
     import { writePlugin } from ${JSON.stringify(new URL("./files.ts", import.meta.url))};
     const [dir, copyOf] = process.argv.slice(1);
     await writePlugin(dir, new Map([["first", { content: "" }], ["second", { content: { copyOf } }]]));`;
-  const args = ["--import=tsx", "--input-type=module", "-e", script, folder.path("out/plugin"), folder.path("pipe")];
+  const args = [
+    "--import=tsx",
+    "--input-type=module",
+    "-e",
+    script,
+    folder.path("out/plugin"),
+    folder.path("pipe"),
+  ];
   const child = spawn(process.execPath, args, { stdio: "inherit" });
   onTestFinished(() => void child.kill("SIGKILL"));
   const listing = () => readdirSync(folder.path("out"), { recursive: true, encoding: "utf8" }).sort();
 
   await vi.waitUntil(() => listing().some((path) => path.endsWith("first")), 60_000);
   child.kill("SIGINT");
-  expect([await once(child, "exit"), listing()]).toEqual([[null, "SIGINT"], ["plugin", "plugin/earlier"]]);
+  expect([await once(child, "exit"), listing()]).toEqual([
+    [null, "SIGINT"],
+    ["plugin", "plugin/earlier"],
+  ]);
 });

@@ -3,6 +3,7 @@
  * resource in a trailer. node:http2, and so @grpc/grpc-js, cannot receive a header of more than 64 KiB under any
  * setting, which would lose that resource.
  */
+/// <reference path="./hpack.d.ts" />
 import { connect } from "node:net";
 import { connect as connectTls } from "node:tls";
 import hpack from "hpack.js";
