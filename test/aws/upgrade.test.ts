@@ -146,7 +146,7 @@ test("drift and dependents are left alone, and reverting the commit goes back", 
   const { result: up, writes } = await moto.record(async () => {
     const rehearsed = await project.tfmux(["upgrade", `aws@${NEW}`, "--dry-run"], { allowFailure: true });
     expect(rehearsed.stdout).toMatch(
-      /1 type is held back.*aws_instance stays.*userData: .*dependents: password/s,
+      /1 type is held back.*aws_instance stays.*userData: .*What depends on it:.*password/s,
     );
 
     project.write("tfmux.yaml", manifest(NEW));
