@@ -15,7 +15,7 @@ test.each([
   // test/e2e/gate.test.ts runs both real engines on the same provider.
   ...(LONG
     ? [
-        ["Pulumi", realPulumi, 1],
+        ["Pulumi", realPulumi, 1, 2],
         ["OpenTofu", realOpenTofu, 1, 10],
       ]
     : []),
