@@ -125,11 +125,11 @@ async function verdictOn(
   const baseline = isQuiet ? undefined : await plans.baseline();
 
   const sound = [proof, shown, baseline].find((plan) => plan?.errors.length === 0);
-  if (!sound) {
+  if (!sound && !project.mayNeedBoth) {
     const both = baseline ? "It can be planned on neither release." : "It cannot be planned.";
     throw new TfmuxError("state", `${both}\n${describeFailure(baseline ?? shown)}`);
   }
-  if (!hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
+  if (sound && !hasState(sound) && sound.changes.size > 0) throw new TfmuxError("state", EMPTY);
   if (baseline) requireFound(project, baseline);
 
   const pinned = new Set(plans.pinned.map(keyOf));

@@ -45,7 +45,9 @@ test("an edited tag changes tagsAll, and an autoscaling group imports as valid c
   ]);
   expect(imported.stdout).toContain("launchTemplate:");
   expect(Object.keys(inputs).filter((key) => /Id$/.test(key))).toEqual([]);
-  expect(Object.keys(inputs.launchTemplate).filter((key) => key !== "version")).toEqual(["id"]);
+  // `id` and `name` conflict, and either one names the template.
+  const naming = Object.keys(inputs.launchTemplate).filter((key) => key !== "version");
+  expect(naming).toEqual([expect.stringMatching(/^(id|name)$/)]);
 
   project.setProgram({ resources: { template: template("b"), made, found: group(inputs) } });
   const preview = await project.preview({ args: ["--diff"] });

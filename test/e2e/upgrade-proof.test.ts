@@ -20,6 +20,18 @@ async function deployed(main, more = {}) {
 }
 
 describe.runIf(LONG)("a root", () => {
+  test("whose modules each take only one release is pinned, with no commit to fall back on", async () => {
+    const call = (name) => `module "${name}" {\n  source = "./${name}"\n}\n`;
+    const repo = await deployed(call("old"), {
+      "old/main.tf": requiring("< 2.0") + resource("strict", "a", 'legacy = "x"'),
+    });
+    repo.write("new/main.tf", requiring(">= 2.0") + resource("strict", "b", 'modern = "y"'));
+    repo.write("new.tf", call("new"));
+    const { code, stdout } = await repo.tfmux(["upgrade", "estate@2", "--dry-run"]);
+    expect([code, stdout]).toEqual([2, expect.stringMatching(/module\.old stays.*/s)]);
+    expect(stdout).toContain("Proven with the pins");
+  });
+
   test("whose module is a git submodule is judged when a pull request moves that", async () => {
     const repo = await deployed('module "m" {\n  source = "./m"\n}\n', {
       "m/main.tf": resource("plain", "a", 'key = "one"'),

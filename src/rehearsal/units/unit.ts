@@ -60,6 +60,11 @@ export interface Project {
   readonly skipped: readonly Skipped[];
   /** Whether some of its units have resources and are not rehearsed. */
   readonly isPartial: boolean;
+  /**
+   * Whether a part of it needs the new release already. If another part needs the deployed one, it can be planned on
+   * neither until a pin serves both.
+   */
+  readonly mayNeedBoth?: boolean | undefined;
   /** The command that deploys it, such as `tofu apply`. */
   readonly deploy: string;
   /** Whether a change to this file can affect the project's plans. */

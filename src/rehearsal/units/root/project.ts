@@ -110,6 +110,7 @@ export async function openRootProject(opened: OpenedRoot): Promise<Root | Skippe
     units: planned.map(unitOf),
     skipped,
     isPartial,
+    mayNeedBoth: modules.some((module) => module.address && isAhead(module)),
     deploy: found.kind === "terragrunt" ? "terragrunt apply" : `${engine.name} init && ${engine.name} apply`,
     reads: (path) =>
       files.has(path) || dirs.some((one) => isWithin(one, path)) || isWithin(join(path, ".."), dir),
