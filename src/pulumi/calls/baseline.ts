@@ -9,7 +9,6 @@ import { isWhollyKnown, type Path, PathSet, toPlain, type Value } from "../../ct
 import {
   differences,
   differencesBetween,
-  type Earlier,
   policyOf,
   proposalOf,
   quietOperation,
@@ -22,9 +21,10 @@ import { impliedType } from "../../schema/index.js";
 import type { Instance } from "../../shim/index.js";
 import { schemaOf, storedAt } from "../../upgrade/index.js";
 import type { Prior } from "./assessment.js";
+import type { OpenedEarlier } from "./earlier.js";
 
 /** Where the earlier release's read differs from its state, under the serving release's names. */
-async function driftOf({ target, instance }: Earlier, serving: Target): Promise<PathSet> {
+async function driftOf({ target, stored: instance }: OpenedEarlier, serving: Target): Promise<PathSet> {
   const [was, block] = [schemaOf(target).block, schemaOf(serving).block];
   const { state } = await readInstance(quietOperation(target), instance);
   if (state === null) return PathSet.none;
@@ -39,7 +39,7 @@ async function driftOf({ target, instance }: Earlier, serving: Target): Promise<
  * The paths that have drifted. If the earlier release is not available, none counts as drift. If it is available and
  * fails, the resource stops, since drift would otherwise be taken for the upgrade's change and held for good.
  */
-async function askForDrift(earlier: () => Promise<Earlier>, target: Target): Promise<PathSet> {
+async function askForDrift(earlier: () => Promise<OpenedEarlier>, target: Target): Promise<PathSet> {
   try {
     return await driftOf(await earlier(), target);
   } catch (error) {
@@ -76,7 +76,7 @@ export async function readBaseline(
   operation: Operation,
   { instance, stored }: Prior,
   config: Value,
-  earlier: () => Promise<Earlier>,
+  earlier: () => Promise<OpenedEarlier>,
 ): Promise<Instance | undefined> {
   const { target } = operation;
   const read = await readInstance(operation, instance);

@@ -50,8 +50,13 @@ export async function refreshingTarget(resource: Resource, saved: Stored): Promi
   );
 }
 
+export interface OpenedEarlier extends Earlier {
+  /** The object as that release stored it. It differs from `instance` only after an update that failed part-way. */
+  readonly stored: Earlier["instance"];
+}
+
 /** The earlier release, with the state that it would plan from. */
-export async function openEarlier(resource: Resource, saved: Stored): Promise<Earlier> {
+export async function openEarlier(resource: Resource, saved: Stored): Promise<OpenedEarlier> {
   const target = await earlierTarget(resource, saved);
   const isUnfinished =
     memoryOf(saved.outputs).isUnfinished || isOwn(resource.target, recordOf(saved.outputs));
@@ -59,7 +64,7 @@ export async function openEarlier(resource: Resource, saved: Stored): Promise<Ea
   const { instance } = await upgradeState(target, stored);
   // If the serving release has applied part of an update since, only a read shows which part.
   const read = isUnfinished ? await readInstance(quietOperation(target), instance) : instance;
-  return { target, instance: read.state === null ? instance : read };
+  return { target, instance: read.state === null ? instance : read, stored: instance };
 }
 
 /**

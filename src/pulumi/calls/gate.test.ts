@@ -172,6 +172,15 @@ test("a rename that ignoreChanges hid stays stopped after a write and a revert",
   expect(await story.up()).toMatchObject(STOPPED);
 });
 
+test("drift after an update that failed part-way reaches no dependent until a refresh", async () => {
+  const story = await upgrade({ since: {} }, { p: { size: "s1" }, q: { note: linkTo("p", "ip") } });
+  story.resources.p.size = "s2";
+  await story.up({ failure: { call: "apply", name: "p", isLate: true } });
+  drift(story, { ip: "10.9.9.9" });
+  expect(await story.up()).toMatchObject(QUIET);
+  expect((await story.up({ refresh: true })).writes).toEqual(["update q note"]);
+});
+
 test("an output that drifted before the upgrade is not held, and its dependent follows", async () => {
   const story = await upgrade({ since: { bump: 1 } }, { p: {}, q: { note: linkTo("p", "ip") } });
   drift(story, { ip: "10.9.9.9" });
