@@ -413,7 +413,8 @@ test.each(["SIGTERM", "SIGKILL"])(
       tempFolder(),
       await repository({ "main.tf": `${requiring("1.0.0")}provider "estate" {}\n` }),
     ];
-    const script = `#!/bin/sh\ntrap 'touch ${bin.path("saved")}' INT TERM\ncase "$*" in version) echo OpenTofu ;; *" plan "*) sleep 60 & echo $! > ${bin.path("pid")}; wait ;; esac\n`;
+    // The output is more than a pipe holds, so the engine goes on only once tfmux has finished starting it.
+    const script = `#!/bin/sh\ntrap 'touch ${bin.path("saved")}' INT TERM\ncase "$*" in version) echo OpenTofu ;; *" plan "*) head -c 2000000 /dev/zero; sleep 60 & echo $! > ${bin.path("pid")}; wait ;; esac\n`;
     chmodSync(bin.write("engine", script), 0o755);
     let child;
     const running = repo.tfmux(["upgrade", "estate@2", `--engine=${bin.path("engine")}`], {
