@@ -21,5 +21,5 @@ export { policyOf } from "./policy.js";
 export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
 export { addsOnlyWhatIsGiven } from "./same-change.js";
 export { createSources, type Sources } from "./sources.js";
-export { describeFindings, describeStop, describeUpgrade, isStopForMissing } from "./stop.js";
+export { describeFindings, describeStop, describeUpgrade, isStopForMissing, STOP_SUMMARY } from "./stop.js";
 export { type Verdict, verdictOf } from "./verdict.js";

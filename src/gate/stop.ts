@@ -14,6 +14,9 @@ export interface WaysOut {
   readonly outputs?: readonly string[];
 }
 
+/** The summary of the diagnostic with which the gate stops OpenTofu or Terraform. */
+export const STOP_SUMMARY = "Stopped by tfmux";
+
 const MOST_FINDINGS = 12;
 const CANNOT_FIND = "is stopped: the new release cannot find this";
 

@@ -9,7 +9,7 @@ import {
   PathSet,
   type Value,
 } from "../../cty/index.js";
-import { type Decision, describeStop, isEmpty, verdictOf } from "../../gate/index.js";
+import { type Decision, describeStop, isEmpty, STOP_SUMMARY, verdictOf } from "../../gate/index.js";
 import { type Block, impliedType, isSensitivePath } from "../../schema/index.js";
 import type { Diagnosed } from "../../shim/index.js";
 import { schemaOf, storedAttributes } from "../../upgrade/index.js";
@@ -21,7 +21,7 @@ const DESTROY = "to destroy it, add `-refresh=false` to `destroy`";
 /** Adds the error that stops the run. */
 export const withStop = <R extends Diagnosed>(response: R, detail: string): R => ({
   ...response,
-  diagnostics: [...response.diagnostics, { severity: "error", summary: "Stopped by tfmux", detail }],
+  diagnostics: [...response.diagnostics, { severity: "error", summary: STOP_SUMMARY, detail }],
 });
 
 /** Whether no configuration can set a top-level attribute. */

@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { groupBy } from "../../../base/group-by.js";
 import { lazy } from "../../../base/index.js";
 import type { RunResult } from "../../../base/run.js";
+import { STOP_SUMMARY } from "../../../gate/index.js";
 import { blockOf } from "../../plans/from-terraform.js";
 import type { Diagnostic, Location, Plan, TypeName } from "../../plans/plan.js";
 import { uniqueTypes } from "../../plans/suspects.js";
@@ -131,7 +132,7 @@ export function diagnosticsOf(
         : referredIn(before).slice(-1);
     // A provider's message about a whole block may quote any of its arguments. The gate's own messages never do.
     const isAboutBlock =
-      own && printed.address && /^(resource|data|ephemeral) /.test(marked) && summary !== "Stopped by tfmux";
+      own && printed.address && /^(resource|data|ephemeral) /.test(marked) && summary !== STOP_SUMMARY;
     const mayQuote =
       isSensitive()(marked) ||
       (isAboutBlock && isEphemeral()(own.file.text.slice(own.block.start, own.block.end)));
