@@ -17,6 +17,7 @@ import type { Batch, BatchResult } from "./worker.js";
 const ENGINES: Readonly<Record<string, number>> = {
   "pulumi-model": 100_000,
   "opentofu-model": 100_000,
+  "static-model": 20_000,
   pulumi: 200,
   "pulumi-installed": 20,
   static: 200,

@@ -92,6 +92,30 @@ export const MUTANTS: readonly Mutant[] = [
     '? "other" : "other"',
   ),
   mutant("changed outputs are held", "pulumi/calls/outputs.ts", "memory.holds.length > 0"),
+  mutant(
+    "Static: an object's planned values count",
+    "static/gate/proposal.ts",
+    "paths.length === 0) return proposal",
+    "true) return proposal",
+  ),
+  mutant(
+    "Static: an edit of a masked set excuses only itself",
+    "static/gate/hidden.ts",
+    "mixed.touches(path)",
+  ),
+  mutant(
+    "Static: an ignored argument may be renamed",
+    "static/gate/hidden.ts",
+    "hasDropped && isLacking(earlier.takes, path)",
+  ),
+  mutant("Static: a refresh lifts nothing", "static/values/masked.ts", "withPaths(masked, unread)", "masked"),
+  mutant("Static: a failed update lifts nothing", "static/calls/resources.ts", "found?.allowed ?? []", "[]"),
+  mutant(
+    "Static: a data source's pin is recorded",
+    "static/values/notes.ts",
+    "sourcePins || undefined",
+    "undefined",
+  ),
   mutant("OpenTofu: nor is it deleted unread", "opentofu/gate/plan.ts", "missing?.stop"),
   mutant("OpenTofu: what is not found stops", "opentofu/gate/read.ts", "decision?.stop"),
   mutant(
@@ -151,7 +175,8 @@ export async function missedBy(
     },
   ]);
   const { simulate, SUBJECTS }: typeof import("./models.js") = createRequire(import.meta.url)(bundle);
-  const { kind } = SUBJECTS[file.startsWith("opentofu") ? "opentofu-model" : "pulumi-model"] as Subject;
+  // A rule that all fronts share is tried under Pulumi.
+  const { kind } = (SUBJECTS[`${file.split("/")[0]}-model`] ?? SUBJECTS["pulumi-model"]) as Subject;
   for await (const found of simulate(kind, { seed: 1, sequences })) return found;
   return undefined;
 }

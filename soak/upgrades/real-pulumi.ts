@@ -17,6 +17,7 @@ import { ADDRESS } from "./in-process.js";
 import { type History, REPAIRED, SOURCE, type TypeName } from "./releases.js";
 import { noObjects, type Remote, remoteInFile } from "./remote.js";
 import type { Setup } from "./scenario.js";
+import { SOURCE_TOKEN, tokenOf } from "./static-package.js";
 
 /** Writes a module for each release, and the file that is their remote side. */
 function stage(folder: Folder, history: History): Remote {
@@ -66,8 +67,6 @@ function manifests(
   };
 }
 
-export const tokenOf = (type = ""): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
-
 interface Package {
   /** Brings the project's package into line with the routes. The program is written by then. */
   adopt(routes: Routes): Promise<void>;
@@ -99,7 +98,7 @@ export function pulumiEngine(project: TestProject, remote: Remote, { adopt, opti
         },
       ]);
       const variables = {
-        [SOURCE]: { "fn::invoke": { function: "sim:index/getImage:getImage", arguments: {} } },
+        [SOURCE]: { "fn::invoke": { function: SOURCE_TOKEN, arguments: {} } },
       };
       project.setProgram({
         resources: Object.fromEntries(resources),

@@ -1,6 +1,5 @@
 import type { EngineKind } from "./engine.js";
 import { shrink, type Tally, violationOf } from "./play.js";
-import { SOURCE } from "./releases.js";
 import { drawScenario, type Scenario } from "./scenario.js";
 
 export interface Found {
@@ -20,10 +19,9 @@ export interface Simulation {
   readonly trial?: ((scenario: Scenario, tally?: Tally) => Promise<string | undefined>) | undefined;
 }
 
-/** A static package's rules have no `renamed`, and the simulated one has no settings, sets or data source. Its SDK keeps no dropped output. */
+/** A static package's rules have no `renamed`, and the simulated one has no settings. Its SDK keeps no dropped output. */
 function forStaticPackage({ steps, program, ...rest }: Scenario): Scenario {
-  const isPlain = ([arg, value]: [string, unknown]): boolean =>
-    arg !== "rules" && ![SOURCE, "legacy"].some((name) => JSON.stringify(value ?? "").includes(name));
+  const isPlain = ([, value]: [string, unknown]): boolean => !JSON.stringify(value ?? "").includes("legacy");
   const resources = Object.entries(program).map(([name, one]) => [
     name,
     { ...one, args: Object.fromEntries(Object.entries(one.args).filter(isPlain)) },
@@ -32,9 +30,7 @@ function forStaticPackage({ steps, program, ...rest }: Scenario): Scenario {
     ...rest,
     setup: {},
     program: Object.fromEntries(resources),
-    steps: steps.filter(
-      (step) => !("toggle" in step && step.toggle === "renamed") && !("arg" in step && step.arg === "rules"),
-    ),
+    steps: steps.filter((step) => !("toggle" in step && step.toggle === "renamed")),
   };
 }
 

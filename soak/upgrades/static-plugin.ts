@@ -2,24 +2,45 @@
  * One release of the simulated provider as a static Pulumi plugin, which knows nothing of tfmux's gate. As on Pulumi's
  * bridge, each call first upgrades the stored state.
  */
+import { isDeepStrictEqual } from "node:util";
 import * as lib from "../../src/cty/index.js";
 import { decodeStruct, encodeStruct, type Properties } from "../../src/pulumi/values/index.js";
 import type { Diagnostic } from "../../src/shim/index.js";
-import { serveAny } from "../../src/wire/any-server.js";
+import type { Callable } from "../../src/static/plugin/process.js";
 import { ResourceProvider as rpc } from "../../src/wire/generated/pulumi_provider.js";
 import { field, GrpcError, Status } from "../../src/wire/index.js";
 import { simProvider } from "./provider.js";
-import { type History, REPAIRED, TYPES } from "./releases.js";
+import { type History, REPAIRED, SOURCE, TYPES } from "./releases.js";
 import type { Remote } from "./remote.js";
+import { SOURCE_TOKEN, tokenOf, versionOf } from "./static-package.js";
 
-const tokenOf = (type: string): string => `sim:index/${type.at(-1)}:${type.at(-1)?.toUpperCase()}`;
 const typeOf = (urn: string): string => TYPES.find((type) => urn.includes(tokenOf(type))) ?? "";
 const struct = (bytes?: Uint8Array) => decodeStruct(bytes ?? new Uint8Array()) as lib.ObjectValue;
 const NO_PRIVATE = { private: new Uint8Array(), identity: null };
 
+const TEXT = { type: "string" };
+const RULES = { type: "array", items: { $ref: "#/types/sim:index/Rule:Rule" } };
+const OBJECT_TYPES = {
+  "sim:index/Rule:Rule": { type: "object", properties: { port: TEXT, note: TEXT, mode: TEXT } },
+};
+const FUNCTIONS = {
+  [SOURCE_TOKEN]: { inputs: { properties: {} }, outputs: { type: "object", properties: { value: TEXT } } },
+};
+
 function sound<T extends { diagnostics: readonly Diagnostic[] }>(answer: T): T {
   if (answer.diagnostics[0]) throw new GrpcError(Status.unknown, answer.diagnostics[0].summary);
   return answer;
+}
+
+/** The error with which a plugin hands the engine the state of an object that it has written part-way. */
+function partialFailure(id: string, outputs: Uint8Array, inputs: Uint8Array): GrpcError {
+  const failed = Buffer.concat([field(1, id), field(2, outputs), field(3, "timeout"), field(4, inputs)]);
+  const detail = Buffer.concat([
+    field(1, "type.googleapis.com/pulumirpc.ErrorResourceInitFailed"),
+    field(2, failed),
+  ]);
+  const status = Buffer.concat([Buffer.of(8, Status.unknown), field(2, "timeout"), field(3, detail)]);
+  return new GrpcError(Status.unknown, "timeout", status);
 }
 
 type Calls = {
@@ -34,7 +55,7 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
   const schemaOf = async (type: string, of = provider) => (await of.schema()).resources.get(type);
 
   async function upgraded(type: string, id: string, outputs: Uint8Array): Promise<lib.Value> {
-    const { __version: version = 0, ...fields } = Object.fromEntries(struct(outputs));
+    const { __version: version = 0, ...fields } = lib.toPlain(struct(outputs)) as Record<string, unknown>;
     const json = JSON.stringify({ id, ...fields, ...(fields.ownId ? { id: fields.ownId } : {}) });
     return sound(await provider.call("upgradeState", { type, version: Number(version), json })).state;
   }
@@ -42,7 +63,7 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
   /** The engine keeps a resource's first ID, so the provider's own goes beside the outputs. */
   async function outputsOf(type: string, state: lib.Value): Promise<Uint8Array> {
     const fields = [...(state as lib.ObjectValue)].flatMap(([key, value]) =>
-      value === null || key === "rules" ? [] : [[key === "id" ? "ownId" : key, value] as const],
+      value === null ? [] : [[key === "id" ? "ownId" : key, value] as const],
     );
     return encodeStruct(
       new Map([...fields, ["__version", String((await schemaOf(type))?.version)]]) as Properties,
@@ -57,6 +78,7 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
   ) {
     const config = new Map(struct(inputs));
     const before = (key: string): lib.Value => (prior as lib.ObjectValue).get(key) ?? null;
+    for (const key of ignored) config.set(key, before(key));
     const planned = sound(
       await provider.call("plan", { type, prior: { state: prior, ...NO_PRIVATE }, config } as never),
     );
@@ -70,7 +92,7 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
       state,
       forcing: planned.requiresReplace.map(String),
       changed: prior
-        ? [...state.keys()].filter((key) => key !== "rules" && state.get(key) !== before(key))
+        ? [...state.keys()].filter((key) => !isDeepStrictEqual(state.get(key), before(key)))
         : [],
     };
   }
@@ -87,17 +109,22 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
           .flatMap((schema) => [...(schema?.block.attributes ?? [])])
           .filter(([name]) => name !== "id");
         const specs = (some: typeof all) =>
-          Object.fromEntries(some.map(([name]) => [name, { type: "string" }]));
+          Object.fromEntries([...some.map(([name]) => [name, TEXT]), ["rules", RULES]]);
         resources[tokenOf(type)] = {
           inputProperties: specs(all.filter(([, { optional }]) => optional)),
           properties: specs(all),
         };
       }
-      return {
-        schema: Buffer.from(JSON.stringify({ name: "sim", version: `${own + 1}.0.0`, resources })),
+      const schema = {
+        name: "sim",
+        version: versionOf(own),
+        resources,
+        types: OBJECT_TYPES,
+        functions: FUNCTIONS,
       };
+      return { schema: Buffer.from(JSON.stringify(schema)) };
     },
-    getPluginInfo: async () => ({ version: `${own + 1}.0.0` }),
+    getPluginInfo: async () => ({ version: versionOf(own) }),
     configure: async () => ({ supportsPreview: true }),
     cancel: async () => ({}),
     check: async ({ news }) => ({ inputs: news }),
@@ -129,21 +156,7 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
         properties: await outputsOf(type, made.state),
       };
       if (made.diagnostics.length === 0) return result;
-      const failed = Buffer.concat([
-        field(1, result.id),
-        field(2, result.properties),
-        field(3, "timeout"),
-        field(4, properties),
-      ]);
-      const detail = Buffer.concat([
-        field(1, "type.googleapis.com/pulumirpc.ErrorResourceInitFailed"),
-        field(2, failed),
-      ]);
-      throw new GrpcError(
-        Status.unknown,
-        "timeout",
-        Buffer.concat([Buffer.of(8, Status.unknown), field(2, "timeout"), field(3, detail)]),
-      );
+      throw partialFailure(result.id, result.properties, properties);
     },
     async read({ id, urn, properties, inputs }) {
       const type = typeOf(urn);
@@ -160,12 +173,15 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
       const type = typeOf(urn);
       const prior = await upgraded(type, id, olds);
       const { state, changed } = await plan(type, prior, news, ignoreChanges);
-      return {
-        properties: await outputsOf(
-          type,
-          preview || changed.length === 0 ? state : sound(await apply(type, prior, state)).state,
-        ),
-      };
+      if (preview || changed.length === 0) return { properties: await outputsOf(type, state) };
+      const updated = await apply(type, prior, state);
+      const properties = await outputsOf(type, updated.state);
+      if (updated.diagnostics.length === 0) return { properties };
+      throw partialFailure(id, properties, news);
+    },
+    async invoke() {
+      const { state } = await provider.call("readDataSource", { type: SOURCE, config: null });
+      return { result: encodeStruct(state as Properties) };
     },
     async delete({ id, urn, properties }) {
       sound(await apply(typeOf(urn), await upgraded(typeOf(urn), id, properties), null));
@@ -174,18 +190,15 @@ function callsOf(history: History, remote: Remote, own: number): Calls {
   };
 }
 
-/** Serves a release on loopback until the signal aborts, and returns the port. It keeps nothing between calls. */
-export function serveRelease(
-  history: History,
-  remote: Remote,
-  release: number,
-  signal: AbortSignal,
-): Promise<number> {
+/** One release. It keeps nothing between calls. */
+export function staticPlugin(history: History, remote: Remote, release: number): Callable {
   const calls = callsOf(history, remote, release);
-  return serveAny(async function* (path, request) {
-    const name = (Object.keys(calls) as (keyof Calls)[]).find((key) => rpc[key].path === path);
-    if (!name) throw new GrpcError(Status.unimplemented, path);
-    const answer = await calls[name]?.(rpc[name].requestDeserialize(request) as never);
-    yield rpc[name].responseSerialize(answer as never);
-  }, signal);
+  return {
+    async *call(path, request) {
+      const name = (Object.keys(calls) as (keyof Calls)[]).find((key) => rpc[key].path === path);
+      if (!name) throw new GrpcError(Status.unimplemented, path);
+      const answer = await calls[name]?.(rpc[name].requestDeserialize(request) as never);
+      yield rpc[name].responseSerialize(answer as never);
+    },
+  };
 }

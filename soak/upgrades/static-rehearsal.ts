@@ -8,7 +8,8 @@ import type { Tally } from "./play.js";
 import { pulumiEngine } from "./real-pulumi.js";
 import { zoneName } from "./releases.js";
 import type { Program, Scenario } from "./scenario.js";
-import { simProject, versionOf } from "./static.js";
+import { simProject } from "./static.js";
+import { versionOf } from "./static-package.js";
 
 const onRelease = (release: number): Routes => ({
   sim_a: { release, settings: [] },

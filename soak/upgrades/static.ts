@@ -1,17 +1,14 @@
 /** The real Pulumi engine, with the simulated releases as a static package that tfmux is attached to. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { serveAny } from "../../src/wire/any-server.js";
 import { pulumiProject, type TestProject } from "../../test/support/index.js";
-import { type Engine, type EngineKind, type Routes, releasesOf } from "./engine.js";
-import { pulumiEngine, tokenOf } from "./real-pulumi.js";
-import { type History, REPAIRED, TYPES } from "./releases.js";
+import type { Engine, EngineKind } from "./engine.js";
+import { pulumiEngine } from "./real-pulumi.js";
+import type { History } from "./releases.js";
 import { remoteInMemory } from "./remote.js";
-import { serveRelease } from "./static-plugin.js";
-
-export const versionOf = (release: number): string => `${release + 1}.0.0`;
-
-/** The SDK of a program whose types are on different releases. It has the properties of all. */
-const WIDE_SDK = REPAIRED + 1;
+import { manifestOf, sdkOf, versionOf, WIDE_SDK } from "./static-package.js";
+import { staticPlugin } from "./static-plugin.js";
 
 /** Ends the servers of the last project. A worker plays one sequence at a time. */
 let lastServers: AbortController | undefined;
@@ -28,7 +25,7 @@ export async function simProject(
   lastServers?.abort();
   lastServers = new AbortController();
   for (let release = 0; release <= WIDE_SDK; release++) {
-    const port = await serveRelease(history, remote, release, lastServers.signal);
+    const port = await serveAny(staticPlugin(history, remote, release).call, lastServers.signal);
     const path = join(
       String(project.env.PULUMI_HOME),
       `plugins/resource-sim-v${versionOf(release)}/pulumi-resource-sim`,
@@ -38,31 +35,6 @@ export async function simProject(
     writeFileSync(path, `#!/bin/sh\n# ${project.dir}\necho ${port}\nexec sleep 120\n`, { mode: 0o755 });
   }
   return { project, remote };
-}
-
-/** While both types are on one release the SDK is that release's, and otherwise both are pinned. */
-function sdkOf(routes: Routes): number {
-  const [only, other] = releasesOf(routes);
-  return other === undefined ? (only ?? 0) : WIDE_SDK;
-}
-
-function manifestOf(routes: Routes): object {
-  const pinned = sdkOf(routes) === WIDE_SDK ? releasesOf(routes) : [];
-  const providers = pinned.map((release) => [`r${release}`, { plugin: "sim", version: versionOf(release) }]);
-  const rules = TYPES.map((type) => {
-    const { release, settings } = routes[type];
-    const allowed = settings.filter((key) => key !== "renamed").map((key) => [key, "allow"]);
-    return [
-      tokenOf(type),
-      { provider: pinned.length > 0 ? `r${release}` : "sdk", ...Object.fromEntries(allowed) },
-    ];
-  });
-  return {
-    name: "sim",
-    version: "1.0.0",
-    providers: { sdk: { plugin: "sim" }, ...Object.fromEntries(providers) },
-    resources: Object.fromEntries(rules),
-  };
 }
 
 export const staticPulumi: EngineKind = {

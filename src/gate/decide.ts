@@ -2,7 +2,7 @@
  * Decides whether a change to a resource may go ahead. A change that the earlier release plans too comes from the
  * program, or repairs drift. Any other change is caused by the upgrade. Nothing here calls a provider.
  */
-import { PathSet } from "../cty/index.js";
+import { type Path, PathSet } from "../cty/index.js";
 import { type Change, isEmpty } from "./changes.js";
 import {
   type ChangedSource,
@@ -62,6 +62,14 @@ export function decide(evidence: Evidence, policy: Policy): Decision {
     .filter(({ path }) => !written.covers(path))
     .map((change): Finding => ({ ...change, cause: "upgrade", effect: "output" }));
   return findings.length > 0 ? { ...stop, findings } : write;
+}
+
+/**
+ * The paths that a write may change only because the manifest allows it. The engine saves the new inputs even if that
+ * write fails, so a front stores these paths as masked. They then stop again if the permission is withdrawn.
+ */
+export function allowedPaths({ findings }: Decision, policy: Policy): Path[] {
+  return findings.filter(({ cause }) => cause === "upgrade" || allowsAll(policy)).map(({ path }) => path);
 }
 
 function decideWrite(evidence: Planned, policy: Policy): Decision {

@@ -6,7 +6,7 @@ export {
   plannedChanges,
   withValuesOf,
 } from "./changes.js";
-export type { Decision } from "./decide.js";
+export { allowedPaths, type Decision } from "./decide.js";
 export { differencesBetween, type Earlier, planOnEarlier, proposalOf, quietOperation } from "./earlier.js";
 export {
   type ChangedSource,
@@ -19,7 +19,7 @@ export {
 export { changesOfUpgrade, type Front, judge, NO_PLAN, orNotKnown } from "./gather.js";
 export { policyOf } from "./policy.js";
 export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
-export { addsOnlyWhatIsGiven } from "./same-change.js";
+export { mixedChanges } from "./same-change.js";
 export { createSources, type Sources } from "./sources.js";
 export { describeFindings, describeStop, describeUpgrade, isStopForMissing, STOP_SUMMARY } from "./stop.js";
 export { type Verdict, verdictOf } from "./verdict.js";

@@ -8,6 +8,7 @@ import {
   isUnknown,
   numberText,
   type Path,
+  PathSet,
   selectorOf,
   type Value,
   valueAt,
@@ -73,11 +74,20 @@ function movesSameLeaves(change: Change, others: readonly Change[]): boolean {
 }
 
 /** Whether a change of a collection adds only values that `given`, its configuration, has under the same names. */
-export function addsOnlyWhatIsGiven(change: Change, given: Value): boolean {
+function addsOnlyWhatIsGiven(change: Change, given: Value): boolean {
   const configured = tally([{ path: change.path, before: null, after: given }]);
   return [...tally([change])].every(([name, counts]) =>
     [...counts].every(([text, count]) => count <= 0 || text === "?" || configured.get(name)?.has(text)),
   );
+}
+
+/**
+ * The collections of objects to which a plan adds a value that the configuration does not give. Such a collection
+ * changes as a whole, so an edit of one attribute in it may carry an upgrade's change along.
+ */
+export function mixedChanges(changes: readonly Change[], givenAt: (path: Path) => Value): PathSet {
+  const mixed = changes.filter((one) => one.compound && !addsOnlyWhatIsGiven(one, givenAt(one.path)));
+  return PathSet.of(mixed.map(({ path }) => path));
 }
 
 const startsWith = (path: Path, start: Path): boolean =>

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { modelOpenTofu } from "../../soak/upgrades/model-opentofu.js";
 import { modelPulumi } from "../../soak/upgrades/model-pulumi.js";
+import { modelStatic } from "../../soak/upgrades/model-static.js";
 import { block, fakeTarget, release } from "../../test/state/fakes.js";
 import { deployed, linkTo, QUIET, STOPPED } from "../../test/state/story.js";
 import { TfmuxError } from "../base/index.js";
@@ -100,7 +101,7 @@ test("a damaged routing starts no release", async () => {
   expect([await run.changedSince("dataSources example.com/acme/data, ,"), run.opened]).toEqual([[], []]);
 });
 
-describe.each([modelPulumi, modelOpenTofu])(
+describe.each([modelPulumi, modelStatic, modelOpenTofu])(
   "under $family, a data source that moves to a release which answers differently",
   (engine) => {
     const start = () =>
@@ -112,7 +113,7 @@ describe.each([modelPulumi, modelOpenTofu])(
     const stopped = {
       ...STOPPED,
       output: expect.stringMatching(
-        /1.0.0 to 2.0.0 changes the results of sim_image.*sim_image: \{ upgradeOutputs: 2.0.0 \}/s,
+        /1.0.0 to 2.0.0 changes the results of sim.+mage.*mage: \{ upgradeOutputs: 2.0.0 \}/s,
       ),
     };
 
@@ -120,10 +121,21 @@ describe.each([modelPulumi, modelOpenTofu])(
       const story = Object.assign(await start(), { pinned: 0 });
       expect(await story.up()).toMatchObject(stopped);
       story.settings = ["upgradeOutputs"];
-      expect((await story.up()).writes).toEqual(["delete q", "create q"]);
+      expect((await story.up()).writes.sort()).toEqual(["create q", "delete q"]);
       story.settings = [];
       story.resources.q.size = "s2";
       expect((await story.up()).writes).toEqual(["update q size"]);
+    });
+
+    test("nor after an update that was allowed and failed", async () => {
+      const resources = { q: { note: linkTo("sim_image", "value") } };
+      const story = await deployed(engine, { since: { respelledSource: 1 } }, resources);
+      story.settings = ["upgradeUpdate"];
+      expect(await story.up({ failure: { call: "apply", name: "q", isLate: true } })).toMatchObject({
+        ok: false,
+      });
+      story.settings = [];
+      expect(await story.up()).toMatchObject(STOPPED);
     });
 
     test("nor one that has settled on that release before it, and can be kept back", async () => {

@@ -53,6 +53,8 @@ export interface Instance {
   afterHandshake(version: string): Promise<Callable>;
   /** A release that has also been configured. Rejects if it cannot be given exactly the stack's settings. */
   configured(version: string): Promise<Callable>;
+  /** Whether a configured release says that it supports previews of Create and Update. */
+  previews(version: string): Promise<boolean>;
   /** Converts the stack's settings to the names and shapes that a release expects. */
   translate(settings: Properties, version: string): Promise<Translated>;
   /** Passes settings through a release's CheckConfig. Rejects if the release refuses them. */
@@ -239,7 +241,7 @@ export function createInstance(
     const { plugin, atHandshake, offers } = await configured(version);
     const lacking = told.filter((one) => !offers.includes(one));
     if (!servingReleases(pkg, sdk()).includes(version))
-      return lacking.length === 0 ? plugin : withPlainValues(plugin, `${name} ${version}`, lacking);
+      return lacking.length === 0 ? plugin : withPlainValues(plugin, `${name} ${version}`, offers, lacking);
     if (lacking.length === 0 && toldAtHandshake.every((one) => atHandshake.includes(one))) return plugin;
     throw refusal(version, [
       "it has fewer capabilities than tfmux had cached for it. The cache is now corrected: run the command again.",
@@ -257,6 +259,8 @@ export function createInstance(
     afterHandshake: async (version) => (await afterHandshake(version)).plugin,
     configured: async (version) =>
       engineConfigure ? usable(version) : (await afterHandshake(version)).plugin,
+    previews: async (version) =>
+      engineConfigure !== undefined && (await configured(version)).offers.includes(CAN.preview),
     async handshake(request) {
       handshakeRequest = request;
       // Under the fallback launcher, the release is not known until the settings arrive. Handshake is then

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { modelOpenTofu } from "../../soak/upgrades/model-opentofu.js";
 import { modelPulumi } from "../../soak/upgrades/model-pulumi.js";
+import { modelStatic } from "../../soak/upgrades/model-static.js";
 import { MUTANTS, missedBy } from "../../soak/upgrades/mutants.js";
 import { realOpenTofu } from "../../soak/upgrades/real-opentofu.js";
 import { realPulumi } from "../../soak/upgrades/real-pulumi.js";
@@ -11,6 +12,7 @@ import { LONG } from "../support/long.js";
 
 test.each([
   ["a model of Pulumi", modelPulumi, LONG ? 300 : 30],
+  ["a model of Pulumi with a static package", modelStatic, LONG ? 300 : 30],
   ["a model of OpenTofu", modelOpenTofu, LONG ? 300 : 30],
   // test/e2e/gate.test.ts runs both real engines on the same provider.
   ...(LONG

@@ -2,8 +2,8 @@
  * A path is masked if `ignoreChanges` hides a change that an upgrade would make there. The record keeps these paths
  * until the option is lifted.
  */
-import { type Path, PathSet, selectorOf, type Value, valueAt } from "../../cty/index.js";
-import { addsOnlyWhatIsGiven, type Change, isSet } from "../../gate/index.js";
+import { type Path, selectorOf, type Value, valueAt } from "../../cty/index.js";
+import { type Change, isSet, mixedChanges } from "../../gate/index.js";
 import { sameAt } from "../../lifecycle/index.js";
 import { inBothSpellings, type Target } from "../../muxer/index.js";
 import { impliedType } from "../../schema/index.js";
@@ -32,16 +32,7 @@ export function unedited(
   const { block } = schemaOf(target);
   const [last, config] = [inBothSpellings(target, versions.last), inBothSpellings(target, versions.config)];
   const hadValue = (path: Path): boolean => isSet(block, last, path);
-  // A set of blocks changes as a whole, so an edit of one attribute in it would carry the upgrade's change along.
-  const mixed = PathSet.of(
-    changes
-      .filter(
-        (one) =>
-          one.compound &&
-          !addsOnlyWhatIsGiven(one, valueAt(impliedType(block), config, one.path)?.value ?? null),
-      )
-      .map(({ path }) => path),
-  );
+  const mixed = mixedChanges(changes, (path) => valueAt(impliedType(block), config, path)?.value ?? null);
   return masked.filter(
     (path) => sameAt(block, last, config, path) !== false || !hadValue(path) || mixed.touches(path),
   );

@@ -1,6 +1,6 @@
 import { TfmuxError } from "../../base/index.js";
 import { equals, PathSet } from "../../cty/index.js";
-import { isSet } from "../../gate/index.js";
+import { allowedPaths, isSet, policyOf } from "../../gate/index.js";
 import {
   type Applied,
   applyPlan,
@@ -13,8 +13,8 @@ import {
   withTimeoutsOf,
 } from "../../lifecycle/index.js";
 import { impliedType } from "../../schema/index.js";
-import { type Memory, memoryOf } from "../state/index.js";
-import { identical, type Properties } from "../values/index.js";
+import { type Memory, memoryOf, SOURCES_MARK } from "../state/index.js";
+import { identical, type Properties, reveal } from "../values/index.js";
 import { assess, stopMessage } from "./assess.js";
 import type { Assessment, ChangeRequest, PlannedChange } from "./assessment.js";
 import type { CreateRequest } from "./create.js";
@@ -57,18 +57,20 @@ export async function update(
   const secrets = secretsOf(instance);
   const { view, holds } = viewOf(resource, instance.state, secrets, carried);
   // The engine saves the new inputs even if the update fails. That must neither settle a pending resource, nor forget a
-  // change that `ignoreChanges` hid.
+  // change that `ignoreChanges` hid, or one that a data source's new release may have caused.
   const isUnfinished = error !== undefined && pending;
-  const wasMasked = error !== undefined && prior.memory.masked.length > 0;
+  const movesSources = reveal(saved.inputs.get(SOURCES_MARK)) !== reveal(request.news.get(SOURCES_MARK));
+  const allowed = movesSources ? allowedPaths(decision, policyOf(resource.target)) : [];
+  const remembered = error ? [...prior.memory.masked, ...allowed] : [];
   if (
-    (isUnfinished || wasMasked) &&
+    (isUnfinished || remembered.length > 0) &&
     equals(impliedType(resource.mapping.block), plan.prior.state, instance.state)
   )
     throw error;
   const memory: Memory = {
     ...carried.memory,
     ...(writes && !isUnfinished && { earlier: [] }),
-    ...(wasMasked && { masked: [...PathSet.of(prior.memory.masked, carried.memory.masked)] }),
+    ...(remembered.length > 0 && { masked: [...PathSet.of(remembered, carried.memory.masked)] }),
     isUnfinished,
     idTrails: followsId(resource, saved) && shownId(resource, view) !== saved.id,
   };

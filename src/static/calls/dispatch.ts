@@ -83,11 +83,13 @@ export function createDispatcher(
 
   /** The mark that a resource of this type gets when it is checked today. */
   async function markFor(token: string): Promise<Mark> {
-    const route = (await routes()).of("resources", token);
+    const { of, sourcePins } = await routes();
+    const route = of("resources", token);
     return {
       release: route?.owner.release.version ?? instance.sdk(),
       sdk: instance.program(),
       token: route?.token ?? token,
+      sourcePins,
     };
   }
 

@@ -11,18 +11,19 @@ import { readField, withField } from "../../wire/index.js";
 import type { Instance } from "../instance.js";
 import { ask, asProviderError } from "../plugin/process.js";
 import { byVersion, type Releases } from "../plugin/releases.js";
-import type { Routes, StaticRoute } from "../routes.js";
+import { type Routes, releaseOf, type StaticRoute } from "../routes.js";
 import { dataAt, dataOf } from "../values/cty.js";
 import { fitRoute, inputsOf } from "../values/fit.js";
 import { fitInputs } from "../values/inputs.js";
+import type { Mark } from "../values/notes.js";
 
 const [TOKEN, ARGS, RESULT] = [1, 2, 1];
 const EMPTY = new Uint8Array();
 
 export interface FunctionCalls {
   invoke(request: Uint8Array): Promise<Uint8Array>;
-  /** The functions invoked so far to which the release of the given, earlier SDK gives a different result. */
-  changedSince(sdk: string | undefined): Promise<ChangedSource[]>;
+  /** The functions invoked so far whose results differ from those of the releases that served them at a mark. */
+  changedSince(mark: Mark | undefined): Promise<ChangedSource[]>;
 }
 
 const resultIn = (answer: Uint8Array): Value => dataOf(decodeStruct(readField(answer, RESULT) ?? EMPTY));
@@ -32,11 +33,9 @@ export function functionCalls(
   instance: Instance,
   routes: () => Promise<Routes>,
 ): FunctionCalls {
-  /**
-   * One entry for each invoke that the SDK's release served. Each repeats the invoke on an earlier release,
-   * and compares.
-   */
-  const comparisons: ((version: string) => Promise<ChangedSource[]>)[] = [];
+  /** One entry for each invoke. `changedSince` repeats the invoke on an earlier release, and compares. */
+  const invokes: { route: StaticRoute; changedSince(version: string): Promise<ChangedSource[]> }[] = [];
+  const formerRoutes = new Map<string, Promise<Routes>>();
 
   async function compare(
     route: StaticRoute,
@@ -44,7 +43,7 @@ export function functionCalls(
     answer: Uint8Array,
     version: string,
   ): Promise<ChangedSource[]> {
-    const schema = await releases.schema(version);
+    const [schema, to] = [await releases.schema(version), route.owner.release];
     const [takes, sends] = [inputsOf(schema, route), inputsOf(route.owner.schema, route)];
     const fitted = takes && sends && fitInputs(decodeStruct(readField(request, ARGS) ?? EMPTY), takes, sends);
     // If the earlier SDK could not have made this call, the program was edited, so the upgrade is not the
@@ -70,10 +69,12 @@ export function functionCalls(
     if (attributes.length === 0) return [];
     // A value that the same release gives differently each time, such as a token or a timestamp, is not
     // changed by the upgrade.
-    const again = resultIn(await ask(await instance.configured(instance.sdk()), rpc.invoke.path, request));
+    const again = resultIn(await ask(await instance.configured(to.version), rpc.invoke.path, request));
     const unsteady = differing(again, attributes);
     const steady = attributes.filter((key) => !unsteady.includes(key));
-    return steady.length > 0 ? [{ type: route.name, attributes: steady }] : [];
+    return steady.length > 0
+      ? [{ type: route.name, attributes: steady, upgrade: { from: releaseOf(to.address, version), to } }]
+      : [];
   }
 
   return {
@@ -86,16 +87,29 @@ export function functionCalls(
         route && fitted ? withField(withField(request, TOKEN, route.token), ARGS, fitted.bytes) : request;
       const version = route?.owner.release.version ?? instance.sdk();
       const answer = await ask(await instance.configured(version), rpc.invoke.path, asked);
-      if (route && version === instance.sdk() && !policyOf(route).upgradeOutputs)
-        comparisons.push(
-          byVersion((earlier) => compare(route, asked, answer, earlier).catch(asProviderError)),
+      if (route && !policyOf(route).upgradeOutputs) {
+        const changedSince = byVersion((earlier) =>
+          compare(route, asked, answer, earlier).catch(asProviderError),
         );
+        invokes.push({ route, changedSince });
+      }
       return answer;
     },
-    async changedSince(sdk) {
-      if (sdk === undefined || sdk === instance.sdk()) return [];
-      const found = (await Promise.all(comparisons.map((changedBy) => changedBy(sdk)))).flat();
-      return [...new Map(found.map((source) => [source.type, source])).values()];
+    async changedSince(mark) {
+      if (!mark || invokes.length === 0) return [];
+      const today = await routes();
+      // Where the mark does not say, the pins are taken to be today's.
+      const { sdk, sourcePins = today.sourcePins } = mark;
+      const key = `${sdk} ${sourcePins}`;
+      if (!formerRoutes.has(key)) formerRoutes.set(key, today.former(sdk, sourcePins).catch(asProviderError));
+      const former = await formerRoutes.get(key);
+      const found = await Promise.all(
+        invokes.map(({ route, changedSince }) => {
+          const version = former?.of("dataSources", route.name)?.owner.release.version;
+          return version && version !== route.owner.release.version ? changedSince(version) : [];
+        }),
+      );
+      return [...new Map(found.flat().map((source) => [source.type, source])).values()];
     },
   };
 }

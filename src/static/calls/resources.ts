@@ -10,7 +10,9 @@ import { CHANGES } from "../../pulumi/responses.js";
 import { decodeStruct, encodeStruct } from "../../pulumi/values/index.js";
 import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
 import { GrpcError, mapField, readField, withField } from "../../wire/index.js";
-import { isIgnored, type JudgedRelease, type Judgement, judgeResource, type Masked } from "../gate.js";
+import { type Judgement, judgeResource } from "../gate/judge.js";
+import { previewRequest } from "../gate/proposal.js";
+import type { JudgedRelease } from "../gate/question.js";
 import type { Instance, Rehearsal } from "../instance.js";
 import { asProviderError } from "../plugin/process.js";
 import type { Releases } from "../plugin/releases.js";
@@ -18,7 +20,8 @@ import type { Routes, StaticRoute } from "../routes.js";
 import { STATE_ONLY } from "../values/diff-response.js";
 import { fitRoute, inputsOf } from "../values/fit.js";
 import { withDefaults, withUnsendable } from "../values/inputs.js";
-import { KEYS, type Mark, marked, markIn, notesIn, unmarked, withNotes } from "../values/notes.js";
+import { afterRefresh, afterUpdate, type Masked, maskedIn, withMasked, withPaths } from "../values/masked.js";
+import { type Mark, marked, markIn, unmarked } from "../values/notes.js";
 import {
   CHECK_OLDS,
   createDispatcher,
@@ -54,13 +57,7 @@ export interface ResourceCalls {
 const isSameMark = (a: Mark | undefined, b: Mark | undefined): boolean =>
   a?.release === b?.release && a?.sdk === b?.sdk && (!a?.token || !b?.token || a.token === b.token);
 
-function maskedIn(request: Uint8Array): Masked | undefined {
-  const text = notesIn(readField(request, OUTPUTS))[KEYS.masked];
-  return text === undefined ? undefined : JSON.parse(text);
-}
-
-const withMasked = (outputs: Uint8Array, masked: Masked | undefined): Uint8Array =>
-  masked?.paths.length ? withNotes(outputs, { [KEYS.masked]: JSON.stringify(masked) }) : outputs;
+const maskedOf = (request: Uint8Array): Masked | undefined => maskedIn(readField(request, OUTPUTS));
 
 export function resourceCalls({
   pkg,
@@ -93,7 +90,7 @@ export function resourceCalls({
     // A replay of stored inputs calls no DiffConfig, and its provider has the stored release.
     const replayed = rehearsal && cameFrom.size === 0 ? instance.program() : undefined;
     const release = cameFrom.get(cameFrom.has(urn) ? urn : undefined) ?? replayed;
-    return release === undefined ? undefined : { release, sdk: release };
+    return release === undefined ? undefined : { release, sdk: release, sourcePins: "" };
   }
 
   /**
@@ -193,6 +190,13 @@ export function resourceCalls({
       takes,
       sdkSends,
       ask: (step, request) => send(step, request, { ...mark, token }).catch(asProviderError),
+      async preview(step, diff) {
+        if (!(await instance.previews(mark.release).catch(asProviderError))) return undefined;
+        const answer = await send(step, previewRequest(step, diff), { ...mark, token }).catch(
+          asProviderError,
+        );
+        return rpc[step].responseDeserialize(answer).properties;
+      },
     };
   }
 
@@ -201,13 +205,14 @@ export function resourceCalls({
     const urn = urnIn("diff", request);
     const { token } = parseUrn(urn);
     const news = readField(request, LAYOUTS.diff.inputs);
-    const [to, masked] = [markIn(news), maskedIn(request)];
+    const [to, masked] = [markIn(news), maskedOf(request)];
     const from = markIn(readField(request, DIFF_OLD_INPUTS)) ?? presumedMark(urn);
     const pending = !isSameMark(to, from);
     // The Diff that follows a refresh has no Check before it, and has stored inputs on both sides. It is not
     // judged.
     const inputs = sent.get(urn);
-    if (!to || !inputs || !(pending || masked)) return undefined;
+    const movesSources = from?.sourcePins !== undefined && from.sourcePins !== to?.sourcePins;
+    if (!to || !inputs || !(pending || masked || movesSources)) return undefined;
     const route = (await routes()).of("resources", token);
     if (!route || !isSameMark(to, await markFor(token))) return undefined;
     const { inputs: own, others } = LAYOUTS.diff;
@@ -225,7 +230,7 @@ export function resourceCalls({
           "The state does not say which release this resource is on. Go back to the SDK that deployed it, and run `pulumi up` once with no edit to the program.",
         );
       },
-      changedSources: () => functions.changedSince(from?.sdk),
+      changedSources: () => functions.changedSince(from),
       masked,
       seesSecrets: instance.seesSecrets(),
     });
@@ -279,13 +284,14 @@ export function resourceCalls({
       await stops.raise(urn, describeStop(found.verdict, { replace: [], gone }) + hint, preview);
       return rpc.update.responseSerialize({ properties: olds });
     }
-    const all = found?.masked ?? maskedIn(request);
-    const masked = all && { ...all, paths: all.paths.filter((path) => isIgnored(ignoreChanges, path)) };
+    const masked = found?.masked ?? maskedOf(request);
     const answer =
       found?.verdict.outcome === "stateOnly"
         ? rpc.update.responseSerialize(found.state)
-        : await write("update", request, masked);
-    return mapField(answer, 1, (outputs) => withMasked(outputs, masked));
+        : await write("update", request, masked && withPaths(masked, found?.allowed ?? []));
+    return mapField(answer, 1, (outputs) =>
+      withMasked(outputs, masked && afterUpdate(masked, ignoreChanges)),
+    );
   }
 
   async function read(request: Uint8Array): Promise<Uint8Array> {
@@ -293,8 +299,9 @@ export function resourceCalls({
     // An import has no inputs yet, and gets today's mark. A refresh keeps the stored mark, so that the
     // resource stays pending.
     const mark = inputs?.length ? markIn(inputs) : await markFor(parseUrn(urnIn("read", request)).token);
+    const masked = maskedOf(request);
     const answer = mapField(await forward("read", request), 2, (outputs) =>
-      withMasked(outputs, maskedIn(request)),
+      withMasked(outputs, masked && afterRefresh(masked)),
     );
     return mark ? mapField(answer, 3, (read) => marked(read, mark)) : answer;
   }

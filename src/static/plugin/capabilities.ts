@@ -75,31 +75,44 @@ export function withSecrecyOf(given: Properties, result: Properties): Properties
 }
 
 /**
- * The calls that create and update nothing. Each has the numbers of the request's fields that hold
+ * The calls about resources and functions. Each has the numbers of the request's fields that hold
  * properties, and a map from each such field of the answer to the request's field whose secrecy it inherits.
  */
 const PROPERTY_FIELDS: Readonly<Record<string, readonly [number[], Record<number, number>]>> = {
   [rpc.check.path]: [[2, 3, 9], { 1: 3 }],
   [rpc.diff.path]: [[3, 4, 6], {}],
+  [rpc.create.path]: [[2], { 2: 2 }],
+  [rpc.update.path]: [[3, 4, 8], { 1: 4 }],
   [rpc.read.path]: [[3, 4], { 2: 3, 3: 4 }],
   [rpc.delete.path]: [[3, 5], {}],
   [rpc.invoke.path]: [[2], { 1: 2 }],
 };
 
+/** Whether a release with these capabilities would create or update something in answer to a call. */
+function writes(path: string, request: Uint8Array, offers: Capabilities): boolean {
+  const call = [rpc.create, rpc.update].find((one) => one.path === path);
+  return call !== undefined && !(call.requestDeserialize(request).preview && offers.includes(CAN.preview));
+}
+
 /**
  * Wraps a release that no rule routes to, but that stored resources are still on, and that lacks capabilities
  * which the engine was told of. The release gets plain values in place of the secrets and resource references
- * that it does not accept. It is never sent a Create or an Update, since it could mistake a preview for a
- * real run.
+ * that it does not accept. It is sent a Create or an Update only as a preview, and only if it supports
+ * previews.
  */
-export function withPlainValues(plugin: Callable, label: string, lacking: Capabilities): Callable {
+export function withPlainValues(
+  plugin: Callable,
+  label: string,
+  offers: Capabilities,
+  lacking: Capabilities,
+): Callable {
   const isPlain = lacking.includes(CAN.secrets) || lacking.includes(CAN.references);
   const plain = (struct: Uint8Array): Uint8Array =>
     encodeStruct(revealAll(decodeStruct(struct)) as Properties);
   return {
     async *call(path, request) {
       const [fields, sources = {}] = PROPERTY_FIELDS[path] ?? [];
-      if (!fields)
+      if (!fields || writes(path, request, offers))
         throw new TfmuxError(
           "manifest",
           `Only ${label} has this type, and it lacks capabilities of the SDK's release, such as previews or secrets. Pin the type to it with a rule in the manifest.`,

@@ -14,6 +14,8 @@ export interface Mark {
   readonly sdk: string;
   /** The token under which the release was sent the inputs. tfmux 0.2.0 did not store it. */
   readonly token?: string | undefined;
+  /** `Routes.sourcePins` at that time, from which the inputs may have come. tfmux 0.2.0 did not store it. */
+  readonly sourcePins?: string | undefined;
 }
 
 const PREFIX = "__tfmux";
@@ -23,15 +25,14 @@ export const KEYS = {
   /** Left out if it equals the release. */
   sdk: `${PREFIX}Sdk`,
   token: `${PREFIX}Token`,
+  /** Left out if no data source is pinned. */
+  sourcePins: `${PREFIX}SourcePins`,
   /**
    * Stored in a provider's settings: the release that it had before its first upgrade. Its unmarked resources
    * are on that release.
    */
   firstRelease: `${PREFIX}FirstRelease`,
-  /**
-   * Stored in outputs: the paths, as JSON, that an upgrade would have changed had `ignoreChanges` not hidden
-   * them.
-   */
+  /** Stored in outputs: a `Masked`, as JSON. */
   masked: `${PREFIX}Masked`,
 } as const;
 
@@ -75,14 +76,17 @@ export function notesIn(struct: Uint8Array | undefined): Record<string, string |
   return notes;
 }
 
-export const marked = (struct: Uint8Array, { release, sdk, token }: Mark): Uint8Array =>
+export const marked = (struct: Uint8Array, { release, sdk, token, sourcePins }: Mark): Uint8Array =>
   withNotes(struct, {
     [KEYS.release]: release,
     [KEYS.sdk]: sdk === release ? undefined : sdk,
     [KEYS.token]: token,
+    [KEYS.sourcePins]: sourcePins || undefined,
   });
 
 export function markIn(struct: Uint8Array | undefined): Mark | undefined {
-  const { [KEYS.release]: release, [KEYS.sdk]: sdk, [KEYS.token]: token } = notesIn(struct);
-  return release ? { release, sdk: sdk ?? release, token } : undefined;
+  const notes = notesIn(struct);
+  const [release, token] = [notes[KEYS.release], notes[KEYS.token]];
+  const sourcePins = token && (notes[KEYS.sourcePins] ?? "");
+  return release ? { release, sdk: notes[KEYS.sdk] ?? release, token, sourcePins } : undefined;
 }
