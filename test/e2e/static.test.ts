@@ -171,6 +171,38 @@ test.runIf(LONG)(
 );
 
 test.runIf(LONG)(
+  "an edit in a set stops only if the new release fills another default into that set",
+  async () => {
+    const project = await staticProject();
+    const shelf = (version, properties) =>
+      project.setResources(version, { shelf: { type: "mall:Shelf", properties } });
+    const hooks = (label) => [{ label }, { label: "other" }];
+    shelf(OLD, { boards: [{ label: "a" }], hooks: hooks("a") });
+    await project.up();
+    await project.tfmux(["attach", "mall"]);
+    await project.up();
+    project.journal();
+
+    shelf(NEW, { boards: [{ label: "b" }], hooks: hooks("b") });
+    await project.tfmux(["attach", "mall"]);
+    const { ok, output } = await project.up({ allowFailure: true });
+    expect([ok, output.match(/\* \w+/g), project.journal()]).toEqual([
+      false,
+      expect.arrayContaining(["* boards"]),
+      [],
+    ]);
+    expect(output).not.toContain("* hooks");
+
+    shelf(NEW, { boards: [{ label: "b", finish: "oak" }], hooks: hooks("b") });
+    const { state } = await project.up();
+    expect([project.journal(), state.resource("shelf").outputs.boards]).toEqual([
+      ["2.0.0 update"],
+      [{ label: "b", finish: "oak" }],
+    ]);
+  },
+);
+
+test.runIf(LONG)(
   "moving to tfmux's own SDK keeps a property that the static package names in its own way",
   async () => {
     const project = await staticProject();

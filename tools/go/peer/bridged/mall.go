@@ -26,7 +26,10 @@ func (mallProvider) Configure(context.Context, provider.ConfigureRequest, *provi
 }
 func (mallProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }
 func (mallProvider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{func() resource.Resource { return item{} }}
+	return []func() resource.Resource{
+		func() resource.Resource { return item{} },
+		func() resource.Resource { return shelf{} },
+	}
 }
 
 // item's default size changes with the second release.
@@ -76,9 +79,12 @@ func (item) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResp
 func mall() tfbridge.ProviderInfo {
 	return tfbridge.ProviderInfo{
 		P: pfbridge.ShimProvider(mallProvider{}),
-		Resources: map[string]*tfbridge.ResourceInfo{"mall_item": {
-			Tok:    "mall:index/item:Item",
-			Fields: map[string]*tfbridge.SchemaInfo{"item_name": tfbridge.AutoName("name", 64, "-")},
-		}},
+		Resources: map[string]*tfbridge.ResourceInfo{
+			"mall_item": {
+				Tok:    "mall:index/item:Item",
+				Fields: map[string]*tfbridge.SchemaInfo{"item_name": tfbridge.AutoName("name", 64, "-")},
+			},
+			"mall_shelf": {Tok: "mall:index/shelf:Shelf"},
+		},
 	}
 }
