@@ -10,7 +10,7 @@ import { createGate } from "./gate/index.js";
 import { generateConfig } from "./generate-config.js";
 import { metaFor } from "./meta.js";
 import { authorOf } from "./pending/last-release.js";
-import { createOriginals } from "./pending/originals.js";
+import type { Originals } from "./pending/originals.js";
 import { refuseUnreadable } from "./storable.js";
 import { moveStored, upgradeStored } from "./stored.js";
 
@@ -29,8 +29,8 @@ export type Answer = <K extends RoutedCall>(
 
 type Answers = { readonly [K in RoutedCall]?: (target: Target, request: Request<K>) => Promise<Response<K>> };
 
-export function createAnswer(muxer: Muxer, { address, checks }: AnswerOptions): Answer {
-  const [originals, sources] = [createOriginals(), createSources(muxer, ["dataSources"])];
+export function createAnswer(muxer: Muxer, originals: Originals, { address, checks }: AnswerOptions): Answer {
+  const sources = createSources(muxer, ["dataSources"]);
   const gate = createGate(muxer, originals, sources);
   const withMeta = <R extends { meta?: Value }>({ owner }: Target, request: R): R => ({
     ...request,

@@ -3,6 +3,8 @@ import { isMap, type ObjectValue, type Value } from "../cty/index.js";
 import type { Muxer, RoutedCall } from "../muxer/index.js";
 import type { Request, Response, SubProvider } from "../shim/index.js";
 import { type AnswerOptions, createAnswer } from "./answers.js";
+import { createOriginals } from "./pending/originals.js";
+import { createRelay } from "./relay.js";
 import { muxedSchema } from "./schema.js";
 import { createUnion, createUniter } from "./union/index.js";
 
@@ -12,7 +14,8 @@ const layerOf = (config: Value): ObjectValue => (isMap(config) ? config : new Ma
 export function createMuxedProvider(muxer: Muxer, options: AnswerOptions): SubProvider {
   const unite = createUniter(muxer);
   const schema = lazy(() => muxedSchema(muxer, unite));
-  const answer = createAnswer(muxer, options);
+  const originals = createOriginals();
+  const [answer, relay] = [createAnswer(muxer, originals, options), createRelay(muxer, originals)];
   const routed = createUnion(muxer, answer, { ...options, unite });
   let added: Awaited<ReturnType<Muxer["addedFunctions"]>> = new Map();
   return {
@@ -24,13 +27,17 @@ export function createMuxedProvider(muxer: Muxer, options: AnswerOptions): SubPr
     async call(name, request) {
       const owner = name === "callFunction" && added.get((request as Request<"callFunction">).type)?.owner;
       if (owner) return muxer.call(owner, name, request as never) as Promise<Response<typeof name>>;
-      if (name !== "validateProvider" && name !== "configure")
-        return routed(name as RoutedCall, request as Request<RoutedCall>) as Promise<Response<typeof name>>;
+      if (name !== "validateProvider" && name !== "configure") {
+        const response = await routed(name as RoutedCall, request as Request<RoutedCall>);
+        relay.noteAnswered(name, (request as Request<RoutedCall>).type);
+        return response as Response<typeof name>;
+      }
       const { config, terraformVersion } = request as Request<"configure">;
       if (name === "configure") muxer.configure(layerOf(config), terraformVersion);
       const diagnostics = name === "configure" ? [] : await muxer.validateConfig(layerOf(config));
       return { diagnostics } as Response<typeof name>;
     },
+    relay: relay.pass,
     stop: () => muxer.stop(),
     close: () => muxer.close(),
   };

@@ -56,6 +56,7 @@ export async function serveTerraform(
   await serveProvider({
     schema: async () => (await opening).schema(),
     call: async (name, request) => (await opening).call(name, request),
+    relay: async (name, request) => opened?.relay?.(name, request),
     addedFunctions: async () => (await (await opening).addedFunctions?.()) ?? new Map(),
     stop: async () => opened?.stop(),
     close: async () => opened?.close(),

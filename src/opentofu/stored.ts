@@ -1,6 +1,6 @@
 import { PathSet } from "../cty/index.js";
 import type { Muxer, Release, Target } from "../muxer/index.js";
-import { NO_PRIVATE, type Request, type Response } from "../shim/index.js";
+import { NO_PRIVATE, type RawState, type Request, type Response } from "../shim/index.js";
 import { describeRelease, type StoredState, schemaOf, upgradeState } from "../upgrade/index.js";
 import type { Originals } from "./pending/originals.js";
 import { type Stamp, takeStamp } from "./stamp.js";
@@ -19,9 +19,9 @@ export async function upgradeStored(
   target: Target,
   request: Request<"upgradeState">,
 ): Promise<Response<"upgradeState">> {
-  const stored = fromEngine(target, { ...request, ...FROM_ENGINE, private: NO_PRIVATE });
+  const stored = fromEngine(target, request);
   const upgraded = await upgradeState(target, stored);
-  originals.note(target, stored, upgraded);
+  originals.note(target, stored, upgraded.instance.state);
   const diagnostics = [...upgraded.diagnostics];
   const { version } = schemaOf(target);
   if (stored.version < version) {
@@ -38,14 +38,14 @@ export async function upgradeStored(
 /**
  * Turns state that the engine stored through tfmux into what the provider knows: its type name and its schema version.
  */
-function fromEngine(target: Target, stored: StoredState): StoredState {
-  const { raw } = asWritten(undefined, stored);
+export function fromEngine(target: Target, given: RawState): StoredState {
+  const { raw } = asWritten(undefined, given);
   const { version, renumbered } = upstreamVersion(target, raw.version);
   return {
-    ...stored,
-    json: raw.json,
+    ...FROM_ENGINE,
+    ...raw,
     type: target.upstream,
-    private: takeStamp(stored.private).own,
+    private: NO_PRIVATE,
     version,
     ...(renumbered && { renumbered, release: target.owner.release }),
   };
@@ -86,7 +86,7 @@ export async function moveStored(
     identity: request.identity,
   };
   const upgraded = await upgradeState(target, stored);
-  originals.note(target, stored, upgraded);
+  originals.note(target, stored, upgraded.instance.state);
   const writer = source && muxer.presumedWriter(source);
   const by = stamp.by ?? (writer && { release: writer.release, type: stored.type });
   return { ...upgraded.instance, diagnostics: upgraded.diagnostics, stamp: { ...stamp, by } };

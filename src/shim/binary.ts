@@ -156,6 +156,7 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
       if (!hasErrors(response)) configuration = wanted;
       return response;
     },
+    relay: async (call, request) => (await prepared(await schema())).connection.relay(call, request),
     async stop() {
       const session = await current?.catch(() => undefined);
       await session?.connection.stop();

@@ -30,6 +30,7 @@ export interface Connection {
   /** The answer to GetFunctions. */
   fetchFunctions(): Promise<Uint8Array>;
   call<K extends CallName>(name: K, request: Request<K>, schema: ProviderSchema): Promise<Response<K>>;
+  relay(name: CallName, request: Uint8Array): Promise<Uint8Array>;
   stop(): Promise<void>;
 }
 
@@ -164,6 +165,12 @@ export async function connect(
       } finally {
         release();
       }
+    },
+    relay(name, request) {
+      const { path } = CALLS[name];
+      return client.unary(methodAt(path), request).catch(async (cause) => {
+        throw await failure(cause, path);
+      });
     },
     async stop() {
       // A provider that cannot be told has died, and its calls report that.

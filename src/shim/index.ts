@@ -3,6 +3,7 @@ export { hashFile, packSchema } from "./cache.js";
 export { withoutLogs } from "./process/environment.js";
 export { removeAtExit } from "./process/watchdog.js";
 export type { EncodedCatalog } from "./protocol/catalogs.js";
+export { client } from "./protocol/lenses.js";
 export {
   ABSENT,
   type CallName,

@@ -36,7 +36,10 @@ function diagnosticOf(thrown: unknown): Diagnostic {
   return { severity: "error", summary: text.slice(0, end), detail: text.slice(end + 1).trim() };
 }
 
-function callHandler<K extends CallName>(provider: Pick<SubProvider, "schema" | "call">, name: K): Handler {
+function callHandler<K extends CallName>(
+  provider: Pick<SubProvider, "schema" | "call" | "relay">,
+  name: K,
+): Handler {
   const { path, decodeRequest, encodeMessage, encodeDiagnostics } = CALLS[name];
   const stream = STREAMS[name];
 
@@ -47,11 +50,16 @@ function callHandler<K extends CallName>(provider: Pick<SubProvider, "schema" | 
   }
 
   if (!stream) {
-    return unary(rawMethod(path), (bytes) =>
-      forward(bytes)
-        .then(([response, exchange]) => encodeMessage(response as Message<K>, exchange))
-        .catch((error) => encodeDiagnostics([diagnosticOf(error)])),
-    );
+    return unary(rawMethod(path), async (bytes) => {
+      try {
+        const relayed = await provider.relay?.(name, bytes);
+        if (relayed) return relayed;
+        const [response, exchange] = await forward(bytes);
+        return encodeMessage(response as Message<K>, exchange);
+      } catch (error) {
+        return encodeDiagnostics([diagnosticOf(error)]);
+      }
+    });
   }
   return streaming(rawMethod(path, true), async function* (bytes) {
     try {

@@ -39,8 +39,14 @@ export async function gatedRead(
   const pending = stamps.take(target, request);
   const { stamp, prior, found } = pending;
   const isStampable = found !== undefined && !found.isFirstFormat;
-  if (!isPending(target, stamp))
-    return stamps.put(target, await forward({ ...request, ...prior }), stamp, isStampable);
+  if (!isPending(target, stamp)) {
+    const read = await forward({ ...request, ...prior });
+    const isAsStamped = isStampable && stamp === found && stamp.digest !== undefined;
+    // An answer with the very bytes that the provider was sent has the same object as its state.
+    return isAsStamped && read.state === prior.state && Buffer.compare(read.private, prior.private) === 0
+      ? { ...read, private: request.private }
+      : stamps.put(target, read, stamp, isStampable);
+  }
 
   const response = await forward({ ...request, ...prior, state: await restoredState(muxer, pending) });
   const { state, diagnostics } = response;
