@@ -5,7 +5,7 @@ import { compare, measure, measureCommand, type Result, type Sample, type Scenar
 import { checkAndCreate, peerSide, type Side, type Subject, struct, tfmuxSide, urnOf } from "./plugin.js";
 import { deployed } from "./resources.js";
 
-const VPC = { type: "aws:index/vpc:Vpc", properties: { cidrBlock: "10.0.0.0/16" } };
+export const VPC = { type: "aws:index/vpc:Vpc", properties: { cidrBlock: "10.0.0.0/16" } };
 
 /** Runs a benchmark on the whole AWS provider, against an emulator. `settings` are under Pulumi's names. */
 export async function withAws(
@@ -20,25 +20,38 @@ export async function withAws(
   }
 }
 
+export function underTerraformNames(values: object): Record<string, unknown> {
+  const snakeCase = (name: string): string =>
+    name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [snakeCase(name), value]));
+}
+
+/** The measuring of a plugin from its spawn to its first plan. */
+export const firstPlan = (side: Side, settings: object) => async (): Promise<Sample[]> => {
+  let stop = async (): Promise<void> => {};
+  const sample = await measure(async (watch) => {
+    const running = await side.start(settings, watch);
+    stop = running.stop;
+    await checkAndCreate(running, urnOf(VPC.type, "main"), struct(VPC.properties), true);
+  });
+  await stop();
+  return [sample];
+};
+
 export const awsPlan: Scenario = (runs) =>
   withAws(async (subject, settings) => {
-    const plan = (side: Side) => async (): Promise<Sample[]> => {
-      let stop = async (): Promise<void> => {};
-      const sample = await measure(async (watch) => {
-        const running = await side.start(settings, watch);
-        stop = running.stop;
-        await checkAndCreate(running, urnOf(VPC.type, "main"), struct(VPC.properties), true);
-      });
-      await stop();
-      return [sample];
-    };
     const row = {
       work: "AWS, warm cache: spawn to first planned aws_vpc",
       against: "the peer",
       time: 0.2,
       memory: 0.55,
     };
-    return compare([row], runs * 3, plan(await tfmuxSide(subject)), plan(await peerSide(subject)));
+    return compare(
+      [row],
+      runs * 3,
+      firstPlan(await tfmuxSide(subject), settings),
+      firstPlan(await peerSide(subject), settings),
+    );
   });
 
 export const awsAdd: Scenario = (runs) =>
@@ -57,7 +70,7 @@ export const awsAdd: Scenario = (runs) =>
   });
 
 /** Deploys resources on the emulator, and returns the measuring of a preview that changes nothing. */
-function deployedOnAws(side: Side, settings: object, resources: object): ReturnType<typeof deployed> {
+export function deployedOnAws(side: Side, settings: object, resources: object): ReturnType<typeof deployed> {
   const config = Object.entries(settings).map(([key, value]) => [`aws:${key}`, String(value)]);
   side.project.setConfig(Object.fromEntries(config));
   return deployed(side, resources);
@@ -82,7 +95,7 @@ const policy = (statement: object): string =>
   JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", ...statement }] });
 
 /** Ten types that the emulator creates quickly, each with the properties of a resource that has a given name. */
-const TEN_TYPES: Readonly<Record<string, (name: string) => object>> = {
+export const TEN_TYPES: Readonly<Record<string, (name: string) => object>> = {
   aws_cloudwatch_event_rule: (name) => ({ name, scheduleExpression: "rate(5 minutes)" }),
   aws_cloudwatch_log_group: (name) => ({ name, retentionInDays: 7 }),
   aws_ecr_repository: (name) => ({ name }),
@@ -99,7 +112,7 @@ const TEN_TYPES: Readonly<Record<string, (name: string) => object>> = {
 };
 
 /** Twenty resources of each type. Both sides share one emulator, so each has its own prefix for names. */
-function manyResources(prefix: string): object {
+export function manyResources(prefix: string): object {
   const entries = Object.entries(TEN_TYPES).flatMap(([type, properties]) => {
     const member = type.slice("aws".length).replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
     return Array.from({ length: 20 }, (_, index) => [

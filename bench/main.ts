@@ -2,6 +2,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { attached, attachedFloor } from "./attached.js";
 import { awsAdd, awsMany, awsPlan, awsPreview } from "./aws.js";
+import { awsManyFloor, awsPlanFloor } from "./aws-floors.js";
 import { commands } from "./commands.js";
 import type { Result, Sample, Scenario } from "./measure.js";
 import { tofuAws, tofuAwsPin, tofuFloor, tofuPin, tofuPlan, tofuUpgrade } from "./opentofu.js";
@@ -23,9 +24,11 @@ const SCENARIOS = new Map<string, Scenario>([
   ["sets", sets],
   ["scaling", scaling],
   ["aws-plan", awsPlan],
+  ["aws-plan-floor", awsPlanFloor],
   ["aws-add", awsAdd],
   ["aws-preview", awsPreview],
   ["aws-many", awsMany],
+  ["aws-many-floor", awsManyFloor],
   ["tofu-plan", tofuPlan],
   ["tofu-upgrade", tofuUpgrade],
   ["tofu-floor", tofuFloor],

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import type { Env } from "../src/testing/command.js";
 import { mirrorProvider, rootEnv, tempFolder, terraformProject, tfmux } from "../test/support/index.js";
-import { withAws } from "./aws.js";
+import { underTerraformNames, withAws } from "./aws.js";
 import { compare, measureCommand, type Sample, type Scenario } from "./measure.js";
 import type { Subject } from "./plugin.js";
 import { bundled, randomSubject } from "./resources.js";
@@ -136,9 +136,7 @@ export const tofuPin: Scenario = async (runs) => {
 };
 
 function awsConfig(settings: Record<string, unknown>, more: object = {}): object {
-  const snakeCase = (name: string): string =>
-    name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-  const aws = Object.fromEntries(Object.entries(settings).map(([name, value]) => [snakeCase(name), value]));
+  const aws = underTerraformNames(settings);
   return { provider: { aws }, resource: { aws_vpc: { main: { cidr_block: "10.0.0.0/16" } }, ...more } };
 }
 

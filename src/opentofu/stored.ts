@@ -42,10 +42,10 @@ export function fromEngine(target: Target, given: RawState): StoredState {
   const { raw } = asWritten(undefined, given);
   const { version, renumbered } = upstreamVersion(target, raw.version);
   return {
-    ...FROM_ENGINE,
-    ...raw,
     type: target.upstream,
     private: NO_PRIVATE,
+    ...FROM_ENGINE,
+    ...raw,
     version,
     ...(renumbered && { renumbered, release: target.owner.release }),
   };

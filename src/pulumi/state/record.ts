@@ -194,6 +194,9 @@ function decodeStored(record: Fields): StoredState {
   const provider = optional(record, "provider", isFields);
   const identity = optional(record, "identity", isFields);
   return {
+    type: field(record, "type", isText),
+    version: field(record, "schemaVersion", isCount),
+    json: field(record, "state", isText),
     ...(provider && {
       release: {
         address: field(provider, "address", isText),
@@ -201,9 +204,6 @@ function decodeStored(record: Fields): StoredState {
         fingerprint: field(provider, "fingerprint", isText),
       },
     }),
-    type: field(record, "type", isText),
-    version: field(record, "schemaVersion", isCount),
-    json: field(record, "state", isText),
     private:
       record.private === undefined
         ? NO_PRIVATE
