@@ -5,7 +5,7 @@ import { messageOf, TfmuxError } from "../base/index.js";
 import type { Origin } from "../manifest/index.js";
 import { type Filter, quoteAll, TOP_LEVEL } from "../muxer/index.js";
 import type { LoadedDefinition } from "./definition.js";
-import { type LoadOptions, loadDefinition, pinManifest, typeInName } from "./load.js";
+import { type LoadOptions, loadDefinition, lockManifest, typeInName } from "./load.js";
 import { findBaseDir, portablePath } from "./paths.js";
 
 const USAGE = `Usage:
@@ -80,16 +80,16 @@ export async function definitionFromArgs(
     );
   }
   const providers = [{ key: type ?? name, origin, module: TOP_LEVEL }];
-  const pinned = await pinManifest(
+  const locked = await lockManifest(
     { name, version: "0.0.0", providers, rules: [], aliases: [], checks: "error", shareTypes: true },
     baseDir,
     options,
   );
-  const pin = pinned.providers[0]?.pin;
+  const pin = locked.providers[0]?.pin;
   return {
     baseDir,
     definition: {
-      ...pinned,
+      ...locked,
       ...(pin?.kind === "source" && { version: pin.version }),
       ...(filter && { filter }),
     },

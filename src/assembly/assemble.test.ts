@@ -3,7 +3,7 @@ import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../../test/support/index.js";
 import { fromPlain, toPlain } from "../cty/index.js";
 import { ABSENT } from "../shim/index.js";
-import { findPinned, keepBinary } from "./files.js";
+import { findLockedFile, keepBinary } from "./files.js";
 import {
   assemble,
   decodeParameter,
@@ -12,7 +12,7 @@ import {
   filesToCarry,
   findBaseDir,
   loadDefinition,
-  pinnedMember,
+  lockedMember,
 } from "./index.js";
 
 /** A provider whose one resource is read as the region that the provider was configured with. */
@@ -107,7 +107,7 @@ test("a retired provider is opened only on demand, and configured as it was, by 
     { x: { import: "x_a.js" } },
     { aliases: { eu: { config: { x: { region: "eu" } } } } },
   );
-  const retired = [pinnedMember(before.definition, (await open(before.definition)).members.get("x"))];
+  const retired = [lockedMember(before.definition, (await open(before.definition)).members.get("x"))];
   const definition = { ...(await load({ y: { import: "y_a.js" } })).definition, retired };
   rmSync(folder.path("x_a.js"));
 
@@ -127,7 +127,7 @@ describe("pinned files", () => {
     folder.write("bin", "release 1");
     const [{ pin }] = (await load({ x: { path: "bin" } })).definition.providers;
     const folders = { baseDir: folder.dir, root: folder.dir };
-    const find = () => keepBinary(pin, folders).then(() => findPinned("x", pin, folders));
+    const find = () => keepBinary(pin, folders).then(() => findLockedFile("x", pin, folders));
     await find();
     folder.write("bin", "release two");
     const copy = `tfmux/pinned/${pin.sha256}/bin`;

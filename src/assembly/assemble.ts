@@ -13,7 +13,7 @@ import { KINDS, prefixOf } from "../schema/index.js";
 import type { Definition } from "./definition.js";
 import { createEarlierOpener } from "./earlier.js";
 import { createOpener, type Opened } from "./members.js";
-import { pinRoot } from "./paths.js";
+import { filesRoot } from "./paths.js";
 
 /** The options of `assemble`. */
 export interface AssembleOptions extends InstallOptions {
@@ -39,7 +39,7 @@ export async function assemble(definition: Definition, options: AssembleOptions)
   const { providers, retired = [], rules, filter, aliases } = definition;
   const context = {
     baseDir,
-    root: pinRoot(definition, baseDir),
+    root: filesRoot(definition, baseDir),
     install: { offline, env, warn, signal },
     locate,
     entries: [...providers, ...retired],

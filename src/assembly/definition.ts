@@ -1,4 +1,4 @@
-import type { Pin } from "../install/index.js";
+import type { LockEntry } from "../install/index.js";
 import type { Manifest, ProviderEntry } from "../manifest/index.js";
 import type { Filter, Locate, Release } from "../muxer/index.js";
 
@@ -6,7 +6,7 @@ import type { Filter, Locate, Release } from "../muxer/index.js";
 export const FORMAT = 1;
 
 /** A local provider binary or TypeScript module, identified by the hash of its content. */
-export interface FilePin {
+export interface LockedFile {
   readonly kind: "path" | "import";
   /** With `/` separators; relative to the manifest's folder, or to the base folder without a manifest. */
   readonly path: string;
@@ -16,25 +16,23 @@ export interface FilePin {
   readonly address: string;
 }
 
-/**
- * Identifies the exact code of a provider, as an entry of a lock does. It is unrelated to pinning a type to
- * an old release.
- */
-export type ProviderPin = ({ readonly kind: "source" } & Pin) | FilePin;
+/** Identifies the exact code of a provider: a release with its hashes, or a file with its hash. */
+export type LockedCode = ({ readonly kind: "source" } & LockEntry) | LockedFile;
 
 /**
  * A provider's entry in the manifest, with its exact release or file in place of a constraint. It is plain
  * JSON.
  */
-export interface PinnedProvider extends Omit<ProviderEntry, "origin"> {
-  readonly pin: ProviderPin;
+export interface LockedProvider extends Omit<ProviderEntry, "origin"> {
+  /** SDKs and histories store it under this name. It has nothing to do with pinning a type to an old release. */
+  readonly pin: LockedCode;
 }
 
 /**
  * A provider that has left the manifest. The name history stores this, so that its resources can still be
  * deleted.
  */
-export interface RetiredProvider extends PinnedProvider {
+export interface RetiredProvider extends LockedProvider {
   readonly configKey: string;
   readonly release: Release;
 }
@@ -47,7 +45,7 @@ export interface Definition extends Omit<Manifest, "providers"> {
   readonly format: typeof FORMAT;
   /** The manifest's path, relative to the base folder. Absent for a package that has no manifest. */
   readonly manifestFile?: string;
-  readonly providers: readonly PinnedProvider[];
+  readonly providers: readonly LockedProvider[];
   readonly filter?: Filter;
   /** The providers of resource types that are no longer served. Each is downloaded only when it is needed. */
   readonly retired?: readonly RetiredProvider[];

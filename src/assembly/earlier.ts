@@ -6,7 +6,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { cacheDir, TfmuxError } from "../base/index.js";
 import type { Member, Muxer, Release } from "../muxer/index.js";
-import type { PinnedProvider, ProviderPin } from "./definition.js";
+import type { LockedCode, LockedProvider } from "./definition.js";
 import { createOpener, type Opened, type Opener, type OpenerContext } from "./members.js";
 
 const HASH = /^[0-9a-f]{64}$/;
@@ -16,7 +16,7 @@ const VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/;
  * Finds a release by its fingerprint: in the registry if that is a version, and in the cache if it is a
  * file's hash.
  */
-async function pinOf(address: string, fingerprint: string, context: OpenerContext): Promise<ProviderPin> {
+async function codeOf(address: string, fingerprint: string, context: OpenerContext): Promise<LockedCode> {
   const known = context.entries.find(({ pin }) =>
     pin.kind === "source"
       ? pin.address === address && pin.version === fingerprint
@@ -24,8 +24,8 @@ async function pinOf(address: string, fingerprint: string, context: OpenerContex
   );
   if (known) return known.pin;
   if (VERSION.test(fingerprint)) {
-    const { pinRelease } = await import("../install/release.js");
-    return { kind: "source", ...(await pinRelease(address, fingerprint, context.install)) };
+    const { lockEntryFor } = await import("../install/release.js");
+    return { kind: "source", ...(await lockEntryFor(address, fingerprint, context.install)) };
   }
   if (HASH.test(fingerprint)) {
     const { cachedBundle } = await import("../authoring/index.js");
@@ -76,13 +76,13 @@ export function createEarlierOpener(
       };
       // A patch's fingerprint is `WRAPPED+OWN`: that of the release that it wraps, and its own hash.
       const [, wrapped, own = fingerprint] = /^(.+)\+([0-9a-f]{64})$/.exec(fingerprint) ?? [];
-      const beneath = wrapped && (await pinOf(address, wrapped, withCall));
-      const entries = context.entries.flatMap(({ key }): PinnedProvider[] =>
+      const beneath = wrapped && (await codeOf(address, wrapped, withCall));
+      const entries = context.entries.flatMap(({ key }): LockedProvider[] =>
         beneath ? [{ key, pin: beneath }] : [],
       );
       const opener = createOpener({ ...withCall, entries, locate: undefined });
       openers.push(opener);
-      const opened = await opener.open({ key: like.key, pin: await pinOf(address, own, withCall) });
+      const opened = await opener.open({ key: like.key, pin: await codeOf(address, own, withCall) });
       if (opened.release.fingerprint === fingerprint) return memberOf(opened);
       throw new TfmuxError(
         "install",

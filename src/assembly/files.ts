@@ -5,8 +5,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { cacheDir, log, sha256, TfmuxError } from "../base/index.js";
 import { packagedBinary } from "../install/session.js";
 import { hashFile } from "../shim/index.js";
-import type { Definition, FilePin, ProviderPin } from "./definition.js";
-import { pinRoot } from "./paths.js";
+import type { Definition, LockedCode, LockedFile } from "./definition.js";
+import { filesRoot } from "./paths.js";
 
 /** The folders in which a definition's local providers are looked for. */
 export interface Folders {
@@ -22,7 +22,7 @@ export const SCHEMA_FILE = "tfmux.schema";
  * The folder within a build that holds a provider. In a self-contained build it also holds the provider's
  * schema.
  */
-export function carriedFolder(pin: ProviderPin): string {
+export function carriedFolder(pin: LockedCode): string {
   return `pinned/${pin.kind === "source" ? sha256(`${pin.address} ${pin.version}`).slice(0, 16) : pin.sha256}`;
 }
 
@@ -31,7 +31,7 @@ export function carriedFolder(pin: ProviderPin): string {
  * whole build.
  */
 export function carriedBinary(
-  pin: ProviderPin,
+  pin: LockedCode,
   baseDir: string,
 ): { binary: string; schemaFile: string } | undefined {
   const dir = join(baseDir, carriedFolder(pin));
@@ -42,8 +42,8 @@ export function carriedBinary(
   return binary ? { binary, schemaFile } : undefined;
 }
 
-/** The name of a pinned file within the cache, or within a stand-alone plugin. */
-function storedName({ kind, path, sha256: hash }: FilePin): string {
+/** The name of a locked file within the cache, or within a stand-alone plugin. */
+function storedName({ kind, path, sha256: hash }: LockedFile): string {
   return `pinned/${hash}/${kind === "import" ? "provider.mjs" : basename(path)}`;
 }
 
@@ -51,9 +51,9 @@ async function hasHash(file: string, hash: string): Promise<boolean> {
   return existsSync(file) && (await hashFile(file).catch(() => undefined)) === hash;
 }
 
-/** Where a pinned file may be: in a stand-alone plugin, at its path, or in the cache. */
+/** Where a locked file may be: in a stand-alone plugin, at its path, or in the cache. */
 function placesOf(
-  pin: FilePin,
+  pin: LockedFile,
   { baseDir, root }: Folders,
 ): Record<"carried" | "original" | "cached", string> {
   return {
@@ -68,7 +68,7 @@ function placesOf(
  * parameter that its state has, and by then the file may have been replaced. A failure to write the cache is
  * only logged.
  */
-export async function keepBinary(pin: FilePin, folders: Folders): Promise<void> {
+export async function keepBinary(pin: LockedFile, folders: Folders): Promise<void> {
   const { carried, original, cached } = placesOf(pin, folders);
   const sizeOf = async (file: string): Promise<number | undefined> =>
     (await stat(file).catch(() => {}))?.size;
@@ -86,7 +86,7 @@ export async function keepBinary(pin: FilePin, folders: Folders): Promise<void> 
   }
 }
 
-async function findBinary(pin: FilePin, folders: Folders): Promise<string | undefined> {
+async function findBinary(pin: LockedFile, folders: Folders): Promise<string | undefined> {
   const { carried, original, cached } = placesOf(pin, folders);
   if (await hasHash(carried, pin.sha256)) return carried;
   if (await hasHash(original, pin.sha256)) return original;
@@ -96,7 +96,7 @@ async function findBinary(pin: FilePin, folders: Folders): Promise<string | unde
   return undefined;
 }
 
-async function findBundle(pin: FilePin, folders: Folders): Promise<string | undefined> {
+async function findBundle(pin: LockedFile, folders: Folders): Promise<string | undefined> {
   const { carried, original } = placesOf(pin, folders);
   if (existsSync(carried) && sha256(await readFile(carried)) === pin.sha256) return carried;
   const { bundleModule, cachedBundle } = await import("../authoring/index.js");
@@ -107,7 +107,7 @@ async function findBundle(pin: FilePin, folders: Folders): Promise<string | unde
 }
 
 /** Finds a file with the expected hash: in the build, at its own path, or in the cache. */
-export async function findPinned(key: string, pin: FilePin, folders: Folders): Promise<string> {
+export async function findLockedFile(key: string, pin: LockedFile, folders: Folders): Promise<string> {
   const found = await (pin.kind === "path" ? findBinary : findBundle)(pin, folders);
   if (found) return found;
   const file = resolve(folders.root, pin.path);
@@ -116,7 +116,7 @@ export async function findPinned(key: string, pin: FilePin, folders: Folders): P
     : "is missing";
   throw new TfmuxError(
     "install",
-    `The provider "${key}" is pinned to ${file} as it was when the package was added (SHA-256 ${pin.sha256.slice(0, 12)}). That file ${fate}, and the cache has no copy of it. Restore it, or run \`pulumi package add tfmux MANIFEST\` or \`tfmux build\` again to use the manifest as it is now.`,
+    `The provider "${key}" is locked to ${file} as it was when the package was added (SHA-256 ${pin.sha256.slice(0, 12)}). That file ${fate}, and the cache has no copy of it. Restore it, or run \`pulumi package add tfmux MANIFEST\` or \`tfmux build\` again to use the manifest as it is now.`,
   );
 }
 
@@ -127,14 +127,14 @@ export async function findPinned(key: string, pin: FilePin, folders: Folders): P
  */
 export async function findModule(
   key: string,
-  pin: FilePin,
+  pin: LockedFile,
   folders: Folders,
 ): Promise<{ path: string; sha256: string }> {
   const file = resolve(folders.root, pin.path);
   const reloads = Boolean(process.env.TFMUX_RELOAD);
   const path = existsSync(file)
     ? !reloads && (await findBundle(pin, folders))
-    : await findPinned(key, pin, folders);
+    : await findLockedFile(key, pin, folders);
   if (path) return { path, sha256: pin.sha256 };
   return (await import("../authoring/index.js")).bundleModule(file);
 }
@@ -152,12 +152,12 @@ export interface CarriedFile {
  * can be found.
  */
 export async function filesToCarry(definition: Definition, baseDir: string): Promise<CarriedFile[]> {
-  const folders = { baseDir, root: pinRoot(definition, baseDir) };
+  const folders = { baseDir, root: filesRoot(definition, baseDir) };
   const files = new Map<string, CarriedFile>();
   for (const provider of [...definition.providers, ...(definition.retired ?? [])]) {
     const { key, pin } = provider;
     if (pin.kind === "source") continue;
-    const finding = findPinned(key, pin, folders);
+    const finding = findLockedFile(key, pin, folders);
     const from = await (definition.providers.includes(provider) ? finding : finding.catch(() => undefined));
     if (from) files.set(storedName(pin), { name: storedName(pin), from, executable: pin.kind === "path" });
   }

@@ -3,13 +3,13 @@ export { assemble } from "./assemble.js";
 export type {
   Definition,
   LoadedDefinition,
-  PinnedProvider,
-  ProviderPin,
+  LockedCode,
+  LockedProvider,
 } from "./definition.js";
 export { FORMAT } from "./definition.js";
 export { carriedFolder, filesToCarry, SCHEMA_FILE } from "./files.js";
-export { defaultAddress, type LoadOptions, loadDefinition, pinManifest } from "./load.js";
-export { pinnedMember } from "./members.js";
+export { defaultAddress, type LoadOptions, loadDefinition, lockManifest } from "./load.js";
+export { lockedMember } from "./members.js";
 export { decodeParameter, encodeParameter, parseRetiredProvider } from "./parameter.js";
 export { findBaseDir, portablePath, projectFileOf } from "./paths.js";
 export {
@@ -19,6 +19,6 @@ export {
   PIN_MANIFEST,
   type PinRecord,
   pinRecord,
-  withLockedPins,
+  withLockedReleases,
 } from "./pin.js";
 export { loadStatic, type StaticPackage, staticPackage } from "./static.js";

@@ -7,11 +7,11 @@ import { type Locate, type Problem, refuse } from "../muxer/index.js";
 import { hashFile } from "../shim/index.js";
 import {
   type Definition,
-  type FilePin,
   FORMAT,
   type LoadedDefinition,
-  type PinnedProvider,
-  type ProviderPin,
+  type LockedCode,
+  type LockedFile,
+  type LockedProvider,
 } from "./definition.js";
 import { findBaseDir, portablePath } from "./paths.js";
 
@@ -31,19 +31,19 @@ export async function loadDefinition(file: string, options: LoadOptions = {}): P
     import("../install/index.js"),
   ]);
   const { manifest, locate } = await readManifest(manifestFile, relative(".", manifestFile) || ".");
-  const pinned = await pinManifest(manifest, root, { ...options, ...lockOf(manifestFile) }, locate);
-  const definition = { ...pinned, manifestFile: portablePath(baseDir, manifestFile) };
+  const locked = await lockManifest(manifest, root, { ...options, ...lockOf(manifestFile) }, locate);
+  const definition = { ...locked, manifestFile: portablePath(baseDir, manifestFile) };
   return { definition, baseDir, manifestFile, locate };
 }
 
 /** Resolves each provider to an exact release or file hash. `root` is the folder that paths are relative to. */
-export async function pinManifest(
+export async function lockManifest(
   manifest: Manifest,
   root: string,
   options: ResolveOptions,
   locate?: Locate,
 ): Promise<Definition> {
-  const pins = new Map<string, ProviderPin>();
+  const codes = new Map<string, LockedCode>();
   const requirements = new Map<string, Requirement>();
   const problems: Problem[] = [];
   for (const { key, origin } of manifest.providers) {
@@ -54,18 +54,18 @@ export async function pinManifest(
       problems.push({ at: ["providers", key, "plugin"], message });
     } else {
       try {
-        pins.set(key, await pinFile(key, origin, root));
+        codes.set(key, await lockedFile(key, origin, root));
       } catch (error) {
         problems.push({ at: ["providers", key, origin.kind], message: messageOf(error) });
       }
     }
   }
   refuse(problems, locate);
-  const { resolvePins } = await import("../install/index.js");
-  for (const [key, pin] of await resolvePins(requirements, options))
-    pins.set(key, { kind: "source", ...pin });
+  const { resolveReleases } = await import("../install/index.js");
+  for (const [key, pin] of await resolveReleases(requirements, options))
+    codes.set(key, { kind: "source", ...pin });
   const providers = manifest.providers.map(
-    ({ origin: _, ...entry }): PinnedProvider => ({ ...entry, pin: pins.get(entry.key) as ProviderPin }),
+    ({ origin: _, ...entry }): LockedProvider => ({ ...entry, pin: codes.get(entry.key) as LockedCode }),
   );
   return { ...manifest, format: FORMAT, providers };
 }
@@ -79,11 +79,11 @@ export function typeInName(path: string): string | undefined {
 export const defaultAddress = (key: string, path: string): string =>
   `registry.opentofu.org/hashicorp/${(typeInName(path) ?? key).toLowerCase()}`;
 
-async function pinFile(
+async function lockedFile(
   key: string,
   origin: Extract<Origin, { path: string }>,
   root: string,
-): Promise<FilePin> {
+): Promise<LockedFile> {
   const { kind } = origin;
   const file = resolve(root, origin.path);
   const stats = await stat(file).catch(() => undefined);

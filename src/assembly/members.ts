@@ -10,8 +10,8 @@ import {
   refuse,
 } from "../muxer/index.js";
 import { createBinaryProvider, type Request, type SubProvider } from "../shim/index.js";
-import type { Definition, FilePin, PinnedProvider, ProviderPin, RetiredProvider } from "./definition.js";
-import { carriedBinary, type Folders, findModule, findPinned, keepBinary } from "./files.js";
+import type { Definition, LockedCode, LockedFile, LockedProvider, RetiredProvider } from "./definition.js";
+import { carriedBinary, type Folders, findLockedFile, findModule, keepBinary } from "./files.js";
 import { notingEdits } from "./stale-module.js";
 
 /**
@@ -19,7 +19,7 @@ import { notingEdits } from "./stale-module.js";
  * known.
  */
 export interface Opened extends Pick<Member, "release" | "schema" | "provider"> {
-  readonly entry: PinnedProvider;
+  readonly entry: LockedProvider;
   /** For a patch, the provider that it wraps. */
   readonly beneath?: Opened;
 }
@@ -29,14 +29,14 @@ export interface OpenerContext extends Folders {
   readonly install: InstallOptions;
   readonly locate: Locate | undefined;
   /** The providers that a patch may wrap. If two have the same key, the first is used. */
-  readonly entries: readonly PinnedProvider[];
+  readonly entries: readonly LockedProvider[];
   /** Calls a provider as the muxer does, configuring it first. */
   call<K extends RoutedCall>(opened: Opened, name: K, request: Request<K>): ReturnType<Muxer["call"]>;
 }
 
 /** Opens providers, each once, and closes all that it opened. */
 export interface Opener {
-  open(entry: PinnedProvider): Promise<Opened>;
+  open(entry: LockedProvider): Promise<Opened>;
   close(): Promise<void>;
 }
 
@@ -44,7 +44,7 @@ export interface Opener {
  * Describes a provider's release. A local file's version is the one in its name, or else the start of its
  * hash.
  */
-function releaseOf(pin: ProviderPin): Release {
+function releaseOf(pin: LockedCode): Release {
   if (pin.kind === "source") return { address: pin.address, version: pin.version, fingerprint: pin.version };
   const named =
     pin.kind === "path"
@@ -54,7 +54,7 @@ function releaseOf(pin: ProviderPin): Release {
 }
 
 /** The record of a provider for the name history, from which it can be started after it has left the manifest. */
-export function pinnedMember(definition: Definition, { key, configKey, release }: Member): RetiredProvider {
+export function lockedMember(definition: Definition, { key, configKey, release }: Member): RetiredProvider {
   const entry = definition.providers.find((provider) => provider.key === key);
   if (!entry) throw new TfmuxError("not-found", `The package has no provider "${key}".`);
   return { ...entry, configKey, release };
@@ -75,8 +75,8 @@ function once<T>(work: () => Promise<T>): () => Promise<T> {
 /** Makes an opener, which opens each provider only when it is asked to. */
 export function createOpener(context: OpenerContext): Opener {
   const { entries, locate } = context;
-  const openings = new Map<PinnedProvider, () => Promise<Opened>>();
-  const wraps = new Map<PinnedProvider, PinnedProvider>();
+  const openings = new Map<LockedProvider, () => Promise<Opened>>();
+  const wraps = new Map<LockedProvider, LockedProvider>();
   const providers: SubProvider[] = [];
 
   async function withSchema(opened: Omit<Opened, "schema">): Promise<Opened> {
@@ -84,7 +84,7 @@ export function createOpener(context: OpenerContext): Opener {
     return { ...opened, schema: await opened.provider.schema() };
   }
 
-  async function openBinary(entry: PinnedProvider): Promise<Opened> {
+  async function openBinary(entry: LockedProvider): Promise<Opened> {
     const { key, pin } = entry;
     const release = releaseOf(pin);
     const name = `${key} (${release.address} ${release.version})`;
@@ -107,14 +107,14 @@ export function createOpener(context: OpenerContext): Opener {
         release: fingerprint && version ? { ...release, version, fingerprint } : release,
       });
     }
-    const executable = (): Promise<string> => findPinned(key, pin, context);
+    const executable = (): Promise<string> => findLockedFile(key, pin, context);
     const provider = createBinaryProvider({ name, executable, hash: pin.sha256 });
     // A large binary takes as long to copy as to give its schema, so both happen at once.
     const keeping = keepBinary(pin, context);
     return withSchema({ entry, release, provider }).finally(() => keeping);
   }
 
-  function wrappedBy(entry: PinnedProvider, key: string): PinnedProvider {
+  function wrappedBy(entry: LockedProvider, key: string): LockedProvider {
     const wrapped = entries.find((other) => other.key === key);
     let reached = wrapped;
     while (reached && reached !== entry) reached = wraps.get(reached);
@@ -135,11 +135,11 @@ export function createOpener(context: OpenerContext): Opener {
         locate,
       );
     }
-    wraps.set(entry, wrapped as PinnedProvider);
-    return wrapped as PinnedProvider;
+    wraps.set(entry, wrapped as LockedProvider);
+    return wrapped as LockedProvider;
   }
 
-  async function openModule(entry: PinnedProvider, pin: FilePin): Promise<Opened> {
+  async function openModule(entry: LockedProvider, pin: LockedFile): Promise<Opened> {
     const { loadBundle } = await import("../authoring/index.js");
     const { path, sha256 } = await findModule(entry.key, pin, context);
     if (sha256 !== pin.sha256 && !process.env.TFMUX_RELOAD) {
@@ -175,7 +175,7 @@ export function createOpener(context: OpenerContext): Opener {
     return withSchema({ entry, release, provider, beneath });
   }
 
-  function open(entry: PinnedProvider): Promise<Opened> {
+  function open(entry: LockedProvider): Promise<Opened> {
     const { pin } = entry;
     const opening =
       openings.get(entry) ?? once(() => (pin.kind === "import" ? openModule(entry, pin) : openBinary(entry)));

@@ -18,11 +18,11 @@ const names: Check = (data, at) => {
   strings(Object.values(data as object), at);
 };
 
-const sourcePin = object({ address: string, version: string, hashes: strings });
-const filePin = object({ path, sha256: matching(/^[0-9a-f]{64}$/, "a SHA-256 hash"), address: string });
+const lockedRelease = object({ address: string, version: string, hashes: strings });
+const lockedFile = object({ path, sha256: matching(/^[0-9a-f]{64}$/, "a SHA-256 hash"), address: string });
 const pin: Check = (data, at) => {
   object({ kind: oneOf("source", "path", "import") })(data, at);
-  ((data as { kind: string }).kind === "source" ? sourcePin : filePin)(data, at);
+  ((data as { kind: string }).kind === "source" ? lockedRelease : lockedFile)(data, at);
 };
 
 const settings = {

@@ -26,6 +26,6 @@ export function portablePath(from: string, to: string): string {
 }
 
 /** The folder that the paths of a definition's local providers are relative to. */
-export function pinRoot({ manifestFile }: Pick<Definition, "manifestFile">, baseDir: string): string {
+export function filesRoot({ manifestFile }: Pick<Definition, "manifestFile">, baseDir: string): string {
   return manifestFile === undefined ? resolve(baseDir) : dirname(resolve(baseDir, manifestFile));
 }

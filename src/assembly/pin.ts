@@ -6,11 +6,11 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readText, sha256, TfmuxError, VERSION } from "../base/index.js";
 import { fromPlain, type Json, stringifyJson } from "../cty/index.js";
-import type { Pin } from "../install/index.js";
+import type { LockEntry } from "../install/index.js";
 import type { Manifest, ManifestData } from "../manifest/index.js";
 import type { Locate } from "../muxer/index.js";
-import type { Definition, LoadedDefinition, PinnedProvider } from "./definition.js";
-import { pinManifest } from "./load.js";
+import type { Definition, LoadedDefinition, LockedProvider } from "./definition.js";
+import { lockManifest } from "./load.js";
 import { arrayOf, object, oneOf, string } from "./shape.js";
 
 /** The name of a pinned root's manifest. */
@@ -41,7 +41,7 @@ export function pinRecord(
   address: string,
   keys: readonly string[],
   manifest: ManifestData,
-  lock: ReadonlyMap<string, Pin>,
+  lock: ReadonlyMap<string, LockEntry>,
 ): PinRecord {
   const releases = Object.keys(manifest.providers)
     .sort()
@@ -78,15 +78,15 @@ export function manifestPart(manifest: Manifest, keys: readonly string[]): Manif
 }
 
 /** Resolves a manifest's providers from its lock alone. It reads no CLI configuration, and downloads nothing. */
-export async function withLockedPins(
+export async function withLockedReleases(
   manifest: Manifest,
   root: string,
-  lock: ReadonlyMap<string, Pin>,
+  lock: ReadonlyMap<string, LockEntry>,
   locate?: Locate,
 ): Promise<Definition> {
   const files = manifest.providers.filter(({ origin }) => origin.kind !== "source");
-  const definition = await pinManifest({ ...manifest, providers: files }, root, {}, locate);
-  const providers = manifest.providers.map(({ origin: _, ...entry }): PinnedProvider => {
+  const definition = await lockManifest({ ...manifest, providers: files }, root, {}, locate);
+  const providers = manifest.providers.map(({ origin: _, ...entry }): LockedProvider => {
     const [file, pin] = [definition.providers.find(({ key }) => key === entry.key), lock.get(entry.key)];
     if (file) return file;
     if (pin) return { ...entry, pin: { kind: "source", ...pin } };
@@ -131,7 +131,7 @@ export async function loadPin(file: string, cwd: string): Promise<LoadedPin> {
     }
     const part = manifestPart(parsed.manifest, keys);
     const baseDir = dirname(manifestFile);
-    const definition = await withLockedPins(part, baseDir, lock, parsed.locate);
+    const definition = await withLockedReleases(part, baseDir, lock, parsed.locate);
     const isPart = part.providers.length < parsed.manifest.providers.length;
     return { address, isPart, baseDir, manifestFile, locate: parsed.locate, definition };
   }

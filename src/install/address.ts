@@ -37,7 +37,7 @@ export function parseSourceAddress(text: string): SourceAddress {
   };
 }
 
-/** The full form, `HOST/NAMESPACE/TYPE`, which locks, pins and state records hold. */
+/** The full form, `HOST/NAMESPACE/TYPE`, which locks and state records hold. */
 export function formatAddress({ host, namespace, type }: SourceAddress): string {
   return `${host}/${namespace}/${type}`;
 }

@@ -5,7 +5,7 @@ import { CONFLICT_ADVICE, conflictSides, messageOf, readText, TfmuxError } from 
 import { parseJson, toPlain } from "../cty/index.js";
 import { isVersion, newestFirst } from "./constraints.js";
 import { isHash, mergeHashes } from "./hashes.js";
-import type { Pin } from "./types.js";
+import type { LockEntry } from "./types.js";
 
 /** The lock's name. It lies beside the manifest. */
 export const LOCK_FILE = "tfmux.lock.json";
@@ -13,13 +13,13 @@ export const LOCK_FILE = "tfmux.lock.json";
 /** The newest format. Format 1, which has no `manifests`, is written while there are none. */
 const FORMAT = 2;
 
-/** Pins by the manifest's provider names, so that two releases of one address each stay where they are. */
-export type Lock = ReadonlyMap<string, Pin>;
+/** Entries by the manifest's provider names, so that two releases of one address each stay where they are. */
+export type Lock = ReadonlyMap<string, LockEntry>;
 
-/** Where one manifest's pins are. */
+/** Where one manifest's entries are. */
 export interface LockPlace {
   readonly lockFile: string;
-  /** The manifest's name, unless that is the usual one, whose pins are at the top of the file. */
+  /** The manifest's name, unless that is the usual one, whose entries are at the top of the file. */
   readonly lockSection?: string | undefined;
 }
 
@@ -31,7 +31,7 @@ export function lockOf(manifestFile: string): LockPlace {
   };
 }
 
-const Pins = z.record(
+const Entries = z.record(
   z.string(),
   z.object({
     address: z.string(),
@@ -44,8 +44,8 @@ const Pins = z.record(
 );
 const LockFile = z.object({
   formatVersion: z.literal([1, FORMAT]),
-  providers: Pins,
-  manifests: z.record(z.string(), Pins).optional(),
+  providers: Entries,
+  manifests: z.record(z.string(), Entries).optional(),
 });
 
 /** By manifest; the top of the file is under the empty name. */
@@ -82,7 +82,7 @@ function parse(text: string, file: string): Sections {
     );
   }
   const all = Object.entries({ ...data.manifests, "": data.providers });
-  return new Map(all.map(([name, pins]) => [name, new Map(Object.entries(pins))]));
+  return new Map(all.map(([name, entries]) => [name, new Map(Object.entries(entries))]));
 }
 
 const readSections = (file: string): Sections => (existsSync(file) ? parse(readText(file), file) : new Map());
@@ -92,7 +92,7 @@ function textOf(sections: Sections): string {
   const sorted = <T>(entries: Iterable<[string, T]>) =>
     Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
   const { "": providers = {}, ...manifests } = sorted(
-    [...sections].map(([name, pins]) => [name, sorted(pins)]),
+    [...sections].map(([name, entries]) => [name, sorted(entries)]),
   );
   const content =
     Object.keys(manifests).length > 0
@@ -106,7 +106,7 @@ async function writeSections(file: string, sections: Sections): Promise<void> {
   await writeFileAtomic(file, textOf(sections));
 }
 
-/** The text of a lock in which one manifest has these pins, with the line ends that it has now. Nothing, if it is empty. */
+/** The text of a lock in which one manifest has these entries, with the line ends that it has now. Nothing, if it is empty. */
 export function lockText({ lockFile, lockSection = "" }: LockPlace, lock: Lock): string | undefined {
   const sections = readSections(lockFile).set(lockSection, lock);
   if ([...sections.values()].every(({ size }) => size === 0)) return undefined;
@@ -120,7 +120,7 @@ export function readLock({ lockFile, lockSection = "" }: LockPlace): Lock {
   return sections.get(lockSection) ?? sections.get("") ?? new Map();
 }
 
-/** Whether a manifest's pins are still those of another, which may move them. */
+/** Whether a manifest's entries are still those of another, which may move them. */
 export const isBorrowed = ({ lockFile, lockSection }: LockPlace): boolean =>
   lockSection !== undefined && !readSections(lockFile).has(lockSection);
 
@@ -134,7 +134,7 @@ export function writeLock({ lockFile, lockSection = "" }: LockPlace, lock: Lock)
  */
 export async function mergeLock(
   { lockFile, lockSection = "" }: LockPlace,
-  fits: (name: string, pin: Pin) => boolean,
+  fits: (name: string, entry: LockEntry) => boolean,
 ): Promise<boolean> {
   const sides = existsSync(lockFile) && conflictSides(readText(lockFile));
   if (!sides) return false;
@@ -142,14 +142,14 @@ export async function mergeLock(
     Sections,
     Sections,
   ];
-  for (const [section, pins] of theirs) {
+  for (const [section, entries] of theirs) {
     const own = new Map(merged.get(section));
-    for (const [name, pin] of pins) {
-      const both = [own.get(name) ?? pin, pin];
+    for (const [name, entry] of entries) {
+      const both = [own.get(name) ?? entry, entry];
       const fitting = both.filter((one) => section === lockSection && fits(name, one));
       const candidates = fitting.length > 0 ? fitting : both;
       const [version] = newestFirst(candidates.map((one) => one.version));
-      const chosen = candidates.find((one) => one.version === version) ?? pin;
+      const chosen = candidates.find((one) => one.version === version) ?? entry;
       const same = both.filter((one) => one.address === chosen.address && one.version === version);
       own.set(name, { ...chosen, hashes: mergeHashes(...same.map(({ hashes }) => hashes)) });
     }

@@ -19,7 +19,7 @@ export interface NodeRelease {
 }
 
 /** The hashes are those of the release's SHASUMS256.txt. */
-const PINNED: NodeRelease = {
+const RELEASE: NodeRelease = {
   version: "24.11.1",
   archives: {
     darwin_amd64: ["darwin-x64.tar.gz", "096081b6d6fcdd3f5ba0f5f1d44a47e83037ad2e78eada26671c252fe64dd111"],
@@ -57,7 +57,7 @@ async function untar(archive: string, wanted: readonly string[], dir: string): P
 export async function fetchNode(
   platform: string,
   options: InstallOptions,
-  { version, archives }: NodeRelease = PINNED,
+  { version, archives }: NodeRelease = RELEASE,
 ): Promise<NodeFiles> {
   const instead = `give one with --node ${platform}=FILE`;
   const [suffix, hash] = archives[platform] ?? [];
@@ -94,7 +94,7 @@ export async function fetchNode(
     if ((await digestFile(archive)) !== hash) {
       throw new TfmuxError(
         "install",
-        `${displayUrl(url)} does not have the SHA-256 that tfmux pins for it, so it is refused. Try again, or ${instead}.`,
+        `${displayUrl(url)} does not have the SHA-256 that tfmux expects, so it is refused. Try again, or ${instead}.`,
       );
     }
     if (suffix.endsWith(".zip")) await unpack(archive, content);

@@ -9,29 +9,29 @@ import { isBorrowed, type Lock, readLock, writeLock } from "./lock.js";
 import { checkPlatform, platformName } from "./platform.js";
 import { binaryOf, type Session, withSession } from "./session.js";
 import { describeBuild } from "./source.js";
-import type { Pin, Requirement, ResolveOptions } from "./types.js";
+import type { LockEntry, Requirement, ResolveOptions } from "./types.js";
 
 interface Wanted {
   readonly name: string;
   readonly address: string;
   readonly constraint: string | undefined;
-  /** The lock's pin for this provider, if it is for the same address. */
-  readonly locked: Pin | undefined;
+  /** The lock's entry for this provider, if it is for the same address. */
+  readonly locked: LockEntry | undefined;
   readonly upgrade: boolean;
 }
 
 /**
- * Pins and installs each requirement, then updates the lock; if any of them fails, the lock stays as it was.
+ * Chooses and installs a release for each requirement, then updates the lock; if any of them fails, the lock stays as it was.
  * A locked version moves only on `upgrade`, and a locked release's hashes change only by `platforms`.
  */
-export async function resolvePins(
+export async function resolveReleases(
   requirements: ReadonlyMap<string, Requirement>,
   options: ResolveOptions = {},
-): Promise<Map<string, Pin>> {
+): Promise<Map<string, LockEntry>> {
   checkOptions(requirements, options);
   const { lockFile, lockSection, upgrade = false, prune = false } = options;
-  const pins = new Map<string, Pin>();
-  if (requirements.size === 0 && !prune) return pins;
+  const entries = new Map<string, LockEntry>();
+  if (requirements.size === 0 && !prune) return entries;
 
   const place = lockFile ? { lockFile, lockSection } : undefined;
   const lock: Lock = place ? readLock(place) : new Map();
@@ -43,14 +43,14 @@ export async function resolvePins(
     for (const [name, { source, version: constraint }] of requirements) {
       const address = formatAddress(parseSourceAddress(source));
       const found = lock.get(name);
-      // Another manifest's pin under the same name is no reason to refuse this one's version.
+      // Another manifest's entry under the same name is no reason to refuse this one's version.
       const own =
         found && (!borrows || allows(parseConstraints(constraint), found.version)) ? found : undefined;
       const locked =
         own?.address === address
           ? own
           : inherited(
-              unclaimed.map(([, pin]) => pin),
+              unclaimed.map(([, entry]) => entry),
               address,
               constraint,
             );
@@ -61,9 +61,9 @@ export async function resolvePins(
         locked,
         upgrade: typeof upgrade === "boolean" ? upgrade : upgrade.includes(name),
       };
-      const pin = await settle(wanted, options, session);
-      pins.set(name, pin);
-      if (pin.hashes.length > 0) next.set(name, pin);
+      const entry = await settle(wanted, options, session);
+      entries.set(name, entry);
+      if (entry.hashes.length > 0) next.set(name, entry);
     }
   });
 
@@ -71,19 +71,19 @@ export async function resolvePins(
     (name) => !isDeepStrictEqual(lock.get(name), next.get(name)),
   );
   if (changed.length > 0 && options.frozen) throw outOfDate(changed);
-  if (!place || options.dryRun || options.frozen) return pins;
-  if (changed.length > 0 || (pins.size > 0 && isBorrowed(place))) await writeLock(place, next);
-  return pins;
+  if (!place || options.dryRun || options.frozen) return entries;
+  if (changed.length > 0 || (entries.size > 0 && isBorrowed(place))) await writeLock(place, next);
+  return entries;
 }
 
-async function settle(wanted: Wanted, options: ResolveOptions, session: Session): Promise<Pin> {
+async function settle(wanted: Wanted, options: ResolveOptions, session: Session): Promise<LockEntry> {
   const { name, address, constraint, locked, upgrade } = wanted;
   const constraints = parseConstraints(constraint);
   if (session.context.config.devOverrides.has(address)) {
     // A provider under development may have no release at all.
-    const pin = locked ?? { address, version: "0.0.0", hashes: [] };
-    await binaryOf(pin, session);
-    return pin;
+    const entry = locked ?? { address, version: "0.0.0", hashes: [] };
+    await binaryOf(entry, session);
+    return entry;
   }
   if (locked && !upgrade && !allows(constraints, locked.version)) {
     throw new TfmuxError(
@@ -105,22 +105,22 @@ async function settle(wanted: Wanted, options: ResolveOptions, session: Session)
     }
     hashes = mergeHashes(hashes, lockable);
   }
-  const pin = { address, version, hashes };
-  await binaryOf(pin, session);
-  return pin;
+  const entry = { address, version, hashes };
+  await binaryOf(entry, session);
+  return entry;
 }
 
-/** Renaming a provider in the manifest must not move it, so a new name takes over the pin of a name that the manifest no longer has. */
+/** Renaming a provider in the manifest must not move it, so a new name takes over the entry of a name that the manifest no longer has. */
 function inherited(
-  unclaimed: readonly Pin[],
+  unclaimed: readonly LockEntry[],
   address: string,
   constraint: string | undefined,
-): Pin | undefined {
+): LockEntry | undefined {
   const fitting = unclaimed.filter(
-    (pin) => pin.address === address && allows(parseConstraints(constraint), pin.version),
+    (entry) => entry.address === address && allows(parseConstraints(constraint), entry.version),
   );
-  const [newest] = newestFirst(fitting.map((pin) => pin.version));
-  return fitting.find((pin) => pin.version === newest);
+  const [newest] = newestFirst(fitting.map((entry) => entry.version));
+  return fitting.find((entry) => entry.version === newest);
 }
 
 function checkOptions(

@@ -8,7 +8,7 @@ import { type Context, createContext } from "./context.js";
 import type { Fetcher } from "./fetcher.js";
 import { executableIn } from "./files.js";
 import { platformName } from "./platform.js";
-import type { InstallOptions, Pin } from "./types.js";
+import type { InstallOptions, LockEntry } from "./types.js";
 
 /** A run of installs that share a configuration and connections. */
 export interface Session {
@@ -40,47 +40,51 @@ export async function withSession<T>(
   }
 }
 
-/** The path of a pinned provider's binary, fetched first if need be. When it is cached this costs a few stats. */
-export function ensureInstalled(pin: Pin, options: InstallOptions = {}): Promise<string> {
-  return withSession(options, (session) => binaryOf(pin, session));
+/** The path of a locked provider's binary, fetched first if need be. When it is cached this costs a few stats. */
+export function ensureInstalled(entry: LockEntry, options: InstallOptions = {}): Promise<string> {
+  return withSession(options, (session) => binaryOf(entry, session));
 }
 
 /** `ensureInstalled`, within a session. */
-export async function binaryOf(pin: Pin, session: Session): Promise<string> {
-  const override = devOverride(formatAddress(parseSourceAddress(pin.address)), session.context);
-  return override ?? (await install(pin, platformName(), session)).binary;
+export async function binaryOf(entry: LockEntry, session: Session): Promise<string> {
+  const override = devOverride(formatAddress(parseSourceAddress(entry.address)), session.context);
+  return override ?? (await install(entry, platformName(), session)).binary;
 }
 
-/** A pinned release's package for any platform, whatever `dev_overrides` says. */
-export function packageFor(pin: Pin, platform: string, options: InstallOptions): Promise<Installed> {
-  return withSession(options, (session) => install(pin, platform, session));
+/** A locked release's package for any platform, whatever `dev_overrides` says. */
+export function packageFor(entry: LockEntry, platform: string, options: InstallOptions): Promise<Installed> {
+  return withSession(options, (session) => install(entry, platform, session));
 }
 
 /** The binary in a copy of such a package. */
-export function packagedBinary(dir: string, { address }: Pin): string | undefined {
+export function packagedBinary(dir: string, { address }: LockEntry): string | undefined {
   const name = executableIn(dir, `terraform-provider-${basename(address)}`);
   return name && join(dir, name);
 }
 
-async function install(pin: Pin, platform: string, { context, fetcher }: Session): Promise<Installed> {
-  const address = formatAddress(parseSourceAddress(pin.address));
-  if (!isVersion(pin.version))
-    throw new TfmuxError("install", `${JSON.stringify(pin.version)} is not a version of ${address}.`);
-  if (pin.hashes.length === 0) {
+async function install(
+  entry: LockEntry,
+  platform: string,
+  { context, fetcher }: Session,
+): Promise<Installed> {
+  const address = formatAddress(parseSourceAddress(entry.address));
+  if (!isVersion(entry.version))
+    throw new TfmuxError("install", `${JSON.stringify(entry.version)} is not a version of ${address}.`);
+  if (entry.hashes.length === 0) {
     throw new TfmuxError(
       "install",
-      `${address} came from dev_overrides when this package was added, so no release of it is pinned. Restore the override, or add the package again.`,
+      `${address} came from dev_overrides when this package was added, so no release of it is locked. Restore the override, or add the package again.`,
     );
   }
-  const build = { address, version: pin.version, platform };
+  const build = { address, version: entry.version, platform };
   return (
-    (await findInstalled(context.cache, build, pin.hashes)) ??
-    (await (await fetcher()).install(build, pin.hashes))
+    (await findInstalled(context.cache, build, entry.hashes)) ??
+    (await (await fetcher()).install(build, entry.hashes))
   );
 }
 
 /** The binary that `dev_overrides` puts in the place of a provider's releases, if it does. */
-export function overrideOf({ address }: Pin, options: InstallOptions = {}): string | undefined {
+export function overrideOf({ address }: LockEntry, options: InstallOptions = {}): string | undefined {
   return devOverride(
     formatAddress(parseSourceAddress(address)),
     createContext({ ...options, warn: () => {} }),

@@ -15,7 +15,7 @@ import { withStaging } from "./staging.js";
 export interface StoreRequest {
   readonly build: Build;
   readonly offer: Offer;
-  /** The hashes of a pin, one of which the package must match. */
+  /** The hashes of a lock entry, one of which the package must match. */
   readonly locked?: readonly string[] | undefined;
 }
 

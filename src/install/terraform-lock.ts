@@ -3,16 +3,16 @@ import { addressOf } from "./cli-config.js";
 import { isVersion } from "./constraints.js";
 import { isHash, mergeHashes } from "./hashes.js";
 import { childOf, childrenOf, invalid, parseHcl, stringOf, stringsOf } from "./hcl.js";
-import type { Pin } from "./types.js";
+import type { LockEntry } from "./types.js";
 
 /** A provider of a `.terraform.lock.hcl`: the release that was chosen, and the constraint that it was chosen under. */
-export interface TerraformPin {
-  readonly pin: Pin;
+export interface TerraformLockEntry {
+  readonly pin: LockEntry;
   readonly constraints: string | undefined;
 }
 
 /** Reads the dependency lock of OpenTofu or Terraform. */
-export function readTerraformLock(file: string): TerraformPin[] {
+export function readTerraformLock(file: string): TerraformLockEntry[] {
   return parseHcl(readText(file), file)
     .entries.filter(({ key }) => key === "provider")
     .flatMap(childrenOf)

@@ -6,7 +6,7 @@ export interface Requirement {
 }
 
 /** One exact release. It is plain JSON, and all that another machine needs to get the same bytes. */
-export interface Pin {
+export interface LockEntry {
   /** `HOST/NAMESPACE/TYPE`. */
   readonly address: string;
   readonly version: string;
@@ -25,11 +25,11 @@ export interface InstallOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** How requirements become pins. */
+/** How a release is chosen for each requirement. */
 export interface ResolveOptions extends InstallOptions {
   /** The lock to read and update. Without one, the newest allowed releases are chosen and nothing is written. */
   readonly lockFile?: string | undefined;
-  /** The name of the manifest, if it is not `tfmux.yaml`. Each has its own pins in the lock. */
+  /** The name of the manifest, if it is not `tfmux.yaml`. Each has its own entries in the lock. */
   readonly lockSection?: string | undefined;
   /** Move every provider, or the named ones, to the newest allowed release. */
   readonly upgrade?: boolean | readonly string[] | undefined;
@@ -37,7 +37,7 @@ export interface ResolveOptions extends InstallOptions {
   readonly frozen?: boolean | undefined;
   /** Also fetch the packages of these `OS_ARCH` platforms, and add their hashes to the lock. */
   readonly platforms?: readonly string[] | undefined;
-  /** Drop the pins of providers that are no longer required. */
+  /** Drop the entries of providers that are no longer required. */
   readonly prune?: boolean | undefined;
   /** Choose as usual but leave the lock as it is, for commands that promise to change nothing. */
   readonly dryRun?: boolean | undefined;

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { TfmuxError } from "../base/index.js";
-import { ensureInstalled, type InstallOptions, type Pin, resolvePins } from "../install/index.js";
+import { ensureInstalled, type InstallOptions, type LockEntry, resolveReleases } from "../install/index.js";
 import { createBinaryProvider, type SubProvider } from "../shim/index.js";
 import { schemaOnly } from "../static/index.js";
 import { withReleases } from "./static/open.js";
 
 /** One of the two releases that `tfmux compare` is given. */
 export interface ComparedRelease {
-  readonly origin: { readonly path: string } | Pick<Pin, "address" | "version">;
+  readonly origin: { readonly path: string } | Pick<LockEntry, "address" | "version">;
   /** How messages name the release. */
   readonly label: string;
   /** The release's provider, which has not been started yet. */
@@ -43,11 +43,11 @@ export async function findRelease(argument: string, options: InstallOptions): Pr
     };
   }
   const [, source, version] = /^([^./][^@]*)@(.+)$/.exec(argument) ?? [];
-  const pins = source ? await resolvePins(new Map([[source, { source, version }]]), options) : [];
-  for (const pin of pins.values()) {
-    const label = `${pin.address} ${pin.version}`;
-    const provider = createBinaryProvider({ name: label, executable: () => ensureInstalled(pin, options) });
-    return { origin: { address: pin.address, version: pin.version }, label, provider };
+  const locked = source ? await resolveReleases(new Map([[source, { source, version }]]), options) : [];
+  for (const entry of locked.values()) {
+    const label = `${entry.address} ${entry.version}`;
+    const provider = createBinaryProvider({ name: label, executable: () => ensureInstalled(entry, options) });
+    return { origin: { address: entry.address, version: entry.version }, label, provider };
   }
   throw new TfmuxError(
     "usage",

@@ -8,9 +8,9 @@ import {
   assemble,
   findBaseDir,
   type LoadedDefinition,
-  type PinnedProvider,
-  type ProviderPin,
-  pinManifest,
+  type LockedCode,
+  type LockedProvider,
+  lockManifest,
   portablePath,
 } from "../assembly/index.js";
 import { didYouMean, readText, TfmuxError } from "../base/index.js";
@@ -28,7 +28,7 @@ import type { Member, Muxer } from "../muxer/index.js";
 /** A release of a provider, with everything that a manifest needs in order to serve it. */
 export interface ProviderRelease {
   readonly member: Member;
-  readonly pin: ProviderPin;
+  readonly pin: LockedCode;
   /** The keys that name the release in a manifest: `source` and `version`, or `path`, or `import`. */
   readonly origin: Entry;
 }
@@ -73,7 +73,7 @@ export async function openManifest(options: OpenOptions): Promise<OpenedManifest
       : entry;
   });
   const baseDir = findBaseDir(root);
-  const pinned = await pinManifest(
+  const pinned = await lockManifest(
     { ...manifest, providers: inUse },
     root,
     { ...options, ...place, dryRun: true },
@@ -153,13 +153,13 @@ export async function fetchRelease(
     );
   }
   const alone = { ...manifest, rules: [], aliases: [], providers: [{ key, origin }] };
-  const pinned = await pinManifest(alone, dirname(file), options);
+  const pinned = await lockManifest(alone, dirname(file), options);
   const muxer = await assemble(
     { ...pinned, manifestFile: loaded.definition.manifestFile },
     { ...options, baseDir: loaded.baseDir },
   );
   await muxer.close();
-  const { pin } = pinned.providers[0] as PinnedProvider;
+  const { pin } = pinned.providers[0] as LockedProvider;
   const version = origin.kind === "source" && (origin.version ?? (pin.kind === "source" && pin.version));
   const named: Entry =
     origin.kind === "source" ? { source: written.source, version } : { [origin.kind]: origin.path };

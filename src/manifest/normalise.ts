@@ -79,7 +79,7 @@ export function normalise(written: Written, problems: Problem[]): Manifest {
       if (provider.version !== undefined)
         report(
           [...at, "version"],
-          "`version` goes with `source`. A file is pinned by its content; remove it.",
+          "`version` goes with `source`. A file is identified by its content; remove it.",
         );
       const path = (provider.path ?? provider.import ?? "").replaceAll("\\", "/");
       return { kind: provider.import === undefined ? "path" : "import", path, address: address("address") };

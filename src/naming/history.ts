@@ -40,8 +40,8 @@ export function publish(offer: Offer, previous: History | undefined): Publicatio
   const sameMajor = previous?.major === offer.major;
   const shapesOf = (block: Block | undefined, before: PublishedShapes | undefined): PublishedShapes => {
     if (!block) return {};
-    const { layout, pins } = layoutOf(block, layoutFromJson(sameMajor ? before?.shapes : undefined));
-    return { shapes: layoutToJson(layout), pinned: layoutToJson(pins) };
+    const { layout, overrides } = layoutOf(block, layoutFromJson(sameMajor ? before?.shapes : undefined));
+    return { shapes: layoutToJson(layout), pinned: layoutToJson(overrides) };
   };
 
   const names = new Map(Object.entries(previous?.resources ?? {}).map(([name, entry]) => [entry, name]));

@@ -30,10 +30,10 @@ export function servedForm(natural: Form, published: Form | undefined): Form {
 }
 
 /**
- * Works out a block's layout, keeping the published forms. `pins` has the fields whose form differs from the
+ * Works out a block's layout, keeping the published forms. `overrides` has the fields whose form differs from the
  * schema's own.
  */
-export function layoutOf(block: Block, published: Layout | undefined): { layout: Layout; pins: Layout } {
+export function layoutOf(block: Block, published: Layout | undefined): { layout: Layout; overrides: Layout } {
   return layoutsOf(block)(published ?? UNPUBLISHED);
 }
 
@@ -49,7 +49,7 @@ function walk(
   published: Layout | undefined,
 ): ReturnType<typeof layoutOf> {
   const layout = new Map<string, { form: Form; within: Layout }>();
-  const pins: typeof layout = new Map();
+  const overrides: typeof layout = new Map();
   for (const [name, member] of type.kind === "object" ? type.attributes : []) {
     const natural = naturalForm(member, block?.blocks.get(name)?.maxItems);
     if (!natural) continue;
@@ -59,9 +59,9 @@ function walk(
     const nested = block && nestedAt(block, name)?.block;
     const inner = nested ? layoutOf(nested, earlier?.within) : walk(object, undefined, earlier?.within);
     layout.set(name, { form, within: inner.layout });
-    if (form !== natural || inner.pins.size > 0) pins.set(name, { form, within: inner.pins });
+    if (form !== natural || inner.overrides.size > 0) overrides.set(name, { form, within: inner.overrides });
   }
-  return { layout, pins };
+  return { layout, overrides };
 }
 
 const SUFFIX = { one: "", array: "[]", map: "{}" } as const;

@@ -136,7 +136,7 @@ describe("published forms", () => {
   };
   const served = (before: Block, now: Block) => {
     const published = layoutFromJson(layoutToJson(layoutOf(before, undefined).layout));
-    return blockMapping(now, layoutFromJson(layoutToJson(layoutOf(now, published).pins)));
+    return blockMapping(now, layoutFromJson(layoutToJson(layoutOf(now, published).overrides)));
   };
 
   test.each([
@@ -161,7 +161,7 @@ describe("published forms", () => {
     expect([...outer.element.properties.keys()]).toEqual(["addeds", "rule"]);
   });
 
-  test("a layout survives storage, and pins nothing against its own schema", () => {
+  test("a layout survives storage, and has no override against its own schema", () => {
     fc.assert(
       fc.property(anyBlock(3), (part) => {
         const repeated = { nesting: "list", block: part } as const;
@@ -169,7 +169,7 @@ describe("published forms", () => {
         const { layout } = layoutOf(schema, undefined);
         const stored = layoutFromJson(JSON.parse(JSON.stringify(layoutToJson(layout))));
         expect(stored).toEqual(layout);
-        expect(layoutOf(schema, stored).pins.size).toBe(0);
+        expect(layoutOf(schema, stored).overrides.size).toBe(0);
       }),
     );
   });

@@ -33,18 +33,18 @@ const NESTED_RENAMES: Renames = new Map([["pulumi", "pulumi_info"]]);
 /** Keys that tfmux and the bridges store beside a resource's properties. */
 const BOOKKEEPING = new Set(["__tfmux", "__meta", "__defaults"]);
 
-/** The mapping of a data source, an ephemeral resource or a list's query. `pins` are forms published earlier. */
-export function blockMapping(block: Block, pins?: Layout): Mapping {
-  return { block, shape: objectShape(impliedType(block), block, pins, NESTED_RENAMES) };
+/** The mapping of a data source, an ephemeral resource or a list's query. `overrides` are forms published earlier. */
+export function blockMapping(block: Block, overrides?: Layout): Mapping {
+  return { block, shape: objectShape(impliedType(block), block, overrides, NESTED_RENAMES) };
 }
 
 /**
  * The mapping of a provider's configuration. A setting named `version` is renamed, since the engine uses that
  * key.
  */
-export function configMapping(block: Block, pins?: Layout): Mapping {
+export function configMapping(block: Block, overrides?: Layout): Mapping {
   const renames = new Map([...NESTED_RENAMES, ["version", "provider_version"]]);
-  return { block, shape: objectShape(impliedType(block), block, pins, renames) };
+  return { block, shape: objectShape(impliedType(block), block, overrides, renames) };
 }
 
 /**
@@ -54,7 +54,7 @@ export function configMapping(block: Block, pins?: Layout): Mapping {
 export function resourceMapping(
   block: Block,
   names: ResourceNames,
-  pins?: Layout,
+  overrides?: Layout,
   published?: PropertyNames,
 ): Mapping {
   const type = impliedType(block);
@@ -69,7 +69,7 @@ export function resourceMapping(
     renames.set("id", candidates.find((name) => !type.attributes.has(name)) ?? `${own}_id`);
   }
 
-  const shape = objectShape(type, block, pins, renames, published);
+  const shape = objectShape(type, block, overrides, renames, published);
   const name = shape.fields.get("name");
   const isInput = name?.attribute?.optional || name?.attribute?.required;
   return name && isInput && name.shape.type.kind === "string"
@@ -97,18 +97,20 @@ export function functionMapping(signature: FunctionSignature): FunctionMapping {
   };
 }
 
-const unpinnedShape = memoize((block: Block): Shape => blockMapping(block).shape);
+const naturalShape = memoize((block: Block): Shape => blockMapping(block).shape);
 
-function shapeOf(type: Type, block?: Block, pins?: Layout): Shape {
+function shapeOf(type: Type, block?: Block, overrides?: Layout): Shape {
   switch (type.kind) {
     case "object":
-      return block && !pins?.size ? unpinnedShape(block) : objectShape(type, block, pins, NESTED_RENAMES);
+      return block && !overrides?.size
+        ? naturalShape(block)
+        : objectShape(type, block, overrides, NESTED_RENAMES);
     case "tuple":
       return { kind: "tuple", type, elements: type.elements.map((element) => shapeOf(element)) };
     case "list":
     case "set":
     case "map":
-      return { kind: type.kind, type, element: shapeOf(type.element, block, pins) };
+      return { kind: type.kind, type, element: shapeOf(type.element, block, overrides) };
     default:
       return { kind: type.kind === "dynamic" ? "dynamic" : "scalar", type };
   }
@@ -129,7 +131,7 @@ function inForm(shape: Shape, form: Form | undefined): Shape {
 function objectShape(
   type: ObjectType,
   block: Block | undefined,
-  pins: Layout | undefined,
+  overrides: Layout | undefined,
   renames: Renames,
   published: PropertyNames = {},
 ): ObjectShape {
@@ -143,11 +145,11 @@ function objectShape(
   const add = (name: string, member: Type): void => {
     const nested = block?.blocks.get(name);
     const attribute = block?.attributes.get(name);
-    const pin = pins?.get(name);
+    const override = overrides?.get(name);
     const natural = naturalForm(member, nested?.maxItems);
     const shape = inForm(
-      shapeOf(member, block && nestedAt(block, name)?.block, pin?.within),
-      natural && servedForm(natural, pin?.form),
+      shapeOf(member, block && nestedAt(block, name)?.block, override?.within),
+      natural && servedForm(natural, override?.form),
     );
     const plural = isPlural(shape) ? pluralize(name) : name;
     const wanted = plural !== name && !type.attributes.has(plural) ? plural : (renames.get(name) ?? name);

@@ -1,7 +1,7 @@
 import { lazy } from "../base/index.js";
 import { isMap, type ObjectValue, type Value } from "../cty/index.js";
 import type { Muxer, RoutedCall } from "../muxer/index.js";
-import type { Request, Response, SubProvider } from "../shim/index.js";
+import { hasErrors, type Request, type Response, type SubProvider } from "../shim/index.js";
 import { type AnswerOptions, createAnswer } from "./answers.js";
 import { createOriginals } from "./pending/originals.js";
 import { createRelay } from "./relay.js";
@@ -29,7 +29,9 @@ export function createMuxedProvider(muxer: Muxer, options: AnswerOptions): SubPr
       if (owner) return muxer.call(owner, name, request as never) as Promise<Response<typeof name>>;
       if (name !== "validateProvider" && name !== "configure") {
         const response = await routed(name as RoutedCall, request as Request<RoutedCall>);
-        relay.noteAnswered(name, (request as Request<RoutedCall>).type);
+        const { type, proposed } = request as Request<"plan">;
+        // A refusal, and the plan of a delete, may be answered without the provider.
+        if (!hasErrors(response) && proposed !== null) relay.noteAnswered(name, type);
         return response as Response<typeof name>;
       }
       const { config, terraformVersion } = request as Request<"configure">;

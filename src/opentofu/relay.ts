@@ -24,7 +24,7 @@ export interface Relay {
   /** The encoded answer to an encoded request, or nothing if the call has to be decoded. */
   pass(name: CallName, request: Uint8Array): Promise<Uint8Array | undefined>;
   /**
-   * Notes that a decoded call was answered. Calls of that kind are relayed only from then on, when the provider is
+   * Notes that the provider has answered a decoded call. Calls of that kind are relayed only from then on, when the provider is
    * known to be configured.
    */
   noteAnswered(name: CallName, type: string): void;

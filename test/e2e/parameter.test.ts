@@ -64,7 +64,7 @@ test("a provider that the program does not use is never started", async () => {
   project.setProgram({
     resources: { ...resources, key: { type: "acme:tls:PrivateKey", properties: { algorithm: "ED25519" } } },
   });
-  expect((await project.preview({ allowFailure: true })).output).toMatch(/"tls" is pinned to .* is missing/);
+  expect((await project.preview({ allowFailure: true })).output).toMatch(/"tls" is locked to .* is missing/);
   project.setProgram({ resources });
 });
 
@@ -84,7 +84,7 @@ test.runIf(LONG)("a file that has changed, with no copy in the cache, is named a
   const other = await clone();
   await place(other, "été", "random", "3.9.0");
   const { output } = await other.preview({ allowFailure: true });
-  expect(output).toMatch(/"random" is pinned to .*été.* has changed, and the cache has no copy/);
+  expect(output).toMatch(/"random" is locked to .*été.* has changed, and the cache has no copy/);
 });
 
 test("the parameter in state still runs its own releases after their files were replaced", async () => {

@@ -158,7 +158,10 @@ export default defineProvider({})
     manifest: "name: shop\nversion: 1.0.0\nproviders:\n  shop: { import: ./one.js }\n",
     program: {
       config: { token: { type: "string", secret: true } },
-      resources: { disk: { type: "shop:Disk", properties: { note: ref("${token}") } } },
+      resources: {
+        disk: { type: "shop:Disk", properties: { note: ref("${token}") } },
+        other: { type: "shop:Disk", properties: { note: ref({ "fn::secret": "MARK-KRAM-2" }) } },
+      },
     },
   });
   await project.pulumi(["config", "set", "--stack=test", "--secret", "token", "MARK-KRAM-1"]);

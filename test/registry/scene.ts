@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import {
   ensureInstalled,
-  type Pin,
+  type LockEntry,
   platformName,
   type ResolveOptions,
-  resolvePins,
+  resolveReleases,
 } from "../../src/install/index.js";
 import { tempFolder } from "../support/index.js";
 import { startRegistry, zip } from "./index.js";
@@ -49,7 +49,7 @@ export async function scene(...versions: string[]) {
     const requirements = new Map(
       Object.entries(wanted).map(([name, version]) => [name, { source, version }]),
     );
-    return Object.fromEntries(await resolvePins(requirements, { ...options, ...more }));
+    return Object.fromEntries(await resolveReleases(requirements, { ...options, ...more }));
   };
   configure("");
   for (const version of versions) await publish(version);
@@ -64,9 +64,9 @@ export async function scene(...versions: string[]) {
     resolve,
     /** Resolves one provider, named `toy`. */
     pin: async (version?: string, more?: ResolveOptions, source?: string) =>
-      (await resolve({ toy: version }, more, source)).toy as Pin,
+      (await resolve({ toy: version }, more, source)).toy as LockEntry,
     /** The text of a pinned binary. */
-    run: async (pin: Pin, more = {}) =>
+    run: async (pin: LockEntry, more = {}) =>
       readFileSync(await ensureInstalled(pin, { ...options, ...more }), "utf8"),
     lock: () => (existsSync(lockFile) ? folder.read("tfmux.lock.json") : undefined),
     emptyCache() {

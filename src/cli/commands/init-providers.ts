@@ -1,6 +1,11 @@
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import { TfmuxError } from "../../base/index.js";
-import { type Pin, parseConstraints, parseSourceAddress, readTerraformLock } from "../../install/index.js";
+import {
+  type LockEntry,
+  parseConstraints,
+  parseSourceAddress,
+  readTerraformLock,
+} from "../../install/index.js";
 
 /** Entries for a manifest's `providers`, by name. */
 export type WrittenProviders = Map<string, Record<string, string | undefined>>;
@@ -43,14 +48,17 @@ function fromPath(subject: string, dir: string): [string, Record<string, string>
 }
 
 /** The providers of a `.terraform.lock.hcl`, and the pins that keep them at the same releases. */
-export function providersFromLock(file: string): { providers: WrittenProviders; pins: Map<string, Pin> } {
+export function providersFromLock(file: string): {
+  providers: WrittenProviders;
+  pins: Map<string, LockEntry>;
+} {
   const locked = readTerraformLock(file).map((entry) => ({
     ...entry,
     ...parseSourceAddress(entry.pin.address),
   }));
   if (locked.length === 0) throw new TfmuxError("usage", `${file} locks no provider.`);
   const providers: WrittenProviders = new Map();
-  const pins = new Map<string, Pin>();
+  const pins = new Map<string, LockEntry>();
   for (const { pin, constraints, type } of locked) {
     const alone = locked.filter((other) => other.type === type).length === 1;
     const name = alone ? type : pin.address.replace(/[/:]/g, "_");

@@ -4,7 +4,14 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
 import { findBaseDir, projectFileOf } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
-import { LOCK_FILE, lockOf, type Pin, parseSourceAddress, readLock, writeLock } from "../../install/index.js";
+import {
+  LOCK_FILE,
+  type LockEntry,
+  lockOf,
+  parseSourceAddress,
+  readLock,
+  writeLock,
+} from "../../install/index.js";
 import { manifestJsonSchema, parseManifest } from "../../manifest/index.js";
 import { engineOfHost } from "../../packaging/index.js";
 import { print, warn } from "../output.js";
@@ -23,7 +30,7 @@ interface InitFlags {
 /** A manifest's data, with what else `init` writes and says. */
 interface Draft {
   readonly manifest: object;
-  readonly pins?: ReadonlyMap<string, Pin>;
+  readonly pins?: ReadonlyMap<string, LockEntry>;
   readonly notes?: readonly string[];
   /** The commands that put it to use, if they are not Pulumi's. */
   readonly builds?: readonly string[];

@@ -4,12 +4,12 @@ import { PIN_MANIFEST } from "../../assembly/index.js";
 import {
   allowsVersion,
   LOCK_FILE,
+  type LockEntry,
   lockOf,
   mergeLock,
-  type Pin,
   type Requirement,
   readLock,
-  resolvePins,
+  resolveReleases,
 } from "../../install/index.js";
 import { readManifest } from "../../manifest/index.js";
 import { HISTORY_FILE, mergeHistoryFile } from "../../pulumi/package/history-file.js";
@@ -28,7 +28,7 @@ interface InstallFlags {
 }
 
 /** A release that a manifest is locked to. */
-type Locked = Pin & { readonly name: string; readonly previousVersion: string | null };
+type Locked = LockEntry & { readonly name: string; readonly previousVersion: string | null };
 
 /** The code for pinned roots takes longer to load than the rest of the command takes to run. */
 const rehearsal = (): Promise<typeof import("../../rehearsal/index.js")> =>
@@ -49,7 +49,7 @@ export async function runInstall(flags: InstallFlags): Promise<void> {
   const given = existsSync(flags.manifest) || own.length === 0 ? [relative(".", flags.manifest)] : [];
   const providers: Locked[] = [];
   for (const manifest of new Set([...given, ...own]))
-    providers.push(...(await lockManifest({ ...flags, manifest })));
+    providers.push(...(await installManifest({ ...flags, manifest })));
   const roots = await interruptibly(async (signal) => {
     const done = [];
     for (const dir of dirs) done.push(await (await rehearsal()).installRoot(dir, { ...flags, signal }));
@@ -80,7 +80,7 @@ export async function runInstall(flags: InstallFlags): Promise<void> {
 }
 
 /** Brings one manifest's lock and the cache in line with it. */
-async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
+async function installManifest(flags: InstallFlags): Promise<Locked[]> {
   const { manifest } = await readManifest(flags.manifest);
   const requirements = new Map<string, Requirement>();
   for (const { key, origin } of manifest.providers)
@@ -88,7 +88,7 @@ async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
 
   const place = lockOf(flags.manifest);
   if (!flags.frozen) {
-    const fits = (name: string, { version }: Pin): boolean =>
+    const fits = (name: string, { version }: LockEntry): boolean =>
       allowsVersion(requirements.get(name)?.version, version);
     if (await mergeLock(place, fits)) warn(`Merged both sides of the conflict in ${LOCK_FILE}.`);
     if (await mergeHistoryFile(flags.manifest))
@@ -96,7 +96,7 @@ async function lockManifest(flags: InstallFlags): Promise<Locked[]> {
   }
   const before = readLock(place);
   const { upgrade, frozen, offline, platform: platforms } = flags;
-  const pins = await resolvePins(requirements, {
+  const pins = await resolveReleases(requirements, {
     ...place,
     upgrade,
     frozen,

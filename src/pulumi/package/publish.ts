@@ -3,8 +3,8 @@ import {
   type Definition,
   encodeParameter,
   type LoadedDefinition,
+  lockedMember,
   parseRetiredProvider,
-  pinnedMember,
 } from "../../assembly/index.js";
 import { type Muxer, spellingsOf } from "../../muxer/index.js";
 import {
@@ -101,7 +101,7 @@ function offerOf(definition: Definition, muxer: Muxer, withShapes: boolean): Off
   );
   const providers = [...muxer.members].map(([key, member]) => {
     const offers = (type: string): boolean => member.schema.resources.has(type);
-    return [key, { stored: pinnedMember(definition, member), offers }] as const;
+    return [key, { stored: lockedMember(definition, member), offers }] as const;
   });
   return {
     name: definition.name,

@@ -189,20 +189,24 @@ function mixing(ref) {
     configuration: {
       root_module: {
         resources: [{ address: "x_a.a", expressions: { note: expression } }],
-        outputs: { o: { expression }, other: {} },
+        outputs: {
+          o: { expression },
+          other: { expression: { references: ["x_c.other.id"] } },
+          indirect: { expression: { references: ["local.text"] } },
+        },
       },
     },
     resource_changes: [
       { ...same, ...source },
       update({ note: undefined }, { after_unknown: { note: true } }),
     ],
-    output_changes: { o: unknown, other: unknown },
+    output_changes: { o: unknown, other: unknown, indirect: unknown },
   });
 }
 
 test("an unknown value hides no part that the releases read differently", () => {
   const addresses = (ref) => compare(mixing(ref), mixing("a"), () => true).map(({ address }) => address);
-  expect([addresses("a"), addresses("A")]).toEqual([[], ["x_a.a", "output.o"]]);
+  expect([addresses("a"), addresses("A")]).toEqual([[], ["x_a.a", "output.o", "output.indirect"]]);
 });
 
 test.each([

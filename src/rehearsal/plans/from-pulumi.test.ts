@@ -30,11 +30,14 @@ const step = (op, { name = "a", inputs = {}, outputs = {}, diffs = [] } = {}) =>
   outputs: () => toProperties({ note: "old", __tfmux: "b", ...outputs }),
 });
 
-function plan(steps, { diffed = ["a"], stateOnly = [], outputs = { o: "a" }, mayHide = false } = {}) {
+function plan(
+  steps,
+  { diffed = ["a"], stateOnly = [], outputs = { o: "a" }, mayHide = false, invokes = [] } = {},
+) {
   const preview = {
     steps,
     outputs: toProperties(outputs),
-    invokes: new Map(),
+    invokes: new Map(invokes),
     diffed: new Set(diffed.map(urn)),
     stateOnly: new Set(stateOnly.map(urn)),
   };
@@ -98,5 +101,15 @@ test("the report says that an output becomes secret, and shows no value", () => 
   const [finding] = compare(plan([step("same")], { outputs: { o: secret("a") } }), undefined);
   expect(describe({ locate() {} }, { ...finding, unit: {} }).changes).toEqual([
     { attribute: "(is secret)", before: "no", after: "yes", forces: false },
+  ]);
+});
+
+test("an unknown input of a due replacement may come from an invoke that the releases answer differently", () => {
+  const replaced = step("replace", { inputs: { note: "04da6b54-80e4-46f7-96ec-b56ff0331ba9" } });
+  const answering = (ref) =>
+    plan([replaced], { invokes: [["get", { token: "x:index:get", result: toProperties({ ref }) }]] });
+  expect(["a", "A"].map((ref) => compare(answering(ref), answering("a")).map(({ cause }) => cause))).toEqual([
+    [],
+    ["replace"],
   ]);
 });

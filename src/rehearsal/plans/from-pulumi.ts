@@ -11,7 +11,7 @@ import {
   reveal,
   Secret,
 } from "../../pulumi/values/index.js";
-import type { Action, Change, Instance, Plan, TypeName } from "./plan.js";
+import { type Action, type Change, type Instance, NO_BLOCK, type Plan, type TypeName } from "./plan.js";
 import {
   ancestorsOf,
   changedPaths,
@@ -194,7 +194,7 @@ export function readPreview(
   for (const [address, { token, result }] of preview.invokes)
     instances.set(address, {
       of: typeOf("dataSources", token),
-      block: "",
+      block: NO_BLOCK,
       dependsOn: [],
       // Only the program knows whether a result is secret, since it keeps the marks of the arguments to itself.
       values: lazy(() =>

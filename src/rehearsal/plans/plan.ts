@@ -19,6 +19,9 @@ export interface Location {
   readonly line: number;
 }
 
+/** The `block` of a Pulumi invoke. The engine records no dependency on one, so anything may use its result. */
+export const NO_BLOCK = "";
+
 /** A resource in the state, or a data source, as this plan read it. */
 export interface Instance {
   readonly of: TypeName;

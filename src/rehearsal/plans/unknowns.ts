@@ -4,7 +4,7 @@
  */
 import { lazy } from "../../base/index.js";
 import { blockOf } from "./from-terraform.js";
-import type { Change, Plan, TypeName } from "./plan.js";
+import { type Change, NO_BLOCK, type Plan, type TypeName } from "./plan.js";
 import { readDifferently, topAttributeOf, UNKNOWN } from "./values.js";
 
 /** The paths of an existing resource or an output whose values the configuration computes from unknown ones. */
@@ -53,9 +53,11 @@ export function doubtsIn(
   return (change) => {
     const sources = change.refersTo ?? proof.instances.get(change.address)?.dependsOn ?? [];
     const dependsOn = (blocks: Set<string>): boolean => sources.some((block) => blocks.has(block));
-    if (dependsOn(differing())) return true;
-    // The plan does not say what an output depends on indirectly, so any pending resource may be its source.
-    if (change.action === "output") return isPendingDifferent();
+    if (dependsOn(differing()) || differing().has(NO_BLOCK)) return true;
+    // The plan names only what an output refers to directly, so anything may lie behind a local value or a module,
+    // and any pending resource behind a data source that the apply reads.
+    const isIndirect = change.refersTo?.some((name) => /^(local|module)\./.test(name)) ?? true;
+    if (change.action === "output") return isIndirect ? differing().size > 0 : isPendingDifferent();
     return change.action === "update" && dependsOn(isMoved(change) ? changing() : moving());
   };
 }

@@ -3,7 +3,7 @@
  * calls it.
  */
 import { basename, dirname, join } from "node:path";
-import type { Pin } from "../../install/index.js";
+import type { LockEntry } from "../../install/index.js";
 import { NO_CHANGES, textIn } from "../changeset/change-set.js";
 import { localModules, search, terragruntSource } from "./find.js";
 import { ENGINE_LOCK, lockedIn } from "./root/lock.js";
@@ -13,7 +13,7 @@ import type { Module } from "./root/modules.js";
 export interface ScannedRoot {
   readonly dir: string;
   readonly modules: readonly Module[];
-  readonly locked: readonly Pin[];
+  readonly locked: readonly LockEntry[];
   /** Whether a file is, or may be, a part of one of its modules. */
   uses(path: string): boolean;
 }

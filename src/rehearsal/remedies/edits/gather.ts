@@ -6,7 +6,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { major } from "semver";
 import { lazy, TfmuxError } from "../../../base/index.js";
-import { type Pin, packageFor, platformName } from "../../../install/index.js";
+import { type LockEntry, packageFor, platformName } from "../../../install/index.js";
 import { createBinaryProvider, serveReattached } from "../../../shim/index.js";
 import { engineEnv } from "../../units/root/engine.js";
 import { isPinPackage } from "../../units/root/lock.js";
@@ -23,7 +23,7 @@ import { openRelease, type Release } from "./evidence/release.js";
 import type { UnitEvidence } from "./source/declarations.js";
 
 /** A step whose deployed release is known, so that a plan on it can be recorded. */
-type RecordableStep = RootStep & { readonly deployed: Pin };
+type RecordableStep = RootStep & { readonly deployed: LockEntry };
 
 interface Recording {
   readonly release: Release;
@@ -44,7 +44,7 @@ export const recordableSteps = ({ steps }: Root): RecordableStep[] =>
   });
 
 /** The releases that the code is written for, the oldest first. A pin may have several. */
-const oldReleasesOf = ({ deployed, pinned, target }: RecordableStep): Pin[] =>
+const oldReleasesOf = ({ deployed, pinned, target }: RecordableStep): LockEntry[] =>
   (pinned?.releases ?? [deployed]).filter(({ version }) => version !== target.version).toReversed();
 
 export interface Gatherer {
@@ -70,26 +70,26 @@ export function createGatherer(context: Context): Gatherer {
     );
   }
 
-  function openPlain(pin: Pin, workdir?: Workdir): Release {
+  function openPlain(pin: LockEntry, workdir?: Workdir): Release {
     const executable = lazy(async () => (await packageFor(pin, platformName(), context.install)).binary);
     return open(pin.address, pin.version, executable, workdir);
   }
 
   /** The pin as the engine has just installed it. It is only used for that one plan. */
-  function openPinned({ address, version }: Pin, workdir: Workdir): Release {
+  function openPinned({ address, version }: LockEntry, workdir: Workdir): Release {
     const folder = join(workdir.dir, dataName(workdir.env), "providers", address, version, platformName());
     const launcher = readdirSync(folder).find((name) => name.startsWith("terraform-provider-")) ?? "";
     return open(address, version, async () => join(folder, launcher), workdir);
   }
 
   /** A large provider takes hundreds of megabytes, so units with the same environment share their direct calls' processes. */
-  function shared(pin: Pin, workdir: Workdir | undefined, release: () => Release): Release {
+  function shared(pin: LockEntry, workdir: Workdir | undefined, release: () => Release): Release {
     const key = JSON.stringify([pin.address, pin.version, workdir?.env]);
     if (!opened.has(key)) opened.set(key, release());
     return opened.get(key) as Release;
   }
 
-  const sharedPlain = (pin: Pin, workdir?: Workdir): Release =>
+  const sharedPlain = (pin: LockEntry, workdir?: Workdir): Release =>
     shared(pin, workdir, () => openPlain(pin, workdir));
 
   /** The last release of each major version between the old release and the new, as far as they can be fetched. */

@@ -1,5 +1,5 @@
 /** Lifts pins from a manifest without changing the release that any provider is on, for `tfmux history prune`. */
-import type { PinnedProvider } from "../../../assembly/index.js";
+import type { LockedProvider } from "../../../assembly/index.js";
 import { earlierReleases, type OpenedManifest, type ProviderRelease } from "../../../inventory/manifest.js";
 import { editManifest, manifestData, parseManifest } from "../../../manifest/index.js";
 import { draftManifest } from "./draft.js";
@@ -24,7 +24,7 @@ function liftFor(current: OpenedManifest, key: string, types: ReadonlySet<string
   const edited = editManifest(text, file, draft.data);
   const { manifest, locate } = parseManifest(edited, file);
   const pinned = manifest.providers.map(
-    ({ origin: _, ...entry }): PinnedProvider => ({
+    ({ origin: _, ...entry }): LockedProvider => ({
       ...entry,
       pin: (draft.providers.get(entry.key) as ProviderRelease).pin,
     }),

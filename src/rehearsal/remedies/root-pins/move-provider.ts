@@ -2,9 +2,9 @@
  * Moves one provider of a root's manifest to a new release, and pins the types and module calls that cannot
  * follow.
  */
-import type { ProviderPin } from "../../../assembly/index.js";
+import type { LockedCode } from "../../../assembly/index.js";
 import { TfmuxError } from "../../../base/index.js";
-import type { Pin } from "../../../install/index.js";
+import type { LockEntry } from "../../../install/index.js";
 import type { ProviderRelease } from "../../../inventory/manifest.js";
 import { shortSource } from "../../../inventory/state/origin.js";
 import type { Entry, ManifestData } from "../../../manifest/index.js";
@@ -56,7 +56,7 @@ export interface MoveResult {
   readonly notes: readonly string[];
 }
 
-const sourcePin = ({ address, version, hashes }: Pin): ProviderPin => ({
+const sourcePin = ({ address, version, hashes }: LockEntry): LockedCode => ({
   kind: "source",
   address,
   version,
@@ -70,7 +70,7 @@ const sourcePin = ({ address, version, hashes }: Pin): ProviderPin => ({
 export function withDeployedProvider(
   manifest: RootManifest,
   modules: readonly Module[],
-  deployed: Pin,
+  deployed: LockEntry,
 ): RootManifest {
   const { data, pins } = manifest;
   const key = firstFree(providerTypeIn(deployed.address), (name) => pins.has(name), "_");
@@ -143,7 +143,7 @@ export async function moveProvider(
   const present = await openPart(context, root.dir, address, manifest, keysFor(manifest, address, pinned));
   const providers = new Map(
     [...present.members].map(([name, member]): [string, ProviderRelease] => {
-      const pin = manifest.pins.get(name) as ProviderPin;
+      const pin = manifest.pins.get(name) as LockedCode;
       const origin =
         pin.kind === "source" ? { source: manifest.data.providers[name]?.source, version: pin.version } : {};
       return [name, { member, pin, origin }];

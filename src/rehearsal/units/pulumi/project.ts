@@ -17,7 +17,14 @@ import type { PackageMove, Serving } from "./package.js";
 import { preview } from "./preview.js";
 import { type Message, noteSecrets } from "./recorder.js";
 import { replay } from "./replay.js";
-import { chooseStacks, configSecrets, type NamedStack, projectSettings, readStack } from "./stacks.js";
+import {
+  chooseStacks,
+  configSecrets,
+  type NamedStack,
+  programSecrets,
+  projectSettings,
+  readStack,
+} from "./stacks.js";
 import { openStaticPackages } from "./static-package.js";
 import { openTfmuxPackage } from "./tfmux-package.js";
 
@@ -157,7 +164,7 @@ export async function openPulumiProject(
     const hideSecrets = lazy(async () => {
       if (stack instanceof TfmuxError) return;
       for (const one of stack.everyValue()) noteSecrets(one);
-      if (!isExported) keepSecrets(await configSecrets(found, context, full));
+      if (!isExported) keepSecrets([...(await configSecrets(found, context, full)), ...programSecrets(dir)]);
     });
     async function plan(changes: ChangeSet | undefined, at = dir): Promise<Plan> {
       if (stack instanceof TfmuxError) throw stack;

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { parseDocument } from "yaml";
+import { isNode, parseDocument, visit } from "yaml";
 import { projectFileOf } from "../../../assembly/index.js";
 import { readText, TfmuxError } from "../../../base/index.js";
 import type { RunResult } from "../../../base/run.js";
@@ -130,6 +130,27 @@ export async function configFlags({ scratch }: Context, dir: string, stack: stri
   return [`--config-file=${copy}`];
 }
 
+const textsIn = (data: unknown): string[] =>
+  typeof data === "string" ? [data] : (membersOf(data) ?? []).flatMap(([, member]) => textsIn(member));
+
+const documentIn = (file: string | undefined) =>
+  parseDocument(file ? readText(file) : "", { schema: "failsafe" });
+
+/** The texts that a YAML program marks with `fn::secret`. The program is in Main.yaml, or else in Pulumi.yaml. */
+export function programSecrets(dir: string): string[] {
+  const secrets: string[] = [];
+  for (const file of [projectFileOf(dir), resolve(dir, projectSettings(dir).main, "Main.yaml")]) {
+    const document = documentIn(file && existsSync(file) ? file : undefined);
+    visit(document, {
+      Pair(_, { key, value }) {
+        if (/^fn::secret$/i.test(String(key)) && isNode(value))
+          secrets.push(...textsIn(value.toJS(document)));
+      },
+    });
+  }
+  return secrets;
+}
+
 /** The secrets of a stack's configuration. Of an object with a secret part, every text counts. */
 export async function configSecrets(found: FoundFolder, context: Context, stack: string): Promise<string[]> {
   const flags = [
@@ -141,20 +162,21 @@ export async function configSecrets(found: FoundFolder, context: Context, stack:
   const config: Record<string, { secret: boolean; value?: string; objectValue?: unknown }> = JSON.parse(
     String(await outputOf(found, context, "config", ...flags)),
   );
-  const textsIn = (data: unknown): string[] =>
-    typeof data === "string" ? [data] : (membersOf(data) ?? []).flatMap(([, member]) => textsIn(member));
   return Object.values(config).flatMap(({ secret, value, objectValue }) =>
     secret ? textsIn([value, objectValue]) : [],
   );
 }
 
 /** What Pulumi.yaml says of how the program is run. */
-export function projectSettings(dir: string): { runtime: string; stackConfigDir: string } {
-  const file = projectFileOf(dir);
-  const document = parseDocument(file ? readText(file) : "", { schema: "failsafe" });
+export function projectSettings(dir: string): { runtime: string; main: string; stackConfigDir: string } {
+  const document = documentIn(projectFileOf(dir));
   const text = (...path: string[]): string => {
     const value = document.getIn(path);
     return typeof value === "string" ? value : "";
   };
-  return { runtime: text("runtime") || text("runtime", "name"), stackConfigDir: text("stackConfigDir") };
+  return {
+    runtime: text("runtime") || text("runtime", "name"),
+    main: text("main"),
+    stackConfigDir: text("stackConfigDir"),
+  };
 }

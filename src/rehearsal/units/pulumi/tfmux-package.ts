@@ -5,7 +5,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { pinManifest } from "../../../assembly/index.js";
+import { lockManifest } from "../../../assembly/index.js";
 import { pluginsDir, TfmuxError } from "../../../base/index.js";
 import { policyOf } from "../../../gate/index.js";
 import { allowsVersion, lockOf } from "../../../install/index.js";
@@ -271,7 +271,7 @@ export async function openTfmuxPackage(
     ] as const)
       if (content) await writeFile(join(dirname(beside), basename(path)), content);
     const parsed = parseManifest(textIn(changes, file)?.replace(/^\ufeff/, "") ?? "", file);
-    const pinned = await pinManifest(
+    const pinned = await lockManifest(
       parsed.manifest,
       dirname(file),
       { ...install, ...lockOf(beside), dryRun: true },

@@ -1,7 +1,7 @@
 /** Plans a root on the releases that it is deployed on. */
 import { join } from "node:path";
 import { TfmuxError } from "../../../base/index.js";
-import type { Pin } from "../../../install/index.js";
+import type { LockEntry } from "../../../install/index.js";
 import { type ChangeSet, merged, NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { isWithin } from "../../changeset/copy.js";
 import type { Plan } from "../../plans/plan.js";
@@ -43,7 +43,7 @@ export function hasRaisedModules({ context, found, modules }: OpenedRoot): boole
 /** What a root's baseline is made from. */
 export interface Deployment {
   readonly steps: readonly RootStep[];
-  readonly unlocked: readonly Pin[];
+  readonly unlocked: readonly LockEntry[];
   readonly areModulesRaised: boolean;
 }
 

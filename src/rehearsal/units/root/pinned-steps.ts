@@ -1,6 +1,6 @@
 /** The steps of an upgrade for a provider that tfmux serves already, by a pin or a build. */
 import { basename } from "node:path";
-import type { Pin } from "../../../install/index.js";
+import type { LockEntry } from "../../../install/index.js";
 import { isNamed } from "../../../inventory/index.js";
 import type { Context } from "../unit.js";
 import { manifestOf, readPinned } from "./pinned.js";
@@ -12,8 +12,8 @@ import type { RootStep } from "./root.js";
 export async function pinnedSteps(
   context: Context,
   dir: string,
-  served: Pin,
-  deployed: Pin | undefined,
+  served: LockEntry,
+  deployed: LockEntry | undefined,
   others: readonly string[],
 ): Promise<RootStep[]> {
   const isAskedFor = context.wanted.some(({ name }) => isNamed(served.address, name));

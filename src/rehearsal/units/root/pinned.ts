@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import semver from "semver";
 import { PIN_MANIFEST } from "../../../assembly/index.js";
 import { TfmuxError } from "../../../base/index.js";
-import { lockOf, type Pin, platformName, readLock } from "../../../install/index.js";
+import { type LockEntry, lockOf, platformName, readLock } from "../../../install/index.js";
 import { type Manifest, readManifest } from "../../../manifest/index.js";
 import { isExact, matcherOf, type Rule } from "../../../muxer/index.js";
 import { isFile } from "../../changeset/change-set.js";
@@ -14,7 +14,7 @@ import { isPinPackage } from "./lock.js";
  * Whether a locked provider is a pin or a build of tfmux's. A build can have any version, so it is recognised by its
  * `parameter` file.
  */
-export function isServedByTfmux(dir: string, dataDir: string, { address, version }: Pin): boolean {
+export function isServedByTfmux(dir: string, dataDir: string, { address, version }: LockEntry): boolean {
   const mirrors = [join(dir, "terraform.d", "plugins"), join(dataDir, "providers")];
   return (
     isPinPackage(version) ||
@@ -46,7 +46,7 @@ export interface PinnedReleases {
   readonly address: string;
   readonly keys: readonly string[];
   /** The releases, newest first. */
-  readonly releases: readonly Pin[];
+  readonly releases: readonly LockEntry[];
   /** The versions that may serve a type: the one that the rules name, and those that aliases pick. */
   versionsOf(type: TypeName): string[];
   /** Whether the manifest allows a change in the upgrade to this version. */
@@ -64,7 +64,7 @@ export async function readPinned(file: string): Promise<PinnedReleases[]> {
 function releasesOf(
   address: string,
   { providers, rules }: Manifest,
-  lock: ReadonlyMap<string, Pin>,
+  lock: ReadonlyMap<string, LockEntry>,
 ): PinnedReleases {
   const own = providers.flatMap(({ key, serves }) => {
     const pin = lock.get(key);

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { memoize, TfmuxError } from "../../../base/index.js";
-import { type Pin, packageFor, platformName, resolvePins } from "../../../install/index.js";
+import { type LockEntry, packageFor, platformName, resolveReleases } from "../../../install/index.js";
 import type { Context } from "../unit.js";
 
 const resultsOf = memoize((_: Context) => new Map<string, Promise<unknown>>());
@@ -24,10 +24,10 @@ export function resolveRelease(
   address: string,
   constraint: string | undefined,
   platforms: readonly string[] = [],
-): Promise<Pin> {
+): Promise<LockEntry> {
   return once(context, ["resolve", address, constraint, platforms], async () => {
     const wanted = new Map([[address, { source: address, version: constraint }]]);
-    const pin = (await resolvePins(wanted, { ...context.install, platforms })).get(address) as Pin;
+    const pin = (await resolveReleases(wanted, { ...context.install, platforms })).get(address) as LockEntry;
     if (pin.hashes.length > 0) return pin;
     throw new TfmuxError(
       "usage",
@@ -54,7 +54,7 @@ const PLATFORMS = [
  * The platforms that a lock has hashes for. A lock does not say which platform an `h1:` belongs to, so packages are
  * fetched until every hash is matched.
  */
-async function platformsOf(context: Context, locked: Pin): Promise<string[]> {
+async function platformsOf(context: Context, locked: LockEntry): Promise<string[]> {
   const open = new Set(locked.hashes.filter((hash) => hash.startsWith("h1:")));
   const found: string[] = [];
   for (const platform of new Set([platformName(), ...PLATFORMS])) {
@@ -73,7 +73,11 @@ async function platformsOf(context: Context, locked: Pin): Promise<string[]> {
 }
 
 /** The next release, with hashes for every platform that the lock has for the current one. */
-export async function withPlatformsOf(context: Context, locked: Pin | undefined, next: Pin): Promise<Pin> {
+export async function withPlatformsOf(
+  context: Context,
+  locked: LockEntry | undefined,
+  next: LockEntry,
+): Promise<LockEntry> {
   if (!locked || context.isDryRun) return next;
   const platforms = await once(context, ["platforms", locked], () => platformsOf(context, locked));
   const others = platforms.filter((platform) => platform !== platformName());
@@ -85,14 +89,14 @@ export async function withPlatformsOf(context: Context, locked: Pin | undefined,
  */
 export interface Mirror {
   readonly dir: string;
-  readonly pin: Pin;
+  readonly pin: LockEntry;
 }
 
 /**
  * Makes a mirror that holds one release. A package that `init` installed in `dataDir` is used instead of a download.
  * Either way, the engine checks it against the lock.
  */
-export function mirrorOf(context: Context, pin: Pin, dataDir: string): Promise<Mirror> {
+export function mirrorOf(context: Context, pin: LockEntry, dataDir: string): Promise<Mirror> {
   const within = join(pin.address, pin.version, platformName());
   const installed = join(dataDir, "providers", within);
   const isInstalled = existsSync(installed) && pin.hashes.some((hash) => hash.startsWith("h1:"));

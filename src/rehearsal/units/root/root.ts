@@ -1,5 +1,5 @@
 /** An OpenTofu or Terraform root, or a Terragrunt unit, as the loop and its remedies see it. */
-import type { Pin } from "../../../install/index.js";
+import type { LockEntry } from "../../../install/index.js";
 import type { Plan } from "../../plans/plan.js";
 import type { Project, Step, Unit } from "../unit.js";
 import type { Engine } from "./engine.js";
@@ -9,8 +9,8 @@ import type { Workdir } from "./workdir.js";
 
 export interface RootStep extends Step {
   /** The release that is deployed, with the hashes that bind it. It may be a package of tfmux's: see `isPinPackage`. */
-  readonly deployed: Pin | undefined;
-  readonly target: Pin;
+  readonly deployed: LockEntry | undefined;
+  readonly target: LockEntry;
   /** If the root's lock has a package of tfmux's for this provider: the releases within it. */
   readonly pinned?: PinnedReleases;
 }
@@ -34,7 +34,7 @@ export interface Root extends Project {
   readonly units: readonly RootUnit[];
   readonly lockFile: string;
   /** The providers that it needs and its lock lacks, at the releases that `init` would choose. */
-  readonly unlocked: readonly Pin[];
+  readonly unlocked: readonly LockEntry[];
   /** The full address of a provider, as its engine reads a source. */
   addressOf(source: string): string;
   /** The raw state of each unit. It holds secrets. */

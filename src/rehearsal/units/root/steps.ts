@@ -1,6 +1,6 @@
 /** Works out which of a root's providers an upgrade moves, from which release and to which. */
 import { basename } from "node:path";
-import { allowsVersion, type Pin } from "../../../install/index.js";
+import { allowsVersion, type LockEntry } from "../../../install/index.js";
 import { isNamed } from "../../../inventory/index.js";
 import { NO_CHANGES, textIn } from "../../changeset/change-set.js";
 import { isPinPackage, lockedIn } from "./lock.js";
@@ -17,11 +17,11 @@ export interface RootProviders {
   /** The addresses of the providers that its modules need. */
   readonly required: readonly string[];
   /** The releases in its lock now, and at the revision of `--since`. Without that flag, the two are the same. */
-  readonly locked: readonly Pin[];
-  readonly lockedBefore: readonly Pin[];
+  readonly locked: readonly LockEntry[];
+  readonly lockedBefore: readonly LockEntry[];
 }
 
-const releaseIn = (pins: readonly Pin[], address: string): Pin | undefined =>
+const releaseIn = (pins: readonly LockEntry[], address: string): LockEntry | undefined =>
   pins.find((pin) => pin.address === address);
 
 export function providersOfRoot({ context, modules, lockFile, addressOf }: OpenedRoot): RootProviders {
@@ -40,7 +40,7 @@ export async function stepsOf(
   const modulesBefore = modules.map((module) => reread(module, context.since?.changes ?? NO_CHANGES));
 
   /** With no lock, the deployed release is only known if a constraint allows exactly one. */
-  async function deployedOf(address: string): Promise<Pin | undefined> {
+  async function deployedOf(address: string): Promise<LockEntry | undefined> {
     const [before, now] = [constraintOn(modulesBefore, address), constraintOn(modules, address)];
     const pin = releaseIn(lockedBefore, address);
     // A lock that is not committed looks the same at every revision, even after `init` has raised it.
@@ -92,7 +92,7 @@ export function unlockedReleases(
   { context, modules }: OpenedRoot,
   { required, locked }: RootProviders,
   steps: readonly RootStep[],
-): Promise<Pin[]> {
+): Promise<LockEntry[]> {
   return Promise.all(
     required
       .filter((address) => !releaseIn(locked, address) && !steps.some(({ provider }) => provider === address))

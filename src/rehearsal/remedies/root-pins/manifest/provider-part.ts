@@ -6,8 +6,8 @@ import {
   assemble,
   type Definition,
   FORMAT,
+  type LockedCode,
   manifestPart,
-  type ProviderPin,
 } from "../../../../assembly/index.js";
 import { memoize, TfmuxError } from "../../../../base/index.js";
 import { type Entry, editManifest, type ManifestData, parseManifest } from "../../../../manifest/index.js";
@@ -33,7 +33,7 @@ export function openPart(
   const part = manifestPart(manifest, keys);
   const providers = part.providers.map(({ origin: _, ...entry }) => ({
     ...entry,
-    pin: pins.get(entry.key) as ProviderPin,
+    pin: pins.get(entry.key) as LockedCode,
   }));
   const definition: Definition = { ...part, format: FORMAT, providers };
   const name = JSON.stringify([definition, providers.some(({ pin }) => pin.kind !== "source") && dir]);

@@ -2,15 +2,15 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import semver from "semver";
 import {
+  type LockedCode,
   PIN_MANIFEST,
   type PinRecord,
-  type ProviderPin,
   pinRecord,
   portablePath,
-  withLockedPins,
+  withLockedReleases,
 } from "../../../../assembly/index.js";
 import { readText, TfmuxError } from "../../../../base/index.js";
-import { lockOf, lockText, type Pin, readLock } from "../../../../install/index.js";
+import { type LockEntry, lockOf, lockText, readLock } from "../../../../install/index.js";
 import { editManifest, type ManifestData, manifestData, parseManifest } from "../../../../manifest/index.js";
 import { bytesIn, type ChangeSet, isFile, NO_CHANGES } from "../../../changeset/change-set.js";
 import { manifestOf } from "../../../units/root/pinned.js";
@@ -24,7 +24,7 @@ export interface RootManifest {
   /** The manifest's content, with relative paths that start from the root's folder. */
   readonly data: ManifestData;
   /** The locked release, or the local file, of each provider, by its key in the manifest. */
-  readonly pins: ReadonlyMap<string, ProviderPin>;
+  readonly pins: ReadonlyMap<string, LockedCode>;
 }
 
 /** The last part of a provider's address, such as `aws`. */
@@ -44,7 +44,7 @@ export async function readRootManifest(dir: string, given?: string): Promise<Roo
   const file = manifestOf(dir, given);
   const text = readText(file, "manifest");
   const { manifest, locate } = parseManifest(text, file);
-  const { providers } = await withLockedPins(manifest, dirname(file), readLock(lockOf(file)), locate);
+  const { providers } = await withLockedReleases(manifest, dirname(file), readLock(lockOf(file)), locate);
   const moved = (path: unknown): string =>
     isAbsolute(String(path)) || dirname(file) === dir
       ? String(path)
@@ -70,7 +70,7 @@ export async function readRootManifest(dir: string, given?: string): Promise<Roo
  */
 export function keysFor({ data, pins }: RootManifest, address: string, pinned: readonly string[]): string[] {
   const host = pinned.find((one) => providerTypeIn(one) === data.name) ?? pinned.toSorted()[0];
-  const packageOf = (pin: ProviderPin) =>
+  const packageOf = (pin: LockedCode) =>
     pinned.find((one) => shortAddress(one) === shortAddress(pin.address)) ?? host;
   return [...pins].flatMap(([key, pin]) => (packageOf(pin) === address ? key : []));
 }
@@ -86,7 +86,7 @@ export function releasesIn({ pins }: RootManifest, address: string): [string, st
 export const versionsIn = (manifest: RootManifest, address: string): string[] =>
   releasesIn(manifest, address).map(([, version]) => version);
 
-function lockIn({ pins }: RootManifest): Map<string, Pin> {
+function lockIn({ pins }: RootManifest): Map<string, LockEntry> {
   return new Map(
     [...pins].flatMap(([key, pin]) =>
       pin.kind === "source"
