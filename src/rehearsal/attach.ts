@@ -72,7 +72,8 @@ export async function detachPackage(options: Options): Promise<{ name: string; c
     throw new TfmuxError(
       "usage",
       `Detached, ${pkg.name} ${sdks.join(" and ")} would serve everything, with no gate:\n${held.map((reason) => `  * ${reason}\n`).join("")}` +
-        `Nothing was changed. Lift the pins with \`tfmux upgrade ${pkg.name}@${sdks.at(-1)} --all-stacks\`, and run \`pulumi up\` first.`,
+        `Nothing was changed. Lift the pins with \`tfmux upgrade ${pkg.name}@${sdks.at(-1)} --all-stacks\`, and run \`pulumi up\` first. ` +
+        "That command leaves a pin that has a pattern, so remove such a rule from the manifest yourself.",
     );
   }
   const changes = withoutUnchanged(detachChanges(project, pkg.name));

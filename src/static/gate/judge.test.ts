@@ -71,3 +71,14 @@ test("a data source that is pinned does not stop an edit of its dependent", asyn
     expect((await story.up()).writes).toEqual(["update q size"]);
   }
 });
+
+test("a resource that cannot be read stops, until all that the upgrade does is accepted", async () => {
+  const story = await deployed(modelStatic, { since: { bump: 1 } }, { p: {} });
+  const failure = { call: "read", name: "p" };
+  story.settings = ["upgradeOutputs"];
+  expect(await story.up({ failure })).toMatchObject(
+    stopped(/throttled.*upgradeReplace: 2.0.0, upgradeUpdate: 2.0.0, upgradeOutputs: 2.0.0/s),
+  );
+  story.settings = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"];
+  expect(await story.up({ failure })).toMatchObject(QUIET);
+});

@@ -6,11 +6,14 @@ import { lazy } from "../../base/index.js";
 import { dynamicType, equals, type Path, PathSet, selectorOf, type Value } from "../../cty/index.js";
 import {
   allowedPaths,
+  allowsAll,
   type Change,
   type Decision,
   differences,
   isEmpty,
+  isNotKnown,
   judge,
+  orNotKnown,
   type Proposal,
   policyOf,
   type Unplanned,
@@ -20,7 +23,7 @@ import {
 import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
 import { withField } from "../../wire/index.js";
 import type { Inputs } from "../plugin/schema.js";
-import { releaseOf } from "../routes.js";
+import { releaseOf, type StaticRoute } from "../routes.js";
 import { dataAt, inputAt, isPublic, propertyAt } from "../values/cty.js";
 import { type Masked, withPaths } from "../values/masked.js";
 import { earlierPlan } from "./earlier-plan.js";
@@ -67,6 +70,13 @@ function possibleSecrets(
   });
 }
 
+function withoutRead({ name, owner }: StaticRoute): string {
+  const keys = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"].map(
+    (key) => `${key}: ${owner.release.version}`,
+  );
+  return `If its provider can never read it, accept whatever the upgrade does: under \`resources\` in the manifest, \`${name}: { ${keys.join(", ")} }\`.`;
+}
+
 /** Decides whether a Diff may go ahead, has to stop, or needs only an update of the state. */
 export async function judgeResource(given: DiffToJudge): Promise<Judgement> {
   let earlierSends: Inputs | undefined;
@@ -80,6 +90,7 @@ export async function judgeResource(given: DiffToJudge): Promise<Judgement> {
   const { id, urn, olds, oldInputs } = question.diff;
   /** A resource can be pending on the same release, if only its SDK or its token has changed. */
   const isNewRelease = pending && question.from !== route.owner.release.version;
+  const policy = policyOf(route);
   let answer: Uint8Array | undefined;
   let saved: Judgement["state"] = { properties: olds, refreshBeforeUpdate: false };
   let [proposal, current]: [Proposal, Value] = [{ changes: [], forcing: [] }, null];
@@ -99,7 +110,13 @@ export async function judgeResource(given: DiffToJudge): Promise<Judgement> {
     if (pending) ignored = await hiddenByIgnoring(question, own);
     if (!isNewRelease && ignored.length === 0) return own;
 
-    const { id: found, properties, refreshBeforeUpdate } = await read(serving);
+    const answered = await orNotKnown(() => read(serving));
+    // Some providers can never read, as when Kubernetes objects are only rendered to files.
+    if (isNotKnown(answered))
+      return allowsAll(policy)
+        ? own
+        : { obstacle: "failed", reason: `${answered.notKnown}\n${withoutRead(route)}` };
+    const { id: found, properties, refreshBeforeUpdate } = answered;
     saved = { properties: olds, refreshBeforeUpdate };
     current = found && properties ? question.decode(properties) : values.state;
     if (!found || !properties)
@@ -140,7 +157,6 @@ export async function judgeResource(given: DiffToJudge): Promise<Judgement> {
     return altered.filter(({ path, after }) => !equals(dynamicType, dataAt(theirs, path), after));
   }
 
-  const policy = policyOf(route);
   const decision = await judge(
     {
       pending,
