@@ -5,7 +5,6 @@
  *
  * Only calls without side effects are relayed. A read is always decoded, since its stamp is checked against its state.
  */
-import { memoize } from "../base/index.js";
 import { fromMsgpack, isMap, isWhollyKnown, sameType, type Value, ValueError } from "../cty/index.js";
 import type { Muxer, Target } from "../muxer/index.js";
 import { emptyBlock, hasFlag, impliedType } from "../schema/index.js";
@@ -24,8 +23,8 @@ export interface Relay {
   /** The encoded answer to an encoded request, or nothing if the call has to be decoded. */
   pass(name: CallName, request: Uint8Array): Promise<Uint8Array | undefined>;
   /**
-   * Notes that the provider has answered a decoded call. Calls of that kind are relayed only from then on, when the provider is
-   * known to be configured.
+   * Notes that the provider has answered a decoded call. Calls of that kind are relayed only from then on, when the
+   * provider is known to be configured.
    */
   noteAnswered(name: CallName, type: string): void;
 }
@@ -55,7 +54,7 @@ function decodeState(target: Target, encoded: Encoded | undefined): Value {
 export function createRelay(muxer: Muxer, originals: Originals): Relay {
   const servedMeta = impliedType(mergedMeta([...muxer.members.values()])?.block ?? emptyBlock);
   /** Whether one binary serves the type exactly as it has it, and no value of it has to be kept out of the logs. */
-  const isPlain = memoize((target: Target): boolean => {
+  function isPlain(target: Target): boolean {
     const { name, upstream, owner, options } = target;
     const { block } = schemaOf(target);
     return (
@@ -66,7 +65,7 @@ export function createRelay(muxer: Muxer, originals: Originals): Relay {
       !(hasFlag(block, "sensitive") || hasFlag(block, "writeOnly")) &&
       sameType(servedMeta, impliedType(owner.schema.providerMeta?.block ?? emptyBlock))
     );
-  });
+  }
   /** For each call, the types that are relayed, and as `null` those that no longer are. */
   const relayed = new Map<CallName, Map<string, Target | null>>();
   const targetOf = (name: CallName, type: string) => relayed.get(name)?.get(type) ?? undefined;
@@ -88,14 +87,14 @@ export function createRelay(muxer: Muxer, originals: Originals): Relay {
         return undefined;
       const json = Buffer.from(stored.json).toString();
       if (json.includes(MARKER)) return undefined;
-      function accepts(answer: Uint8Array): boolean {
+      const accepts = (answer: Uint8Array): boolean => {
         const { value, diagnostics } = responseDeserialize(answer);
         // The engine would take a missing state for an object that is gone, and make it again.
-        const state = target && diagnostics.length === 0 ? decodeState(target, value) : null;
-        if (!target || !isMap(state) || !isWhollyKnown(state)) return false;
+        const state = diagnostics.length === 0 ? decodeState(target, value) : null;
+        if (!isMap(state) || !isWhollyKnown(state)) return false;
         originals.note(target, fromEngine(target, { version, json }), state);
         return true;
-      }
+      };
       return { target, request, accepts };
     },
 

@@ -257,6 +257,14 @@ describe("the gate", () => {
     },
   );
 
+  test("passes an empty plan under `ignoreChanges` without the earlier release, and stops when that is lifted", async () => {
+    const world = await deployed({ inputs }, { inputs }, {});
+    delete world.releases[ONE];
+    await world.up(PLAIN, {}, { ignoreChanges: ["tier"] });
+    expect(world.writes()).toEqual([]);
+    await expect(world.up(PLAIN, { tier: "gold" })).rejects.toThrow("would update");
+  });
+
   test("shows no value of the program's where the engine does not say which are secret", async () => {
     const after = {
       ...gold,

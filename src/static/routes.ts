@@ -47,21 +47,6 @@ export interface Routes {
   /** The route of a token, or undefined if no release in the manifest can serve it. */
   of(kind: StaticKind, token: string): StaticRoute | undefined;
   all(): StaticRoute[];
-  /**
-   * Text to store with a resource, which says which releases serve the data sources. It is empty if the SDK's
-   * release serves them all.
-   */
-  readonly sourcePins: string;
-  /** The routes of the data sources as they were for an SDK, when `sourcePins` was this text. */
-  former(sdk: string, sourcePins: string): Promise<Routes>;
-}
-
-/** The form of `Routes.sourcePins`, as JSON. */
-interface SourcePins {
-  /** The release that serves what no rule assigns, if the manifest names one. */
-  readonly main?: string | undefined;
-  /** The release of each rule's pattern. A rule for the SDK's own release has `null`. */
-  readonly rules?: Readonly<Record<string, string | null>>;
 }
 
 type Entry = StaticPackage["providers"][number] & { readonly version: string };
@@ -97,7 +82,7 @@ export function schemaOnly(schema: StaticSchema): SubProvider {
  * The manifest's providers that apply to an SDK. The first serves every type that no rule assigns: it is the
  * entry without a version, which follows the SDK, or else the newest one.
  */
-function entriesFor({ providers }: StaticPackage, sdk: string): [Entry, ...Entry[]] {
+export function entriesFor({ providers }: StaticPackage, sdk: string): [Entry, ...Entry[]] {
   const own = providers.filter((one) => !one.sdk || satisfies(sdk, one.sdk, { includePrerelease: true }));
   const [newest] = newestFirst(own.flatMap(({ version }) => version ?? []));
   const main = own.find(({ version }) => !version) ??
@@ -139,37 +124,6 @@ export function providerOptions({ name, manifest }: StaticPackage): TypeOptions 
     ({ kind, pattern }) => kind === "resources" && matcherOf(pattern)(providerToken(name)),
   );
   return optionsOf(own.sort((a, b) => specificity(b) - specificity(a)));
-}
-
-function sourcePinsOf(pkg: StaticPackage, sdk: string): string {
-  const entries = entriesFor(pkg, sdk);
-  const pinOf = ({ key }: Entry): string | undefined => pkg.providers.find((one) => one.key === key)?.version;
-  const rules = pkg.manifest.rules.flatMap(({ kind, pattern, provider }) => {
-    const entry = kind === "dataSources" && entries.find(({ key }) => key === provider);
-    return entry ? [[pattern, pinOf(entry) ?? null] as const] : [];
-  });
-  const pins: SourcePins = { main: pinOf(entries[0]), rules: Object.fromEntries(rules) };
-  return pins.main || rules.some(([, pin]) => pin) ? JSON.stringify(pins) : "";
-}
-
-/** The routes of a manifest that has only these pins. */
-function routesOfPins(
-  pkg: StaticPackage,
-  sdk: string,
-  text: string,
-  schemaOf: (version: string) => Promise<StaticSchema>,
-): Promise<Routes> {
-  const { main = sdk, rules = {} }: SourcePins = JSON.parse(text || "{}");
-  const origin = { kind: "plugin", name: pkg.name } as const;
-  const pinned = [...new Set(Object.values(rules))].flatMap((version) => version ?? []);
-  const providers = [
-    { ...origin, key: "sdk" },
-    ...pinned.map((version) => ({ ...origin, key: version, version })),
-  ];
-  const own = Object.entries(rules).map(
-    ([pattern, version]): Rule => ({ kind: "dataSources", pattern, provider: version ?? "sdk" }),
-  );
-  return createRoutes({ ...pkg, providers, manifest: { ...pkg.manifest, rules: own } }, main, schemaOf, sdk);
 }
 
 /**
@@ -290,8 +244,6 @@ export async function createRoutes(
     members,
     of,
     all,
-    sourcePins: sourcePinsOf(pkg, sdk),
-    former: (earlierSdk, text) => routesOfPins(pkg, earlierSdk, text, schemaOf),
     problems() {
       all();
       const unused = rules.filter(({ rule }) => !used.has(rule) && rule.pattern !== providerToken(pkg.name));

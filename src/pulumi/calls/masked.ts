@@ -1,6 +1,6 @@
 /**
- * A path is masked if `ignoreChanges` hides a change that an upgrade would make there. The record keeps these paths
- * until the option is lifted.
+ * A path is masked if `ignoreChanges` hides a change that an upgrade would make there, or if that change was allowed
+ * and its update failed. The record keeps these paths until an update succeeds that does not ignore them.
  */
 import { type Path, selectorOf, type Value, valueAt } from "../../cty/index.js";
 import { type Change, isSet, mixedChanges } from "../../gate/index.js";

@@ -1,3 +1,5 @@
+import type { StaticPackage } from "../../assembly/index.js";
+import { lazy } from "../../base/index.js";
 import { parseUrn } from "../../pulumi/calls/index.js";
 import { decodeStruct, identical, revealAll } from "../../pulumi/values/index.js";
 import { ResourceProvider as rpc } from "../../wire/generated/pulumi_provider.js";
@@ -6,6 +8,7 @@ import type { Instance, Rehearsal } from "../instance.js";
 import { ask } from "../plugin/process.js";
 import type { Releases } from "../plugin/releases.js";
 import type { Routes } from "../routes.js";
+import { sourcePinsOf } from "../source-pins.js";
 import { type Mark, markIn, unmarked } from "../values/notes.js";
 
 /**
@@ -47,11 +50,14 @@ export interface Dispatcher {
 }
 
 export function createDispatcher(
+  pkg: StaticPackage,
   releases: Releases,
   instance: Instance,
   routes: () => Promise<Routes>,
   rehearsal: Rehearsal | undefined,
 ): Dispatcher {
+  const sourcePins = lazy(() => sourcePinsOf(pkg, instance.sdk()));
+
   /**
    * A release's token for a type: the same token if it has that, and otherwise the one with the same
    * Terraform name.
@@ -83,13 +89,12 @@ export function createDispatcher(
 
   /** The mark that a resource of this type gets when it is checked today. */
   async function markFor(token: string): Promise<Mark> {
-    const { of, sourcePins } = await routes();
-    const route = of("resources", token);
+    const route = (await routes()).of("resources", token);
     return {
       release: route?.owner.release.version ?? instance.sdk(),
       sdk: instance.program(),
       token: route?.token ?? token,
-      sourcePins,
+      sourcePins: sourcePins(),
     };
   }
 

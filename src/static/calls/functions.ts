@@ -2,6 +2,7 @@
  * Handles Invoke, by which a program reads a data source. The results are kept, so that the gate can ask
  * whether an earlier release would have answered differently.
  */
+import type { StaticPackage } from "../../assembly/index.js";
 import { TfmuxError } from "../../base/index.js";
 import { dynamicType, equals, isMap, type Value } from "../../cty/index.js";
 import { type ChangedSource, isEmpty, policyOf } from "../../gate/index.js";
@@ -12,6 +13,7 @@ import type { Instance } from "../instance.js";
 import { ask, asProviderError } from "../plugin/process.js";
 import { byVersion, type Releases } from "../plugin/releases.js";
 import { type Routes, releaseOf, type StaticRoute } from "../routes.js";
+import { formerRoutes, sourcePinsOf } from "../source-pins.js";
 import { dataAt, dataOf } from "../values/cty.js";
 import { fitRoute, inputsOf } from "../values/fit.js";
 import { fitInputs } from "../values/inputs.js";
@@ -29,13 +31,14 @@ export interface FunctionCalls {
 const resultIn = (answer: Uint8Array): Value => dataOf(decodeStruct(readField(answer, RESULT) ?? EMPTY));
 
 export function functionCalls(
+  pkg: StaticPackage,
   releases: Releases,
   instance: Instance,
   routes: () => Promise<Routes>,
 ): FunctionCalls {
   /** One entry for each invoke. `changedSince` repeats the invoke on an earlier release, and compares. */
   const invokes: { route: StaticRoute; changedSince(version: string): Promise<ChangedSource[]> }[] = [];
-  const formerRoutes = new Map<string, Promise<Routes>>();
+  const routesByMark = new Map<string, Promise<Routes>>();
 
   async function compare(
     route: StaticRoute,
@@ -97,12 +100,12 @@ export function functionCalls(
     },
     async changedSince(mark) {
       if (!mark || invokes.length === 0) return [];
-      const today = await routes();
       // Where the mark does not say, the pins are taken to be today's.
-      const { sdk, sourcePins = today.sourcePins } = mark;
+      const { sdk, sourcePins = sourcePinsOf(pkg, instance.sdk()) } = mark;
       const key = `${sdk} ${sourcePins}`;
-      if (!formerRoutes.has(key)) formerRoutes.set(key, today.former(sdk, sourcePins).catch(asProviderError));
-      const former = await formerRoutes.get(key);
+      if (!routesByMark.has(key))
+        routesByMark.set(key, formerRoutes(pkg, sdk, sourcePins, releases.schema).catch(asProviderError));
+      const former = await routesByMark.get(key);
       const found = await Promise.all(
         invokes.map(({ route, changedSince }) => {
           const version = former?.of("dataSources", route.name)?.owner.release.version;

@@ -78,8 +78,8 @@ export function resourceCalls({
     new Map<string, Judgement>(),
   ];
 
-  const { tokenIn, markFor, send, forward } = createDispatcher(releases, instance, routes, rehearsal);
-  const functions = functionCalls(releases, instance, routes);
+  const { tokenIn, markFor, send, forward } = createDispatcher(pkg, releases, instance, routes, rehearsal);
+  const functions = functionCalls(pkg, releases, instance, routes);
 
   // The engine calls DiffConfig once for the provider's own step, and again right after the Check of each
   // resource that moves from another provider. That shows which release an unmarked resource is on. The

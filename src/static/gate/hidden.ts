@@ -1,6 +1,14 @@
 /** Finds the changes of an upgrade that today's Diff does not show, and says which of those still have to stop. */
 import { dynamicType, equals, type Path } from "../../cty/index.js";
-import { changesOfUpgrade, isEmpty, mixedChanges, NO_PLAN, type Proposal } from "../../gate/index.js";
+import {
+  changesOfUpgrade,
+  isEmpty,
+  isNotKnown,
+  mixedChanges,
+  NO_PLAN,
+  orNotKnown,
+  type Proposal,
+} from "../../gate/index.js";
 import { parsePropertyPath } from "../../pulumi/values/index.js";
 import { mapField, withField } from "../../wire/index.js";
 import type { Inputs } from "../plugin/schema.js";
@@ -47,7 +55,8 @@ export async function hiddenByIgnoring(question: Question, own: Proposal): Promi
       defaultOf(serving.sdkSends, path) !== undefined || propertyAt(properties.oldInputs, path) === null,
   );
   if (unshown.length === 0) return found;
-  const earlier = await question.earlier();
+  const earlier = await orNotKnown(question.earlier);
+  if (isNotKnown(earlier)) return [...found, ...unshown];
   const hasDropped =
     dropsArgument(question, earlier) ||
     (masked?.paths ?? []).some((path) => isLacking(serving.takes, parsePropertyPath(path)));

@@ -14,7 +14,7 @@ export interface Mark {
   readonly sdk: string;
   /** The token under which the release was sent the inputs. tfmux 0.2.0 did not store it. */
   readonly token?: string | undefined;
-  /** `Routes.sourcePins` at that time, from which the inputs may have come. tfmux 0.2.0 did not store it. */
+  /** The pins of the data sources at that time, from `sourcePinsOf`. tfmux 0.2.0 did not store it. */
   readonly sourcePins?: string | undefined;
 }
 
