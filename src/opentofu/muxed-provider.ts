@@ -1,7 +1,7 @@
 import { lazy } from "../base/index.js";
 import { isMap, type ObjectValue, type Value } from "../cty/index.js";
 import type { Muxer, RoutedCall } from "../muxer/index.js";
-import { hasErrors, type Request, type Response, type SubProvider } from "../shim/index.js";
+import { hasErrors, type Request, type Response, type SubProvider, withRelay } from "../shim/index.js";
 import { type AnswerOptions, createAnswer } from "./answers.js";
 import { createOriginals } from "./pending/originals.js";
 import { createRelay } from "./relay.js";
@@ -18,7 +18,7 @@ export function createMuxedProvider(muxer: Muxer, options: AnswerOptions): SubPr
   const [answer, relay] = [createAnswer(muxer, originals, options), createRelay(muxer, originals)];
   const routed = createUnion(muxer, answer, { ...options, unite });
   let added: Awaited<ReturnType<Muxer["addedFunctions"]>> = new Map();
-  return {
+  return withRelay(relay.pass, {
     schema: async () => schema(),
     async addedFunctions() {
       added = await muxer.addedFunctions();
@@ -39,8 +39,7 @@ export function createMuxedProvider(muxer: Muxer, options: AnswerOptions): SubPr
       const diagnostics = name === "configure" ? [] : await muxer.validateConfig(layerOf(config));
       return { diagnostics } as Response<typeof name>;
     },
-    relay: relay.pass,
     stop: () => muxer.stop(),
     close: () => muxer.close(),
-  };
+  });
 }

@@ -3,6 +3,7 @@ import { block, sensitive } from "../../test/state/fakes.js";
 import { fromPlain, stringType, toMsgpack, unknown } from "../cty/index.js";
 import { createMuxer } from "../muxer/index.js";
 import { emptyBlock, impliedType, KINDS } from "../schema/index.js";
+import { withRelay } from "../shim/index.js";
 import { Provider } from "../wire/generated/tfplugin.js";
 import { createOriginals } from "./pending/originals.js";
 import { createRelay } from "./relay.js";
@@ -34,7 +35,7 @@ function relayOf(answer, { thing = THING, rule = {}, releases = ["2"], type = "x
       resources: new Map([["x_a", { version: 1, block: thing }]]),
       capabilities: {},
     },
-    provider: { relay: async (_, request) => sent.push(request) && answer },
+    provider: withRelay(async (_, request) => sent.push(request) && answer, {}),
   });
   const rules = [{ kind: "resources", pattern: type, provider: "v2", ...rule }];
   const [muxer, originals] = [createMuxer({ members: releases.map(member), rules }), createOriginals()];

@@ -9,7 +9,7 @@ import { fromMsgpack, isMap, isWhollyKnown, sameType, type Value, ValueError } f
 import type { Muxer, Target } from "../muxer/index.js";
 import { emptyBlock, hasFlag, impliedType } from "../schema/index.js";
 import { rememberSecrets } from "../secrets/index.js";
-import { type CallName, client, privateTexts } from "../shim/index.js";
+import { type CallName, client, privateTexts, type RelayCall, relayOf } from "../shim/index.js";
 import { schemaOf } from "../upgrade/index.js";
 import { type Encoded, Provider } from "../wire/generated/tfplugin.js";
 import { mergedMeta } from "./meta.js";
@@ -20,8 +20,7 @@ import { fromEngine } from "./stored.js";
 import { MARKER } from "./union/served.js";
 
 export interface Relay {
-  /** The encoded answer to an encoded request, or nothing if the call has to be decoded. */
-  pass(name: CallName, request: Uint8Array): Promise<Uint8Array | undefined>;
+  readonly pass: RelayCall;
   /**
    * Notes that the provider has answered a decoded call. Calls of that kind are relayed only from then on, when the
    * provider is known to be configured.
@@ -58,7 +57,7 @@ export function createRelay(muxer: Muxer, originals: Originals): Relay {
     const { name, upstream, owner, options } = target;
     const { block } = schemaOf(target);
     return (
-      owner.provider.relay !== undefined &&
+      relayOf(owner.provider) !== undefined &&
       name === upstream &&
       muxer.releases(target).length === 1 &&
       !(options.renamed || options.schemaVersions) &&
@@ -120,7 +119,7 @@ export function createRelay(muxer: Muxer, originals: Originals): Relay {
     async pass(name, request) {
       const passage = passages[name]?.(request);
       if (!passage) return undefined;
-      const answer = await passage.target.owner.provider.relay?.(name, passage.request);
+      const answer = await relayOf(passage.target.owner.provider)?.(name, passage.request);
       if (answer && passage.accepts(answer)) return answer;
       relayed.get(name)?.set(passage.target.name, null);
       return undefined;

@@ -1,6 +1,6 @@
 import { assemble, type Definition, decodeParameter, encodeParameter, loadPin } from "../assembly/index.js";
 import { TfmuxError } from "../base/index.js";
-import { type SubProvider, serveProvider } from "../shim/index.js";
+import { type RelayCall, relayOf, type SubProvider, serveProvider, withRelay } from "../shim/index.js";
 import { createMuxedProvider } from "./muxed-provider.js";
 
 type Addressed = Definition & {
@@ -53,12 +53,14 @@ export async function serveTerraform(
     },
     () => {},
   );
-  await serveProvider({
-    schema: async () => (await opening).schema(),
-    call: async (name, request) => (await opening).call(name, request),
-    relay: async (name, request) => opened?.relay?.(name, request),
-    addedFunctions: async () => (await (await opening).addedFunctions?.()) ?? new Map(),
-    stop: async () => opened?.stop(),
-    close: async () => opened?.close(),
-  });
+  const relay: RelayCall = async (name, request) => opened && relayOf(opened)?.(name, request);
+  await serveProvider(
+    withRelay(relay, {
+      schema: async () => (await opening).schema(),
+      call: async (name, request) => (await opening).call(name, request),
+      addedFunctions: async () => (await (await opening).addedFunctions?.()) ?? new Map(),
+      stop: async () => opened?.stop(),
+      close: async () => opened?.close(),
+    }),
+  );
 }

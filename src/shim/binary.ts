@@ -14,6 +14,7 @@ import {
   type Response,
   type SubProvider,
 } from "./provider.js";
+import { type RelayCall, withRelay } from "./relay.js";
 
 export interface BinaryOptions extends Surroundings {
   /** Names the provider in messages. */
@@ -139,7 +140,9 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
     return session;
   }
 
-  return {
+  const relay: RelayCall = async (call, request) =>
+    (await prepared(await schema())).connection.relay(call, request);
+  return withRelay(relay, {
     schema,
     async addedFunctions() {
       const known = await schema();
@@ -156,7 +159,6 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
       if (!hasErrors(response)) configuration = wanted;
       return response;
     },
-    relay: async (call, request) => (await prepared(await schema())).connection.relay(call, request),
     async stop() {
       const session = await current?.catch(() => undefined);
       await session?.connection.stop();
@@ -167,7 +169,7 @@ export function createBinaryProvider(options: BinaryOptions): SubProvider {
       if (session) retire(session);
       await Promise.all(endings);
     },
-  };
+  });
 }
 
 /** A script's hash says nothing of the program that it runs, so its schema is never cached. */

@@ -20,5 +20,6 @@ export {
   type Response,
   type SubProvider,
 } from "./provider.js";
+export { type RelayCall, relayOf, withRelay } from "./relay.js";
 export { privateTexts, scrubbed } from "./secrets.js";
 export { serveProvider, serveReattached } from "./serve.js";

@@ -132,11 +132,6 @@ export type Response<K extends CallName> = Calls[K][1];
 export interface SubProvider {
   schema(): Promise<ProviderSchema>;
   call<K extends CallName>(name: K, request: Request<K>): Promise<Response<K>>;
-  /**
-   * `call` for a request that is still encoded, and with the answer left encoded. It returns nothing if the call has to
-   * go through `call`. Nothing in either message is checked, or remembered as a secret.
-   */
-  relay?(name: CallName, request: Uint8Array): Promise<Uint8Array | undefined>;
   /** The functions that it offers now, beyond its schema. OpenTofu asks a configured provider for them. */
   addedFunctions?(): Promise<ReadonlyMap<string, FunctionSignature>>;
   /** Asks calls in flight to end early. They still answer. */

@@ -21,6 +21,7 @@ import { encodeCatalogs, encodeFunctions, encodeIdentities, withFunctions } from
 import type { Exchange } from "./protocol/exchange.js";
 import { encodeDiagnosed } from "./protocol/lenses.js";
 import { type CallName, type Diagnostic, hasErrors, type Response, type SubProvider } from "./provider.js";
+import { relayOf } from "./relay.js";
 
 /** A provider that engines can attach to. */
 export interface Reattached {
@@ -36,12 +37,9 @@ function diagnosticOf(thrown: unknown): Diagnostic {
   return { severity: "error", summary: text.slice(0, end), detail: text.slice(end + 1).trim() };
 }
 
-function callHandler<K extends CallName>(
-  provider: Pick<SubProvider, "schema" | "call" | "relay">,
-  name: K,
-): Handler {
+function callHandler<K extends CallName>(provider: Pick<SubProvider, "schema" | "call">, name: K): Handler {
   const { path, decodeRequest, encodeMessage, encodeDiagnostics } = CALLS[name];
-  const stream = STREAMS[name];
+  const [stream, relay] = [STREAMS[name], relayOf(provider)];
 
   async function forward(bytes: Uint8Array): Promise<[Response<K>, Exchange]> {
     const [request, exchange] = decodeRequest(bytes, await provider.schema());
@@ -52,7 +50,7 @@ function callHandler<K extends CallName>(
   if (!stream) {
     return unary(rawMethod(path), async (bytes) => {
       try {
-        const relayed = await provider.relay?.(name, bytes);
+        const relayed = await relay?.(name, bytes);
         if (relayed) return relayed;
         const [response, exchange] = await forward(bytes);
         return encodeMessage(response as Message<K>, exchange);
