@@ -44,9 +44,10 @@ export function fromEngine(target: Target, given: RawState): StoredState {
   return {
     type: target.upstream,
     private: NO_PRIVATE,
-    ...FROM_ENGINE,
-    ...raw,
+    json: raw.json,
     version,
+    ...FROM_ENGINE,
+    ...(given.flatmap && { flatmap: given.flatmap }),
     ...(renumbered && { renumbered, release: target.owner.release }),
   };
 }
