@@ -71,7 +71,7 @@ interface Package {
   /** Brings the project's package into line with the routes. The program is written by then. */
   adopt(routes: Routes): Promise<void>;
   /** The options that each resource needs for that. */
-  optionsFor?(routes: Routes, type: TypeName): object;
+  optionsFor?(routes: Routes, type: TypeName): { version: string; deleteBeforeReplace?: boolean };
 }
 
 export function pulumiEngine(project: TestProject, remote: Remote, { adopt, optionsFor }: Package): Engine {
@@ -97,8 +97,11 @@ export function pulumiEngine(project: TestProject, remote: Remote, { adopt, opti
           options: { ...optionsFor?.(routes, type), ignoreChanges: ignore ? [ignore] : [] },
         },
       ]);
+      const { version } = optionsFor?.(routes, "sim_a") ?? {};
       const variables = {
-        [SOURCE]: { "fn::invoke": { function: SOURCE_TOKEN, arguments: {} } },
+        [SOURCE]: {
+          "fn::invoke": { function: SOURCE_TOKEN, arguments: {}, ...(version && { options: { version } }) },
+        },
       };
       project.setProgram({
         resources: Object.fromEntries(resources),
