@@ -17,7 +17,7 @@ export {
   type Unplanned,
 } from "./evidence.js";
 export { changesOfUpgrade, type Front, judge, NO_PLAN, orNotKnown } from "./gather.js";
-export { allowsAll, policyOf } from "./policy.js";
+export { allowsAll, policyOf, settingsToAllowAll } from "./policy.js";
 export { isTolerable, losesData, type Misfit, refit } from "./refit.js";
 export { mixedChanges } from "./same-change.js";
 export { createSources, type Sources } from "./sources.js";

@@ -23,3 +23,10 @@ export function policyOf({ options, owner }: Pick<Route, "options" | "owner">): 
 
 /** Whether everything is allowed, so that the engine's plan shows what the release would really do. */
 export const allowsAll = (policy: Policy): boolean => Object.values(policy).every(Boolean);
+
+/** The settings of a rule that allows everything for the upgrade to the serving release, as a message shows them. */
+export function settingsToAllowAll(route: Pick<Route, "options" | "owner">): string {
+  return Object.keys(policyOf(route))
+    .map((key) => `${key}: ${route.owner.release.version}`)
+    .join(", ");
+}

@@ -9,7 +9,14 @@ import {
   PathSet,
   type Value,
 } from "../../cty/index.js";
-import { type Decision, describeStop, isEmpty, STOP_SUMMARY, verdictOf } from "../../gate/index.js";
+import {
+  type Decision,
+  describeStop,
+  isEmpty,
+  STOP_SUMMARY,
+  settingsToAllowAll,
+  verdictOf,
+} from "../../gate/index.js";
 import { type Block, impliedType, isSensitivePath } from "../../schema/index.js";
 import type { Diagnosed } from "../../shim/index.js";
 import { schemaOf, storedAttributes } from "../../upgrade/index.js";
@@ -77,9 +84,6 @@ export function stopText(
     typeof id === "string" && !isSensitivePath(block, ["id"])
       ? `The object's ID is ${JSON.stringify(id)}. `
       : "";
-  const all = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"].map(
-    (key) => `${key}: ${target.owner.release.version}`,
-  );
   const dropped = decision.findings
     .map(({ path }) => String(path[0]))
     .filter((name) => !impliedType(block).attributes.has(name));
@@ -93,7 +97,7 @@ export function stopText(
       ),
       // `state rm` is not advised: if the object that is gone is a deposed one, it would forget the current object too.
       gone: [
-        `if it really is gone, let the next plan see that: under \`resources\` in the manifest, \`${target.name}: { ${all.join(", ")} }\``,
+        `if it really is gone, let the next plan see that: under \`resources\` in the manifest, \`${target.name}: { ${settingsToAllowAll(target)} }\``,
       ],
     },
   );

@@ -8,6 +8,7 @@ export { checkAhead, diffAfterCheck, dropHeadStarts } from "./head-start.js";
 export { needsRefresh } from "./id.js";
 export { invoke } from "./invoke.js";
 export { list } from "./list.js";
+export { isIgnored } from "./masked.js";
 export { LARGEST_FAILURE } from "./omitted.js";
 export { read } from "./read.js";
 export type { Reporter } from "./reporter.js";

@@ -16,6 +16,7 @@ import {
   orNotKnown,
   type Proposal,
   policyOf,
+  settingsToAllowAll,
   type Unplanned,
   type Verdict,
   verdictOf,
@@ -70,11 +71,8 @@ function possibleSecrets(
   });
 }
 
-function withoutRead({ name, owner }: StaticRoute): string {
-  const keys = ["upgradeReplace", "upgradeUpdate", "upgradeOutputs"].map(
-    (key) => `${key}: ${owner.release.version}`,
-  );
-  return `If its provider can never read it, accept whatever the upgrade does: under \`resources\` in the manifest, \`${name}: { ${keys.join(", ")} }\`.`;
+function withoutRead(route: StaticRoute): string {
+  return `If its provider can never read it, accept whatever the upgrade does: under \`resources\` in the manifest, \`${route.name}: { ${settingsToAllowAll(route)} }\`.`;
 }
 
 /** Decides whether a Diff may go ahead, has to stop, or needs only an update of the state. */

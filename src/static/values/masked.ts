@@ -2,6 +2,7 @@
  * The note of an upgrade's changes that have not shown in a Diff yet. It is stored in a resource's outputs, so that
  * the gate still stops these changes when the resource is no longer pending.
  */
+import { isIgnored } from "../../pulumi/calls/index.js";
 import { parsePropertyPath } from "../../pulumi/values/index.js";
 import { KEYS, notesIn, withNotes } from "./notes.js";
 
@@ -24,14 +25,6 @@ export const withMasked = (outputs: Uint8Array, masked: Masked | undefined): Uin
     ? withNotes(outputs, { [KEYS.masked]: JSON.stringify(masked) })
     : outputs;
 
-/** Whether a path is one of `ignoreChanges`, lies inside one, or contains one. */
-function isIgnored(ignoreChanges: readonly string[], path: string): boolean {
-  const steps = parsePropertyPath(path);
-  return ignoreChanges.some((pattern) =>
-    parsePropertyPath(pattern).every((step, at) => at >= steps.length || step === "*" || step === steps[at]),
-  );
-}
-
 export const withPaths = (masked: Masked, more: readonly string[]): Masked => ({
   ...masked,
   paths: [...new Set([...masked.paths, ...more])],
@@ -40,7 +33,9 @@ export const withPaths = (masked: Masked, more: readonly string[]): Masked => ({
 /** The note after an update that succeeded, which has dealt with every path that is not ignored. */
 export const afterUpdate = (masked: Masked, ignoreChanges: readonly string[]): Masked => ({
   ...masked,
-  paths: masked.paths.filter((path) => isIgnored(ignoreChanges, path)),
+  paths: masked.paths.filter((path) =>
+    isIgnored(ignoreChanges.map(parsePropertyPath), parsePropertyPath(path)),
+  ),
 });
 
 export const afterRefresh = ({ unread = [], ...masked }: Masked): Masked => withPaths(masked, unread);
